@@ -1,0 +1,1 @@
+"""From files on disk to batches: fetching, reading, tokenizing and splitting."""

@@ -1,0 +1,36 @@
+"""The catalog: where each public data set comes from, on what terms, and how it is laid out."""
+
+from pathlib import Path
+from typing import Any
+
+from unrolled.settings.base import Settings
+from unrolled.settings.loading import load_yaml
+
+CATALOG = Path("data/catalog")
+ENTRY = "dataset.yaml"
+
+
+class Package(Settings):
+    """Files that an installed Python package ships."""
+
+    requirement: str  # name==version
+    folder: str
+    files: list[str]  # names or globs
+    sha256: str  # of the lines "<file's SHA-256>  <name>\n", sorted by name
+
+
+class Entry(Settings):
+    title: str
+    terms: str
+    citation: str
+    restricted: bool = False  # downloaded only after the user opts in
+    labelled_by_model: str = ""  # which one; its scores are then called model-labelled
+    urls: list[str] = []  # folders, tried in order
+    files: dict[str, str] = {}  # name: SHA-256
+    packages: list[Package] = []
+    bundled: list[str] = []  # files beside the entry
+    layout: dict[str, Any] = {}  # defaults for a study's `text` or `data`
+
+
+def load_entry(folder: Path) -> Entry:
+    return load_yaml(folder / ENTRY, Entry)

@@ -1,0 +1,39 @@
+"""Pretraining text, stored once as ids and memory-mapped."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unrolled.storage import read_json
+
+ID = np.dtype("<u4")
+OFFSET = np.dtype("<i8")
+
+
+class Corpus:
+    """Every distinct word has an id, so rare words keep their spelling.
+
+    Ids go by falling count in train: a vocabulary of any size is a prefix of ``words``. Words
+    that only dev or test has come last, with a count of zero.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.name: str = read_json(folder / "corpus.json")["dataset"]
+        vocabulary = read_json(folder / "vocabulary.json")
+        self.words: list[str] = vocabulary["words"]
+        self.counts: NDArray[np.int64] = np.array(vocabulary["counts"])
+
+    def split(self, name: str) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        """Ids and offsets: sentence ``i`` is ``ids[offsets[i] : offsets[i + 1]]``."""
+        ids = np.memmap(self.folder / f"{name}.ids", ID, "r")
+        offsets = np.memmap(self.folder / f"{name}.offsets", OFFSET, "r")
+        return np.asarray(ids), np.asarray(offsets)
+
+
+def pieces(offsets: NDArray[np.int64], longest: int) -> NDArray[np.int64]:
+    """Offsets that also cut every sentence of more than ``longest`` words."""
+    long = np.flatnonzero(np.diff(offsets) > longest)
+    cuts = [np.arange(offsets[i] + longest, offsets[i + 1], longest) for i in long]
+    return np.sort(np.concatenate([offsets, *cuts]))

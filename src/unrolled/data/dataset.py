@@ -1,0 +1,76 @@
+"""A fetched source: its files, which split each is in, and what the catalog says about it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+
+from unrolled.errors import InputError, UserError, suggest
+from unrolled.settings.data import Source
+from unrolled.storage import read_json
+
+ABOUT = "_source.json"
+SPLITS = ("train", "dev", "test")
+S = TypeVar("S", bound=Source)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """Every file below a folder, in a fixed order, less hidden ones and Python's caches."""
+
+    def shown(names: list[str]) -> list[str]:
+        return [name for name in names if not name.startswith(".") and name != "__pycache__"]
+
+    found = []
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = shown(folders)
+        found += [Path(parent, name) for name in shown(files)]
+    return sorted(found)
+
+
+@dataclass(frozen=True)
+class Dataset(Generic[S]):
+    folder: Path
+    settings: S  # the study's, over the catalog's
+    labelled_by_model: str
+
+    def matching(self, pattern: str) -> list[Path]:
+        files = [path for path in visible_files(self.folder) if path.name != ABOUT]
+        names = {path.relative_to(self.folder).as_posix(): path for path in files}
+        if pattern in names:
+            return [names[pattern]]
+        inside = pattern and not Path(pattern).is_absolute()
+        if found := sorted(set(self.folder.glob(pattern) if inside else []) & set(files)):
+            return found
+        advice = suggest(pattern, list(names)[:50])
+        raise InputError(self.folder, None, f"has no file that matches '{pattern}'. {advice}")
+
+    def files(self, split: str, language: str = "{language}") -> list[Path]:
+        """The files of a split. One that dev or test claims is never in train."""
+        patterns = [p.replace("{language}", language) for p in getattr(self.settings, split)]
+        found = dict.fromkeys(path for pattern in patterns for path in self.matching(pattern))
+        held = (
+            self.files("dev", language) + self.files("test", language) if split == "train" else []
+        )
+        return [path for path in found if path not in held]
+
+
+@contextmanager
+def open_dataset(folder: Path, settings: S) -> Iterator[Dataset[S]]:
+    """Errors raised inside name the user's own files, not the study's copies of them."""
+    about = read_json(folder / ABOUT)
+    try:
+        merged = about.get("layout", {}) | settings.model_dump(exclude_unset=True)
+        complete = type(settings).model_validate(merged)
+    except ValidationError:
+        raise UserError(
+            f"'{settings.source}' holds {about['layout'].get('format')} data, which does not suit "
+            "this use. Choose another source, or another kind of task."
+        ) from None
+    try:
+        yield Dataset(folder, complete, about.get("labelled_by_model", ""))
+    except UserError as error:
+        raise UserError(str(error).replace(str(folder), about.get("origin", str(folder)))) from None

@@ -1,0 +1,101 @@
+"""CoNLL columns: a word a line, with blank lines between sentences."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from unrolled.data.examples import Sentence
+from unrolled.data.readers.lines import read_lines
+from unrolled.data.tags import TAG, to_spans
+from unrolled.data.tokenizer import normalize
+from unrolled.errors import InputError
+from unrolled.settings.data import TaggedData
+
+_DOCUMENT = "-DOCSTART-"
+_HEADINGS = {"tag", "tags", "label", "labels", "ner", "ne", "ner_tag", "ner_tags", "entity", "bio"}
+
+
+class _Row(NamedTuple):
+    number: int
+    cells: list[str]  # none on a blank line
+
+
+def read_conll(path: Path, settings: TaggedData) -> list[Sentence]:
+    rows = [_Row(number, _cells(line)) for number, line in read_lines(path, settings.encoding)]
+    plain = [row for row in rows if row.cells and not row.cells[0].startswith(("#", _DOCUMENT))]
+    if not plain:
+        raise InputError(path, None, "has no rows of a word and its tag. Check the file.")
+    width = Counter(len(row.cells) for row in plain).most_common(1)[0][0]
+    word, tag = _columns(path, [row for row in plain if len(row.cells) == width], settings)
+    if len(plain[0].cells) == width and plain[0].cells[tag].lower() in _HEADINGS:
+        rows.remove(plain[0])
+
+    sentences: list[Sentence] = []
+    held: list[list[str]] = []
+    documents = 0
+    for number, cells in [*rows, _Row(0, [])]:
+        if not cells or _DOCUMENT in cells[: word + 1]:
+            if held:
+                words = [normalize(row[word]) for row in held]
+                spans = to_spans([row[tag] for row in held])
+                sentences.append(Sentence(words, spans, f"{path.name}#{documents}"))
+            held = []
+            documents += bool(cells)
+        elif len(cells) == width and TAG.fullmatch(cells[tag]) and cells[word]:
+            held.append(cells)
+        elif held or not cells[0].startswith("#"):  # a comment can only precede a sentence
+            raise InputError(path, number, _fault(cells, width, tag))
+    if not documents:
+        for sentence in sentences:
+            sentence.document = ""
+    return sentences
+
+
+def _cells(line: str) -> list[str]:
+    """Only tabs and plain spaces separate: a no-break space can be a word, or part of one."""
+    line = line.strip(" \t")
+    if not line.strip():
+        return []
+    return re.split(r" *\t[ \t]*" if "\t" in line else " +", line)
+
+
+def _fault(cells: list[str], width: int, tag: int) -> str:
+    if len(cells) != width:
+        return (
+            f"has {len(cells)} columns where the other rows have {width}. "
+            "Give every row a word and a tag, and use tabs if a word holds a space."
+        )
+    return f"'{cells[tag]}' is not a span tag. Use O, or a prefix and a type as in B-PER."
+
+
+def _columns(path: Path, rows: list[_Row], settings: TaggedData) -> tuple[int, int]:
+    """Which columns hold the words and the tags, counted from 0."""
+    first, width = rows[0].number, len(rows[0].cells)
+    if width < 2:
+        raise InputError(path, first, "has one column. Separate word and tag by a tab or a space.")
+    columns = list(zip(*(row.cells for row in rows), strict=True))
+    if max(settings.word_column or 0, settings.tag_column or 0) > width:
+        raise InputError(
+            path, first, f"has {width} columns. Correct `word_column` or `tag_column`."
+        )
+
+    def mostly(column: int, pattern: re.Pattern[str]) -> bool:
+        return sum(bool(pattern.fullmatch(cell)) for cell in columns[column]) > len(rows) / 2
+
+    tagged = [column for column in range(width) if mostly(column, TAG)]
+    if settings.tag_column:
+        tag = settings.tag_column - 1
+    elif width - 1 in tagged or len(tagged) == 1:
+        tag = tagged[-1]
+    elif tagged:
+        names = " and ".join(str(column + 1) for column in tagged)
+        raise InputError(path, first, f"columns {names} could hold the tags. Set `tag_column`.")
+    else:
+        problem = "no column holds span tags such as O and B-PER. Check the file and its `format`."
+        raise InputError(path, first, problem)
+    if settings.word_column:
+        return settings.word_column - 1, tag
+    others = [column for column in range(width) if column != tag]
+    worded = [column for column in others if not mostly(column, re.compile(r"\d+"))]
+    return (worded or others)[0], tag

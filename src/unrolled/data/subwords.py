@@ -1,0 +1,50 @@
+"""SentencePiece vocabularies. Unseen characters fall back to bytes, so no text is unknown."""
+
+import io
+from collections.abc import Iterable
+
+import sentencepiece
+
+PAD, START, END, UNKNOWN = range(4)
+
+
+class Subwords:
+    def __init__(self, proto: bytes) -> None:
+        self.proto = proto
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
+
+    @classmethod
+    def learn(cls, lines: Iterable[str], size: int) -> "Subwords":
+        """``size`` is an upper limit: a small text gives fewer pieces."""
+        proto = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(lines),
+            model_writer=proto,
+            model_type="bpe",
+            vocab_size=size,
+            hard_vocab_limit=False,
+            byte_fallback=True,
+            normalization_rule_name="identity",  # so that output is spelt as the references are
+            pad_id=PAD,
+            bos_id=START,
+            eos_id=END,
+            unk_id=UNKNOWN,
+            num_threads=1,
+            minloglevel=2,
+        )
+        return cls(proto.getvalue())
+
+    def __len__(self) -> int:
+        return len(self._processor)
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._processor.encode(text))
+
+    def ends(self, text: str) -> list[int]:
+        """For each piece, the offset just past the last character that it belongs to."""
+        found = self._processor.encode(text, return_type="offset_mapping")
+        return [max(end, start + 1) for start, end in found["offsets"]]
+
+    def decode(self, ids: list[int]) -> str:
+        """Always one line, even if the ids spell a line break."""
+        return " ".join(self._processor.decode(ids).split())

@@ -1,0 +1,54 @@
+"""Spans, and the tag sequences that spell them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+TAG = re.compile(r"O|([BIESLU])(?:[-_](\S.*))?", re.IGNORECASE)
+
+
+class Span(NamedTuple):
+    """The words from ``start`` up to, but not including, ``end``."""
+
+    start: int
+    end: int
+    label: str
+
+
+def to_spans(tags: Sequence[str], unnamed: str = "SPAN") -> list[Span]:
+    """Read IO, IOB1, IOB2, BIOES or BILOU tags by conlleval's rules: a stray I opens a span."""
+    spans: list[Span] = []
+    is_open = False
+    for index, tag in enumerate(tags):
+        prefix = tag[0].upper()
+        if prefix != "O":
+            label = (tag[2:].upper() if tag[0].islower() else tag[2:]) or unnamed
+            if is_open and prefix in "IEL" and label == spans[-1].label:
+                spans[-1] = spans[-1]._replace(end=index + 1)
+            else:
+                spans.append(Span(index, index + 1, label))
+        is_open = prefix in "BI"
+    return spans
+
+
+def to_tags(spans: Sequence[Span], length: int, scheme: str) -> list[str]:
+    tags = ["O"] * length
+    for start, end, label in spans:
+        prefixes = ["B"] + ["I"] * (end - start - 1)
+        if scheme == "bioes":
+            prefixes[-1] = "S" if end - start == 1 else "E"
+        tags[start:end] = [f"{prefix}-{label}" for prefix in prefixes]
+    return tags
+
+
+def tag_set(labels: Sequence[str], scheme: str) -> list[str]:
+    prefixes = "BIES" if scheme == "bioes" else "BI"
+    return ["O"] + [f"{prefix}-{label}" for label in labels for prefix in prefixes]
+
+
+def may_follow(previous: str, tag: str, scheme: str) -> bool:
+    """Whether two tags can be neighbours. The edges of a sentence behave as ``O``."""
+    is_open = previous[0] in "BI"
+    if tag[0] in "IE":
+        return is_open and previous[2:] == tag[2:]
+    return scheme == "bio" or not is_open

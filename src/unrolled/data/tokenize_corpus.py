@@ -1,0 +1,77 @@
+"""The tokenize stage: stream raw text into the files that :class:`Corpus` maps."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unrolled.data.corpus import ID, OFFSET
+from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.readers.text import read_text
+from unrolled.errors import UserError
+from unrolled.job import Job
+from unrolled.settings.data import CorpusSettings
+from unrolled.storage import write_json
+
+HELD_OUT_SHARE = 0.02
+HELD_OUT_MOST = 5000  # sentences
+_BLOCK = 1 << 22  # ids in memory at a time
+
+_Split = tuple[NDArray[np.uint32], NDArray[np.int64]]  # ids, and each sentence's length
+
+
+def tokenize_corpus(job: Job, raw: list[Path], settings: CorpusSettings) -> None:
+    index: dict[str, int] = defaultdict(count().__next__)  # ids in order of appearance, for now
+    splits = {}
+    for split in SPLITS:
+        path, lengths = job.scratch / f"{split}.ids", array("q")
+        with path.open("wb") as file:
+            for words in _sentences(raw, settings, split):
+                file.write(array("I", map(index.__getitem__, words)))
+                lengths.append(len(words))
+        if lengths:
+            splits[split] = (np.asarray(np.memmap(path, np.uint32, "r")), np.array(lengths))
+    name = "+".join(text.source for text in settings.text)
+    if "train" not in splits or len(splits["train"][1]) < 3:
+        raise UserError(f"'{name}' has fewer than 3 sentences of training text. Check its files.")
+    for split in ("test", "dev"):
+        if split not in splits:
+            splits["train"], splits[split] = _hold_out(*splits["train"])
+
+    counts = np.zeros(len(index), np.int64)
+    for block in _blocks(splits["train"][0]):
+        counts += np.bincount(block, minlength=len(index))
+    order = np.argsort(-counts, kind="stable")
+    renumber = np.argsort(order).astype(ID)
+    for split, (ids, sizes) in splits.items():
+        with (job.output / f"{split}.ids").open("wb") as file:
+            for block in _blocks(ids):
+                file.write(renumber[block].tobytes())
+        np.append(0, np.cumsum(sizes)).astype(OFFSET).tofile(job.output / f"{split}.offsets")
+    spellings = list(index)
+    vocabulary = {"words": [spellings[i] for i in order], "counts": counts[order].tolist()}
+    write_json(job.output / "vocabulary.json", vocabulary)
+    totals = {s: {"sentences": len(splits[s][1]), "tokens": len(splits[s][0])} for s in SPLITS}
+    write_json(job.output / "corpus.json", {"dataset": name, **totals})
+
+
+def _sentences(raw: list[Path], settings: CorpusSettings, split: str) -> Iterator[list[str]]:
+    for folder, text in zip(raw, settings.text, strict=True):
+        with open_dataset(folder, text) as dataset:
+            for path in dataset.files(split):
+                yield from read_text(path, dataset.settings)
+
+
+def _hold_out(ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> tuple[_Split, _Split]:
+    """Cut off the end of the text, which shares less with the rest than a random sample would."""
+    held = int(min(max(1, HELD_OUT_SHARE * len(lengths)), HELD_OUT_MOST))
+    cut = lengths[:-held].sum()
+    return (ids[:cut], lengths[:-held]), (ids[cut:], lengths[-held:])
+
+
+def _blocks(ids: NDArray[np.uint32]) -> Iterator[NDArray[np.uint32]]:
+    return (ids[start : start + _BLOCK] for start in range(0, len(ids), _BLOCK))

@@ -1,0 +1,70 @@
+"""Raw text to sentences and words, each with its character offsets.
+
+Words follow the Penn Treebank habits that the benchmark sets share: ``do n't``, ``it 's``,
+``U.S.``, ``3,000`` and ``long-term``. Scripts written without spaces give one token a character.
+"""
+
+import unicodedata
+from typing import NamedTuple
+
+import regex
+import sentencex
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[\w--{_UNSPACED}]"
+_CLITIC = r"(?i:['’](?:s|re|ve|ll|d|m)\b)"
+_NOT = r"(?i:n['’]t\b)"
+_SHORT = "Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Gen|Sen|Rep|Gov|Lt|Col|Sgt|Capt|Inc|Corp|Co|Ltd|vs"
+_WORD = regex.compile(
+    rf"""
+      [A-Za-z][a-z]++(?=[ ,])                  # the commonest case first, for speed
+    | https?://[^\s<>"]*[\w/]
+    | (?:[A-Za-z]\.){{2,}} | (?:{_SHORT})\. | \p{{Lu}}\.(?=\ \p{{Lu}})
+    | \d+(?:[.,:/]\d+)+(?:-{_LETTER}+)*
+    | [A-Za-z]+(?={_NOT}) | {_NOT} | (?<=[\w.]){_CLITIC}
+    | {_LETTER}+(?:(?!{_CLITIC})[-&'’]{_LETTER}+)*
+    | --+ | \.\.+
+    | (?![\s\ufeff\u200b])\X
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": "--"})
+
+
+class Token(NamedTuple):
+    """A word in its normal form; ``text[start:end]`` is how it was written."""
+
+    word: str
+    start: int
+    end: int
+
+
+def normalize(word: str) -> str:
+    """Give one spelling to words that differ only in quote style or accent encoding."""
+    return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN)
+
+
+def tokenize(text: str) -> list[Token]:
+    """Split one sentence into words with offsets."""
+    return [Token(normalize(match[0]), *match.span()) for match in _WORD.finditer(text)]
+
+
+def words(text: str) -> list[str]:
+    """The words of :func:`tokenize` without their offsets, which is faster."""
+    found: list[str] = _WORD.findall(text)
+    return found if text.isascii() else [normalize(word) for word in found]
+
+
+def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
+    """The start and end of each sentence. A blank line ends one; a single line break does not."""
+    found = []
+    for paragraph in regex.finditer(r"\S.*(?:\n[^\S\n]*\S.*)*", text):
+        flat = paragraph[0].replace("\r", " ").replace("\n", " ")
+        cuts = [b["start_index"] for b in sentencex.get_sentence_boundaries(language, flat)]
+        # Cutting at the starts alone means that no character can fall between two sentences.
+        for start, end in zip([0, *cuts[1:]], [*cuts[1:], len(flat)], strict=True):
+            piece = flat[start:end]
+            if piece.strip():
+                first = paragraph.start() + start + len(piece) - len(piece.lstrip())
+                found.append((first, first + len(piece.strip())))
+    return found

@@ -1,0 +1,22 @@
+"""The errors that a user can put right. They are printed without a traceback."""
+
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class UserError(Exception):
+    """Its message says what is wrong and what to do about it."""
+
+
+class InputError(UserError):
+    """A fault at a known place in a file."""
+
+    def __init__(self, path: Path, line: int | None, problem: str) -> None:
+        super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
+
+
+def suggest(wrong: object, valid: list[str]) -> str:
+    """A sentence naming the nearest valid value, or all of them if none is near."""
+    if near := get_close_matches(str(wrong), valid, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(valid)}." if valid else "There is none to choose from yet."

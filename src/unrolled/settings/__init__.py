@@ -1,0 +1,1 @@
+"""The typed form of a parameter file."""

@@ -1,0 +1,81 @@
+"""Settings for reading and preparing data."""
+
+import codecs
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+
+from unrolled.settings.base import Name, Settings
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        codecs.lookup(name)
+    except LookupError:
+        raise ValueError(f"'{name}' is not an encoding. Try utf-8, cp1252 or utf-16.") from None
+    return name
+
+
+Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class Source(Settings):
+    """Where data is and how to read it. What is left out comes from the catalog."""
+
+    source: Name
+    """A name under `datasets` or `files`."""
+    train: Patterns = ["**/*"]
+    """File names or globs inside the source. A dev or test file is never training data."""
+    dev: Patterns = []
+    """Likewise. With none, a part of the training data is held out."""
+    test: Patterns = []
+    """Likewise."""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    """A byte-order mark overrides it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, value: Any) -> Any:
+        return {"source": value} if isinstance(value, str) else value
+
+
+class TextSource(Source):
+    format: Literal["text", "tokenized", "lm1b"] = "text"
+    """Running text, one sentence of spaced words a line, or One Billion Word shards."""
+    language: str = "en"
+    """The language code that picks the rules for splitting sentences."""
+
+
+class CorpusSettings(Settings):
+    text: Annotated[
+        list[TextSource],
+        BeforeValidator(lambda v: v if isinstance(v, list) else [v]),
+        Field(min_length=1),
+    ]
+    """One source or a list of them."""
+
+
+class TaggedData(Source):
+    format: Literal["conll", "standoff", "mpqa"] = "conll"
+    """See docs/data.md."""
+    word_column: PositiveInt | None = None
+    """For `conll`, counted from 1. Detected if left out."""
+    tag_column: PositiveInt | None = None
+    """Likewise."""
+    layer: Literal["dse", "ese"] = "dse"
+    """For `mpqa`: which expressions to tag."""
+    fold: Annotated[int, Field(ge=0, le=9)] = 0
+    """For `mpqa`: which of the ten standard folds."""
+
+
+class ParallelData(Source):
+    format: Literal["parallel", "gettext"] = "parallel"
+    """Two line-aligned files, or .po and .mo catalogs."""
+    languages: tuple[str, str] | None = None
+    """Source and target, which fill in `{language}` in the file names."""
+    source_pieces: Annotated[int, Field(ge=300)] = 4000
+    """The most subwords for the source, 256 of which are single bytes."""
+    target_pieces: Annotated[int, Field(ge=300)] | None = None
+    """The same for the target. Left out, both sides share one vocabulary and one table."""
+    max_length: PositiveInt = 100
+    """Training pairs with more subwords on a side are dropped and counted."""

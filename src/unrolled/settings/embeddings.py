@@ -1,0 +1,76 @@
+"""Settings for pretraining."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from unrolled.settings.base import Name, Seed, Settings, Share
+from unrolled.settings.training import Cell, Training
+
+
+class Word2VecSettings(Settings):
+    corpus: Name
+    """A name under `corpora`."""
+    algorithm: Literal["skipgram", "cbow"] = "skipgram"
+    size: PositiveInt = 100
+    """Dimensions."""
+    window: PositiveInt = 5
+    """Neighbours on each side."""
+    negative: PositiveInt = 5
+    """Negative samples for each prediction."""
+    subsample: NonNegativeFloat = 0.001
+    """Words commoner than this are skipped at random."""
+    min_count: PositiveInt = 3
+    """Rarer words get no vector."""
+    lowercase: bool = True
+    epochs: PositiveInt = 5
+    learning_rate: PositiveFloat = 0.05
+    """The starting rate, which falls in a straight line."""
+    seed: Seed = 1
+
+
+class Characters(Settings):
+    size: PositiveInt = 16
+    """The width of a byte's embedding."""
+    filters: Annotated[
+        dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(min_length=1)
+    ] = {
+        2: 32,
+        3: 64,
+        4: 64,
+        5: 32,
+    }
+    """How many filters there are of each width."""
+    highways: NonNegativeInt = 1
+    """Highway layers."""
+    max_bytes: Annotated[int, Field(ge=6)] = 18
+    """Only this many bytes of a word are read."""
+
+
+class BiLMModel(Settings):
+    characters: Characters = Characters()
+    cell: Cell = "lstm"
+    hidden: PositiveInt = 128
+    """Units in each direction, and the width of the token layer."""
+    layers: PositiveInt = 2
+    dropout: Share = 0.0
+    vocabulary: Annotated[int, Field(ge=3)] = 10000
+    """Words that the softmax tells apart. The input reads any word by its spelling."""
+    samples: PositiveInt = 256
+    """Sampled words that compete with a batch's own targets in training."""
+
+
+class BiLMTraining(Training):
+    epochs: PositiveFloat = 1
+    batch_tokens: PositiveInt = 1024
+    evaluations_per_epoch: PositiveInt = 5
+    max_length: PositiveInt = 100
+    """Longer sentences are trained on in pieces."""
+
+
+class BiLMSettings(Settings):
+    corpus: Name
+    """A name under `corpora`."""
+    model: BiLMModel = BiLMModel()
+    training: BiLMTraining = BiLMTraining()
+    seed: Seed = 1

@@ -1,0 +1,41 @@
+"""Settings of the training loop, and of the machine it runs on."""
+
+from typing import Literal
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from unrolled.settings.base import Settings, Share
+
+Cell = Literal["lstm", "gru", "elman_tanh", "elman_relu"]
+
+
+class Compute(Settings):
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`auto` takes a CUDA GPU if there is one."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`auto` trains in mixed precision where the hardware has bfloat16. Scoring is in float32."""
+    threads: PositiveInt = 1
+    """For each torch job. Two one-thread jobs get more done than one two-thread job."""
+    checkpoint_seconds: NonNegativeFloat = 60
+    """The most work that a kill can cost."""
+
+
+class Training(Settings):
+    epochs: PositiveFloat = 10
+    """May be a fraction."""
+    batch_tokens: PositiveInt = 512
+    """Tokens in a batch, padding included."""
+    learning_rate: PositiveFloat = 0.005
+    """The peak rate of AdamW."""
+    schedule: Literal["linear", "cosine", "constant"] = "linear"
+    """How the rate falls to zero after the warm-up."""
+    warmup: Share = 0.05
+    """The share of training over which the rate rises."""
+    weight_decay: NonNegativeFloat = 0.01
+    """Decoupled, on weight matrices. Biases and sparsely updated word tables have none."""
+    clip: PositiveFloat | None = 1.0
+    """The largest global norm of the gradient."""
+    evaluations_per_epoch: PositiveInt = 1
+    """How often dev is scored. The best weights on dev are the ones kept."""
+    patience: PositiveInt | None = None
+    """Stop after this many evaluations without a better dev score."""
