@@ -1,0 +1,1 @@
+"""word2vec, the biLM, and the interface through which tasks take them."""

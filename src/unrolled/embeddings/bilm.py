@@ -1,0 +1,86 @@
+"""A bidirectional language model in the manner of ELMo (Peters et al. 2018)."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from unrolled.data.vocabulary import Vocabulary
+from unrolled.embeddings.folder import read_description, read_weights, save_model
+from unrolled.embeddings.words import Words
+from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
+from unrolled.nn.recurrent import Stack, real_steps, reverse
+from unrolled.nn.softmax import SampledSoftmax
+from unrolled.settings.embeddings import BiLMModel
+
+
+class BiLM(nn.Module):
+    """Two separate stacks that share a character encoder and a softmax.
+
+    They never meet, so neither can see the word it predicts. Every sentence starts from the zero
+    state, so its vectors depend on nothing else.
+    """
+
+    def __init__(
+        self, settings: BiLMModel, vocabulary: Vocabulary, counts: Tensor | None = None
+    ) -> None:
+        """``counts`` are of the softmax's classes: the vocabulary's ids, then the boundary."""
+        super().__init__()
+        self.settings = settings
+        self.vocabulary = vocabulary
+        self.boundary = len(vocabulary)
+        spelling, width = settings.characters, settings.hidden
+        self.characters = CharacterCNN(spelling.size, spelling.filters, spelling.highways)
+        self.projection = nn.Linear(self.characters.width, width)
+        self.norm = nn.LayerNorm(width)
+        self.rightward, self.leftward = (
+            Stack(settings.cell, width, width, settings.layers, settings.dropout, residual=True)
+            for _ in range(2)
+        )
+        self.dropout = nn.Dropout(settings.dropout)
+        counts = torch.ones(self.boundary + 1) if counts is None else counts
+        self.softmax = SampledSoftmax(width, counts, settings.samples)
+
+    def forward(self, words: Words) -> Tensor:
+        """(batch, time, 1 + layers, 2 * hidden): the token layer twice, then both directions."""
+        right, left = (torch.stack(layers, 2)[:, 1:] for layers in self._read(words))
+        return torch.cat([right, reverse(left, words.lengths)], -1)
+
+    def predictions(self, words: Words) -> tuple[Tensor, Tensor]:
+        """Top states (2, tokens, hidden) and what each predicts (2, tokens), forward first.
+
+        Each direction predicts every word and then the boundary at its far end.
+        """
+        ids = torch.tensor(self.vocabulary.ids(words.distinct), device=words.device)[words.index]
+        ids = ids.masked_fill(~real_steps(words.lengths, ids.shape[1]), self.boundary)
+        targets = torch.stack([ids, reverse(ids, words.lengths)])
+        targets = nn.functional.pad(targets, (0, 1), value=self.boundary).flatten(1)
+        real = real_steps(words.lengths + 1, ids.shape[1] + 1).flatten().nonzero()[:, 0]
+        states = torch.stack([layers[-1] for layers in self._read(words)]).flatten(1, 2)
+        return self.dropout(states.index_select(1, real)), targets[:, real]
+
+    def _read(self, words: Words) -> list[list[Tensor]]:
+        """Each direction's layers in its own reading order, its opening boundary first."""
+        longest = self.settings.characters.max_bytes
+        spellings = torch.cat([spell(words.distinct, longest), spell_boundaries(longest)])
+        vectors = self.norm(self.projection(self.characters(spellings.to(words.device))))
+        tokens = words.spread(vectors)
+        directions = []
+        for stack, opening, body in (
+            (self.rightward, vectors[-2], tokens),
+            (self.leftward, vectors[-1], reverse(tokens, words.lengths)),
+        ):
+            x = torch.cat([opening.expand(len(body), 1, -1), body], 1)
+            directions.append([x, *stack(x)[0]])
+        return directions
+
+    def save(self, folder: Path) -> None:
+        description = {"kind": "bilm", "settings": self.settings.model_dump()}
+        save_model(folder, description, self.state_dict())
+        self.vocabulary.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> "BiLM":
+        model = cls(BiLMModel(**read_description(folder)["settings"]), Vocabulary.load(folder))
+        model.load_state_dict(read_weights(folder))
+        return model.eval()

@@ -1,0 +1,1 @@
+"""Network layers. They need torch and nothing else."""

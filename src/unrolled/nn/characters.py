@@ -1,0 +1,68 @@
+"""Word vectors from spelling: a CNN over UTF-8 bytes, then highway layers (Kim et al. 2016)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+# Ids 0 to 255 are bytes. The rest are numbered as in the published ELMo weights.
+SENTENCE_START, SENTENCE_END, WORD_START, WORD_END, FILLER = range(256, 261)
+
+
+def spell(words: Sequence[str], max_bytes: int) -> Tensor:
+    """(words, max_bytes + 2): the start mark, the word's first bytes, the end mark, then filler."""
+    encoded = [word.encode(errors="replace")[:max_bytes] for word in words]
+    padded = bytearray(b"".join(b"\0" + word.ljust(max_bytes + 1, b"\0") for word in encoded))
+    ids = torch.frombuffer(padded, dtype=torch.uint8).view(len(words), -1).to(torch.int32)
+    ends = torch.tensor([len(word) + 1 for word in encoded])[:, None]
+    position = torch.arange(max_bytes + 2)
+    ids[:, 0] = WORD_START
+    return ids.masked_fill_(position == ends, WORD_END).masked_fill_(position > ends, FILLER)
+
+
+def spell_boundaries(max_bytes: int) -> Tensor:
+    """The two one-character words that open and close every sentence."""
+    ids = spell(["?", "?"], max_bytes)
+    ids[:, 1] = torch.tensor([SENTENCE_START, SENTENCE_END])
+    return ids
+
+
+class Highway(nn.Module):
+    """y = g ∘ relu(transform x) + (1 − g) ∘ x, with g = σ(carry x)."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.transform = nn.Linear(width, width)
+        self.carry = nn.Linear(width, width)
+        nn.init.constant_(self.carry.bias, -2.0)  # start close to the identity
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.carry(x).sigmoid() * (self.transform(x).relu() - x)
+
+
+class CharacterCNN(nn.Module):
+    """Convolutions, the maximum over positions, ReLU, then highway layers.
+
+    Every word is read at one fixed length, so its vector cannot depend on its batch.
+    """
+
+    def __init__(self, size: int, filters: dict[int, int], highways: int) -> None:
+        super().__init__()
+        self.width = sum(filters.values())
+        self.spans = sorted(filters)
+        self.table = nn.Embedding(FILLER + 1, size)
+        # A convolution is a linear layer over windows, which is the faster form on a CPU.
+        self.convolutions = nn.ModuleList(nn.Linear(n * size, filters[n]) for n in self.spans)
+        self.highways = nn.Sequential(*(Highway(self.width) for _ in range(highways)))
+
+    def forward(self, spellings: Tensor) -> Tensor:
+        """(words, bytes) to (words, width)."""
+        x = self.table(spellings)
+        size, flat = x.shape[-1], x.flatten(1)
+        pooled = [
+            convolution(flat.unfold(1, span * size, size)).max(1).values
+            for span, convolution in zip(self.spans, self.convolutions, strict=True)
+        ]
+        encoded: Tensor = self.highways(F.relu(torch.cat(pooled, -1)))
+        return encoded

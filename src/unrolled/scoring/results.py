@@ -1,0 +1,49 @@
+"""What a run leaves for the tables: ``metrics.json`` and ``curve.csv``."""
+
+import csv
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from unrolled.job import CurvePoint
+from unrolled.storage import read_json, write_json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """One row of ``results.csv``."""
+
+    task: str
+    dataset: str
+    system: str
+    fraction: float = 1
+    fold: int | None = None
+    seed: int | None = None
+    split: str
+    metric: str
+    value: float
+    labels: str = ""  # "model-labelled" where a model made the gold labels
+
+
+@dataclass(frozen=True)
+class Results:
+    scores: list[Score]
+    notes: list[str] = field(default_factory=list)  # to stand beside the scores
+    curve: list[CurvePoint] = field(default_factory=list)
+
+    def save(self, folder: Path) -> None:
+        scores = [asdict(score) for score in self.scores]
+        write_json(folder / "metrics.json", {"scores": scores, "notes": self.notes})
+        if self.curve:
+            with (folder / "curve.csv").open("w", newline="") as file:
+                writer = csv.DictWriter(file, list(self.curve[0]), lineterminator="\n")
+                writer.writeheader()
+                writer.writerows(self.curve)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Results":
+        content = read_json(folder / "metrics.json")
+        curve = []
+        if (path := folder / "curve.csv").exists():
+            rows = csv.DictReader(path.read_text().splitlines())
+            curve = [{key: float(value) for key, value in row.items()} for row in rows]
+        return cls([Score(**score) for score in content["scores"]], content["notes"], curve)

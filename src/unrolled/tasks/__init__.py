@@ -1,0 +1,1 @@
+"""The supervised tasks: their models, baselines and fine-tuning."""

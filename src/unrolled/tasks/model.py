@@ -1,0 +1,89 @@
+"""What every task's model provides, and how its folder is saved and loaded."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import torch
+from pydantic import TypeAdapter
+from torch import Tensor, nn
+
+from unrolled.data.batching import map_batches
+from unrolled.data.examples import TaskData
+from unrolled.embeddings.folder import read_description, read_weights, save_model
+from unrolled.embeddings.interface import Embedding, load_embedding
+from unrolled.settings.tasks import TaskSettings
+
+Example = TypeVar("Example")
+Prediction = TypeVar("Prediction")
+_PRETRAINED = "embedding.pretrained."  # saved apart, as a model folder of its own
+
+
+class TaskModel(nn.Module, Generic[Example, Prediction]):
+    prediction_tokens: ClassVar[int] = 2048  # in a batch
+
+    def __init__(self, settings: TaskSettings, embedding: Embedding) -> None:
+        super().__init__()
+        self.task = settings
+        self.embedding = embedding
+
+    @classmethod
+    def create(cls, settings: Any, embedding: Embedding, data: TaskData) -> Self:
+        """An untrained model, with vocabularies from the training split."""
+        raise NotImplementedError
+
+    @classmethod
+    def read_parts(cls, settings: Any, embedding: Embedding, folder: Path) -> Self:
+        """An untrained model, with the vocabularies that :meth:`write_parts` left."""
+        raise NotImplementedError
+
+    def write_parts(self, folder: Path) -> None:
+        raise NotImplementedError
+
+    def words(self, example: Example) -> list[str]:
+        """What the pretrained embedding reads."""
+        raise NotImplementedError
+
+    def length(self, example: Example) -> int:
+        """For batching."""
+        return len(self.words(example))
+
+    def loss(self, batch: list[Example]) -> Tensor:
+        """The mean over tokens."""
+        raise NotImplementedError
+
+    def predict_batch(self, batch: list[Example], quick: bool) -> list[Prediction]:
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def predict(self, examples: Sequence[Example], quick: bool = False) -> list[Prediction]:
+        """``quick`` allows a cheaper search, for the scores taken during training."""
+        lengths = [self.length(example) for example in examples]
+        return map_batches(
+            lambda batch: self.predict_batch(batch, quick),
+            examples,
+            lengths,
+            self.prediction_tokens,
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def save(self, folder: Path) -> None:
+        settings = self.task.model_dump(mode="json", exclude={"data"})
+        settings["data"] = {"source": self.task.data.source}
+        weights = {k: v for k, v in self.state_dict().items() if not k.startswith(_PRETRAINED)}
+        save_model(folder, {"kind": self.task.kind, "settings": settings}, weights)
+        self.embedding.save(folder / "embedding")
+        self.write_parts(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        saved = read_description(folder)["settings"]
+        settings: TaskSettings = TypeAdapter(TaskSettings).validate_python(saved)
+        embedding = load_embedding(folder / "embedding", settings.model.unfreeze)
+        model = cls.read_parts(settings, embedding, folder)
+        pretrained = {k: v for k, v in model.state_dict().items() if k.startswith(_PRETRAINED)}
+        model.load_state_dict(read_weights(folder) | pretrained)
+        return model.eval()

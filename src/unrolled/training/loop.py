@@ -1,0 +1,101 @@
+"""The training loop of every torch model."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from unrolled.errors import UserError
+from unrolled.job import CurvePoint, Job
+from unrolled.settings.training import Compute, Training
+from unrolled.training import checkpoint
+from unrolled.training.checkpoint import Progress
+from unrolled.training.device import mixed_precision
+from unrolled.training.optimizer import Optimizer
+from unrolled.training.progress_bar import progress_bar
+
+
+class Objective(Protocol):
+    """The three things that the loop asks of a task."""
+
+    def batches(self, epoch: int) -> Sequence[Any]:
+        """Cheap handles on an epoch's batches: the same on every call, and as many each epoch."""
+
+    def loss(self, batch: Any, carried: Any) -> tuple[Tensor, Any]:
+        """The mean loss, and any detached state to carry into the epoch's next batch."""
+
+    def evaluate(self) -> tuple[float, dict[str, float]]:
+        """On dev: a score for which higher is better, and the figures to put on the curve."""
+
+
+def train(
+    model: nn.Module, objective: Objective, settings: Training, compute: Compute, job: Job
+) -> list[CurvePoint]:
+    """Go on from the job's checkpoint if it has one. The model ends at its best on dev."""
+    optimizer = Optimizer(model, settings)
+    precision = mixed_precision(compute, optimizer.weights[0].device)
+    path = job.scratch / "checkpoint.pt"
+    progress = checkpoint.restore(path, model, optimizer)
+    per_epoch = len(objective.batches(0))
+    total = math.ceil(settings.epochs * per_epoch)
+    saved_at = time.monotonic()
+
+    model.train()
+    with progress_bar(job.title, progress.step, total) as bar:
+        for batch in _remaining(objective, progress):
+            with precision:
+                loss, progress.carried = objective.loss(batch, progress.carried)
+            torch.autograd.backward(loss)
+            norm = optimizer.step((progress.step + 0.5) / total)
+            progress.losses.append(loss.item())
+            progress.step += 1
+            progress.batch += 1
+            if not math.isfinite(progress.losses[-1] + norm):
+                raise UserError(
+                    f"Training diverged at step {progress.step}. Lower `learning_rate` or `clip`."
+                )
+            due = progress.step * settings.evaluations_per_epoch // per_epoch > len(progress.curve)
+            if due or progress.step == total:
+                point = _evaluate(model, objective, progress, progress.step / per_epoch)
+                job.log(point)
+                bar.set_postfix({k: v for k, v in point.items() if k != "step"}, refresh=False)
+                out_of_patience = progress.evaluations_since_best == settings.patience
+                progress.finished = out_of_patience or progress.step == total
+            bar.update()
+            if progress.finished or time.monotonic() - saved_at >= compute.checkpoint_seconds:
+                checkpoint.save(path, model, optimizer, progress)
+                saved_at = time.monotonic()
+    model.load_state_dict(progress.best_weights, strict=False)
+    model.eval()
+    return progress.curve
+
+
+def _remaining(objective: Objective, progress: Progress) -> Iterator[Any]:
+    while not progress.finished:
+        batches = objective.batches(progress.epoch)
+        while progress.batch < len(batches) and not progress.finished:
+            yield batches[progress.batch]
+        progress.epoch, progress.batch, progress.carried = progress.epoch + 1, 0, None
+
+
+def _evaluate(
+    model: nn.Module, objective: Objective, progress: Progress, epoch: float
+) -> CurvePoint:
+    model.eval()
+    with torch.no_grad():
+        score, figures = objective.evaluate()
+    model.train()
+    progress.evaluations_since_best += 1
+    # A tie goes to the longer-trained weights: early scores are often all zero.
+    if progress.best_score is None or score >= progress.best_score:
+        progress.best_score, progress.best_weights = score, checkpoint.trainable_weights(model)
+        progress.evaluations_since_best = 0
+    point = {"step": progress.step, "epoch": epoch, "train_loss": fmean(progress.losses)}
+    point |= {f"dev_{name}": value for name, value in figures.items()}
+    progress.curve.append(point)
+    progress.losses = []
+    return point

@@ -1,0 +1,66 @@
+"""AdamW for dense weights and lazy Adam for word tables, under one schedule and one clip."""
+
+import math
+from typing import Any
+
+import torch
+from torch import nn
+
+from unrolled.settings.training import Training
+
+BETAS = (0.9, 0.98)
+
+
+def learning_rate(settings: Training, progress: float) -> float:
+    """The rate when a share ``progress`` of training is done."""
+    if progress < settings.warmup:
+        return settings.learning_rate * progress / settings.warmup
+    past = (progress - settings.warmup) / (1 - settings.warmup)
+    factor = {"constant": 1, "linear": 1 - past, "cosine": (1 + math.cos(math.pi * past)) / 2}
+    return settings.learning_rate * factor[settings.schedule]
+
+
+class Optimizer:
+    """A table made with ``sparse=True`` has only the rows of each batch updated."""
+
+    def __init__(self, model: nn.Module, settings: Training) -> None:
+        self.settings = settings
+        self.weights = [weight for weight in model.parameters() if weight.requires_grad]
+        sparse = {m.weight for m in model.modules() if isinstance(m, nn.Embedding) and m.sparse}
+        dense = [weight for weight in self.weights if weight not in sparse]
+        groups = [
+            {"params": [w for w in dense if w.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [w for w in dense if w.ndim <= 1], "weight_decay": 0.0},
+        ]
+        self.parts: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(groups, betas=BETAS, fused=True)
+        ]
+        if tables := [weight for weight in self.weights if weight in sparse]:
+            self.parts.append(torch.optim.SparseAdam(tables, betas=BETAS))
+
+    def step(self, progress: float) -> float:
+        """Clip, update and clear the gradients. Returns their norm before clipping."""
+        gradients = []
+        for weight in self.weights:
+            if weight.grad is not None and weight.grad.is_sparse:
+                weight.grad = weight.grad.coalesce()
+                gradients.append(weight.grad.values())
+            elif weight.grad is not None:
+                gradients.append(weight.grad)
+        norm = float(nn.utils.get_total_norm(gradients))
+        if self.settings.clip and norm > self.settings.clip:
+            for gradient in gradients:
+                gradient.mul_(self.settings.clip / norm)
+        for part in self.parts:
+            for group in part.param_groups:
+                group["lr"] = learning_rate(self.settings, progress)
+            part.step()
+            part.zero_grad()
+        return norm
+
+    def state_dict(self) -> list[dict[str, Any]]:
+        return [part.state_dict() for part in self.parts]
+
+    def load_state_dict(self, states: list[dict[str, Any]]) -> None:
+        for part, state in zip(self.parts, states, strict=True):
+            part.load_state_dict(state)
