@@ -1,0 +1,37 @@
+"""Runs the study in params.yaml, or the one given by --configfile. See docs/running.md."""
+
+import sys
+
+sys.path.insert(0, "src")  # this checkout's code, even if another's is installed
+
+from unrolled.pipeline.rules import Rules, one_of
+
+pipeline = Rules(workflow)
+study = pipeline.study
+NAME = study.name
+STAGE = pipeline.command
+
+
+# These rules start with _, which leaves every plain name free to be a target.
+include: "workflow/rules/data.smk"
+include: "workflow/rules/embeddings.smk"
+include: "workflow/rules/tasks.smk"
+include: "workflow/rules/report.smk"
+
+
+TARGETS = pipeline.targets()
+
+
+rule all:
+    default_target: True
+    input:
+        TARGETS.pop("all"),
+
+
+for target, files in TARGETS.items():
+
+    rule:
+        name:
+            target
+        input:
+            files,

@@ -1,0 +1,47 @@
+# The starter study: real text, small models, a few minutes on two cores.
+# docs/parameters.md lists every key with its default.
+format: 1
+name: starter
+
+compute:
+  device: auto
+
+datasets: [sotu, sotu_ner, sotu_opinion, gettext_fr]
+
+corpora:
+  speeches:
+    text: sotu
+
+word2vec:
+  word2vec: {corpus: speeches, algorithm: skipgram, size: 100, epochs: 3}
+  cbow: {corpus: speeches, algorithm: cbow, size: 100, epochs: 3}
+
+bilm:
+  bilm:
+    corpus: speeches
+    model: {hidden: 128, layers: 2, vocabulary: 10000}
+    training: {epochs: 1, batch_tokens: 1024, learning_rate: 0.006}
+
+tasks:
+  ner:
+    kind: tagging
+    data: {source: sotu_ner}  # model-labelled
+    model: {hidden: 64, layers: 2, dropout: 0.3, output: crf}
+    training: {epochs: 6, learning_rate: 0.01}
+  opinion:
+    kind: tagging
+    data: {source: sotu_opinion}  # model-labelled
+    metric: proportional_f1
+    model: {hidden: 64, layers: 2, dropout: 0.4, output: softmax, scheme: bio, outside_weight: 0.4}
+    training: {epochs: 10, batch_tokens: 256, learning_rate: 0.008}
+  translation:
+    kind: translation
+    data: {source: gettext_fr, source_pieces: 1500}
+    model: {hidden: 128, piece_size: 96, dropout: 0.2}
+    training: {epochs: 12, learning_rate: 0.01}
+    decoding: {beam: 5}
+
+grid:
+  tasks: [ner, opinion, translation]
+  embeddings: [random, word2vec, bilm]
+  seeds: [1]

@@ -1,0 +1,5 @@
+cores: all
+# Whether a stage is current is judged from its record, not from Snakemake's own metadata.
+rerun-triggers: mtime
+rerun-incomplete: true
+scheduler: greedy

@@ -1,0 +1,223 @@
+"""A study as a graph of stages. The Snakemake rules and ``dvc.yaml`` both spell out this graph."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from unrolled.data.catalog import CATALOG, ENTRY
+from unrolled.errors import suggest
+from unrolled.settings.loading import Problem, refuse
+from unrolled.settings.study import Study, load_study
+
+WHOLE_FILE = ""  # as a parameter key
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str  # as DVC spells it
+    output: Path  # a folder
+    action: str  # "module:function", called with a Job and the arguments
+    arguments: dict[str, Any] = field(default_factory=dict)
+    keys: tuple[str, ...] = ()  # the parameters that it reads
+    inputs: tuple[Path, ...] = ()
+    after: tuple[Path, ...] = ()  # waited for but not read: DVC cannot depend on a list
+    tags: dict[str, str] = field(default_factory=dict)  # of its MLflow run, if it trains
+
+
+class Graph:
+    """Paths are relative to the project's root, which is the working directory."""
+
+    def __init__(self, parameters: Path) -> None:
+        self.parameters = parameters
+        self.study = study = load_study(parameters)
+        self.raw = Path("data/raw", study.name)
+        self.prepared = Path("data/prepared", study.name)
+        self.results = Path("results", study.name)
+        self.records = Path("records", study.name)
+        self.report = Path("reports", study.name)
+        stages = [*self._data(), *self._embeddings(), *self._tasks()]
+        stages.append(self._report(stages))
+        refuse(parameters, [*_missing_paths(study), *_clashes(stages)])
+        self.stages = {stage.name: stage for stage in stages}  # each after those that it needs
+        self.producers = {stage.output: stage for stage in stages}
+
+    def record(self, stage: Stage) -> Path:
+        return self.records / f"{stage.name}.json"
+
+    def workplace(self, stage: Stage) -> Path:
+        """Scratch space. Both runners delete a stage's outputs before it runs, but never this."""
+        return self.results / ".work" / stage.name
+
+    def settings(self, stage: Stage) -> dict[str, Any]:
+        """The stage's parameters as they were written. Defaults count as code."""
+        written = self.study.model_dump(mode="json", exclude_unset=True, by_alias=True)
+        found = {}
+        for key in stage.keys:
+            found[key] = written
+            for part in filter(None, key.split(".")):
+                found[key] = found[key][part]
+        return found
+
+    def targets(self) -> dict[str, list[Stage]]:
+        """What can be asked for by name: a step, an embedding, a task or a variant."""
+        study, stages = self.study, list(self.stages.values())
+        folders = {
+            "fetch": self.raw,
+            "tokenize": self.prepared,
+            "pretrain": self.results / "embeddings",
+            "report": self.report,
+            **{name: self.results / "embeddings" / name for name in study.embeddings},
+            **{name: self.results / "variants" / name for name in study.variants},
+        }
+        found = {
+            name: [stage for stage in stages if stage.output.is_relative_to(folder)]
+            for name, folder in folders.items()
+        }
+        for name in study.tasks:
+            found[name] = [stage for stage in stages if stage.arguments.get("task") == name]
+        found["finetune"] = [stage for name in study.tasks for stage in found[name]]
+        return found
+
+    def _data(self) -> Iterator[Stage]:
+        study = self.study
+        for name in study.datasets:
+            entry = CATALOG / name
+            action = "data.fetch:fetch_dataset"
+            yield Stage(
+                f"fetch@{name}", self.raw / name, action, {"entry_folder": entry}, (), (entry,)
+            )
+        for name, path in study.files.items():
+            action, keys = "data.fetch:copy_files", (f"files.{name}",)
+            yield Stage(f"copy@{name}", self.raw / name, action, {"path": path}, keys, (path,))
+        for name, corpus in study.corpora.items():
+            raw = [self.raw / text.source for text in corpus.text]
+            yield Stage(
+                f"tokenize@{name}",
+                self.prepared / "corpora" / name,
+                "data.tokenize_corpus:tokenize_corpus",
+                {"raw": raw, "settings": corpus},
+                keys=(f"corpora.{name}",),
+                inputs=tuple(dict.fromkeys(raw)),
+                after=tuple(self.raw / s for s in study.sources if self.raw / s not in raw),
+            )
+        for name, task in study.tasks.items():
+            yield Stage(
+                f"prepare@{name}",
+                self.prepared / "tasks" / name,
+                "data.prepare:prepare_task",
+                {"raw": self.raw / task.data.source, "settings": task.data},
+                keys=(f"tasks.{name}.kind", f"tasks.{name}.data"),
+                inputs=(self.raw / task.data.source,),
+            )
+
+    def _embeddings(self) -> Iterator[Stage]:
+        study, folder = self.study, self.results / "embeddings"
+        yield Stage("skip_pretraining", folder / "random", "embeddings.ready:describe_random")
+        for kind, module in (("word2vec", "word2vec"), ("bilm", "pretrain")):
+            for name, settings in getattr(study, kind).items():
+                corpus = self.prepared / "corpora" / settings.corpus
+                arguments = {"name": name, "corpus_folder": corpus, "settings": settings}
+                yield Stage(
+                    f"train_{kind}@{name}",
+                    folder / name,
+                    f"embeddings.{module}:train_{kind}",
+                    arguments | {"compute": study.compute},
+                    keys=(f"{kind}.{name}", "compute"),
+                    inputs=(corpus,),
+                    tags={"task": "pretrain", "system": name, "seed": str(settings.seed)},
+                )
+        for name, ready in study.pretrained.items():
+            yield Stage(
+                f"reuse@{name}",
+                folder / name,
+                "embeddings.ready:copy_pretrained",
+                {"path": ready.path},
+                keys=(f"pretrained.{name}",),
+                inputs=(ready.path,),
+            )
+
+    def _tasks(self) -> Iterator[Stage]:
+        study = self.study
+        for task, settings in study.tasks.items():
+            data = self.prepared / "tasks" / task
+            yield Stage(
+                f"score_baseline@{task}",
+                self.results / "baselines" / task,
+                "tasks.baselines:score_baseline",
+                {"task": task, "data_folder": data, "metric": settings.metric},
+                keys=(f"tasks.{task}",),
+                inputs=(data,),
+            )
+        for task in study.grid.tasks:
+            for embedding in study.grid.embeddings:
+                for seed in study.grid.seeds:
+                    yield self._finetune(task, embedding, embedding, seed)
+        for name, variant in study.variants.items():
+            run = self._finetune(
+                variant.task, variant.embedding, variant.system or name, variant.seed
+            )
+            yield replace(
+                run,
+                name=f"finetune_variant@{name}",
+                output=self.results / "variants" / name,
+                arguments=run.arguments | {"settings": study.varied(variant)},
+                keys=(*run.keys, f"variants.{name}"),
+            )
+
+    def _finetune(self, task: str, embedding: str, system: str, seed: int) -> Stage:
+        data, pretrained = self.prepared / "tasks" / task, self.results / "embeddings" / embedding
+        return Stage(
+            f"finetune@{task}-{embedding}-{seed}",
+            self.results / "tasks" / task / embedding / f"seed{seed}",
+            "tasks.finetune:finetune",
+            {
+                "task": task,
+                "system": system,
+                "seed": seed,
+                "data_folder": data,
+                "embedding_folder": pretrained,
+                "settings": self.study.tasks[task],
+                "compute": self.study.compute,
+            },
+            keys=(f"tasks.{task}", "compute"),
+            inputs=(data, pretrained),
+            tags={"task": task, "system": system, "seed": str(seed)},
+        )
+
+    def _report(self, stages: list[Stage]) -> Stage:
+        read = [stage for stage in stages if stage.output.is_relative_to(self.results)]
+        return Stage(
+            "report",
+            self.report,
+            "reporting.report:write_report",
+            {
+                "study": self.study.name,
+                "folders": [stage.output for stage in read],
+                "metrics": {name: task.metric for name, task in self.study.tasks.items()},
+                "records": [self.record(stage) for stage in stages if stage.tags],
+            },
+            keys=(WHOLE_FILE,),
+            inputs=tuple(stage.output for stage in read),
+        )
+
+
+def _missing_paths(study: Study) -> Iterator[Problem]:
+    known = sorted(entry.parent.name for entry in CATALOG.glob(f"*/{ENTRY}"))
+    for name in study.datasets:
+        if name not in known:
+            yield ("datasets",), f"'{name}' is not in {CATALOG}. {suggest(name, known)}"
+    paths = {("files", name): path for name, path in study.files.items()}
+    paths |= {("pretrained", name): ready.path for name, ready in study.pretrained.items()}
+    for where, path in paths.items():
+        if not path.exists():
+            yield where, f"{path} does not exist. Paths start from the project's root."
+        elif Path("data/raw").resolve().is_relative_to(path.resolve()):
+            yield where, f"{path} holds the pipeline's own output. Name a folder inside it."
+
+
+def _clashes(stages: list[Stage]) -> Iterator[Problem]:
+    for name, count in Counter(stage.name for stage in stages).items():
+        if count > 1:
+            yield ("grid",), f"two runs would be called {name}. Rename a task or an embedding."

@@ -1,0 +1,74 @@
+"""Whether a stage is current, judged by content and not by either runner's own memory.
+
+A finished stage leaves a record: its parameters, and digests of its inputs, code and output.
+"""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from unrolled.data.dataset import visible_files
+from unrolled.errors import UserError
+from unrolled.pipeline.code import PACKAGE, code_files
+from unrolled.pipeline.graph import Graph, Stage
+from unrolled.storage import read_json
+
+Record = dict[str, Any]
+
+
+def digest(path: Path) -> str | None:
+    """Of a file's bytes, or of the names and bytes of a folder's files. None if it is missing."""
+    if path.is_dir():
+        files = visible_files(path)
+        listing = "".join(f"{digest(f)}  {f.relative_to(path).as_posix()}\n" for f in files)
+        return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_record(path: Path) -> Record | None:
+    try:
+        return read_json(path)
+    except UserError:
+        return None
+
+
+class Ledger:
+    """Compares records with the files as they are now. Each path is read once."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._digests: dict[Path, str | None] = {}
+
+    def recipe(self, stage: Stage) -> Record:
+        """All that the stage's output is made from."""
+        return {
+            "parameters": self.graph.settings(stage),
+            "inputs": {path.as_posix(): self._digest(path) for path in stage.inputs},
+            "code": {f.as_posix(): self._digest(PACKAGE / f) for f in code_files(stage.action)},
+        }
+
+    def changes(self, stage: Stage) -> list[str]:
+        """How the stage differs from its record, whatever the state of the stages before it."""
+        record = read_record(self.graph.record(stage))
+        if record is None:
+            return ["never run"]
+        now = self.recipe(stage) | {"output": self._digest(stage.output)}
+        return [part for part, value in now.items() if record.get(part) != value]
+
+    def outdated(self) -> dict[str, list[str]]:
+        """The stages that have to run, each with its reasons."""
+        found: dict[str, list[str]] = {}
+        for name, stage in self.graph.stages.items():
+            before = (self.graph.producers.get(path) for path in stage.inputs)
+            waiting = any(earlier and earlier.name in found for earlier in before)
+            if reasons := self.changes(stage) or ["an earlier stage"] * waiting:
+                found[name] = reasons
+        return found
+
+    def _digest(self, path: Path) -> str | None:
+        if path not in self._digests:
+            self._digests[path] = digest(path)
+        return self._digests[path]

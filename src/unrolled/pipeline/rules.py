@@ -1,0 +1,93 @@
+"""What the Snakemake rules ask of the package, so that they hold no logic themselves."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+
+from unrolled.errors import UserError
+from unrolled.pipeline.code import PACKAGE, code_files
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.records import Ledger
+from unrolled.pipeline.stage_command import FORCE
+
+# Every real input is `ancient`, so timestamps decide nothing. A stage whose record is out of date
+# is also given this file, which is new on every run.
+OUTDATED = Path(".snakemake/outdated")
+
+
+class Rules:
+    def __init__(self, workflow: Any) -> None:
+        try:
+            self.graph = Graph(_parameter_file(workflow))
+        except UserError as error:
+            print(f"error: {error}", file=sys.stderr, flush=True)
+            os._exit(1)  # Snakemake would bury the message of an exception in a traceback
+        self.study = self.graph.study
+        self.command = (
+            f"python3 workflow/scripts/stage.py {shlex.quote(str(self.graph.parameters))}"
+        )
+        self.outdated = Ledger(self.graph).outdated()
+        if workflow.is_main_process:
+            OUTDATED.parent.mkdir(exist_ok=True)
+            OUTDATED.write_text(str(time.time_ns()))
+        os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        asked = workflow.dag_settings
+        if asked and (asked.forceall or asked.forcerun or asked.forcetargets):
+            os.environ[FORCE] = "1"
+        if gpus := self._gpus():  # without a global limit, `gpu=1` would limit nothing
+            workflow.register_resource("gpu", workflow.global_resources.get("gpu", gpus))
+
+    def inputs(self, pattern: str) -> Callable[[Any], list[Any]]:
+        """The input function for the stages that a pattern such as ``fetch@{name}`` names."""
+
+        def of(wildcards: Any) -> list[Any]:
+            name = pattern.format(**wildcards)
+            if name not in self.graph.stages:
+                raise UserError(f"{self.graph.parameters} has no stage {name}.")
+            stage = self.graph.stages[name]
+            code = [os.path.relpath(PACKAGE / file) for file in code_files(stage.action)]
+            paths = [ancient(str(path)) for path in (*stage.inputs, *stage.after, *code)]
+            return paths + [str(OUTDATED)] * (name in self.outdated)
+
+        return of
+
+    def targets(self) -> dict[str, list[str]]:
+        """``all`` asks for every stage, because a fresh clone already has the tracked report."""
+        stages = {"all": list(self.graph.stages.values())} | self.graph.targets()
+        return {
+            name: [
+                str(path) for stage in group for path in (stage.output, self.graph.record(stage))
+            ]
+            for name, group in stages.items()
+        }
+
+    def _gpus(self) -> int:
+        if self.study.compute.device == "cpu" or not shutil.which("nvidia-smi"):
+            return 0
+        if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+            return len([name for name in visible.split(",") if name not in ("", "-1")])
+        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout
+        return len(re.findall(r"^GPU \d", listing, re.MULTILINE))
+
+
+def one_of(names: Iterable[str]) -> str:
+    """A wildcard constraint. With no names it matches nothing."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def _parameter_file(workflow: Any) -> Path:
+    files = workflow.config_settings.configfiles
+    if workflow.config_settings.config or len(files) > 1:
+        raise UserError(
+            "A study is one whole file. Edit it, in place of --config or a second file."
+        )
+    return Path(os.path.relpath(files[0])) if files else Path("params.yaml")

@@ -1,0 +1,108 @@
+"""Running one stage. Snakemake and DVC both come here.
+
+A stage builds its output in its workplace, and publishes it by hard links. The workplace keeps
+the last finished output, so a stage that a runner wrongly takes for stale is only linked again.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from importlib import import_module, metadata
+from pathlib import Path
+
+from filelock import FileLock
+
+from unrolled.job import Job
+from unrolled.pipeline.code import PACKAGE
+from unrolled.pipeline.graph import Graph, Stage
+from unrolled.pipeline.records import Ledger, Record, digest, read_record
+from unrolled.storage import write_json
+
+_LIBRARIES = ("torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
+
+
+def run_stage(graph: Graph, stage: Stage, force: bool = False) -> None:
+    """With ``force``, a finished output is made anew even if nothing has changed."""
+    workplace = graph.workplace(stage)
+    workplace.mkdir(parents=True, exist_ok=True)
+    with FileLock(workplace / "lock"):
+        recipe = Ledger(graph).recipe(stage)
+        record = None if force else _kept_record(workplace, recipe)
+        if record:
+            print(f"{stage.name}: nothing it depends on has changed; reusing it", file=sys.stderr)
+        else:
+            record = _build(graph, stage, recipe)
+        _link(workplace / "output", stage.output)
+        write_json(graph.record(stage), record)
+
+
+def keep(graph: Graph, stage: Stage, record: Record) -> None:
+    """Take the stage's published output as finished, under this record."""
+    workplace = graph.workplace(stage)
+    _link(stage.output, workplace / "output")
+    for path in (workplace / "record.json", graph.record(stage)):
+        write_json(path, record)
+
+
+def _kept_record(workplace: Path, recipe: Record) -> Record | None:
+    record = read_record(workplace / "record.json")
+    if record and all(record.get(part) == value for part, value in recipe.items()):
+        return record if record["output"] == digest(workplace / "output") else None
+    return None
+
+
+def _build(graph: Graph, stage: Stage, recipe: Record) -> Record:
+    workplace = graph.workplace(stage)
+    key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+    scratch = workplace / f"unfinished-{key}"
+    shutil.rmtree(scratch / "output", ignore_errors=True)
+    (scratch / "output").mkdir(parents=True)
+    job = Job(scratch / "output", scratch, stage.name)
+    module, function = stage.action.split(":")
+    action = getattr(import_module(f"unrolled.{module}"), function)
+
+    commit, started = _commit(), time.monotonic()
+    if stage.tags:
+        from unrolled.pipeline.tracking import tracked  # MLflow takes seconds to import
+
+        with tracked(job, graph.study.name, stage, recipe, commit) as logging_job:
+            action(logging_job, **stage.arguments)
+    else:
+        action(job, **stage.arguments)
+    record = recipe | {
+        "output": digest(job.output),
+        "commit": commit,
+        "seconds": round(time.monotonic() - started, 1),
+        "versions": {library: metadata.version(library) for library in _LIBRARIES},
+    }
+    _link(job.output, workplace / "output")
+    write_json(workplace / "record.json", record)
+    for unfinished in workplace.glob("unfinished-*"):
+        shutil.rmtree(unfinished)
+    return record
+
+
+def _link(source: Path, target: Path) -> None:
+    def link_or_copy(file: str, destination: str) -> None:
+        try:
+            os.link(file, destination)
+        except OSError:  # another disk, or one without hard links
+            shutil.copy2(file, destination)
+
+    shutil.rmtree(target, ignore_errors=True)
+    shutil.copytree(source, target, copy_function=link_or_copy, ignore=shutil.ignore_patterns(".*"))
+
+
+def _commit() -> str | None:
+    """The project's commit, marked if the package's code differs from it."""
+
+    def git(*arguments: str) -> str:
+        return subprocess.run(["git", *arguments], capture_output=True, text=True).stdout.strip()
+
+    if not shutil.which("git") or not (commit := git("rev-parse", "--verify", "-q", "HEAD")):
+        return None
+    return f"{commit}-modified" if git("status", "--porcelain", str(PACKAGE)) else commit

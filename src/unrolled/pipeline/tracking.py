@@ -1,0 +1,139 @@
+"""Each training stage as an MLflow run, in one experiment a study."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
+
+from unrolled.errors import UserError
+from unrolled.job import CurvePoint, Job
+from unrolled.pipeline.graph import Stage
+from unrolled.pipeline.records import Record
+from unrolled.reporting.figures import draw_curves
+from unrolled.scoring.results import Results
+from unrolled.storage import replacing
+
+
+@contextmanager
+def tracked(
+    job: Job, study: str, stage: Stage, recipe: Record, commit: str | None
+) -> Iterator[Job]:
+    """Yield the job with a ``log`` that reaches MLflow. A resumed job goes on with its own run."""
+    client, experiment = _open_experiment(study)
+    run = _resumed_run(client, job) or _new_run(client, experiment, job, stage, recipe, commit)
+
+    def log(point: CurvePoint) -> None:
+        values = {name: value for name, value in point.items() if name != "step"}
+        client.log_batch(run, _metrics(values, int(point["step"])))
+
+    status = "FAILED"
+    try:
+        yield replace(job, log=log)
+        _log_results(client, run, job)
+        status = "FINISHED"
+    except (KeyboardInterrupt, SystemExit):
+        status = "KILLED"
+        raise
+    finally:
+        client.set_terminated(run, status)
+
+
+def _open_experiment(study: str) -> tuple[MlflowClient, str]:
+    root = Path(os.environ.get("DVC_ROOT", ".")).resolve()  # `dvc exp run --temp` works in a copy
+    store, uri = root / "mlflow.db", os.environ.get("MLFLOW_TRACKING_URI")
+    artifacts = None if uri else (root / "mlruns" / study).as_uri()
+    with FileLock(root / "mlflow.db.lock"):  # two jobs that create the store at once both crash
+        client = MlflowClient(uri or f"sqlite:///{store}")
+        experiment = client.get_experiment_by_name(study)
+        if experiment is None:
+            tags = {"mlflow.experimentKind": "custom_model_development"}
+            return client, client.create_experiment(study, artifacts, tags)
+        if experiment.lifecycle_stage == "deleted":
+            raise UserError(
+                f"The MLflow experiment '{study}' was deleted. Rename the study, or run "
+                f"`mlflow experiments restore -x {experiment.experiment_id}`."
+            )
+        if artifacts and experiment.artifact_location != artifacts:
+            _relocate(store, experiment.experiment_id, experiment.artifact_location, artifacts)
+    return client, experiment.experiment_id
+
+
+def _relocate(store: Path, experiment: str, old: str, new: str) -> None:
+    """The project was moved. MLflow keeps absolute paths, and has no call that changes them."""
+    with closing(sqlite3.connect(store, timeout=60)) as database, database:
+        for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+            query = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
+            database.execute(query, (old, new, experiment))
+
+
+def _resumed_run(client: MlflowClient, job: Job) -> str | None:
+    try:
+        run = (job.scratch / "mlflow-run").read_text()
+        client.update_run(run, "RUNNING")
+    except (OSError, MlflowException):  # a first start, or the run has since been deleted
+        return None
+    return run
+
+
+def _new_run(
+    client: MlflowClient,
+    experiment: str,
+    job: Job,
+    stage: Stage,
+    recipe: Record,
+    commit: str | None,
+) -> str:
+    name = "{task}/{system}/seed{seed}".format(**stage.tags)
+    tags = stage.tags | {"stage": stage.name, "mlflow.source.name": stage.action}
+    tags |= {f"digest.{path}": digest for path, digest in recipe["inputs"].items()}
+    if commit:
+        tags["mlflow.source.git.commit"] = commit.removesuffix("-modified")
+        tags["code_modified"] = str(commit.endswith("-modified"))
+    run: str = client.create_run(experiment, tags=tags, run_name=name).info.run_id
+    with replacing(job.scratch / "mlflow-run") as partial:
+        partial.write_text(run)
+    settings = stage.arguments["settings"].model_dump()
+    if "data" in settings:  # its defaults may not be what was used: the catalog has its own
+        settings["data"] = stage.arguments["settings"].data.model_dump(exclude_unset=True)
+    values = stage.tags | settings | {"compute": stage.arguments["compute"].model_dump()}
+    client.log_batch(run, params=[Param(key, str(value)) for key, value in _flat(values)])
+    data, digest = next(iter(recipe["inputs"].items()))
+    dataset = Dataset(Path(data).name, digest[:16], "local", f'{{"uri": "{data}"}}')
+    client.log_inputs(run, [DatasetInput(dataset)])
+    return run
+
+
+def _log_results(client: MlflowClient, run: str, job: Job) -> None:
+    results = Results.load(job.output)
+    several = len({score.dataset for score in results.scores}) > 1
+    values = {
+        f"final_{s.dataset if several else s.split}_{s.metric}": s.value for s in results.scores
+    }
+    labels = [RunTag("labels", label) for label in {s.labels for s in results.scores} if label]
+    client.log_batch(run, _metrics(values, 0), tags=labels)
+    figure = job.scratch / "curves.png"
+    draw_curves([results], figure)
+    for path in (figure, job.output / "metrics.json"):
+        client.log_artifact(run, str(path))
+
+
+def _metrics(values: dict[str, float], step: int) -> list[Metric]:
+    now = int(time.time() * 1000)
+    return [Metric(name, value, now, step) for name, value in values.items()]
+
+
+def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
