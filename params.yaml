@@ -20,7 +20,7 @@ bilm:
   bilm:
     corpus: speeches
     model: {hidden: 128, layers: 2, vocabulary: 10000}
-    training: {epochs: 1, batch_tokens: 1024, learning_rate: 0.006}
+    training: {epochs: 1, batch_tokens: 1024, learning_rate: 0.012}
 
 tasks:
   ner:
@@ -32,8 +32,8 @@ tasks:
     kind: tagging
     data: {source: sotu_opinion}  # model-labelled
     metric: proportional_f1
-    model: {hidden: 64, layers: 2, dropout: 0.4, output: softmax, scheme: bio, outside_weight: 0.4}
-    training: {epochs: 10, batch_tokens: 256, learning_rate: 0.008}
+    model: {hidden: 32, layers: 2, word_dropout: 0.2, output: softmax, outside_weight: 0.5}
+    training: {epochs: 12, batch_tokens: 256, learning_rate: 0.008}
   translation:
     kind: translation
     data: {source: gettext_fr, source_pieces: 1500}

@@ -9,7 +9,7 @@ if __name__ == "__main__":
     # `.venv/bin/dvc repro` without activating the environment starts another Python.
     python = Path(os.environ.get("DVC_ROOT", "."), ".venv/bin/python3").absolute()
     if find_spec("unrolled") is None and python.exists() and Path(sys.executable) != python:
-        os.execv(python, [python, *sys.argv])
+        os.execv(python, [str(python), *sys.argv])
     # `dvc exp run --temp` works in a copy, whose code must win over the installed package.
     sys.path.insert(0, "src")
 

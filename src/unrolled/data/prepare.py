@@ -21,9 +21,9 @@ from unrolled.storage import write_json, write_jsonl
 
 def prepare_task(job: Job, raw: Path, settings: TaggedData | ParallelData) -> None:
     notes: Counter[str] = Counter()
-    dataset: Dataset[Any]
     splits: dict[str, list[Any]]
-    with open_dataset(raw, settings) as dataset:
+    with open_dataset(raw, settings) as opened:
+        dataset: Dataset[Any] = opened
         if isinstance(settings, TaggedData):
             kind, splits = "tagging", _tagged(dataset, notes)
         else:

@@ -9,7 +9,9 @@ from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.folder import read_description, read_weights, save_model
 from unrolled.embeddings.words import Words
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
+from unrolled.nn.dropout import Dropout
 from unrolled.nn.recurrent import Stack, real_steps, reverse
+from unrolled.nn.shapes import pad_rows
 from unrolled.nn.softmax import SampledSoftmax
 from unrolled.settings.embeddings import BiLMModel
 
@@ -37,7 +39,7 @@ class BiLM(nn.Module):
             Stack(settings.cell, width, width, settings.layers, settings.dropout, residual=True)
             for _ in range(2)
         )
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         counts = torch.ones(self.boundary + 1) if counts is None else counts
         self.softmax = SampledSoftmax(width, counts, settings.samples)
 
@@ -63,7 +65,8 @@ class BiLM(nn.Module):
         """Each direction's layers in its own reading order, its opening boundary first."""
         longest = self.settings.characters.max_bytes
         spellings = torch.cat([spell(words.distinct, longest), spell_boundaries(longest)])
-        vectors = self.norm(self.projection(self.characters(spellings.to(words.device))))
+        encoded = self.characters(pad_rows(spellings).to(words.device))
+        vectors = self.norm(self.projection(encoded))[: len(spellings)]
         tokens = words.spread(vectors)
         directions = []
         for stack, opening, body in (

@@ -48,7 +48,7 @@ class WordVectors(Embedding):
         self.width = vectors.shape[1]
         table = torch.cat([torch.zeros(1, self.width), vectors])
         self.pretrained = nn.Embedding(
-            *table.shape, padding_idx=0, sparse=True, _weight=table, _freeze=not unfreeze
+            len(table), self.width, padding_idx=0, sparse=True, _weight=table, _freeze=not unfreeze
         )
 
     def forward(self, words: Words) -> Tensor:
@@ -82,8 +82,7 @@ class MixedLayers(Embedding):
             layers = pad_sequence(rows, batch_first=True).to(words.device)
         else:
             layers = self.pretrained(words)
-        mixed: Tensor = self.mix(layers)
-        return mixed
+        return self.mix(layers)
 
     def precompute(self, sentences: Sequence[Sequence[str]]) -> None:
         if self.frozen:

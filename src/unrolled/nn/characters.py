@@ -50,19 +50,16 @@ class CharacterCNN(nn.Module):
     def __init__(self, size: int, filters: dict[int, int], highways: int) -> None:
         super().__init__()
         self.width = sum(filters.values())
-        self.spans = sorted(filters)
         self.table = nn.Embedding(FILLER + 1, size)
-        # A convolution is a linear layer over windows, which is the faster form on a CPU.
-        self.convolutions = nn.ModuleList(nn.Linear(n * size, filters[n]) for n in self.spans)
+        # Words as images one row high with their channels last, which is the fast form on a CPU.
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(size, maps, (1, span)) for span, maps in sorted(filters.items())
+        )
         self.highways = nn.Sequential(*(Highway(self.width) for _ in range(highways)))
 
     def forward(self, spellings: Tensor) -> Tensor:
         """(words, bytes) to (words, width)."""
-        x = self.table(spellings)
-        size, flat = x.shape[-1], x.flatten(1)
-        pooled = [
-            convolution(flat.unfold(1, span * size, size)).max(1).values
-            for span, convolution in zip(self.spans, self.convolutions, strict=True)
-        ]
-        encoded: Tensor = self.highways(F.relu(torch.cat(pooled, -1)))
-        return encoded
+        x = self.table(spellings)[:, None].permute(0, 3, 1, 2)
+        maps = [convolution(x) for convolution in self.convolutions]
+        pooled = [F.max_pool2d(found, (1, found.shape[-1])).flatten(1) for found in maps]
+        return self.highways(F.relu(torch.cat(pooled, -1)))

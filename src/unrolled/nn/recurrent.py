@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from unrolled.nn.dropout import Dropout
+
 State = Any  # h, or (h, c) for an LSTM; each is (1, batch, hidden)
 
 
@@ -59,7 +61,7 @@ class Stack(nn.Module):
         super().__init__()
         widths = [inputs] + [hidden] * (layers - 1)
         self.cells = nn.ModuleList(make_cell(cell, width, hidden) for width in widths)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.residual = residual
 
     def forward(
@@ -78,16 +80,21 @@ class Stack(nn.Module):
 class BidirectionalStack(nn.Module):
     """Each layer reads both directions of the one below. Outputs are ``2 * hidden`` wide."""
 
-    def __init__(self, cell: str, inputs: int, hidden: int, layers: int, dropout: float) -> None:
+    def __init__(
+        self, cell: str, inputs: int, hidden: int, layers: int, dropout: float, residual: bool
+    ) -> None:
         super().__init__()
         widths = [inputs] + [2 * hidden] * (layers - 1)
         self.rightward = nn.ModuleList(make_cell(cell, width, hidden) for width in widths)
         self.leftward = nn.ModuleList(make_cell(cell, width, hidden) for width in widths)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
+        self.residual = residual
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
-        for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
-            x = self.dropout(x)
-            backwards = run_cell(leftward, reverse(x, lengths))[0]
-            x = torch.cat([run_cell(rightward, x)[0], reverse(backwards, lengths)], -1)
+        for depth, cells in enumerate(zip(self.rightward, self.leftward, strict=True)):
+            inputs = self.dropout(x)
+            right = run_cell(cells[0], inputs)[0]
+            left = reverse(run_cell(cells[1], reverse(inputs, lengths))[0], lengths)
+            y = torch.cat([right, left], -1)
+            x = x + y if self.residual and depth else y
         return x

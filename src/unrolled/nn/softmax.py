@@ -4,7 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-_EXACT_LOGITS = 1 << 22  # held in memory at a time
+from unrolled.nn.cross_entropy import linear_cross_entropy
+from unrolled.nn.shapes import pad_rows
+
+_EXACT_LOGITS = 1 << 20  # held in memory at a time
 
 
 class SampledSoftmax(nn.Module):
@@ -39,8 +42,9 @@ class SampledSoftmax(nn.Module):
         log_absent = len(targets) * torch.log1p(-self.frequency[candidates])
         log_absent += self.samples * torch.log1p(-self.proposal[candidates])
         log_inclusion = torch.log(-torch.expm1(log_absent)).float()
-        logits = F.linear(hidden, self.weight(candidates), self.bias[candidates] - log_inclusion)
-        return F.cross_entropy(logits, position[: len(targets)])
+        weight = pad_rows(self.weight(candidates))
+        bias = pad_rows(self.bias[candidates] - log_inclusion, -torch.inf)
+        return linear_cross_entropy(hidden, weight, bias, position[: len(targets)])
 
     def log_probabilities(self, hidden: Tensor) -> Tensor:
         return F.linear(hidden, self.weight.weight, self.bias).log_softmax(-1)

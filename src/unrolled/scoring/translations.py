@@ -1,6 +1,7 @@
 """BLEU and chrF by sacreBLEU, on cased, detokenized text."""
 
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
 
 
 class TranslationScorer:

@@ -33,17 +33,17 @@ class Source(Settings):
     encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
     """A byte-order mark overrides it."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _name_alone(cls, value: Any) -> Any:
-        return {"source": value} if isinstance(value, str) else value
-
 
 class TextSource(Source):
     format: Literal["text", "tokenized", "lm1b"] = "text"
     """Running text, one sentence of spaced words a line, or One Billion Word shards."""
     language: str = "en"
     """The language code that picks the rules for splitting sentences."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, value: Any) -> Any:
+        return {"source": value} if isinstance(value, str) else value
 
 
 class CorpusSettings(Settings):

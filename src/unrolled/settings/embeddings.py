@@ -43,7 +43,7 @@ class Characters(Settings):
     """How many filters there are of each width."""
     highways: NonNegativeInt = 1
     """Highway layers."""
-    max_bytes: Annotated[int, Field(ge=6)] = 18
+    max_bytes: Annotated[int, Field(ge=6)] = 16
     """Only this many bytes of a word are read."""
 
 

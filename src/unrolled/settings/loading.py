@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from unrolled.errors import InputError, UserError, suggest
 
@@ -54,6 +55,8 @@ def explain(error: ValidationError, root: Any) -> Iterator[Problem]:
                 yield where, f"{given!r} is not allowed. {suggest(given, valid)}"
             case "string_pattern_mismatch":
                 yield where, f"{given!r} is not a plain name. Use letters, digits, _ and -."
+            case "model_type" | "model_attributes_type" | "dict_type":
+                yield where, f"should hold `key: value` settings, not {given!r}."
             case "value_error":
                 yield where, str(context["error"])
             case _:

@@ -15,6 +15,8 @@ class Network(Settings):
     hidden: PositiveInt = 128
     """Units in each direction."""
     layers: PositiveInt = 1
+    residual: bool = True
+    """Each layer after the first adds its input to its output."""
     dropout: Share = 0.3
     unfreeze: bool = False
     """Train the pretrained embedding too. The biLM's scalar mix is always learned."""
@@ -23,6 +25,8 @@ class Network(Settings):
 class TaggerModel(Network):
     word_size: PositiveInt = 50
     """The width of the tagger's own word table, beside which a pretrained embedding is read."""
+    min_count: PositiveInt = 1
+    """Rarer training words are unknown to that table."""
     word_dropout: Share = 0.1
     """The chance that a word is looked up as unknown in that table."""
     characters: Characters | None = Characters(filters={2: 16, 3: 32, 4: 16}, highways=0)

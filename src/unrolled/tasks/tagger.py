@@ -1,5 +1,6 @@
 """A deep bidirectional span tagger with a character encoder and a CRF (Lample et al. 2016)."""
 
+import math
 from pathlib import Path
 from typing import Self
 
@@ -14,12 +15,13 @@ from unrolled.embeddings.interface import Embedding
 from unrolled.embeddings.words import Words, padded
 from unrolled.nn.characters import CharacterCNN, spell
 from unrolled.nn.crf import CRF
+from unrolled.nn.dropout import Dropout
 from unrolled.nn.recurrent import BidirectionalStack, real_steps
+from unrolled.nn.shapes import pad_rows
+from unrolled.nn.table import Table
 from unrolled.settings.tasks import Tagging
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.model import TaskModel
-
-MIN_COUNT = 2  # words seen once stay unknown, which teaches the model about unseen words
 
 
 class Tagger(TaskModel[Sentence, list[Span]]):
@@ -30,17 +32,17 @@ class Tagger(TaskModel[Sentence, list[Span]]):
         self.settings = model = settings.model
         self.vocabulary, self.labels = vocabulary, labels
         self.tags = tag_set(labels, model.scheme)
-        self.table = nn.Embedding(len(vocabulary), model.word_size, sparse=True)
-        nn.init.normal_(self.table.weight, std=0.1)
+        self.table = Table(len(vocabulary), model.word_size, spread=0.1, sparse=True)
         width = model.word_size + embedding.width
         if spelling := model.characters:
             self.characters = CharacterCNN(spelling.size, spelling.filters, spelling.highways)
             width += self.characters.width
         self.stack = BidirectionalStack(
-            model.cell, width, model.hidden, model.layers, model.dropout
+            model.cell, width, model.hidden, model.layers, model.dropout, model.residual
         )
-        self.dropout = nn.Dropout(model.dropout)
+        self.dropout = Dropout(model.dropout)
         self.output = nn.Linear(2 * model.hidden, len(self.tags))
+        nn.init.constant_(self.output.bias[:1], 2 + math.log(len(self.tags)))  # most words are O
         edged = [*self.tags, "O"]
         allowed = torch.tensor([[may_follow(a, b, model.scheme) for b in edged] for a in edged])
         self.crf = CRF(allowed, learn=model.output == "crf")
@@ -48,7 +50,9 @@ class Tagger(TaskModel[Sentence, list[Span]]):
     @classmethod
     def create(cls, settings: Tagging, embedding: Embedding, data: TaskData) -> Self:
         train = data.examples("train")
-        vocabulary = Vocabulary.counted((w for s in train for w in s.words), MIN_COUNT)
+        vocabulary = Vocabulary.counted(
+            (w for s in train for w in s.words), settings.model.min_count
+        )
         labels = sorted({span.label for sentence in train for span in sentence.spans})
         return cls(settings, embedding, vocabulary, labels)
 
@@ -72,11 +76,11 @@ class Tagger(TaskModel[Sentence, list[Span]]):
             ids = ids.masked_fill(dropped, UNKNOWN)
         inputs = [self.table(ids), self.embedding(words)]
         if self.settings.characters:
-            spellings = spell(words.distinct, self.settings.characters.max_bytes)
-            inputs.append(words.spread(self.characters(spellings.to(words.device))))
+            spellings = pad_rows(spell(words.distinct, self.settings.characters.max_bytes))
+            spelt = self.characters(spellings.to(words.device))
+            inputs.append(words.spread(F.layer_norm(spelt, spelt.shape[1:])))
         states = self.stack(torch.cat(inputs, -1), words.lengths)
-        emissions: Tensor = self.output(self.dropout(states))
-        return emissions.float()
+        return self.output(self.dropout(states)).float()
 
     def loss(self, batch: list[Sentence]) -> Tensor:
         words = Words([sentence.words for sentence in batch], self.device)
@@ -88,7 +92,7 @@ class Tagger(TaskModel[Sentence, list[Span]]):
             losses = F.cross_entropy(emissions.mT, tags, reduction="none")
             losses = losses * torch.where(tags == 0, self.settings.outside_weight, 1.0)
             losses = losses * real_steps(lengths, tags.shape[1])
-        return torch.div(losses.sum(), lengths.sum())
+        return losses.sum() / lengths.sum()
 
     def predict_batch(self, batch: list[Sentence], quick: bool) -> list[list[Span]]:
         sentences = [sentence.words for sentence in batch if sentence.words]

@@ -15,8 +15,11 @@ from unrolled.data.tokenizer import tokenize
 from unrolled.embeddings.interface import Embedding
 from unrolled.embeddings.words import Words, padded
 from unrolled.nn.attention import Attention, Memory
+from unrolled.nn.cross_entropy import linear_cross_entropy
+from unrolled.nn.dropout import Dropout
 from unrolled.nn.recurrent import BidirectionalStack, Stack, State, real_steps
 from unrolled.nn.search import beam_search
+from unrolled.nn.table import Table
 from unrolled.settings.tasks import Translation
 from unrolled.tasks.model import TaskModel
 
@@ -30,7 +33,11 @@ class _Source(NamedTuple):
 
 
 class Translator(TaskModel[Pair, str]):
-    """A pretrained embedding reads the source's words, and each piece gets its word's vector."""
+    """A pretrained embedding reads the source's words, and each piece gets its word's vector.
+
+    The vectors of the source pieces under attention are added straight to the output, after
+    Nguyen and Chiang (2018). Attention then pays from the first step, and is learned sooner.
+    """
 
     def __init__(
         self, settings: Translation, embedding: Embedding, source: Subwords, target: Subwords
@@ -43,16 +50,20 @@ class Translator(TaskModel[Pair, str]):
         self._target = lru_cache(_REMEMBERED)(target.encode)
 
         size, hidden = model.piece_size, model.hidden
-        self.target_table = _table(len(target), size)  # also the output layer
-        self.source_table = None if source.proto == target.proto else _table(len(source), size)
+        self.target_table = Table(len(target), size, spread=1)  # also the output layer
+        self.source_table = (
+            None if source.proto == target.proto else Table(len(source), size, spread=1)
+        )
         width = size + embedding.width
-        self.encoder = BidirectionalStack(model.cell, width, hidden, model.layers, model.dropout)
+        self.encoder = BidirectionalStack(
+            model.cell, width, hidden, model.layers, model.dropout, model.residual
+        )
         self.bridge = nn.Linear(2 * hidden, model.layers * hidden)
-        self.decoder = Stack(model.cell, size, hidden, model.layers, model.dropout, residual=True)
+        self.decoder = Stack(model.cell, size, hidden, model.layers, model.dropout, model.residual)
         self.attention = Attention(hidden, 2 * hidden)
         self.combine = nn.Linear(3 * hidden, size)
         self.bias = nn.Parameter(torch.zeros(len(target)))
-        self.dropout = nn.Dropout(model.dropout)
+        self.dropout = Dropout(model.dropout)
 
     @classmethod
     def create(cls, settings: Translation, embedding: Embedding, data: TaskData) -> Self:
@@ -77,7 +88,7 @@ class Translator(TaskModel[Pair, str]):
         """What attention reads, and the decoder's first state."""
         sources = [self._source(pair.source) for pair in batch]
         pieces, lengths = padded([source.pieces for source in sources], self.device)
-        x = self._embed(self.source_table or self.target_table, pieces)
+        x = own = (self.source_table or self.target_table)(pieces)
         if self.embedding.width:
             vectors = self.embedding(Words([source.words for source in sources], self.device))
             index, _ = padded([source.word_of_piece for source in sources], self.device)
@@ -88,27 +99,37 @@ class Translator(TaskModel[Pair, str]):
         first = self.bridge(summary).tanh().float()[None].chunk(self.settings.layers, -1)
         start = [h.contiguous() for h in first]
         lstm = self.settings.cell == "lstm"
-        return self.attention.remember(states, real), [(h, h) if lstm else h for h in start]
+        memory = Memory(self.attention.keys(states), torch.cat([states, own.to(states)], -1), real)
+        return memory, [(h, h) if lstm else h for h in start]
 
     def decode(
         self, previous: Tensor, memory: Memory, states: list[State]
     ) -> tuple[Tensor, list[State]]:
-        """Logits (sources, queries, pieces) after ``previous``, (sources * hypotheses, time)."""
-        layers, states = self.decoder(self._embed(self.target_table, previous), states)
+        """Outputs (sources, queries, size) after ``previous``, (sources * hypotheses, time)."""
+        layers, states = self.decoder(self.target_table(previous), states)
         queries = layers[-1].reshape(len(memory.keys), -1, self.settings.hidden)
-        joined = torch.cat([queries, self.attention(queries, memory)], -1)
-        output = self.combine(self.dropout(joined))
-        return F.linear(output, self.target_table.weight, self.bias), states
+        widths = [2 * self.settings.hidden, self.settings.piece_size]
+        context, attended_pieces = self.attention(queries, memory).split(widths, -1)
+        joined = torch.cat([queries, context], -1)
+        return self.combine(self.dropout(joined)) + attended_pieces, states
+
+    def log_probabilities(self, outputs: Tensor) -> Tensor:
+        """Over the pieces that can be written."""
+        logits = F.linear(outputs, self.target_table.weight, self.bias)
+        logits[..., [PAD, START, UNKNOWN]] = -torch.inf
+        return logits.log_softmax(-1)
 
     def loss(self, batch: list[Pair]) -> Tensor:
         ids, _ = padded([[START, *self._target(pair.target), END] for pair in batch], self.device)
-        logits, _ = self.decode(ids[:, :-1], *self.encode(batch))
-        return F.cross_entropy(
-            logits.flatten(0, 1),
-            ids[:, 1:].flatten(),
-            ignore_index=PAD,
-            label_smoothing=self.settings.label_smoothing,
+        outputs, _ = self.decode(ids[:, :-1], *self.encode(batch))
+        targets = ids[:, 1:].flatten()
+        real = (targets != PAD).nonzero()[:, 0]
+        hidden, smoothing = (
+            outputs.flatten(0, 1).index_select(0, real),
+            self.settings.label_smoothing,
         )
+        weight = self.target_table.weight
+        return linear_cross_entropy(hidden, weight, self.bias, targets[real], smoothing)
 
     def predict_batch(self, batch: list[Pair], quick: bool) -> list[str]:
         beam = 1 if quick else self.decoding.beam
@@ -120,9 +141,6 @@ class Translator(TaskModel[Pair, str]):
             self.target.decode(best.tokens) if pair.source.strip() else ""
             for pair, best in zip(batch, found, strict=True)
         ]
-
-    def _embed(self, table: nn.Embedding, pieces: Tensor) -> Tensor:
-        return torch.mul(table(pieces), table.embedding_dim**0.5)
 
     def _split_source(self, text: str) -> _Source:
         tokens = tokenize(text)
@@ -141,20 +159,13 @@ class Hypotheses:
         self.states = _select(states, sources.repeat_interleave(beam))
 
     def step(self, previous: Tensor) -> Tensor:
-        logits, self.states = self.model.decode(previous.reshape(-1, 1), self.memory, self.states)
-        logits[..., [PAD, START, UNKNOWN]] = -torch.inf
-        return logits.log_softmax(-1)
+        outputs, self.states = self.model.decode(previous.reshape(-1, 1), self.memory, self.states)
+        return self.model.log_probabilities(outputs)
 
     def keep(self, inputs: Tensor, parents: Tensor) -> None:
         self.states = _select(self.states, (inputs[:, None] * self.beam + parents).flatten())
         if len(inputs) < len(self.memory.keys):
             self.memory = Memory(*(part[inputs] for part in self.memory))
-
-
-def _table(pieces: int, size: int) -> nn.Embedding:
-    table = nn.Embedding(pieces, size)
-    nn.init.normal_(table.weight, std=size**-0.5)
-    return table
 
 
 def _select(states: list[State], rows: Tensor) -> list[State]:

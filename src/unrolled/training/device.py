@@ -1,6 +1,8 @@
 """Where a job runs, and in what precision."""
 
+import ctypes
 import os
+import platform
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +21,7 @@ def claim_device(compute: Compute, seed: int) -> Iterator[torch.device]:
     torch.set_num_threads(compute.threads)
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
+    _reuse_freed_memory()
     if compute.device != "cpu" and torch.cuda.is_available():
         with _free_gpu(torch.cuda.device_count()) as index, torch.cuda.device(index):
             yield torch.device("cuda", index)
@@ -33,6 +36,14 @@ def mixed_precision(compute: Compute, device: torch.device) -> torch.autocast:
         compute.precision == "auto" and _has_bfloat16(device)
     )
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+def _reuse_freed_memory() -> None:
+    """glibc returns large blocks to the system, and faulting them in again slows every step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/installed
+
+export PATH := $(BIN):$(PATH)
+export MLFLOW_DISABLE_TELEMETRY := true
+
+.PHONY: study install test test-all lint ui
+
+# The study in params.yaml, or another: make STUDY=studies/transfer.yaml
+study: $(INSTALLED)
+	.venv/bin/snakemake --cores all $(if $(STUDY),--configfile "$(STUDY)")
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	.venv/bin/pytest -n 2 --dist loadgroup -m "not slow"
+
+test-all: $(INSTALLED)
+	.venv/bin/pytest -n 2 --dist loadgroup
+
+lint: $(INSTALLED)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/snakefmt --check Snakefile workflow
+
+ui: $(INSTALLED)
+	.venv/bin/mlflow ui --host 127.0.0.1
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[starter,dev]"
+	grep -q MLFLOW .venv/bin/activate || echo 'export MLFLOW_DISABLE_TELEMETRY=true' >> .venv/bin/activate
+	touch $@

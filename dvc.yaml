@@ -1,0 +1,302 @@
+# The same graph as the Snakefile's, over params.yaml; tests/test_graph.py holds them together.
+# Each stage lists the source files that it imports, and no others.
+
+vars:  # so that a study can leave these sections out
+  - {files: {}, corpora: {}, word2vec: {}, bilm: {}, pretrained: {}, tasks: {}, variants: {}}
+
+stages:
+  fetch:
+    foreach: ${datasets}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml fetch@${item}
+      deps:
+        - data/catalog/${item}
+        - src/unrolled/storage.py
+        - src/unrolled/data/catalog.py
+        - src/unrolled/data/dataset.py
+        - src/unrolled/data/fetch.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+      outs:
+        - data/raw/${name}/${item}
+        - records/${name}/fetch@${item}.json
+
+  copy:
+    foreach: ${files}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml copy@${key}
+      params:
+        - files.${key}
+      deps:
+        - ${item}
+        - src/unrolled/storage.py
+        - src/unrolled/data/catalog.py
+        - src/unrolled/data/dataset.py
+        - src/unrolled/data/fetch.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+      outs:
+        - data/raw/${name}/${key}
+        - records/${name}/copy@${key}.json
+
+  tokenize:
+    foreach: ${corpora}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml tokenize@${key}
+      params:
+        - corpora.${key}
+      deps:
+        - data/raw/${name}
+        - src/unrolled/storage.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/dataset.py
+        - src/unrolled/data/tokenize_corpus.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/readers/lines.py
+        - src/unrolled/data/readers/text.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+      outs:
+        - data/prepared/${name}/corpora/${key}
+        - records/${name}/tokenize@${key}.json
+
+  prepare:
+    foreach: ${tasks}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml prepare@${key}
+      params:
+        - tasks.${key}.kind
+        - tasks.${key}.data
+      deps:
+        - data/raw/${name}/${item.data.source}
+        - src/unrolled/storage.py
+        - src/unrolled/data/dataset.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/prepare.py
+        - src/unrolled/data/splits.py
+        - src/unrolled/data/subwords.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/readers/conll.py
+        - src/unrolled/data/readers/lines.py
+        - src/unrolled/data/readers/mpqa.py
+        - src/unrolled/data/readers/parallel.py
+        - src/unrolled/data/readers/standoff.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+      outs:
+        - data/prepared/${name}/tasks/${key}
+        - records/${name}/prepare@${key}.json
+
+  skip_pretraining:
+    cmd: python3 workflow/scripts/stage.py params.yaml skip_pretraining
+    deps:
+      - src/unrolled/storage.py
+      - src/unrolled/embeddings/ready.py
+    outs:
+      - results/${name}/embeddings/random
+      - records/${name}/skip_pretraining.json
+
+  train_word2vec:
+    foreach: ${word2vec}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key}
+      params:
+        - word2vec.${key}
+        - compute
+      deps:
+        - data/prepared/${name}/corpora/${item.corpus}
+        - src/unrolled/storage.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/word2vec.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/word_vectors.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/training.py
+      outs:
+        - results/${name}/embeddings/${key}
+        - records/${name}/train_word2vec@${key}.json
+
+  train_bilm:
+    foreach: ${bilm}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key}
+      params:
+        - bilm.${key}
+        - compute
+      deps:
+        - data/prepared/${name}/corpora/${item.corpus}
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/pretrain.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/device.py
+        - src/unrolled/training/loop.py
+        - src/unrolled/training/optimizer.py
+      outs:
+        - results/${name}/embeddings/${key}
+        - records/${name}/train_bilm@${key}.json
+
+  reuse:
+    foreach: ${pretrained}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key}
+      params:
+        - pretrained.${key}
+      deps:
+        - ${item.from}
+        - src/unrolled/storage.py
+        - src/unrolled/embeddings/ready.py
+      outs:
+        - results/${name}/embeddings/${key}
+        - records/${name}/reuse@${key}.json
+
+  score_baseline:
+    foreach: ${tasks}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key}
+      params:
+        - tasks.${key}
+      deps:
+        - data/prepared/${name}/tasks/${key}
+        - src/unrolled/storage.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/spans.py
+        - src/unrolled/scoring/translations.py
+        - src/unrolled/tasks/baselines.py
+        - src/unrolled/tasks/evaluation.py
+      outs:
+        - results/${name}/baselines/${key}
+        - records/${name}/score_baseline@${key}.json
+
+  finetune:
+    matrix:
+      task: ${grid.tasks}
+      embedding: ${grid.embeddings}
+      seed: ${grid.seeds}
+    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key}
+    params:
+      - tasks.${item.task}
+      - compute
+    deps:
+      - data/prepared/${name}/tasks/${item.task}
+      - results/${name}/embeddings/${item.embedding}
+      - src/unrolled/storage.py
+      - src/unrolled/data/batching.py
+      - src/unrolled/data/examples.py
+      - src/unrolled/data/subwords.py
+      - src/unrolled/data/tags.py
+      - src/unrolled/data/tokenizer.py
+      - src/unrolled/data/vocabulary.py
+      - src/unrolled/embeddings/bilm.py
+      - src/unrolled/embeddings/folder.py
+      - src/unrolled/embeddings/interface.py
+      - src/unrolled/embeddings/words.py
+      - src/unrolled/nn
+      - src/unrolled/scoring/results.py
+      - src/unrolled/scoring/spans.py
+      - src/unrolled/scoring/translations.py
+      - src/unrolled/settings/base.py
+      - src/unrolled/settings/data.py
+      - src/unrolled/settings/embeddings.py
+      - src/unrolled/settings/tasks.py
+      - src/unrolled/settings/training.py
+      - src/unrolled/tasks/evaluation.py
+      - src/unrolled/tasks/finetune.py
+      - src/unrolled/tasks/model.py
+      - src/unrolled/tasks/tagger.py
+      - src/unrolled/tasks/translator.py
+      - src/unrolled/training/checkpoint.py
+      - src/unrolled/training/device.py
+      - src/unrolled/training/loop.py
+      - src/unrolled/training/optimizer.py
+    outs:
+      - results/${name}/tasks/${item.task}/${item.embedding}/seed${item.seed}
+      - records/${name}/finetune@${key}.json
+
+  finetune_variant:
+    foreach: ${variants}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key}
+      params:
+        - tasks.${item.task}
+        - compute
+        - variants.${key}
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/${item.embedding}
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/subwords.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn
+        - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/spans.py
+        - src/unrolled/scoring/translations.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/tasks.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/tasks/evaluation.py
+        - src/unrolled/tasks/finetune.py
+        - src/unrolled/tasks/model.py
+        - src/unrolled/tasks/tagger.py
+        - src/unrolled/tasks/translator.py
+        - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/device.py
+        - src/unrolled/training/loop.py
+        - src/unrolled/training/optimizer.py
+      outs:
+        - results/${name}/variants/${key}
+        - records/${name}/finetune_variant@${key}.json
+
+  report:
+    cmd: python3 workflow/scripts/stage.py params.yaml report
+    params:
+      - params.yaml:
+    deps:
+      - results/${name}
+      - src/unrolled/storage.py
+      - src/unrolled/reporting
+      - src/unrolled/scoring/results.py
+    outs:
+      - reports/${name}:
+          cache: false
+      - records/${name}/report.json
+
+metrics:
+  - reports/${name}/metrics.json
+
+plots:
+  - reports/${name}/curves.csv:
+      template: workflow/curves.vl.json
+      x: epoch
+      y: loss
+  - reports/${name}/pretraining.png

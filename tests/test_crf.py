@@ -1,0 +1,55 @@
+"""The CRF against every path."""
+
+from itertools import pairwise, product
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from unrolled.data.tags import may_follow, tag_set, to_spans, to_tags
+from unrolled.nn.crf import CRF
+
+LENGTHS = [4, 1, 3]
+
+
+@pytest.mark.parametrize("scale", [1, 40])
+@pytest.mark.parametrize(("scheme", "labels"), [("bio", "XY"), ("bioes", "X")])
+def test_loss_gradient_and_best_path_match_enumeration(scheme, labels, scale):
+    torch.manual_seed(scale)
+    tags = tag_set(labels, scheme)
+    edged = [*tags, "O"]
+    crf = CRF(torch.tensor([[may_follow(a, b, scheme) for b in edged] for a in edged]))
+    torch.nn.init.normal_(crf.weight)
+    emissions = (scale * torch.randn(len(LENGTHS), 4, len(tags))).requires_grad_()
+
+    def valid(path):  # judged without `may_follow`: valid tags are those that spans spell
+        names = [tags[i] for i in path]
+        return to_tags(to_spans(names), len(path), scheme) == names
+
+    def score(row, path):
+        moves = sum(crf.weight[a, b] for a, b in pairwise([-1, *path, -1]))
+        return moves + sum(emissions[row, t, tag] for t, tag in enumerate(path))
+
+    gold, expected, best = torch.zeros(len(LENGTHS), 4, dtype=torch.long), [], []
+    for row, length in enumerate(LENGTHS):
+        paths = list(filter(valid, product(range(len(tags)), repeat=length)))
+        scores = torch.stack([score(row, path) for path in paths])
+        gold[row, :length] = torch.tensor(paths[-1])
+        expected.append(scores.logsumexp(0) - scores[-1])
+        best.append(list(paths[scores.argmax()]))
+
+    losses = crf(emissions, gold, torch.tensor(LENGTHS))
+    assert_close(losses, torch.stack(expected), atol=1e-4, rtol=1e-5)
+    ours, theirs = (
+        torch.autograd.grad(total, [emissions, crf.weight])
+        for total in (losses.sum(), sum(expected))
+    )
+    assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
+    assert crf.decode(emissions, torch.tensor(LENGTHS)) == best
+
+
+def test_a_very_long_sentence_does_not_underflow():
+    crf, length = CRF(torch.ones(4, 4, dtype=torch.bool)), 3000
+    tags = torch.zeros(1, length, dtype=torch.long)
+    loss = crf(torch.full((1, length, 3), -50.0), tags, torch.tensor([length]))
+    assert_close(loss[0], length * torch.tensor(3.0).log())

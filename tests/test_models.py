@@ -1,0 +1,284 @@
+"""The biLM, word2vec, and one harness for every task with every embedding."""
+
+import math
+import random
+import shutil
+import subprocess
+import sys
+from itertools import pairwise
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from tiny_study import Project
+from torch.testing import assert_close
+
+from unrolled.data.corpus import Corpus
+from unrolled.data.examples import Pair, Sentence, TaskData
+from unrolled.data.subwords import END, START
+from unrolled.embeddings import word2vec
+from unrolled.embeddings.bilm import BiLM
+from unrolled.embeddings.interface import load_embedding
+from unrolled.embeddings.pretrain import LanguageModelling, train_bilm
+from unrolled.embeddings.words import Words
+from unrolled.errors import UserError
+from unrolled.job import Job
+from unrolled.nn.search import beam_search
+from unrolled.scoring.results import Results
+from unrolled.settings.training import Compute
+from unrolled.storage import read_jsonl
+from unrolled.tasks.baselines import Memoriser
+from unrolled.tasks.finetune import MODELS, finetune
+from unrolled.tasks.translator import Hypotheses
+
+pytestmark = pytest.mark.xdist_group("models")
+CPU = torch.device("cpu")
+TASKS = ["ner", "translation"]
+EMBEDDINGS = ["random", "word2vec", "bilm"]
+
+
+class Parts:
+    """The tiny study's prepared data and embeddings."""
+
+    def __init__(self, root):
+        self.project = Project.create(root)
+        self.study = self.project.graph().study
+        self.corpus = root / "data/prepared/tiny/corpora/plain"
+        self.embeddings = root / "results/tiny/embeddings"
+        names = [n for n in self.project.graph().stages if n.startswith(("copy", "tok", "prep"))]
+        self.project.build(*names, "skip_pretraining")
+        self.pretrain("word2vec", self.embeddings / "word2vec")
+        self.pretrain("bilm", self.embeddings / "bilm")
+
+    def pretrain(self, name, folder, log=lambda point: None, **changes):
+        folder.mkdir(parents=True, exist_ok=True)
+        settings = getattr(self.study, name)[name].model_copy(update=changes)
+        action = train_bilm if name == "bilm" else word2vec.train_word2vec
+        compute = Compute(device="cpu", checkpoint_seconds=0)
+        action(Job(folder, folder / "scratch", log=log), name, self.corpus, settings, compute)
+        return folder / "weights.safetensors"
+
+    def data(self, task):
+        return TaskData(self.project.root / "data/prepared/tiny/tasks" / task)
+
+    def settings(self, task, model=(), training=()):
+        settings = self.study.tasks[task]
+        changes = {"model": dict(model), "training": dict(training)}
+        return settings.model_copy(
+            update={k: getattr(settings, k).model_copy(update=v) for k, v in changes.items()}
+        )
+
+    def model(self, task, embedding, **model):
+        torch.manual_seed(0)
+        settings = self.settings(task, model)
+        loaded = load_embedding(self.embeddings / embedding, settings.model.unfreeze)
+        return MODELS[settings.kind].create(settings, loaded, self.data(task))
+
+    def finetune(self, job, task, embedding, device="cpu", **changes):
+        folders = self.data(task).folder, self.embeddings / embedding
+        settings = self.settings(task, **changes)
+        finetune(job, task, embedding, 1, *folders, settings, Compute(device=device))
+        return {s.metric: s.value for s in Results.load(job.output).scores if s.split == "test"}
+
+
+@pytest.fixture(scope="module")
+def parts(tmp_path_factory):
+    return Parts(tmp_path_factory.mktemp("models") / "project")
+
+
+def test_no_bilm_prediction_depends_on_the_word_it_predicts(parts):
+    model = BiLM.load(parts.embeddings / "bilm")
+    sentence = ["Ada", "visits", "New", "Haven", "."]
+    states, targets = model.predictions(Words([sentence], CPU))
+    ids = model.vocabulary.ids(sentence)
+    assert targets.tolist() == [[*ids, model.boundary], [*ids[::-1], model.boundary]]
+    for position in range(len(sentence)):
+        changed = [*sentence[:position], "Zanzibar", *sentence[position + 1 :]]
+        other, _ = model.predictions(Words([changed], CPU))
+        moved = (other - states).abs().amax(2) > 1e-6
+        # In each direction, step i predicts that direction's word i. Only later steps may move.
+        assert moved[0].tolist() == [step > position for step in range(6)]
+        assert moved[1].tolist() == [step > 4 - position for step in range(6)]
+
+
+def test_bilm_layers_line_up_with_their_words_in_any_batch(parts):
+    model, sentence = BiLM.load(parts.embeddings / "bilm"), ["Chen", "likes", "Oslo"]
+    alone = model(Words([sentence], CPU))[0]
+    assert_close(model(Words([["x"] * 7, sentence, ["é" * 99]], CPU))[1, :3], alone)
+    assert_close(*alone[:, 0].chunk(2, -1))
+    states, _ = model.predictions(Words([sentence], CPU))
+    assert_close(alone[:, -1], torch.cat([states[0, 1:], states[1, 1:].flip(0)], -1))
+
+
+def test_perplexity_counts_every_token_at_any_batch_size(parts):
+    corpus = Corpus(parts.corpus)
+    objective = LanguageModelling(corpus, parts.study.bilm["bilm"], CPU)
+    model = objective.model = BiLM.load(parts.embeddings / "bilm")
+    ids, offsets = corpus.split("test")
+    losses = []
+    for a, b in pairwise(offsets):
+        states, targets = model.predictions(Words([[corpus.words[i] for i in ids[a:b]]], CPU))
+        chances = (states @ model.softmax.weight.weight.T + model.softmax.bias).softmax(-1)
+        losses += chances.gather(2, targets[..., None])[..., 0].log().neg().T.tolist()
+    assert len(losses) == len(ids) + len(offsets) - 1
+    expected = [math.exp(sum(side) / len(losses)) for side in zip(*losses, strict=True)]
+    for tokens in (1, 23, 4096):
+        found = objective.perplexities("test", tokens)
+        assert [found["forward_perplexity"], found["backward_perplexity"]] == pytest.approx(
+            expected
+        )
+
+
+@pytest.mark.parametrize("name", ["word2vec", "bilm"])
+def test_killed_pretraining_resumes_to_the_same_bytes(parts, tmp_path, monkeypatch, name):
+    def die(point):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(word2vec, "BLOCK_SENTENCES", 100)
+    with pytest.raises(KeyboardInterrupt):
+        parts.pretrain(name, tmp_path / "killed", die)
+    assert list((tmp_path / "killed/scratch").glob("checkpoint.*"))
+    resumed, whole = (parts.pretrain(name, tmp_path / run) for run in ("killed", "whole"))
+    assert resumed.read_bytes() == whole.read_bytes()
+
+
+@pytest.mark.parametrize("algorithm", ["cbow", "skipgram"])
+def test_word2vec_trains_the_end_of_a_very_long_line(project, job, algorithm):
+    rng = random.Random(0)
+    line = rng.choices("abcdefgh", k=19000) + ["left", "up"] * 250 + ["right", "up"] * 250
+    (project.root / "inputs/text.txt").write_text(" ".join(line) + "\na b\na b\n")
+    project.set("corpora.plain.text", {"source": "text", "format": "tokenized"})
+    project.build("copy@text", "tokenize@plain")
+    changes = {"algorithm": algorithm, "subsample": 0, "window": 1}
+    settings = project.graph().study.word2vec["word2vec"].model_copy(update=changes)
+    corpus = project.root / "data/prepared/tiny/corpora/plain"
+    word2vec.train_word2vec(job(), "w", corpus, settings, Compute())
+    left, right, a = load_embedding(job().output)(Words([["left", "right", "a"]], CPU))[0]
+    assert torch.cosine_similarity(left, right, 0) > 0.9 > torch.cosine_similarity(left, a, 0)
+
+
+@pytest.mark.parametrize("unfreeze", [False, True])
+@pytest.mark.parametrize("embedding", EMBEDDINGS)
+@pytest.mark.parametrize("task", TASKS)
+def test_exactly_the_trainable_weights_get_gradients(parts, task, embedding, unfreeze):
+    model = parts.model(task, embedding, layers=2, unfreeze=unfreeze)
+    model.loss([*parts.data(task).examples("train")[:8], *known_words(task)]).backward()
+    for name, weight in model.named_parameters():
+        frozen = "pretrained.softmax" in name or ("pretrained" in name and not unfreeze)
+        assert (weight.grad is not None and bool(weight.grad.to_dense().any())) != frozen, name
+
+
+def known_words(task):
+    return [Pair("Ada visits Oslo", "rouge")] * (task == "translation")
+
+
+@pytest.mark.parametrize("embedding", EMBEDDINGS)
+@pytest.mark.parametrize("task", TASKS)
+def test_batching_changes_nothing(parts, task, embedding):
+    model, examples = (
+        parts.model(task, embedding, layers=2).eval(),
+        parts.data(task).examples("dev"),
+    )
+    for weight in model.parameters():  # so that an untrained model says something
+        if weight.requires_grad:
+            torch.nn.init.normal_(weight, std=0.5)
+    alone = [model.predict([example])[0] for example in examples]
+    assert len(set(map(str, alone))) > 1
+    model.embedding.precompute([model.words(example) for example in examples])
+    assert model.predict(examples[::-1]) == alone[::-1]
+
+
+@pytest.mark.parametrize("unfreeze", [False, True])
+@pytest.mark.parametrize("embedding", EMBEDDINGS)
+@pytest.mark.parametrize("task", TASKS)
+def test_a_moved_folder_predicts_what_the_run_did(parts, job, tmp_path, task, embedding, unfreeze):
+    parts.finetune(job(), task, embedding, model={"unfreeze": unfreeze})
+    moved = shutil.move(job().output, tmp_path / "else where")
+    model = MODELS[parts.study.tasks[task].kind].load(moved)
+    stored = [row["predicted"] for row in read_jsonl(moved / "test.jsonl")]
+    found = model.predict(parts.data(task).examples("test"))
+    assert [p if task == "translation" else list(map(list, p)) for p in found] == stored
+    assert not any(str(tmp_path.parent).encode() in f.read_bytes() for f in moved.rglob("*.*"))
+    if embedding != "random" and task == "ner":
+        folders = (parts.embeddings / embedding, moved / "embedding")
+        before, after = (load_file(folder / "weights.safetensors") for folder in folders)
+        assert any(not torch.equal(before[k], after[k]) for k in before) == unfreeze
+
+
+@pytest.mark.parametrize("cell", ["lstm", "gru", "elman_tanh", "elman_relu"])
+@pytest.mark.parametrize(("task", "metric"), [("ner", "f1"), ("translation", "chrf")])
+def test_every_cell_learns_a_toy_task(parts, job, task, metric, cell):
+    model = {"cell": cell, "hidden": 24, "dropout": 0.0}
+    training = {"epochs": 12, "batch_tokens": 64, "learning_rate": 0.01}
+    if task == "translation":
+        model["piece_size"], training["epochs"] = 24, 20
+    assert parts.finetune(job(), task, "random", model=model, training=training)[metric] > 85
+
+
+@pytest.mark.parametrize("scheme", ["bio", "bioes"])
+def test_a_softmax_tagger_learns_and_decodes_only_valid_tags(parts, job, scheme):
+    options = {"output": "softmax", "scheme": scheme, "outside_weight": 0.5}
+    assert parts.finetune(job(), "ner", "random", model=options, training={"epochs": 15})["f1"] > 85
+    model = parts.model("ner", "random", **options)
+    emissions = torch.zeros(1, 3, len(model.tags))
+    emissions[..., model.tags.index("I-LOC")] = 9
+    (path,) = model.crf.decode(emissions, torch.tensor([3]))
+    last = "I-LOC" if scheme == "bio" else "E-LOC"
+    assert [model.tags[tag] for tag in path] == ["B-LOC", "I-LOC", last]
+
+
+def test_beam_scores_are_the_translators_own_probabilities(parts):
+    model, pairs = parts.model("translation", "bilm", layers=2).eval(), known_words("translation")
+    pairs.append(Pair("red"))
+    decoder = Hypotheses(model, *model.encode(pairs), 3)
+    model.bias.data[END] = -5
+    with torch.no_grad():
+        found = beam_search(decoder, torch.tensor([3, 6]), 3, 0, START, END)
+    for pair, (tokens, score) in zip(pairs, found, strict=True):
+        outputs, _ = model.decode(torch.tensor([[START, *tokens]]), *model.encode([pair]))
+        chosen = model.log_probabilities(outputs)[0, range(len(tokens) + 1), [*tokens, END]]
+        assert tokens
+        assert chosen.sum().item() == pytest.approx(score, abs=1e-3)
+
+
+def test_odd_input_gets_one_output_each(parts):
+    lines = ["", "東京 👩‍👧", "\u200b", "red " * 120]
+    outputs = parts.model("translation", "bilm").eval().predict([Pair(line) for line in lines])
+    assert len(outputs) == 4
+    assert outputs[0] == ""
+    assert not any("\n" in output for output in outputs)
+    assert parts.model("ner", "bilm").eval().predict([Sentence([]), Sentence(["東"])])[0] == []
+
+
+def test_loading_a_model_imports_no_pipeline_tool():
+    code = "import sys, unrolled.tasks.finetune; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert loaded & {"torch", "mlflow", "dvc", "snakemake"} == {"torch"}
+
+
+def test_a_ready_made_embedding_is_copied_and_a_newer_format_refused(parts, project):
+    shutil.copytree(parts.embeddings / "bilm", "store/bilm")
+    project.set("pretrained.shared", {"from": "store/bilm"})
+    project.build("reuse@shared")
+    assert load_embedding(project.root / "results/tiny/embeddings/shared").width == 16
+    (project.root / "store/bilm/model.json").write_text('{"format": 2}')
+    with pytest.raises(UserError, match=r"has format 2.*Upgrade"):
+        project.build("reuse@shared")
+
+
+def test_the_memorising_baseline():
+    train = [
+        Sentence(["New", "York", "Times", "in", "New", "York"], [(0, 3, "ORG"), (4, 6, "LOC")]),
+        Sentence(["in", "in"], [(0, 1, "LOC")]),
+    ]
+    words = ["in", "New", "York", "Times", "New", "York", "New"]
+    assert Memoriser(train).predict([Sentence(words)]) == [[(1, 4, "ORG"), (4, 6, "LOC")]]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("task", TASKS)
+def test_a_model_trained_on_a_gpu_predicts_on_the_cpu(parts, job, task):
+    parts.finetune(job(), task, "bilm", device="cuda", model={"unfreeze": True})
+    model = MODELS[parts.study.tasks[task].kind].load(job().output)
+    examples = parts.data(task).examples("test")
+    assert model.predict(examples, quick=True) == model.cuda().predict(examples, quick=True)

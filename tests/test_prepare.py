@@ -1,0 +1,106 @@
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unrolled.data.batching import shuffled_batches
+from unrolled.data.corpus import Corpus, pieces
+from unrolled.data.examples import Sentence, TaskData
+from unrolled.data.splits import complete_splits
+from unrolled.errors import UserError
+
+TASKS = Path("data/prepared/tiny/tasks")
+
+
+def stored_sentences(split):
+    corpus = Corpus(Path("data/prepared/tiny/corpora/plain"))
+    ids, offsets = corpus.split(split)
+    return [" ".join(corpus.words[i] for i in ids[a:b]) for a, b in pairwise(offsets)]
+
+
+def test_a_corpus_keeps_all_its_text_and_counts_only_train(project):
+    lines = [f"Line {number} ends here ." for number in range(100)]
+    Path("inputs/text.txt").write_text("\n".join(lines))
+    project.build("copy@text", "tokenize@plain")
+    splits = [stored_sentences(split) for split in ("train", "dev", "test")]
+    assert all(splits)
+    assert [line for split in splits for line in split] == lines
+    corpus = Corpus(Path("data/prepared/tiny/corpora/plain"))
+    counts = dict(zip(corpus.words, corpus.counts, strict=True))
+    assert (counts["Line"], counts["0"], counts["99"]) == (len(splits[0]), 1, 0)
+    assert list(corpus.counts) == sorted(corpus.counts, reverse=True)
+
+
+def test_a_dev_or_test_file_is_never_training_text(project):
+    Path("inputs/texts").mkdir()
+    for name in "abc":
+        Path(f"inputs/texts/{name}.txt").write_text(f"{name}\n{name}\n{name}\n")
+    project.set("files.text", "inputs/texts")
+    source = {"source": "text", "format": "tokenized", "dev": "b.txt", "test": "c*"}
+    project.set("corpora.plain.text", source)
+    project.build("copy@text", "tokenize@plain")
+    assert [set(stored_sentences(s)) for s in ("train", "dev", "test")] == [{"a"}, {"b"}, {"c"}]
+
+
+def test_errors_name_the_users_own_file(project):
+    Path("inputs/names.conll").write_text("a O\nb O\nc\n")
+    with pytest.raises(UserError, match=r"^inputs/names\.conll:3: "):
+        project.build("copy@names", "prepare@ner")
+    project.set("tasks.ner.data.train", "name.conll")
+    with pytest.raises(UserError, match=r"Did you mean 'names\.conll'"):
+        project.build("prepare@ner")
+
+
+def test_unseen_labels_and_repeated_sentences_are_counted(project):
+    Path("inputs/own").mkdir()
+    Path("inputs/own/train").write_text("a B-X\n\nb O\n")
+    Path("inputs/own/held").write_text("a B-X\n\nc B-Y\n")
+    project.set("files.names", "inputs/own")
+    project.set("tasks.ner.data", {"source": "names", "dev": "held", "test": "held"})
+    project.build("copy@names", "prepare@ner")
+    warnings = TaskData(TASKS / "ner").about["warnings"]
+    assert warnings["test spans of type Y, which train lacks"] == 1
+    assert warnings["dev sentences that are also in train"] == 1
+
+
+def test_duplicate_pairs_go_before_the_split(project):
+    project.build("copy@pairs", "prepare@translation")
+    data = TaskData(TASKS / "translation")
+    sources = [pair.source for split in ("train", "dev", "test") for pair in data.examples(split)]
+    assert sorted(sources) == sorted(set(Path("inputs/pairs/all.en").read_text().splitlines()))
+
+
+def test_subwords_are_learned_from_train_alone(project):
+    for side in ("en", "fr"):
+        Path(f"inputs/pairs/held.{side}").write_text("жук жук жук\n" * 50)
+    held = "held.{language}"
+    data = {"source": "pairs", "languages": ["fr", "en"], "train": "*.{language}"}
+    project.set("tasks.translation.data", data | {"dev": held, "test": held})
+    project.build("copy@pairs", "prepare@translation")
+    learned = (TASKS / "translation/source.spm").read_bytes()
+    assert b"rouge" in learned
+    assert "ж".encode() not in learned
+    assert any("rouge" in pair.source for pair in TaskData(TASKS / "translation").examples("train"))
+
+
+def test_documents_are_split_whole():
+    train = [Sentence([f"{d}.{s}"], document=f"d{d}") for d in range(20) for s in range(3)]
+    splits = complete_splits({"train": train, "dev": [], "test": []})
+    assert [len(found) for found in splits.values()] == [48, 6, 6]
+    assert sum(len({s.document for s in found}) for found in splits.values()) == 20
+
+
+@given(st.lists(st.integers(1, 40), min_size=1), st.integers(1, 100))
+def test_batches_cover_everything_once_within_their_budget(lengths, tokens):
+    first, again, second = (shuffled_batches(lengths, tokens, 1, epoch) for epoch in (0, 0, 1))
+    assert sorted(np.concatenate(first)) == list(range(len(lengths)))
+    assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= tokens for b in first)
+    assert [list(batch) for batch in first] == [list(batch) for batch in again]
+    assert len(first) == len(second)
+
+
+def test_long_sentences_are_cut_and_not_shortened():
+    assert list(pieces(np.array([0, 2, 9, 12]), 3)) == [0, 2, 5, 8, 9, 12]

@@ -1,0 +1,194 @@
+"""The tiny study, really run, under both runners and across hand-overs."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from tiny_study import Project
+
+pytestmark = pytest.mark.xdist_group("runners")
+RUNNERS = {"snakemake": ["snakemake", "--printshellcmds"], "dvc": ["dvc", "repro"]}
+NER = {"score_baseline@ner", "finetune@ner-bilm-1", "report"}
+
+
+def run(project, runner, *more):
+    """The stages that the runner started, and those of them that did their work again."""
+    output = project.run(*RUNNERS[runner], *more)
+    started = set(re.findall(r"stage\.py params\.yaml (\S+)", output))
+    return started, started - set(re.findall(r"(\S+): nothing it depends on has changed", output))
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A fresh project for each runner, run to the end."""
+    projects = {}
+    for runner in RUNNERS:
+        projects[runner] = Project.create(tmp_path_factory.mktemp(runner) / "a project")
+        assert run(projects[runner], runner)[1] == set(projects[runner].graph().stages)
+    return projects
+
+
+@pytest.fixture
+def after(finished, tmp_path):
+    """A copy of a finished project, so also a moved one."""
+    return lambda runner: finished[runner].copy(tmp_path / "moved project")
+
+
+def test_both_runners_give_the_same_scores_and_model_bytes(finished):
+    one, other = finished.values()
+    assert one.scores() == other.scores()
+    assert {row["system"] for row in one.scores()} >= {"memorise", "copy", "bilm", "translator"}
+    weights = [p for p in one.root.glob("results/**/*.safetensors") if ".work" not in p.parts]
+    assert len(weights) == 6
+    for path in weights:
+        assert path.read_bytes() == (other.root / path.relative_to(one.root)).read_bytes()
+
+
+def test_every_training_job_is_one_complete_mlflow_run(finished):
+    project = finished["snakemake"]
+    runs = {found.info.run_name: found for found in project.runs()}
+    assert len(runs) == len(project.runs()) == 4
+    assert {found.info.status for found in runs.values()} == {"FINISHED"}
+    ner = runs["ner/bilm/seed1"]
+    assert [ner.data.tags[key] for key in ("task", "system", "seed")] == ["ner", "bilm", "1"]
+    assert ner.data.tags["mlflow.source.git.commit"] == project.run("git", "rev-parse", "HEAD")[:40]
+    assert len(ner.data.tags["digest.data/prepared/tiny/tasks/ner"]) == 64
+    assert ner.data.params["model.hidden"] == "8"
+    key = ("ner", "bilm", "test", "f1")
+    (row,) = (
+        r for r in project.scores() if (r["task"], r["system"], r["split"], r["metric"]) == key
+    )
+    assert ner.data.metrics["final_test_f1"] == pytest.approx(float(row["value"]), abs=1e-3)
+    assert len(project.mlflow().get_metric_history(ner.info.run_id, "dev_f1")) == 2
+    assert "curves.png" in [a.path for a in project.mlflow().list_artifacts(ner.info.run_id)]
+
+
+@pytest.mark.parametrize("first", RUNNERS)
+@pytest.mark.parametrize("second", RUNNERS)
+def test_one_ner_parameter_reruns_only_ner_and_the_tables(after, first, second):
+    project = after(first)
+    project.set("tasks.ner.model.hidden", 6)
+    started, redone = run(project, second)
+    assert redone == NER
+    if (first, second) != (
+        "snakemake",
+        "dvc",
+    ):  # there DVC has no lock file yet, and asks about all
+        assert started == NER
+    assert len(project.runs()) == 5
+    assert all(r.info.artifact_uri.startswith(project.root.as_uri()) for r in project.runs())
+    assert not run(project, first)[1]
+
+
+def test_timestamps_decide_nothing(after):
+    project = after("dvc")
+    for age, path in enumerate(project.root.rglob("*")):
+        os.utime(path, (time.time() - age,) * 2)
+    assert "Nothing to be done" in project.run("snakemake")
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_seed_is_added_and_removed_in_the_parameters_alone(after, runner):
+    def seeds():
+        return {r["seed"] for r in project.scores() if (r["task"], r["system"]) == ("ner", "bilm")}
+
+    project = after(runner)
+    project.set("grid.seeds", [1, 2])
+    assert run(project, runner)[0] == {"finetune@ner-bilm-2", "report"}
+    assert seeds() == {"1", "2"}
+    project.set("grid.seeds", [2])
+    assert run(project, runner)[0] == {"report"}
+    assert seeds() == {"2"}
+
+
+def test_handover_records_current_stages_and_no_stale_one(after):
+    project = after("snakemake")
+    project.set("tasks.ner.training.epochs", 1)
+    project.run("unrolled", "handover")
+    assert run(project, "dvc")[0] == NER
+    assert "up to date" in project.run("dvc", "status")
+    assert "Nothing to be done" in project.run("snakemake")
+
+
+def test_changed_code_data_and_output_are_each_noticed(after):
+    project = after("dvc")
+    append(project.root / "src/unrolled/reporting/markdown.py", "# changed\n")
+    append(project.root / "src/unrolled/data/tokenize_corpus.py", "# changed\n")
+    started, redone = run(project, "snakemake")
+    assert "train_bilm@bilm" in started
+    assert redone == {"tokenize@plain", "report"}  # the ids came out the same
+
+    append(project.root / "inputs/names.conll", "\nAda\tB-PER\n")
+    append(project.root / "results/tiny/baselines/translation/dev.jsonl", "damage")
+    stale = {"copy@names", "prepare@ner", "score_baseline@translation", *NER}
+    assert run(project, "snakemake") == (stale, stale)
+
+
+def test_accept_keeps_results_across_a_code_change_and_nothing_else(after):
+    project = after("dvc")
+    append(project.root / "src/unrolled/training/loop.py", "# changed\n")
+    project.set("tasks.ner.training.epochs", 1)
+    assert "train_bilm@bilm: code" in project.run("unrolled", "status")
+    project.run("unrolled", "accept")
+    assert set(re.findall(r"^(\S+): ", project.run("unrolled", "status"), re.MULTILINE)) == NER
+    assert run(project, "dvc")[0] == NER
+
+
+def test_forcing_a_stage_really_redoes_it(after):
+    assert run(after("snakemake"), "snakemake", "--forcerun", "_report")[1] == {"report"}
+
+
+def test_dvc_experiments_metrics_and_plots(after):
+    project = after("dvc")
+    project.commit()
+    project.run("dvc", "exp", "run", "-S", "tasks.ner.training.learning_rate=1e-05")
+    assert re.search(r"ner on names\.bilm\.test_f1", project.run("dvc", "metrics", "diff"))
+    project.run("dvc", "plots", "show")
+    assert "language_model" in (project.root / "dvc_plots/index.html").read_text()
+
+
+@pytest.mark.slow
+def test_a_temporary_experiment_logs_to_the_projects_store(after):
+    project = after("dvc")
+    project.commit()
+    project.run("dvc", "exp", "run", "--temp", "-S", "tasks.ner.model.hidden=6")
+    assert len(project.runs()) == 5
+
+
+def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(after):
+    project, stage = after("snakemake"), "finetune@ner-bilm-1"
+    project.set("compute.checkpoint_seconds", 0)
+    project.set("tasks.ner.training", {"epochs": 2, "batch_tokens": 8})
+    command = [sys.executable, "workflow/scripts/stage.py", "params.yaml", stage]
+    work = project.root / "results/tiny/.work" / stage
+    with subprocess.Popen(command, cwd=project.root, env=project.environment()) as process:
+        while process.poll() is None and not list(work.glob("*/checkpoint.pt")):
+            time.sleep(0.01)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    project.build(stage)
+    assert [found.info.status for found in project.runs()] == ["FINISHED"] * 5
+    assert not list(work.glob("*/checkpoint.pt"))
+
+    output = Path(project.root, "results/tiny/tasks/ner/bilm/seed1")
+    resumed = (output / "weights.safetensors").read_bytes()
+    shutil.rmtree(work)
+    project.build(stage)
+    assert (output / "weights.safetensors").read_bytes() == resumed
+
+
+@pytest.mark.slow
+def test_four_jobs_share_an_empty_mlflow_store(project):
+    project.set("grid", {"tasks": ["ner"], "embeddings": ["random"], "seeds": [1, 2, 3, 4]})
+    project.run("snakemake", "ner", "--cores", "4")
+    assert [found.info.status for found in project.runs()] == ["FINISHED"] * 4

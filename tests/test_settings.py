@@ -1,0 +1,74 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from tiny_study import ROOT
+
+from unrolled.errors import UserError
+
+FAULTS = [
+    ("tasks.ner.model.hiden", 8, r"tasks\.ner\.model\.hiden: unknown key\. Did you mean 'hidden'"),
+    ("tasks.ner.model.characters.highway", 1, "Did you mean 'highways'"),
+    ("corpora.plain.text", [{"source": "text", "formt": "text"}], "Did you mean 'format'"),
+    ("gird", {}, "Did you mean 'grid'"),
+    ("tasks.ner.model.dropout", 1.5, r"model\.dropout: should be less than 1, not 1\.5"),
+    ("bilm.bilm.training.learning_rate", "fast", "learning_rate: should be a valid number"),
+    ("tasks.ner.model.cell", "lsmt", "Did you mean 'lstm'"),
+    ("tasks.ner.kind", "taging", "Did you mean 'tagging'"),
+    ("tasks.ner.data", "names", "should hold `key: value`"),
+    ("tasks.ner.data.source", "name", "Did you mean 'names'"),
+    ("tasks.ner.model.outside_weight", 0.3, "Set `output: softmax`"),
+    ("grid.embeddings", ["word2vce"], "Did you mean 'word2vec'"),
+    ("grid.seeds", [1, 1], "lists a value twice"),
+    ("datasets", ["conll203"], "Did you mean 'conll2003'"),
+    ("files.text", "nowhere.txt", r"nowhere\.txt does not exist"),
+    ("files.text", ".", "holds the pipeline's own output"),
+    ("name", "a; rm", "not a plain name"),
+    ("word2vec.random", {"corpus": "plain"}, "'random' is taken"),
+    ("variants.translator.change.model.layer", 2, r"change\.model\.layer: .* mean 'layers'"),
+    ("variants.twin", {"task": "ner", "embedding": "bilm", "system": "bilm"}, "another run has"),
+    ("format", 2, "Upgrade unrolled"),
+]
+
+
+@pytest.mark.parametrize(("key", "value", "message"), FAULTS)
+def test_a_fault_is_named_with_its_line(project, key, value, message):
+    project.set(key, value)
+    with pytest.raises(UserError, match=message) as caught:
+        project.graph()
+    number, place = re.match(r"params\.yaml:(\d+): (\S+):", str(caught.value)).groups()
+    assert place.split(".")[-1] in Path("params.yaml").read_text().splitlines()[int(number) - 1]
+
+
+def test_yaml_is_read_as_dvc_reads_it(project):
+    path = Path("params.yaml")
+    text = path.read_text().replace("learning_rate: 0.02", "learning_rate: 1e-3")
+    path.write_text(text.replace("    text: text", "    text: {source: text, language: no}"))
+    study = project.graph().study
+    assert study.tasks["ner"].training.learning_rate == 0.001
+    assert study.corpora["plain"].text[0].language == "no"
+    path.write_text(text + "name: again\n")
+    with pytest.raises(UserError, match=r"params\.yaml:\d+: .*duplicate key"):
+        project.graph()
+
+
+def test_a_variant_changes_only_what_it_names(project):
+    project.set("variants.translator.change.model.layers", 2)
+    model = project.graph().stages["finetune_variant@translator"].arguments["settings"].model
+    assert (model.layers, model.hidden) == (2, 8)
+
+
+@pytest.mark.parametrize("runner", [["snakemake"], ["dvc", "repro"]])
+def test_a_misspelt_key_stops_either_runner_before_any_work(project, runner):
+    project.set("tasks.ner.training.epoch", 3)
+    output = project.run(*runner, succeed=False)
+    assert "Did you mean 'epochs'" in output
+    assert "Traceback" not in output
+    assert not Path("data/raw").exists()
+
+
+def test_the_parameter_reference_is_current():
+    page = subprocess.check_output([sys.executable, ROOT / "tools/parameter_reference.py"])
+    assert page == (ROOT / "docs/parameters.md").read_bytes()

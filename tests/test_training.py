@@ -1,0 +1,122 @@
+from itertools import count
+
+import pytest
+import torch
+from torch import nn
+
+from unrolled.errors import UserError
+from unrolled.nn.dropout import Dropout
+from unrolled.settings.training import Compute, Training
+from unrolled.training.device import _free_gpu, claim_device
+from unrolled.training.loop import train
+from unrolled.training.optimizer import Optimizer, learning_rate
+
+EVERY_STEP = Compute(device="cpu", checkpoint_seconds=0)
+
+
+class Killed(Exception):
+    pass
+
+
+class Toy:
+    """Uses all that a checkpoint has to keep: dropout, a sparse table and carried state."""
+
+    def __init__(self, scores, die_at=None):
+        torch.manual_seed(0)
+        self.model = nn.Sequential(nn.Embedding(9, 4, sparse=True), Dropout(0.5), nn.Linear(4, 1))
+        self.scores, self.die_at, self.calls, self.seen = scores, die_at, count(), []
+
+    def batches(self, epoch):
+        return [(4 * epoch + index, torch.tensor([index, epoch])) for index in range(4)]
+
+    def loss(self, batch, carried):
+        if next(self.calls) == self.die_at:
+            raise Killed
+        self.step = batch[0]
+        y = self.model(batch[1]).float() + (0 if carried is None else carried)
+        return (y - 1).square().mean(), y.detach() / 2
+
+    def evaluate(self):
+        self.seen.append(self.model[2].weight.clone())
+        score = self.scores[self.step // 2]
+        return score, {"score": score}
+
+    def train(self, job, **options):
+        settings = Training(**{"epochs": 4, "evaluations_per_epoch": 2} | options)
+        return train(self.model, self, settings, EVERY_STEP, job)
+
+
+@pytest.mark.parametrize("scores", [[1, 2, 3, 4, 5, 6, 7, 8], [1, 5, 2, 3, 4, 9, 9, 9]])
+@pytest.mark.parametrize("die_at", [1, 4, 7, 9])
+def test_a_killed_run_ends_exactly_as_an_undisturbed_one(job, scores, die_at):
+    whole = Toy(scores)
+    curve = whole.train(job("whole"), patience=3)
+    with pytest.raises(Killed):
+        Toy(scores, die_at).train(job("killed"), patience=3)
+    resumed = Toy(scores)
+    assert resumed.train(job("killed"), patience=3) == curve
+    assert next(resumed.calls) == curve[-1]["step"] - die_at
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), atol=0, rtol=0)
+
+
+def test_training_stops_out_of_patience_and_keeps_the_best(job):
+    toy = Toy([1, 5, 2, 3, 9, 9, 9, 9])
+    assert [point["epoch"] for point in toy.train(job(), patience=2)] == [0.5, 1, 1.5, 2]
+    assert torch.equal(toy.model[2].weight, toy.seen[1])
+    assert not torch.equal(toy.seen[1], toy.seen[3])
+
+
+def test_a_failure_after_training_costs_no_training(job):
+    curve = Toy(range(8)).train(job(), epochs=1.25)
+    assert [point["step"] for point in curve] == [2, 4, 5]
+    assert Toy(range(8), die_at=0).train(job(), epochs=1.25) == curve
+
+
+def test_divergence_is_reported(job):
+    with pytest.raises(UserError, match=r"diverged at step .* `learning_rate`"):
+        Toy(range(8)).train(job(), learning_rate=1e30)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "rates"),
+    [
+        ("linear", [0.5, 1, 0.75, 0]),
+        ("cosine", [0.5, 1, 0.853553, 0]),
+        ("constant", [0.5, 1, 1, 1]),
+    ],
+)
+def test_schedules(schedule, rates):
+    settings = Training(learning_rate=1, warmup=0.2, schedule=schedule)
+    assert [learning_rate(settings, at) for at in (0.1, 0.2, 0.4, 1)] == pytest.approx(rates)
+
+
+def test_the_clip_is_on_the_norm_of_dense_and_sparse_gradients_together():
+    model = nn.ModuleList([nn.Embedding(3, 1, sparse=True), nn.Linear(1, 1, bias=False)])
+    optimizer = Optimizer(model, Training(clip=1))
+    (1.5 * model[0](torch.tensor([2, 2])).sum() + 4 * model[1].weight.sum()).backward()
+    assert optimizer.step(0.5) == pytest.approx(5)
+    dense, sparse = (next(iter(part.state.values()))["exp_avg"] for part in optimizer.parts)
+    assert [dense.item(), sparse[2].item()] == pytest.approx([0.1 * 4 / 5, 0.1 * 3 / 5])
+
+
+def test_weight_decay_spares_biases():
+    model = nn.Linear(1, 1)
+    weight, bias = model.weight.item(), model.bias.item()
+    (0 * model(torch.ones(1))).backward()
+    Optimizer(model, Training(learning_rate=0.1, weight_decay=2, warmup=0)).step(0)
+    assert [model.weight.item(), model.bias.item()] == pytest.approx([0.8 * weight, bias])
+
+
+def test_jobs_take_different_gpus_while_there_are_any(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    with _free_gpu(2) as first, _free_gpu(2) as second, _free_gpu(2) as third:
+        assert (first, second, third) == (0, 1, 0)
+
+
+def test_without_a_gpu_auto_takes_the_cpu_and_cuda_is_refused(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with claim_device(Compute(), 1) as device:
+        assert device.type == "cpu"
+    with pytest.raises(UserError, match="finds no GPU"), claim_device(Compute(device="cuda"), 1):
+        pass

@@ -1,0 +1,39 @@
+"""After ``make``: fail unless the starter's models really learned and nothing is left to run."""
+
+import csv
+import sys
+from pathlib import Path
+
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.records import Ledger
+
+SYSTEMS = ("random", "word2vec", "bilm")
+CLAIMS = [  # task, metric, winner, loser
+    ("ner", "f1", "bilm", "random"),
+    *(("ner", "f1", system, "memorise") for system in SYSTEMS),
+    *(("opinion", "proportional_f1", system, "memorise") for system in SYSTEMS),
+    *(("translation", "bleu", system, "copy") for system in SYSTEMS),
+]
+
+
+def main() -> int:
+    rows = csv.DictReader(Path("reports/starter/results.csv").read_text().splitlines())
+    test = {
+        (row["task"], row["metric"], row["system"]): float(row["value"])
+        for row in rows
+        if row["split"] == "test"
+    }
+    failures = 0
+    for task, metric, winner, loser in CLAIMS:
+        high, low = test[task, metric, winner], test[task, metric, loser]
+        failures += high <= low
+        verdict = "beats" if high > low else "FAILS TO BEAT"
+        print(f"{task} {metric}: {winner} ({high:.1f}) {verdict} {loser} ({low:.1f})")
+    for stage in Ledger(Graph(Path("params.yaml"))).outdated():
+        failures += 1
+        print(f"{stage} IS NOT CURRENT")
+    return min(failures, 1)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
