@@ -37,8 +37,8 @@ tasks:
   translation:
     kind: translation
     data: {source: gettext_fr, source_pieces: 1500}
-    model: {hidden: 128, piece_size: 96, dropout: 0.2}
-    training: {epochs: 12, learning_rate: 0.01}
+    model: {hidden: 128, piece_size: 96, dropout: 0.15}
+    training: {epochs: 10, learning_rate: 0.007, evaluations_per_epoch: 0.4}
     decoding: {beam: 5}
 
 grid:

@@ -63,7 +63,7 @@ class BiLMModel(Settings):
 class BiLMTraining(Training):
     epochs: PositiveFloat = 1
     batch_tokens: PositiveInt = 1024
-    evaluations_per_epoch: PositiveInt = 5
+    evaluations_per_epoch: PositiveFloat = 5
     max_length: PositiveInt = 100
     """Longer sentences are trained on in pieces."""
 

@@ -35,7 +35,7 @@ class Training(Settings):
     """Decoupled, on weight matrices. Biases and sparsely updated word tables have none."""
     clip: PositiveFloat | None = 1.0
     """The largest global norm of the gradient."""
-    evaluations_per_epoch: PositiveInt = 1
-    """How often dev is scored. The best weights on dev are the ones kept."""
+    evaluations_per_epoch: PositiveFloat = 1
+    """How often dev is scored: 0.5 is every second epoch. The best weights on dev are the ones kept."""
     patience: PositiveInt | None = None
     """Stop after this many evaluations without a better dev score."""
