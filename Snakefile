@@ -1,10 +1,10 @@
-"""Runs the study in params.yaml, or the one given by --configfile. See docs/running.md."""
+# Runs the study in params.yaml, or the one given by --configfile. See docs/running.md.
 
 import sys
 
 sys.path.insert(0, "src")  # this checkout's code, even if another's is installed
 
-from unrolled.pipeline.rules import Rules, one_of
+from unrolled.pipeline.rules import OUTDATED, STARTED, Rules, one_of
 
 pipeline = Rules(workflow)
 study = pipeline.study
@@ -17,6 +17,14 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/embeddings.smk"
 include: "workflow/rules/tasks.smk"
 include: "workflow/rules/report.smk"
+
+
+rule _mark_outdated:
+    input:
+        STARTED,
+    output:
+        touch(OUTDATED),
+    localrule: True
 
 
 TARGETS = pipeline.targets()

@@ -20,7 +20,7 @@ bilm:
   bilm:
     corpus: speeches
     model: {hidden: 128, layers: 2, vocabulary: 10000}
-    training: {epochs: 1, batch_tokens: 1024, learning_rate: 0.012}
+    training: {epochs: 1, batch_tokens: 768, learning_rate: 0.008}
 
 tasks:
   ner:

@@ -212,6 +212,7 @@ def test_every_cell_learns_a_toy_task(parts, job, task, metric, cell):
     training = {"epochs": 12, "batch_tokens": 64, "learning_rate": 0.01}
     if task == "translation":
         model["piece_size"], training["epochs"] = 24, 20
+        training["evaluations_per_epoch"] = 0.2
     assert parts.finetune(job(), task, "random", model=model, training=training)[metric] > 85
 
 

@@ -129,8 +129,10 @@ def test_changed_code_data_and_output_are_each_noticed(after):
     assert redone == {"tokenize@plain", "report"}  # the ids came out the same
 
     append(project.root / "inputs/names.conll", "\nAda\tB-PER\n")
+    project.set("variants.translator.seed", 2)  # below a current stage that waits for that file
     append(project.root / "results/tiny/baselines/translation/dev.jsonl", "damage")
     stale = {"copy@names", "prepare@ner", "score_baseline@translation", *NER}
+    stale.add("finetune_variant@translator")
     assert run(project, "snakemake") == (stale, stale)
 
 

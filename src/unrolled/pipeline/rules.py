@@ -20,7 +20,9 @@ from unrolled.pipeline.records import Ledger
 from unrolled.pipeline.stage_command import FORCE
 
 # Every real input is `ancient`, so timestamps decide nothing. A stage whose record is out of date
-# is also given this file, which is new on every run.
+# also needs OUTDATED, and the rule that makes it always runs, because STARTED is always new.
+# (A plain new file would not do: Snakemake stops checking jobs that come after one it will run.)
+STARTED = Path(".snakemake/started")
 OUTDATED = Path(".snakemake/outdated")
 
 
@@ -37,12 +39,10 @@ class Rules:
         )
         self.outdated = Ledger(self.graph).outdated()
         if workflow.is_main_process:
-            OUTDATED.parent.mkdir(exist_ok=True)
-            OUTDATED.write_text(str(time.time_ns()))
+            STARTED.parent.mkdir(exist_ok=True)
+            STARTED.write_text(str(time.time_ns()))
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        asked = workflow.dag_settings
-        if asked and (asked.forceall or asked.forcerun or asked.forcetargets):
-            os.environ[FORCE] = "1"
+        workflow.onstart(lambda log: _pass_on_force(workflow.dag_settings))
         if gpus := self._gpus():  # without a global limit, `gpu=1` would limit nothing
             workflow.register_resource("gpu", workflow.global_resources.get("gpu", gpus))
 
@@ -82,6 +82,11 @@ class Rules:
 def one_of(names: Iterable[str]) -> str:
     """A wildcard constraint. With no names it matches nothing."""
     return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def _pass_on_force(asked: Any) -> None:
+    if asked.forceall or asked.forcerun or asked.forcetargets:
+        os.environ[FORCE] = "1"
 
 
 def _parameter_file(workflow: Any) -> Path:
