@@ -4,7 +4,7 @@ import sys
 
 sys.path.insert(0, "src")  # this checkout's code, even if another's is installed
 
-from unrolled.pipeline.rules import OUTDATED, STARTED, Rules, one_of
+from unrolled.pipeline.rules import Rules, one_of
 
 pipeline = Rules(workflow)
 study = pipeline.study
@@ -21,9 +21,9 @@ include: "workflow/rules/report.smk"
 
 rule _mark_outdated:
     input:
-        STARTED,
+        pipeline.started,
     output:
-        touch(OUTDATED),
+        touch(pipeline.marker),
     localrule: True
 
 

@@ -18,7 +18,7 @@ bilm:
   bilm:  # a short one: one pass over 7.5M words
     corpus: news
     model: {hidden: 192, layers: 2, vocabulary: 30000}
-    training: {epochs: 1, batch_tokens: 2048, learning_rate: 0.008}
+    training: {epochs: 1, batch_tokens: 1536, learning_rate: 0.006}
 
 tasks:
   ner:
@@ -46,7 +46,7 @@ tasks:
     kind: translation
     data: {source: multi30k, languages: [en, fr], source_pieces: 4000, target_pieces: 4000}
     model: {hidden: 192, piece_size: 128, dropout: 0.2}
-    training: {epochs: 5, batch_tokens: 1024, learning_rate: 0.005}
+    training: {epochs: 5, batch_tokens: 1024, learning_rate: 0.004}
 
 grid:
   tasks: [ner, dse, ese, translation]

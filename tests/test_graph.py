@@ -25,7 +25,10 @@ def snakemake_jobs(project):
                 set(re.search(f"{part}: (.*)", block)[1].split(", "))
                 for part in ("input", "output")
             )
-            jobs[command[1]] = (inputs - {".snakemake/outdated"}, outputs)
+            jobs[command[1]] = (
+                {path for path in inputs if not path.endswith(".outdated")},
+                outputs,
+            )
     return jobs
 
 

@@ -19,14 +19,15 @@ from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger
 from unrolled.pipeline.stage_command import FORCE
 
-# Every real input is `ancient`, so timestamps decide nothing. A stage whose record is out of date
-# also needs OUTDATED, and the rule that makes it always runs, because STARTED is always new.
-# (A plain new file would not do: Snakemake stops checking jobs that come after one it will run.)
-STARTED = Path(".snakemake/started")
-OUTDATED = Path(".snakemake/outdated")
-
 
 class Rules:
+    """Every real input is ``ancient``, so timestamps decide nothing.
+
+    A stage whose record is out of date also needs the file ``marker``. The rule that makes it
+    always runs, because its input ``started`` is always new. Giving stages ``started`` itself
+    would not do: Snakemake stops checking the jobs that come after one that it will run.
+    """
+
     def __init__(self, workflow: Any) -> None:
         try:
             self.graph = Graph(_parameter_file(workflow))
@@ -38,9 +39,11 @@ class Rules:
             f"python3 workflow/scripts/stage.py {shlex.quote(str(self.graph.parameters))}"
         )
         self.outdated = Ledger(self.graph).outdated()
+        self.started = Path(".snakemake", f"{self.study.name}.started")
+        self.marker = self.started.with_suffix(".outdated")
         if workflow.is_main_process:
-            STARTED.parent.mkdir(exist_ok=True)
-            STARTED.write_text(str(time.time_ns()))
+            self.started.parent.mkdir(exist_ok=True)
+            self.started.write_text(str(time.time_ns()))
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         workflow.onstart(lambda log: _pass_on_force(workflow.dag_settings))
         if gpus := self._gpus():  # without a global limit, `gpu=1` would limit nothing
@@ -56,7 +59,7 @@ class Rules:
             stage = self.graph.stages[name]
             code = [os.path.relpath(PACKAGE / file) for file in code_files(stage.action)]
             paths = [ancient(str(path)) for path in (*stage.inputs, *stage.after, *code)]
-            return paths + [str(OUTDATED)] * (name in self.outdated)
+            return paths + [str(self.marker)] * (name in self.outdated)
 
         return of
 

@@ -33,7 +33,7 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False) -> None:
         recipe = Ledger(graph).recipe(stage)
         record = None if force else _kept_record(workplace, recipe)
         if record:
-            print(f"{stage.name}: nothing it depends on has changed; reusing it", file=sys.stderr)
+            sys.stderr.write(f"{stage.name}: nothing it depends on has changed; reusing it\n")
         else:
             record = _build(graph, stage, recipe)
         _link(workplace / "output", stage.output)
