@@ -33,4 +33,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[starter,dev]"
 	grep -q MLFLOW .venv/bin/activate || echo 'export MLFLOW_DISABLE_TELEMETRY=true' >> .venv/bin/activate
+	git rev-parse --git-dir > /dev/null 2>&1 || .venv/bin/dvc config --local core.no_scm true
 	touch $@

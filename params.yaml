@@ -19,8 +19,13 @@ word2vec:
 bilm:
   bilm:
     corpus: speeches
-    model: {hidden: 128, layers: 2, vocabulary: 10000}
-    training: {epochs: 1, batch_tokens: 768, learning_rate: 0.008}
+    model:
+      characters: {filters: {2: 16, 3: 32, 4: 32, 5: 16}, highways: 1}
+      hidden: 128
+      layers: 2
+      vocabulary: 16000
+      tied_words: true
+    training: {epochs: 1, batch_tokens: 768, learning_rate: 0.008, evaluations_per_epoch: 3}
 
 tasks:
   ner:

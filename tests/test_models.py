@@ -86,8 +86,10 @@ def parts(tmp_path_factory):
     return Parts(tmp_path_factory.mktemp("models") / "project")
 
 
-def test_no_bilm_prediction_depends_on_the_word_it_predicts(parts):
+@pytest.mark.parametrize("tied", [False, True])
+def test_no_bilm_prediction_depends_on_the_word_it_predicts(parts, tied):
     model = BiLM.load(parts.embeddings / "bilm")
+    model.settings = model.settings.model_copy(update={"tied_words": tied})
     sentence = ["Ada", "visits", "New", "Haven", "."]
     states, targets = model.predictions(Words([sentence], CPU))
     ids = model.vocabulary.ids(sentence)

@@ -86,6 +86,31 @@ def test_subwords_are_learned_from_train_alone(project):
     assert any("rouge" in pair.source for pair in TaskData(TASKS / "translation").examples("train"))
 
 
+def test_a_file_that_looks_held_out_is_not_pooled_into_train(project):
+    Path("inputs/own").mkdir()
+    for name in ("latest.conll", "eng.testb"):
+        Path("inputs/own", name).write_text(Path("inputs/names.conll").read_text())
+    project.set("files.names", "inputs/own")
+    with pytest.raises(UserError, match=r"inputs/own/eng\.testb: looks like held-out"):
+        project.build("copy@names", "prepare@ner")
+
+
+def test_a_small_correction_moves_few_test_sentences():
+    train = [Sentence([str(number)]) for number in range(1000)]
+    before, after = (
+        {s.text for s in complete_splits({"train": kept, "dev": [], "test": []})["test"]}
+        for kept in (train, train[5:])
+    )
+    assert len(before & after) >= 95
+
+
+def test_a_huge_document_stays_in_train():
+    train = [Sentence([f"{d}"], document=f"d{d}") for d in range(30)]
+    for huge in range(30):
+        splits = complete_splits({"train": train + [train[huge]] * 100, "dev": [], "test": []})
+        assert len(splits["train"]) > 100
+
+
 def test_documents_are_split_whole():
     train = [Sentence([f"{d}.{s}"], document=f"d{d}") for d in range(20) for s in range(3)]
     splits = complete_splits({"train": train, "dev": [], "test": []})

@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from tiny_study import Project
 
-pytestmark = pytest.mark.xdist_group("runners")
 RUNNERS = {"snakemake": ["snakemake", "--printshellcmds"], "dvc": ["dvc", "repro"]}
 NER = {"score_baseline@ner", "finetune@ner-bilm-1", "report"}
 
@@ -29,12 +29,16 @@ def append(path, text):
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    """A fresh project for each runner, run to the end."""
-    projects = {}
-    for runner in RUNNERS:
-        projects[runner] = Project.create(tmp_path_factory.mktemp(runner) / "a project")
-        assert run(projects[runner], runner)[1] == set(projects[runner].graph().stages)
+def finished(tmp_path_factory, worker_id):
+    """A fresh project for each runner, run to the end. Parallel workers share the work."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base if worker_id == "master" else base.parent
+    projects = {runner: Project(shared / f"{runner} project") for runner in RUNNERS}
+    for runner in sorted(RUNNERS, reverse=worker_id == "gw0"):
+        with FileLock(shared / f"{runner}.lock"):
+            if not projects[runner].root.exists():
+                project = Project.create(projects[runner].root)
+                assert run(project, runner)[1] == set(project.graph().stages)
     return projects
 
 
@@ -122,6 +126,7 @@ def test_handover_records_current_stages_and_no_stale_one(after):
 
 def test_changed_code_data_and_output_are_each_noticed(after):
     project = after("dvc")
+    shutil.rmtree(project.root / "results/tiny/.work")  # as after `dvc pull`
     append(project.root / "src/unrolled/reporting/markdown.py", "# changed\n")
     append(project.root / "src/unrolled/data/tokenize_corpus.py", "# changed\n")
     started, redone = run(project, "snakemake")
@@ -147,7 +152,9 @@ def test_accept_keeps_results_across_a_code_change_and_nothing_else(after):
 
 
 def test_forcing_a_stage_really_redoes_it(after):
-    assert run(after("snakemake"), "snakemake", "--forcerun", "_report")[1] == {"report"}
+    started, redone = run(after("snakemake"), "snakemake", "--forcerun", "random")
+    assert started == {"skip_pretraining", "report"}
+    assert redone == {"skip_pretraining"}
 
 
 def test_dvc_experiments_metrics_and_plots(after):
@@ -167,10 +174,10 @@ def test_a_temporary_experiment_logs_to_the_projects_store(after):
     assert len(project.runs()) == 5
 
 
-def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(after):
+def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(after, capsys):
     project, stage = after("snakemake"), "finetune@ner-bilm-1"
     project.set("compute.checkpoint_seconds", 0)
-    project.set("tasks.ner.training", {"epochs": 2, "batch_tokens": 8})
+    project.set("tasks.ner.training", {"epochs": 1, "batch_tokens": 8})
     command = [sys.executable, "workflow/scripts/stage.py", "params.yaml", stage]
     work = project.root / "results/tiny/.work" / stage
     with subprocess.Popen(command, cwd=project.root, env=project.environment()) as process:
@@ -179,6 +186,7 @@ def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(afte
         process.kill()
     assert process.returncode == -signal.SIGKILL
     project.build(stage)
+    assert int(re.search(r"(\d+)% \|", capsys.readouterr().err)[1]) > 0  # where its bar began
     assert [found.info.status for found in project.runs()] == ["FINISHED"] * 5
     assert not list(work.glob("*/checkpoint.pt"))
 

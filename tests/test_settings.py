@@ -7,6 +7,7 @@ import pytest
 from tiny_study import ROOT
 
 from unrolled.errors import UserError
+from unrolled.pipeline.graph import Graph
 
 FAULTS = [
     ("tasks.ner.model.hiden", 8, r"tasks\.ner\.model\.hiden: unknown key\. Did you mean 'hidden'"),
@@ -58,6 +59,30 @@ def test_a_variant_changes_only_what_it_names(project):
     project.set("variants.translator.change.model.layers", 2)
     model = project.graph().stages["finetune_variant@translator"].arguments["settings"].model
     assert (model.layers, model.hidden) == (2, 8)
+    change = {"model": {"characters": {"filters": {5: 2}}}}
+    project.set("variants.wide", {"task": "ner", "embedding": "random", "change": change})
+    model = project.graph().stages["finetune_variant@wide"].arguments["settings"].model
+    assert (model.characters.filters, model.characters.max_bytes) == ({5: 2}, 8)
+
+
+def test_own_files_cannot_lie_where_the_study_writes(project):
+    Path("data/raw/tiny").mkdir(parents=True)
+    project.set("files.text", str(Path("inputs/text.txt").rename("data/raw/tiny/text")))
+    with pytest.raises(UserError, match="this study overwrites"):
+        project.graph()
+
+
+def test_an_edited_copy_of_the_default_study_needs_its_own_name(project):
+    Path("copy.yaml").write_text(Path("params.yaml").read_text() + "format: 1\n")
+    with pytest.raises(UserError, match=r"copy\.yaml:1: name: .*Rename"):
+        Graph(Path("copy.yaml"))
+
+
+def test_the_checkpoint_interval_is_no_part_of_a_result(project):
+    before = project.graph()
+    project.set("compute.checkpoint_seconds", 5)
+    stage = before.stages["train_bilm@bilm"]
+    assert project.graph().settings(stage) == before.settings(stage)
 
 
 @pytest.mark.parametrize("runner", [["snakemake"], ["dvc", "repro"]])

@@ -60,10 +60,10 @@ def test_a_killed_run_ends_exactly_as_an_undisturbed_one(job, scores, die_at):
 
 
 def test_training_stops_out_of_patience_and_keeps_the_best(job):
-    toy = Toy([1, 5, 2, 3, 9, 9, 9, 9])
-    assert [point["epoch"] for point in toy.train(job(), patience=2)] == [0.5, 1, 1.5, 2]
-    assert torch.equal(toy.model[2].weight, toy.seen[1])
-    assert not torch.equal(toy.seen[1], toy.seen[3])
+    toy = Toy([0, 0, 0, 5, 5, 3, 9, 9])
+    assert [point["epoch"] for point in toy.train(job(), patience=2)] == [0.5, 1, 1.5, 2, 2.5, 3]
+    assert torch.equal(toy.model[2].weight, toy.seen[3])
+    assert not torch.equal(toy.seen[3], toy.seen[5])
 
 
 def test_a_failure_after_training_costs_no_training(job):

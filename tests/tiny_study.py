@@ -29,7 +29,13 @@ PARAMETERS = {
     "bilm": {
         "bilm": {
             "corpus": "plain",
-            "model": {"hidden": 8, "characters": SPELLING, "samples": 8, "dropout": 0.1},
+            "model": {
+                "hidden": 8,
+                "characters": SPELLING,
+                "samples": 8,
+                "tied_words": True,
+                "dropout": 0.1,
+            },
             "training": {"batch_tokens": 256, "evaluations_per_epoch": 2},
         }
     },

@@ -41,7 +41,9 @@ def describe(kind: Any, found: list[type[BaseModel]]) -> str:
 
 def title(model: type[BaseModel]) -> str:
     name = model.__name__.removesuffix("Settings")
-    return re.sub(r"(?<=.)(Model|Training|Data|Source)$", lambda m: f" {m[0].lower()}", name)
+    return re.sub(
+        r"(?<=.)(Model|Training|Data|Source|Characters)$", lambda m: f" {m[0].lower()}", name
+    )
 
 
 def default(field: FieldInfo) -> str:

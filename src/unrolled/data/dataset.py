@@ -1,6 +1,7 @@
 """A fetched source: its files, which split each is in, and what the catalog says about it."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from unrolled.storage import read_json
 
 ABOUT = "_source.json"
 SPLITS = ("train", "dev", "test")
+_HELD_OUT = re.compile(r"(?<![a-z])(dev|val|valid|validation|test[ab]?)(?![a-z])", re.IGNORECASE)
 S = TypeVar("S", bound=Source)
 
 
@@ -71,6 +73,17 @@ def open_dataset(folder: Path, settings: S) -> Iterator[Dataset[S]]:
             "this use. Choose another source, or another kind of task."
         ) from None
     try:
+        if not complete.model_fields_set & set(SPLITS):
+            _refuse_unclaimed_splits(folder)
         yield Dataset(folder, complete, about.get("labelled_by_model", ""))
     except UserError as error:
         raise UserError(str(error).replace(str(folder), about.get("origin", str(folder)))) from None
+
+
+def _refuse_unclaimed_splits(folder: Path) -> None:
+    """Pooling a user's own test file into the training data would be worse than stopping."""
+    files = [path for path in visible_files(folder) if path.name != ABOUT]
+    for path in files if len(files) > 1 else []:
+        if _HELD_OUT.search(path.relative_to(folder).as_posix()):
+            remedy = 'Name it under `dev` or `test`, or set `train: "**/*"` to train on every file.'
+            raise InputError(path, None, f"looks like held-out data. {remedy}")

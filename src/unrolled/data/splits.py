@@ -1,7 +1,8 @@
 """Dev and test sets for data that comes without them."""
 
-import random
+import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import TypeVar
 
 from unrolled.data.examples import Pair, Sentence
@@ -17,6 +18,7 @@ def complete_splits(splits: dict[str, list[Example]]) -> dict[str, list[Example]
     """Fill an empty dev or test from train, the same way every time.
 
     Whole documents move together where there are enough of them. Otherwise equal sentences do.
+    They are picked by their digests, so that correcting a few examples moves few others.
     """
     train = splits["train"]
     missing = [split for split in ("test", "dev") if not splits[split]]
@@ -25,15 +27,26 @@ def complete_splits(splits: dict[str, list[Example]]) -> dict[str, list[Example]
     grouped = defaultdict(list)
     for index, example in enumerate(train):
         grouped[example.document if by_document else example.text].append(index)
-    groups = list(grouped.values())
-    if len(groups) <= len(missing):
-        raise UserError(f"{len(groups)} distinct training examples are too few. Add more.")
-    random.Random(0).shuffle(groups)
+    if len(grouped) <= len(missing):
+        raise UserError(f"{len(grouped)} distinct training examples are too few. Add more.")
+    waiting = sorted(grouped, key=lambda key: hashlib.sha256(key.encode()).digest())
+    wanted = min(SHARE * len(train), MOST)
     result = dict(splits)
     for split in missing:
-        taken = groups.pop()
-        while len(taken) < min(SHARE * len(train), MOST) and len(groups) > len(missing):
-            taken += groups.pop()
-        result[split] = [train[index] for index in sorted(taken)]
-    result["train"] = [train[index] for index in sorted(i for group in groups for i in group)]
+        taken: dict[str, list[int]] = {}
+        size = 0
+        for key in waiting[: -len(missing)]:
+            if size < wanted and size + len(grouped[key]) <= 2 * wanted:
+                taken[key] = grouped[key]
+                size += len(grouped[key])
+        if not taken:
+            smallest = min(waiting, key=lambda key: len(grouped[key]))
+            taken[smallest] = grouped[smallest]
+        waiting = [key for key in waiting if key not in taken]
+        result[split] = _in_order(train, taken.values())
+    result["train"] = _in_order(train, (grouped[key] for key in waiting))
     return result
+
+
+def _in_order(examples: list[Example], groups: Iterable[list[int]]) -> list[Example]:
+    return [examples[index] for index in sorted(index for group in groups for index in group)]

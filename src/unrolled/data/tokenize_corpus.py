@@ -1,5 +1,6 @@
 """The tokenize stage: stream raw text into the files that :class:`Corpus` maps."""
 
+import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
@@ -63,7 +64,12 @@ def _sentences(raw: list[Path], settings: CorpusSettings, split: str) -> Iterato
     for folder, text in zip(raw, settings.text, strict=True):
         with open_dataset(folder, text) as dataset:
             for path in dataset.files(split):
-                yield from read_text(path, dataset.settings)
+                sentences = read_text(path, dataset.settings)
+                if (first := next(sentences, None)) is None:
+                    print(f"warning: {text.source}: {path.name} holds no text", file=sys.stderr)
+                else:
+                    yield first
+                    yield from sentences
 
 
 def _hold_out(ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> tuple[_Split, _Split]:

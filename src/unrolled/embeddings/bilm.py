@@ -15,6 +15,8 @@ from unrolled.nn.shapes import pad_rows
 from unrolled.nn.softmax import SampledSoftmax
 from unrolled.settings.embeddings import BiLMModel
 
+TIED_SCALE = 8  # softmax rows are small beside what the character encoder gives
+
 
 class BiLM(nn.Module):
     """Two separate stacks that share a character encoder and a softmax.
@@ -66,7 +68,11 @@ class BiLM(nn.Module):
         longest = self.settings.characters.max_bytes
         spellings = torch.cat([spell(words.distinct, longest), spell_boundaries(longest)])
         encoded = self.characters(pad_rows(spellings).to(words.device))
-        vectors = self.norm(self.projection(encoded))[: len(spellings)]
+        vectors = self.projection(encoded)[: len(spellings)]
+        if self.settings.tied_words:
+            ids = [*self.vocabulary.ids(words.distinct), self.boundary, self.boundary]
+            vectors = vectors + TIED_SCALE * self.softmax.weight(torch.tensor(ids).to(words.device))
+        vectors = self.norm(vectors)
         tokens = words.spread(vectors)
         directions = []
         for stack, opening, body in (

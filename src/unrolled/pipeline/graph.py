@@ -1,5 +1,6 @@
 """A study as a graph of stages. The Snakemake rules and ``dvc.yaml`` both spell out this graph."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from typing import Any
 from unrolled.data.catalog import CATALOG, ENTRY
 from unrolled.errors import suggest
 from unrolled.settings.loading import Problem, refuse
-from unrolled.settings.study import Study, load_study
+from unrolled.settings.study import load_study
 
 WHOLE_FILE = ""  # as a parameter key
 
@@ -39,7 +40,7 @@ class Graph:
         self.report = Path("reports", study.name)
         stages = [*self._data(), *self._embeddings(), *self._tasks()]
         stages.append(self._report(stages))
-        refuse(parameters, [*_missing_paths(study), *_clashes(stages)])
+        refuse(parameters, [*self._bad_paths(), *self._namesakes(), *_clashes(stages)])
         self.stages = {stage.name: stage for stage in stages}  # each after those that it needs
         self.producers = {stage.output: stage for stage in stages}
 
@@ -53,6 +54,7 @@ class Graph:
     def settings(self, stage: Stage) -> dict[str, Any]:
         """The stage's parameters as they were written. Defaults count as code."""
         written = self.study.model_dump(mode="json", exclude_unset=True, by_alias=True)
+        written["compute"].pop("checkpoint_seconds", None)  # it changes no result
         found = {}
         for key in stage.keys:
             found[key] = written
@@ -78,6 +80,7 @@ class Graph:
         for name in study.tasks:
             found[name] = [stage for stage in stages if stage.arguments.get("task") == name]
         found["finetune"] = [stage for name in study.tasks for stage in found[name]]
+        found["all"] = stages  # not just the report, which a fresh clone already has
         return found
 
     def _data(self) -> Iterator[Stage]:
@@ -202,19 +205,32 @@ class Graph:
             inputs=tuple(stage.output for stage in read),
         )
 
+    def _bad_paths(self) -> Iterator[Problem]:
+        study = self.study
+        known = sorted(entry.parent.name for entry in CATALOG.glob(f"*/{ENTRY}"))
+        for name in study.datasets:
+            if name not in known:
+                yield ("datasets",), f"'{name}' is not in {CATALOG}. {suggest(name, known)}"
+        paths = {("files", name): path for name, path in study.files.items()}
+        paths |= {("pretrained", name): ready.path for name, ready in study.pretrained.items()}
+        own = [
+            f.resolve() for f in (self.raw, self.prepared, self.results, self.records, self.report)
+        ]
+        for where, path in paths.items():
+            if not path.exists():
+                yield where, f"{path} does not exist. Paths start from the project's root."
+            elif any(folder.is_relative_to(path.resolve()) for folder in own):
+                yield where, f"{path} holds the pipeline's own output. Name a folder inside it."
+            elif any(path.resolve().is_relative_to(folder) for folder in own):
+                yield where, f"{path} is in a folder that this study overwrites. Move it elsewhere."
 
-def _missing_paths(study: Study) -> Iterator[Problem]:
-    known = sorted(entry.parent.name for entry in CATALOG.glob(f"*/{ENTRY}"))
-    for name in study.datasets:
-        if name not in known:
-            yield ("datasets",), f"'{name}' is not in {CATALOG}. {suggest(name, known)}"
-    paths = {("files", name): path for name, path in study.files.items()}
-    paths |= {("pretrained", name): ready.path for name, ready in study.pretrained.items()}
-    for where, path in paths.items():
-        if not path.exists():
-            yield where, f"{path} does not exist. Paths start from the project's root."
-        elif Path("data/raw").resolve().is_relative_to(path.resolve()):
-            yield where, f"{path} holds the pipeline's own output. Name a folder inside it."
+    def _namesakes(self) -> Iterator[Problem]:
+        """A copy of params.yaml that kept its name would overwrite that study's models."""
+        default = Path("params.yaml")
+        if default.exists() and default.read_bytes() != self.parameters.read_bytes():
+            line = rf"^name: *['\"]?{self.study.name}['\"]? *(#.*)?$"
+            if re.search(line, default.read_text(errors="replace"), re.MULTILINE):
+                yield ("name",), f"{default} is another study with this name. Rename one of them."
 
 
 def _clashes(stages: list[Stage]) -> Iterator[Problem]:

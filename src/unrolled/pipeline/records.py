@@ -4,6 +4,7 @@ A finished stage leaves a record: its parameters, and digests of its inputs, cod
 """
 
 import hashlib
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -58,13 +59,14 @@ class Ledger:
         now = self.recipe(stage) | {"output": self._digest(stage.output)}
         return [part for part, value in now.items() if record.get(part) != value]
 
-    def outdated(self) -> dict[str, list[str]]:
+    def outdated(self, forced: Container[str] = ()) -> dict[str, list[str]]:
         """The stages that have to run, each with its reasons."""
         found: dict[str, list[str]] = {}
         for name, stage in self.graph.stages.items():
             before = (self.graph.producers.get(path) for path in stage.inputs)
             waiting = any(earlier and earlier.name in found for earlier in before)
-            if reasons := self.changes(stage) or ["an earlier stage"] * waiting:
+            own = ["forced"] if name in forced else self.changes(stage)
+            if reasons := own or ["an earlier stage"] * waiting:
                 found[name] = reasons
         return found
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,9 @@ from unrolled.errors import UserError
 from unrolled.pipeline.code import PACKAGE, code_files
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger
+from unrolled.pipeline.run import keep
 from unrolled.pipeline.stage_command import FORCE
+from unrolled.storage import read_json
 
 
 class Rules:
@@ -38,16 +41,44 @@ class Rules:
         self.command = (
             f"python3 workflow/scripts/stage.py {shlex.quote(str(self.graph.parameters))}"
         )
-        self.outdated = Ledger(self.graph).outdated()
+        self._workflow, self._ledger = workflow, Ledger(self.graph)
         self.started = Path(".snakemake", f"{self.study.name}.started")
         self.marker = self.started.with_suffix(".outdated")
         if workflow.is_main_process:
             self.started.parent.mkdir(exist_ok=True)
             self.started.write_text(str(time.time_ns()))
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        workflow.onstart(lambda log: _pass_on_force(workflow.dag_settings))
+        workflow.onstart(lambda log: self._start())
         if gpus := self._gpus():  # without a global limit, `gpu=1` would limit nothing
             workflow.register_resource("gpu", workflow.global_resources.get("gpu", gpus))
+
+    @cached_property
+    def forced(self) -> set[str]:
+        """The stages that --forceall, --force or --forcerun name, by target or by output."""
+        asked, stages = self._workflow.dag_settings, list(self.graph.stages.values())
+        words = {*map(str, asked.forcerun), *(asked.targets if asked.forcetargets else ())}
+        groups = self.graph.targets()
+        named = {stage.name for word in words for stage in groups.get(word, [])}
+        rules = {word.removeprefix("_") for word in words if word.startswith("_")}
+        return named | {
+            stage.name
+            for stage in stages
+            if asked.forceall
+            or stage.output in map(Path, words)
+            or stage.name.partition("@")[0] in rules
+        }
+
+    @cached_property
+    def outdated(self) -> set[str]:
+        return set(self._ledger.outdated(self.forced))
+
+    def _start(self) -> None:
+        os.environ[FORCE] = ",".join(self.forced)
+        # After `dvc pull` or `dvc checkout`, a good output has no kept copy, and Snakemake is
+        # about to delete it if an earlier stage is outdated.
+        for name in self.outdated:
+            if not self._ledger.changes(stage := self.graph.stages[name]):
+                keep(self.graph, stage, read_json(self.graph.record(stage)))
 
     def inputs(self, pattern: str) -> Callable[[Any], list[Any]]:
         """The input function for the stages that a pattern such as ``fetch@{name}`` names."""
@@ -64,13 +95,11 @@ class Rules:
         return of
 
     def targets(self) -> dict[str, list[str]]:
-        """``all`` asks for every stage, because a fresh clone already has the tracked report."""
-        stages = {"all": list(self.graph.stages.values())} | self.graph.targets()
         return {
             name: [
                 str(path) for stage in group for path in (stage.output, self.graph.record(stage))
             ]
-            for name, group in stages.items()
+            for name, group in self.graph.targets().items()
         }
 
     def _gpus(self) -> int:
@@ -85,11 +114,6 @@ class Rules:
 def one_of(names: Iterable[str]) -> str:
     """A wildcard constraint. With no names it matches nothing."""
     return "|".join(map(re.escape, names)) or "(?!)"
-
-
-def _pass_on_force(asked: Any) -> None:
-    if asked.forceall or asked.forcerun or asked.forcetargets:
-        os.environ[FORCE] = "1"
 
 
 def _parameter_file(workflow: Any) -> Path:

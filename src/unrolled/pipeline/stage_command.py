@@ -10,7 +10,7 @@ from unrolled.errors import UserError, suggest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
 
-FORCE = "UNROLLED_FORCE"
+FORCE = "UNROLLED_FORCE"  # `all`, or stage names with commas between them
 
 
 def main() -> None:
@@ -29,7 +29,8 @@ def main() -> None:
             os.environ[variable] = str(graph.study.compute.threads)
         os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
         os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
-        run_stage(graph, graph.stages[arguments.stage], force=os.environ.get(FORCE) == "1")
+        force = {"all", arguments.stage} & set(os.environ.get(FORCE, "").split(","))
+        run_stage(graph, graph.stages[arguments.stage], bool(force))
     except UserError as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

@@ -37,7 +37,7 @@ class Table:
 
     def gain(self, system: str) -> float | None:
         """Over random embeddings, on the leading test score."""
-        if "random" not in self.values or system == "random":
+        if "random" not in self.values or system in ("random", "memorise", "copy"):
             return None
         return self.mean(system, self.lead) - self.mean("random", self.lead)
 

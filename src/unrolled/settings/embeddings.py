@@ -7,6 +7,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from unrolled.settings.base import Name, Seed, Settings, Share
 from unrolled.settings.training import Cell, Training
 
+Filters = Annotated[dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(min_length=1)]
+
 
 class Word2VecSettings(Settings):
     corpus: Name
@@ -32,14 +34,7 @@ class Word2VecSettings(Settings):
 class Characters(Settings):
     size: PositiveInt = 16
     """The width of a byte's embedding."""
-    filters: Annotated[
-        dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(min_length=1)
-    ] = {
-        2: 32,
-        3: 64,
-        4: 64,
-        5: 32,
-    }
+    filters: Filters = {2: 32, 3: 64, 4: 64, 5: 32}
     """How many filters there are of each width."""
     highways: NonNegativeInt = 1
     """Highway layers."""
@@ -56,6 +51,8 @@ class BiLMModel(Settings):
     dropout: Share = 0.0
     vocabulary: Annotated[int, Field(ge=3)] = 10000
     """Words that the softmax tells apart. The input reads any word by its spelling."""
+    tied_words: bool = False
+    """Add a word's row of the softmax to what its spelling gives. It helps on little text."""
     samples: PositiveInt = 256
     """Sampled words that compete with a batch's own targets in training."""
 

@@ -74,9 +74,14 @@ class Study(Settings):
     def varied(self, variant: Variant) -> TaskSettings:
         """The variant's task with its changes made."""
         task = self.tasks[variant.task].model_dump(exclude_unset=True)
-        for section, changes in variant.change.items():
-            task[section] = task.get(section, {}) | changes
-        return TypeAdapter(TaskSettings).validate_python(task)
+        return TypeAdapter(TaskSettings).validate_python(_merged(task, variant.change))
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """Settings merge key by key. Anything else, a table of filter widths too, is replaced whole."""
+    if isinstance(old, dict) and isinstance(new, dict) and all(isinstance(k, str) for k in new):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return new
 
 
 def load_study(path: Path) -> Study:

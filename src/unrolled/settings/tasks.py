@@ -2,11 +2,18 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from unrolled.settings.base import Settings, Share
 from unrolled.settings.data import ParallelData, TaggedData
-from unrolled.settings.embeddings import Characters
+from unrolled.settings.embeddings import Characters, Filters
 from unrolled.settings.training import Cell, Training
 
 
@@ -22,6 +29,11 @@ class Network(Settings):
     """Train the pretrained embedding too. The biLM's scalar mix is always learned."""
 
 
+class TaggerCharacters(Characters):
+    filters: Filters = {2: 16, 3: 32, 4: 16}
+    highways: NonNegativeInt = 0
+
+
 class TaggerModel(Network):
     word_size: PositiveInt = 50
     """The width of the tagger's own word table, beside which a pretrained embedding is read."""
@@ -29,7 +41,7 @@ class TaggerModel(Network):
     """Rarer training words are unknown to that table."""
     word_dropout: Share = 0.1
     """The chance that a word is looked up as unknown in that table."""
-    characters: Characters | None = Characters(filters={2: 16, 3: 32, 4: 16}, highways=0)
+    characters: TaggerCharacters | None = TaggerCharacters()
     """`null` leaves out the character encoder."""
     output: Literal["crf", "softmax"] = "crf"
     scheme: Literal["bioes", "bio"] = "bioes"

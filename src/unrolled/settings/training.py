@@ -36,6 +36,6 @@ class Training(Settings):
     clip: PositiveFloat | None = 1.0
     """The largest global norm of the gradient."""
     evaluations_per_epoch: PositiveFloat = 1
-    """How often dev is scored: 0.5 is every second epoch. The best weights on dev are the ones kept."""
+    """How often dev is scored: 0.5 is every second epoch. The best weights on dev are kept."""
     patience: PositiveInt | None = None
     """Stop after this many evaluations without a better dev score."""

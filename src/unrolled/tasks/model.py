@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import torch
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from torch import Tensor, nn
 
 from unrolled.data.batching import map_batches
 from unrolled.data.examples import TaskData
 from unrolled.embeddings.folder import read_description, read_weights, save_model
 from unrolled.embeddings.interface import Embedding, load_embedding
+from unrolled.errors import InputError
 from unrolled.settings.tasks import TaskSettings
 
 Example = TypeVar("Example")
@@ -81,7 +82,11 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
     @classmethod
     def load(cls, folder: Path) -> Self:
         saved = read_description(folder)["settings"]
-        settings: TaskSettings = TypeAdapter(TaskSettings).validate_python(saved)
+        try:
+            settings: TaskSettings = TypeAdapter(TaskSettings).validate_python(saved)
+        except ValidationError as error:
+            problem = "has settings that this release does not know. Upgrade unrolled."
+            raise InputError(folder / "model.json", None, problem) from error
         embedding = load_embedding(folder / "embedding", settings.model.unfreeze)
         model = cls.read_parts(settings, embedding, folder)
         pretrained = {k: v for k, v in model.state_dict().items() if k.startswith(_PRETRAINED)}

@@ -90,8 +90,8 @@ def _evaluate(
         score, figures = objective.evaluate()
     model.train()
     progress.evaluations_since_best += 1
-    # A tie goes to the longer-trained weights: early scores are often all zero.
-    if progress.best_score is None or score >= progress.best_score:
+    # F1 and BLEU often stay at zero for a while, which says nothing against training on.
+    if progress.best_score is None or score > progress.best_score or progress.best_score == 0:
         progress.best_score, progress.best_weights = score, checkpoint.trainable_weights(model)
         progress.evaluations_since_best = 0
     point = {"step": progress.step, "epoch": epoch, "train_loss": fmean(progress.losses)}
