@@ -35,12 +35,10 @@ class Rules:
         try:
             self.graph = Graph(_parameter_file(workflow))
         except UserError as error:
-            print(f"error: {error}", file=sys.stderr, flush=True)
-            os._exit(1)  # Snakemake would bury the message of an exception in a traceback
+            sys.exit(f"error: {error}")  # Snakemake would bury the exception in a traceback
         self.study = self.graph.study
-        self.command = (
-            f"python3 workflow/scripts/stage.py {shlex.quote(str(self.graph.parameters))}"
-        )
+        script = "workflow/scripts/stage.py"
+        self.command = shlex.join(["python3", script, str(self.graph.parameters)])
         self._workflow, self._ledger = workflow, Ledger(self.graph)
         self.started = Path(".snakemake", f"{self.study.name}.started")
         self.marker = self.started.with_suffix(".outdated")
