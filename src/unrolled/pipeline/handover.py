@@ -8,7 +8,6 @@ from unrolled.errors import UserError
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger
 from unrolled.pipeline.run import keep
-from unrolled.storage import read_json
 
 
 def accept_code(graph: Graph) -> list[str]:
@@ -16,7 +15,7 @@ def accept_code(graph: Graph) -> list[str]:
     ledger = Ledger(graph)
     accepted = [stage for stage in graph.stages.values() if ledger.changes(stage) == ["code"]]
     for stage in accepted:
-        keep(graph, stage, read_json(graph.record(stage)) | ledger.recipe(stage))
+        keep(graph, stage, ledger.recipe(stage))
     return [stage.name for stage in accepted]
 
 
@@ -25,7 +24,7 @@ def hand_over(graph: Graph) -> list[str]:
     outdated = Ledger(graph).outdated()
     current = [stage for name, stage in graph.stages.items() if name not in outdated]
     for stage in current:
-        keep(graph, stage, read_json(graph.record(stage)))
+        keep(graph, stage)
     names = [stage.name for stage in current]
     if names and graph.parameters.resolve() == Path("params.yaml").resolve():
         command = [sys.executable, "-m", "dvc", "commit", "--force", *names]

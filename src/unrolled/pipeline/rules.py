@@ -20,7 +20,6 @@ from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger
 from unrolled.pipeline.run import keep
 from unrolled.pipeline.stage_command import FORCE
-from unrolled.storage import read_json
 
 
 class Rules:
@@ -76,7 +75,7 @@ class Rules:
         # about to delete it if an earlier stage is outdated.
         for name in self.outdated:
             if not self._ledger.changes(stage := self.graph.stages[name]):
-                keep(self.graph, stage, read_json(self.graph.record(stage)))
+                keep(self.graph, stage)
 
     def inputs(self, pattern: str) -> Callable[[Any], list[Any]]:
         """The input function for the stages that a pattern such as ``fetch@{name}`` names."""

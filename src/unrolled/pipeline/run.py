@@ -20,7 +20,7 @@ from unrolled.job import Job
 from unrolled.pipeline.code import PACKAGE
 from unrolled.pipeline.graph import Graph, Stage
 from unrolled.pipeline.records import Ledger, Record, digest, read_record
-from unrolled.storage import write_json
+from unrolled.storage import read_json, write_json
 
 _LIBRARIES = ("torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
 
@@ -40,8 +40,9 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False) -> None:
         write_json(graph.record(stage), record)
 
 
-def keep(graph: Graph, stage: Stage, record: Record) -> None:
-    """Take the stage's published output as finished, under this record."""
+def keep(graph: Graph, stage: Stage, recipe: Record | None = None) -> None:
+    """Take the stage's published output as finished. A ``recipe`` replaces the recorded one."""
+    record = read_json(graph.record(stage)) | (recipe or {})
     workplace = graph.workplace(stage)
     _link(stage.output, workplace / "output")
     for path in (workplace / "record.json", graph.record(stage)):
