@@ -9,6 +9,7 @@ from unrolled.storage import read_json
 
 ID = np.dtype("<u4")
 OFFSET = np.dtype("<i8")
+WITHHELD = ""  # stands for a word that the source hides. It is never counted, so never learned.
 
 
 class Corpus:
@@ -20,7 +21,9 @@ class Corpus:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.name: str = read_json(folder / "corpus.json")["dataset"]
+        about = read_json(folder / "corpus.json")
+        self.name: str = about["dataset"]
+        self.unit: str = about.get("unit", "words")  # how new text is split to match
         vocabulary = read_json(folder / "vocabulary.json")
         self.words: list[str] = vocabulary["words"]
         self.counts: NDArray[np.int64] = np.array(vocabulary["counts"])

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from unrolled.data.corpus import ID, OFFSET
+from unrolled.data.corpus import ID, OFFSET, WITHHELD
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.readers.text import read_text
 from unrolled.errors import UserError
@@ -27,17 +27,17 @@ _Split = tuple[NDArray[np.uint32], NDArray[np.int64]]  # ids, and each sentence'
 
 def tokenize_corpus(job: Job, raw: list[Path], settings: CorpusSettings) -> None:
     index: dict[str, int] = defaultdict(count().__next__)  # ids in order of appearance, for now
-    splits = {}
+    unit, splits = _unit(raw, settings), {}
     for split in SPLITS:
         path, lengths = job.scratch / f"{split}.ids", array("q")
         with path.open("wb") as file:
             for words in _sentences(raw, settings, split):
                 file.write(array("I", map(index.__getitem__, words)))
                 lengths.append(len(words))
-        if lengths:
+        if any(lengths):
             splits[split] = (np.asarray(np.memmap(path, np.uint32, "r")), np.array(lengths))
     name = "+".join(text.source for text in settings.text)
-    if "train" not in splits or len(splits["train"][1]) < 3:
+    if "train" not in splits or np.count_nonzero(splits["train"][1]) < 3:
         raise UserError(f"'{name}' has fewer than 3 sentences of training text. Check its files.")
     for split in ("test", "dev"):
         if split not in splits:
@@ -46,6 +46,8 @@ def tokenize_corpus(job: Job, raw: list[Path], settings: CorpusSettings) -> None
     counts = np.zeros(len(index), np.int64)
     for block in _blocks(splits["train"][0]):
         counts += np.bincount(block, minlength=len(index))
+    if WITHHELD in index:
+        counts[index[WITHHELD]] = 0
     order = np.argsort(-counts, kind="stable")
     renumber = np.argsort(order).astype(ID)
     for split, (ids, sizes) in splits.items():
@@ -57,7 +59,20 @@ def tokenize_corpus(job: Job, raw: list[Path], settings: CorpusSettings) -> None
     vocabulary = {"words": [spellings[i] for i in order], "counts": counts[order].tolist()}
     write_json(job.output / "vocabulary.json", vocabulary)
     totals = {s: {"sentences": len(splits[s][1]), "tokens": len(splits[s][0])} for s in SPLITS}
-    write_json(job.output / "corpus.json", {"dataset": name, **totals})
+    write_json(job.output / "corpus.json", {"dataset": name, "unit": unit, **totals})
+
+
+def _unit(raw: list[Path], settings: CorpusSettings) -> str:
+    """`words` by our tokenizer's rules, words `spaced` as they were written, or `characters`."""
+    formats = set()
+    for folder, text in zip(raw, settings.text, strict=True):
+        with open_dataset(folder, text) as dataset:
+            formats.add(dataset.settings.format)
+    if "characters" in formats and len(formats) > 1:
+        raise UserError("A corpus mixes characters with words. Give all its sources one of them.")
+    if formats == {"tokenized"}:
+        return "spaced"
+    return "characters" if "characters" in formats else "words"
 
 
 def _sentences(raw: list[Path], settings: CorpusSettings, split: str) -> Iterator[list[str]]:

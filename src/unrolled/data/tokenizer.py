@@ -55,6 +55,12 @@ def words(text: str) -> list[str]:
     return found if text.isascii() else [normalize(word) for word in found]
 
 
+def spaced_words(text: str) -> list[str]:
+    """The words of text that is already tokenized."""
+    found = text.split()
+    return found if text.isascii() else [normalize(word) for word in found]
+
+
 def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
     """The start and end of each sentence. A blank line ends one; a single line break does not."""
     found = []

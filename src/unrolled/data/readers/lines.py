@@ -6,12 +6,13 @@ import gzip
 import io
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from unrolled.errors import InputError
+from unrolled.errors import InputError, UserError
 
 _OPENERS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
@@ -31,18 +32,33 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]
     """Each line with its number. A lone CR, U+0085 or U+2028 stays inside its line."""
     try:
         with _open(path, encoding) as file:
-            for number, line in enumerate(file, 1):
-                if "\0" in line:
-                    problem = (
-                        "is not plain text. Save it as UTF-8 text, or set `encoding: utf-16-le`."
-                    )
-                    raise InputError(path, number, problem)
-                if not line.isascii() and _UNDECODED.search(line):
-                    remedy = "Save it as UTF-8, or set `encoding` (Windows often uses cp1252)."
-                    raise InputError(path, number, f"is not valid {file.encoding}. {remedy}")
-                yield number, line.rstrip("\r\n")
+            yield from _checked(path, file)
     except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         raise InputError(path, None, f"cannot be read ({error}). Get a fresh copy.") from error
+
+
+def read_input(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """For commands: the lines of a file or, for ``-``, of standard input as they arrive."""
+    try:
+        name = codecs.lookup(encoding).name
+    except LookupError:
+        raise UserError(f"'{encoding}' is not an encoding. Try utf-8, cp1252 or utf-16.") from None
+    if path != Path("-"):
+        return read_lines(path, encoding)
+    name = "utf-8-sig" if name == "utf-8" else name
+    file = io.TextIOWrapper(sys.stdin.buffer, name, "surrogateescape", "\n")
+    return _checked(Path("standard input"), file)
+
+
+def _checked(path: Path, file: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(file, 1):
+        if "\0" in line:
+            problem = "is not plain text. Save it as UTF-8 text, or set `encoding: utf-16-le`."
+            raise InputError(path, number, problem)
+        if not line.isascii() and _UNDECODED.search(line):
+            remedy = "Save it as UTF-8, or set `encoding` (Windows often uses cp1252)."
+            raise InputError(path, number, f"is not valid {file.encoding}. {remedy}")
+        yield number, line.rstrip("\r\n")
 
 
 def _open(path: Path, encoding: str) -> io.TextIOWrapper:

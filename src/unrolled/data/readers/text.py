@@ -1,35 +1,54 @@
 """Unlabelled text, as a stream of tokenized sentences."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from unrolled.data import tokenizer
+from unrolled.data.corpus import WITHHELD
+from unrolled.data.readers import reuters
 from unrolled.data.readers.lines import read_lines
 from unrolled.settings.data import TextSource
 
 _LONG_PARAGRAPH = 200  # lines; past it a paragraph is cut, so that memory stays bounded
-_DETACHED_NOT = re.compile(r"(?<=\w)n 't\b")
+_DETACHED_NOT = re.compile(r"(?<=\w)n 't\b")  # "don 't", where the tasks have "do n't"
+_WIKITEXT_JOIN = re.compile(r" @([-,.])@ ")
+_WIKITEXT_STOP = re.compile(r'(?<= [.!?]) (?=[^a-z"),;])|(?<= [.!?] ") (?=[A-Z<])')
 
 
 def read_text(path: Path, settings: TextSource) -> Iterator[list[str]]:
     lines = (line for _, line in read_lines(path, settings.encoding))
-    if settings.format == "text":
-        found = (
-            tokenizer.words(paragraph[start:end])
-            for paragraph in _paragraphs(lines)
-            for start, end in tokenizer.sentences(paragraph, settings.language)
-        )
-    else:
-        if settings.format == "lm1b":  # it writes "don 't" where the tasks have "do n't"
-            lines = (_DETACHED_NOT.sub(" n't", line) for line in lines)
-        found = (_spaced_words(line) for line in lines)
+    found: Iterable[list[str]]
+    match settings.format:
+        case "characters":
+            return map(list, lines)  # an empty line is part of a symbol stream
+        case "text":
+            found = _running_text(_paragraphs(lines), settings.language)
+        case "reuters":
+            found = _running_text(reuters.read_paragraphs(path, settings.encoding), "en")
+        case "tokenized":
+            found = map(tokenizer.spaced_words, lines)
+        case "lm1b":
+            found = (tokenizer.spaced_words(_DETACHED_NOT.sub(" n't", line)) for line in lines)
+        case "wikitext":
+            found = _wikitext(lines)
     return (words for words in found if words)
 
 
-def _spaced_words(line: str) -> list[str]:
-    words = line.split()
-    return words if line.isascii() else [tokenizer.normalize(word) for word in words]
+def _running_text(paragraphs: Iterable[str], language: str) -> Iterator[list[str]]:
+    for paragraph in paragraphs:
+        for start, end in tokenizer.sentences(paragraph, language):
+            yield tokenizer.words(paragraph[start:end])
+
+
+def _wikitext(lines: Iterable[str]) -> Iterator[list[str]]:
+    """A line is a heading, which is left out, or a paragraph of spaced words."""
+    for line in lines:
+        line = line.replace("\ufeff", "").strip()
+        if not (line.startswith("= ") and line.endswith(" =")):
+            joined = _DETACHED_NOT.sub(" n't", _WIKITEXT_JOIN.sub(r"\1", line))
+            for sentence in _WIKITEXT_STOP.split(joined):
+                yield [WITHHELD if "<unk>" in w else w for w in tokenizer.spaced_words(sentence)]
 
 
 def _paragraphs(lines: Iterator[str]) -> Iterator[str]:
