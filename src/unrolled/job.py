@@ -1,7 +1,9 @@
 """What the pipeline hands to a stage, besides its settings and inputs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 CurvePoint = dict[str, float]  # "step", "epoch", and whatever was measured there
@@ -13,3 +15,12 @@ class Job:
     scratch: Path  # survives a kill, and is only ever seen with the same settings, inputs and code
     title: str = ""
     log: Callable[[CurvePoint], None] = lambda point: None
+    # Processor time by activity. It goes in the stage's record, so that outputs repeat exactly.
+    core_seconds: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def timing(self, activity: str) -> Iterator[None]:
+        started = time.process_time()
+        yield
+        spent = time.process_time() - started
+        self.core_seconds[activity] = self.core_seconds.get(activity, 0) + spent

@@ -21,7 +21,7 @@ TIED_SCALE = 8  # softmax rows are small beside what the character encoder gives
 class BiLM(nn.Module):
     """Two separate stacks that share a character encoder and a softmax.
 
-    They never meet, so neither can see the word it predicts. Every sentence starts from the zero
+    They never meet, so neither can see the word it predicts. Every sentence starts from the same
     state, so its vectors depend on nothing else.
     """
 
@@ -37,9 +37,9 @@ class BiLM(nn.Module):
         self.characters = CharacterCNN(spelling.size, spelling.filters, spelling.highways)
         self.projection = nn.Linear(self.characters.width, width)
         self.norm = nn.LayerNorm(width)
+        shape = (settings.cell, width, width, settings.layers, settings.dropout)
         self.rightward, self.leftward = (
-            Stack(settings.cell, width, width, settings.layers, settings.dropout, residual=True)
-            for _ in range(2)
+            Stack(*shape, residual=True, learned_start=settings.learned_start) for _ in range(2)
         )
         self.dropout = Dropout(settings.dropout)
         counts = torch.ones(self.boundary + 1) if counts is None else counts

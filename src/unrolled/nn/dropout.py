@@ -14,3 +14,12 @@ class Dropout(nn.Dropout):
         uniform = draws.view(torch.int16)[: x.numel()].view(x.shape).float()
         kept = uniform.ge_(self.p * 2**16 - 2**15)
         return x * kept.div_(1 - self.p).to(x.dtype)
+
+
+class VariationalDropout(Dropout):
+    """One mask for all the steps of (batch, time, width) (Gal and Ghahramani 2016)."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or self.p == 0:
+            return x
+        return x * super().forward(x.new_ones(len(x), 1, x.shape[2]))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from unrolled.settings.base import Name, Seed, Settings, Share
+from unrolled.settings.base import Fraction, Name, Seed, Settings, Share
 from unrolled.settings.training import Cell, Training
 
 Filters = Annotated[dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(min_length=1)]
@@ -13,6 +13,8 @@ Filters = Annotated[dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(
 class Word2VecSettings(Settings):
     corpus: Name
     """A name under `corpora`."""
+    fraction: Fraction = 1
+    """Train on this share of the sentences, taken evenly from the whole corpus."""
     algorithm: Literal["skipgram", "cbow"] = "skipgram"
     size: PositiveInt = 100
     """Dimensions."""
@@ -48,6 +50,8 @@ class BiLMModel(Settings):
     hidden: PositiveInt = 128
     """Units in each direction, and the width of the token layer."""
     layers: PositiveInt = 2
+    learned_start: bool = False
+    """Learn the state before a sentence. Otherwise it is zero."""
     dropout: Share = 0.0
     vocabulary: Annotated[int, Field(ge=3)] = 10000
     """Words that the softmax tells apart. The input reads any word by its spelling."""

@@ -24,6 +24,8 @@ class Network(Settings):
     layers: PositiveInt = 1
     residual: bool = True
     """Each layer after the first adds its input to its output."""
+    learned_start: bool = False
+    """Learn the state before the first word. Otherwise it is zero."""
     dropout: Share = 0.3
     unfreeze: bool = False
     """Train the pretrained embedding too. The biLM's scalar mix is always learned."""

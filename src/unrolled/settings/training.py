@@ -6,7 +6,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from unrolled.settings.base import Settings, Share
 
-Cell = Literal["lstm", "gru", "elman_tanh", "elman_relu"]
+Cell = Literal["lstm", "gru", "elman_sigmoid", "elman_tanh", "elman_relu", "irnn", "gated_feedback"]
 
 
 class Compute(Settings):
@@ -25,8 +25,9 @@ class Training(Settings):
     """May be a fraction."""
     batch_tokens: PositiveInt = 512
     """Tokens in a batch, padding included."""
+    optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: PositiveFloat = 0.005
-    """The peak rate of AdamW."""
+    """The peak rate. Plain `sgd` needs one that is hundreds of times larger."""
     schedule: Literal["linear", "cosine", "constant"] = "linear"
     """How the rate falls to zero after the warm-up."""
     warmup: Share = 0.05
@@ -35,6 +36,8 @@ class Training(Settings):
     """Decoupled, on weight matrices. Biases and sparsely updated word tables have none."""
     clip: PositiveFloat | None = 1.0
     """The largest global norm of the gradient."""
+    average: Share = 0.0
+    """Over this last share of training, the running mean of the weights is what is scored."""
     evaluations_per_epoch: PositiveFloat = 1
     """How often dev is scored: 0.5 is every second epoch. The best weights on dev are kept."""
     patience: PositiveInt | None = None

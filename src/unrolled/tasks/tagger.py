@@ -16,7 +16,7 @@ from unrolled.embeddings.words import Words, padded
 from unrolled.nn.characters import CharacterCNN, spell
 from unrolled.nn.crf import CRF
 from unrolled.nn.dropout import Dropout
-from unrolled.nn.recurrent import BidirectionalStack, real_steps
+from unrolled.nn.recurrent import bidirectional, real_steps
 from unrolled.nn.shapes import pad_rows
 from unrolled.nn.table import Table
 from unrolled.settings.tasks import Tagging
@@ -37,9 +37,8 @@ class Tagger(TaskModel[Sentence, list[Span]]):
         if spelling := model.characters:
             self.characters = CharacterCNN(spelling.size, spelling.filters, spelling.highways)
             width += self.characters.width
-        self.stack = BidirectionalStack(
-            model.cell, width, model.hidden, model.layers, model.dropout, model.residual
-        )
+        shape = (model.cell, width, model.hidden, model.layers, model.dropout)
+        self.stack = bidirectional(*shape, model.residual, model.learned_start)
         self.dropout = Dropout(model.dropout)
         self.output = nn.Linear(2 * model.hidden, len(self.tags))
         nn.init.constant_(self.output.bias[:1], 2 + math.log(len(self.tags)))  # most words are O

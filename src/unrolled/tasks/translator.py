@@ -15,9 +15,10 @@ from unrolled.data.tokenizer import tokenize
 from unrolled.embeddings.interface import Embedding
 from unrolled.embeddings.words import Words, padded
 from unrolled.nn.attention import Attention, Memory
+from unrolled.nn.cells import State, has_memory
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.dropout import Dropout
-from unrolled.nn.recurrent import BidirectionalStack, Stack, State, real_steps
+from unrolled.nn.recurrent import Stack, bidirectional, real_steps
 from unrolled.nn.search import beam_search
 from unrolled.nn.table import Table
 from unrolled.settings.tasks import Translation
@@ -55,9 +56,8 @@ class Translator(TaskModel[Pair, str]):
             None if source.proto == target.proto else Table(len(source), size, spread=1)
         )
         width = size + embedding.width
-        self.encoder = BidirectionalStack(
-            model.cell, width, hidden, model.layers, model.dropout, model.residual
-        )
+        shape = (model.cell, width, hidden, model.layers, model.dropout)
+        self.encoder = bidirectional(*shape, model.residual, model.learned_start)
         self.bridge = nn.Linear(2 * hidden, model.layers * hidden)
         self.decoder = Stack(model.cell, size, hidden, model.layers, model.dropout, model.residual)
         self.attention = Attention(hidden, 2 * hidden)
@@ -98,9 +98,8 @@ class Translator(TaskModel[Pair, str]):
         summary = (states * real[..., None]).sum(1) / lengths[:, None]
         first = self.bridge(summary).tanh().float()[None].chunk(self.settings.layers, -1)
         start = [h.contiguous() for h in first]
-        lstm = self.settings.cell == "lstm"
         memory = Memory(self.attention.keys(states), torch.cat([states, own.to(states)], -1), real)
-        return memory, [(h, h) if lstm else h for h in start]
+        return memory, [(h, h) if has_memory(self.settings.cell) else h for h in start]
 
     def decode(
         self, previous: Tensor, memory: Memory, states: list[State]

@@ -19,6 +19,10 @@ class Progress:
     step: int = 0
     carried: Any = None  # recurrent state between the batches of running text
     losses: list[float] = field(default_factory=list)  # since the last evaluation
+    largest_norm: float = 0  # of the gradient before clipping, likewise
+    core_seconds: float = 0  # in training steps
+    average: dict[str, Tensor] = field(default_factory=dict)  # the mean of the weights
+    averaged: int = 0  # steps in that mean
     curve: list[CurvePoint] = field(default_factory=list)
     best_score: float | None = None
     best_weights: dict[str, Tensor] = field(default_factory=dict)

@@ -47,17 +47,22 @@ def train(
     model.train()
     with progress_bar(job.title, progress.step, total) as bar:
         for batch in _remaining(objective, progress):
+            started = time.process_time()
             with precision:
                 loss, progress.carried = objective.loss(batch, progress.carried)
             torch.autograd.backward(loss)
             norm = optimizer.step((progress.step + 0.5) / total)
             progress.losses.append(loss.item())
+            progress.largest_norm = max(progress.largest_norm, norm)
             progress.step += 1
             progress.batch += 1
             if not math.isfinite(progress.losses[-1] + norm):
                 raise UserError(
                     f"Training diverged at step {progress.step}. Lower `learning_rate` or `clip`."
                 )
+            if progress.step > (1 - settings.average) * total:
+                _average(model, progress)
+            progress.core_seconds += time.process_time() - started
             due = progress.step * settings.evaluations_per_epoch // per_epoch > len(progress.curve)
             if due or progress.step == total:
                 point = _evaluate(model, objective, progress, progress.step / per_epoch)
@@ -69,6 +74,7 @@ def train(
             if progress.finished or time.monotonic() - saved_at >= compute.checkpoint_seconds:
                 checkpoint.save(path, model, optimizer, progress)
                 saved_at = time.monotonic()
+    job.core_seconds["training"] = job.core_seconds.get("training", 0) + progress.core_seconds
     model.load_state_dict(progress.best_weights, strict=False)
     model.eval()
     return progress.curve
@@ -82,20 +88,34 @@ def _remaining(objective: Objective, progress: Progress) -> Iterator[Any]:
         progress.epoch, progress.batch, progress.carried = progress.epoch + 1, 0, None
 
 
+@torch.no_grad()
+def _average(model: nn.Module, progress: Progress) -> None:
+    progress.average = progress.average or checkpoint.trainable_weights(model)
+    progress.averaged += 1
+    for name, mean in progress.average.items():
+        mean.lerp_(model.get_parameter(name), 1 / progress.averaged)
+
+
 def _evaluate(
     model: nn.Module, objective: Objective, progress: Progress, epoch: float
 ) -> CurvePoint:
+    """Score the mean of the weights if there is one, and leave the model as it was."""
+    current = checkpoint.trainable_weights(model) if progress.average else {}
+    model.load_state_dict(progress.average, strict=False)
     model.eval()
     with torch.no_grad():
         score, figures = objective.evaluate()
     model.train()
+    score = -math.inf if math.isnan(score) else score
     progress.evaluations_since_best += 1
     # F1 and BLEU often stay at zero for a while, which says nothing against training on.
     if progress.best_score is None or score > progress.best_score or progress.best_score == 0:
         progress.best_score, progress.best_weights = score, checkpoint.trainable_weights(model)
         progress.evaluations_since_best = 0
+    model.load_state_dict(current, strict=False)
     point = {"step": progress.step, "epoch": epoch, "train_loss": fmean(progress.losses)}
     point |= {f"dev_{name}": value for name, value in figures.items()}
+    point["gradient_norm"] = progress.largest_norm
     progress.curve.append(point)
-    progress.losses = []
+    progress.losses, progress.largest_norm = [], 0
     return point

@@ -1,4 +1,4 @@
-"""AdamW for dense weights and lazy Adam for word tables, under one schedule and one clip."""
+"""AdamW, with lazy Adam for sparse word tables, or plain SGD, under one schedule and one clip."""
 
 import math
 from typing import Any
@@ -28,15 +28,17 @@ class Optimizer:
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
         sparse = {m.weight for m in model.modules() if isinstance(m, nn.Embedding) and m.sparse}
         dense = [weight for weight in self.weights if weight not in sparse]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [w for w in dense if w.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [w for w in dense if w.ndim <= 1], "weight_decay": 0.0},
         ]
-        self.parts: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(groups, betas=BETAS, fused=True)
-        ]
-        if tables := [weight for weight in self.weights if weight in sparse]:
-            self.parts.append(torch.optim.SparseAdam(tables, betas=BETAS))
+        tables = [weight for weight in self.weights if weight in sparse]
+        self.parts: list[torch.optim.Optimizer]
+        if settings.optimizer == "sgd":
+            self.parts = [torch.optim.SGD([*groups, {"params": tables}])]
+        else:
+            self.parts = [torch.optim.AdamW(groups, betas=BETAS, fused=True)]
+            self.parts += [torch.optim.SparseAdam(tables, betas=BETAS)] if tables else []
 
     def step(self, progress: float) -> float:
         """Clip, update and clear the gradients. Returns their norm before clipping."""
