@@ -3,6 +3,7 @@
 
 vars:  # so that a study can leave these sections out
   - {files: {}, corpora: {}, word2vec: {}, bilm: {}, pretrained: {}, tasks: {}, variants: {}}
+  - {language_models: {}, adapted: {}, mixtures: {}, samples: {}, jacobians: {}, recall: {}}
 
 stages:
   fetch:
@@ -53,6 +54,7 @@ stages:
         - src/unrolled/data/tokenize_corpus.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/data/readers/lines.py
+        - src/unrolled/data/readers/reuters.py
         - src/unrolled/data/readers/text.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
@@ -136,12 +138,15 @@ stages:
         - src/unrolled/embeddings/folder.py
         - src/unrolled/embeddings/pretrain.py
         - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/cells.py
         - src/unrolled/nn/characters.py
         - src/unrolled/nn/cross_entropy.py
         - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/results.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/embeddings.py
@@ -211,7 +216,20 @@ stages:
       - src/unrolled/embeddings/folder.py
       - src/unrolled/embeddings/interface.py
       - src/unrolled/embeddings/words.py
-      - src/unrolled/nn
+      - src/unrolled/nn/attention.py
+      - src/unrolled/nn/cells.py
+      - src/unrolled/nn/characters.py
+      - src/unrolled/nn/crf.py
+      - src/unrolled/nn/cross_entropy.py
+      - src/unrolled/nn/dropout.py
+      - src/unrolled/nn/feedback.py
+      - src/unrolled/nn/recurrent.py
+      - src/unrolled/nn/scalar_mix.py
+      - src/unrolled/nn/search.py
+      - src/unrolled/nn/shapes.py
+      - src/unrolled/nn/softmax.py
+      - src/unrolled/nn/table.py
+      - src/unrolled/nn/wide_lstm.py
       - src/unrolled/scoring/results.py
       - src/unrolled/scoring/spans.py
       - src/unrolled/scoring/translations.py
@@ -255,7 +273,20 @@ stages:
         - src/unrolled/embeddings/folder.py
         - src/unrolled/embeddings/interface.py
         - src/unrolled/embeddings/words.py
-        - src/unrolled/nn
+        - src/unrolled/nn/attention.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/crf.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/scalar_mix.py
+        - src/unrolled/nn/search.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/table.py
+        - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/results.py
         - src/unrolled/scoring/spans.py
         - src/unrolled/scoring/translations.py
@@ -277,6 +308,199 @@ stages:
         - results/${name}/variants/${key}
         - records/${name}/finetune_variant@${key}.json
 
+  train_language_model:
+    foreach: ${language_models}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml train_language_model@${key}
+      params:
+        - language_models.${key}
+        - compute
+      deps:
+        - data/prepared/${name}/corpora/${item.corpus}
+        - src/unrolled/storage.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/language/kneser_ney.py
+        - src/unrolled/language/neural.py
+        - src/unrolled/language/objective.py
+        - src/unrolled/language/scores.py
+        - src/unrolled/language/stage.py
+        - src/unrolled/language/symbols.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/class_softmax.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/language.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/device.py
+        - src/unrolled/training/loop.py
+        - src/unrolled/training/optimizer.py
+      outs:
+        - results/${name}/language_models/trained/${key}
+        - records/${name}/train_language_model@${key}.json
+
+  adapt:
+    foreach: ${adapted}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml adapt@${key}
+      params:
+        - adapted.${key}
+        - compute
+      deps:
+        - data/prepared/${name}/corpora
+        - results/${name}/language_models/trained/${item.model}
+        - src/unrolled/storage.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/language/adapt.py
+        - src/unrolled/language/cache.py
+        - src/unrolled/language/dynamic.py
+        - src/unrolled/language/mixture.py
+        - src/unrolled/language/neural.py
+        - src/unrolled/language/objective.py
+        - src/unrolled/language/scores.py
+        - src/unrolled/language/symbols.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/class_softmax.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/language.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/training/device.py
+      outs:
+        - results/${name}/language_models/adapted/${key}
+        - records/${name}/adapt@${key}.json
+
+  mix:
+    foreach: ${mixtures}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml mix@${key}
+      params:
+        - mixtures.${key}
+      deps:
+        - results/${name}/language_models
+        - src/unrolled/storage.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/language/mixture.py
+        - src/unrolled/language/scores.py
+        - src/unrolled/language/symbols.py
+        - src/unrolled/scoring/results.py
+      outs:
+        - results/${name}/mixtures/${key}
+        - records/${name}/mix@${key}.json
+
+  sample:
+    foreach: ${samples}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml sample@${key}
+      params:
+        - samples.${key}
+      deps:
+        - results/${name}/language_models/trained/${item.model}
+        - src/unrolled/storage.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/language/interface.py
+        - src/unrolled/language/kneser_ney.py
+        - src/unrolled/language/neural.py
+        - src/unrolled/language/sampling.py
+        - src/unrolled/language/symbols.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/class_softmax.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/language.py
+        - src/unrolled/settings/training.py
+      outs:
+        - results/${name}/samples/${key}
+        - records/${name}/sample@${key}.json
+
+  measure_jacobians:
+    foreach: ${jacobians}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml measure_jacobians@${key}
+      params:
+        - jacobians.${key}
+      deps:
+        - data/prepared/${name}/corpora
+        - results/${name}/language_models/trained
+        - src/unrolled/storage.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/gradients/jacobians.py
+        - src/unrolled/language/neural.py
+        - src/unrolled/language/symbols.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/class_softmax.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/gradients.py
+        - src/unrolled/settings/language.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/training/device.py
+      outs:
+        - results/${name}/jacobians/${key}
+        - records/${name}/measure_jacobians@${key}.json
+
+  train_recall:
+    foreach: ${recall}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml train_recall@${key}
+      params:
+        - recall.${key}
+        - compute
+      deps:
+        - src/unrolled/storage.py
+        - src/unrolled/gradients/recall.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/gradients.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/device.py
+        - src/unrolled/training/loop.py
+        - src/unrolled/training/optimizer.py
+      outs:
+        - results/${name}/recall/${key}
+        - records/${name}/train_recall@${key}.json
+
   report:
     cmd: python3 workflow/scripts/stage.py params.yaml report
     params:
@@ -284,8 +508,12 @@ stages:
     deps:
       - results/${name}
       - src/unrolled/storage.py
+      - src/unrolled/data/vocabulary.py
       - src/unrolled/reporting
       - src/unrolled/scoring/results.py
+      - src/unrolled/scoring/word_vectors.py
+      - src/unrolled/settings/base.py
+      - src/unrolled/settings/report.py
     outs:
       - reports/${name}:
           cache: false

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
+from unrolled.commands import language
 from unrolled.errors import UserError
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.handover import accept_code, hand_over
 from unrolled.pipeline.records import Ledger
 
 app = typer.Typer(
-    help="Look after a study's results. Run it in the project's root.",
+    help="Look after a study's results from the project's root, and use its models.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -44,6 +45,10 @@ def accept(parameters: Parameters = DEFAULT) -> None:
     accepted = accept_code(graph)
     hand_over(graph)
     print(f"Accepted: {', '.join(accepted)}" if accepted else "No stage differs in its code alone.")
+
+
+for command in (language.generate, language.perplexity, language.fill, language.export_arpa):
+    app.command()(command)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 from gensim.models import Word2Vec
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH
+from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
 from unrolled.data.corpus import Corpus, pieces
@@ -32,8 +33,9 @@ def train_word2vec(
 ) -> None:
     corpus = Corpus(corpus_folder)
     spellings = [word.lower() for word in corpus.words] if settings.lowercase else corpus.words
+    ids, offsets, seen = _text(corpus, settings.fraction)
     counts: Counter[str] = Counter()
-    for word, count in zip(spellings, corpus.counts.tolist(), strict=True):
+    for word, count in zip(spellings, seen.tolist(), strict=True):
         counts[word] += count
     if sum(count >= settings.min_count for count in counts.values()) < 2:
         raise UserError(f"word2vec.{name}: too few words reach `min_count`. Lower it, or add text.")
@@ -48,7 +50,8 @@ def train_word2vec(
         workers=1,  # more would race, and no run could be repeated
     )
     model.build_vocab_from_freq(counts)
-    curve = _fit(job, model, corpus, spellings, settings, compute.checkpoint_seconds)
+    with job.timing("training"):
+        curve = _fit(job, model, ids, offsets, spellings, settings, compute.checkpoint_seconds)
 
     words, vectors = list(model.wv.index_to_key), model.wv.vectors
     write_json(job.output / "model.json", {"kind": "word2vec", "settings": settings.model_dump()})
@@ -62,6 +65,7 @@ def train_word2vec(
             task=task,
             dataset=dataset,
             system=name,
+            fraction=settings.fraction,
             seed=settings.seed,
             split="test",
             metric=metric,
@@ -70,18 +74,33 @@ def train_word2vec(
         for (task, dataset), values in found.items()
         for metric, value in values.items()
     ]
-    Results(scores, curve=curve).save(job.output)
+    details = {"algorithm": settings.algorithm, "size": settings.size, "words": len(ids)}
+    Results(scores, curve=curve, details=details).save(job.output)
+
+
+def _text(
+    corpus: Corpus, fraction: float
+) -> tuple[NDArray[np.uint32], NDArray[np.int64], NDArray[np.int64]]:
+    """Ids, offsets and word counts of an evenly spread share of the training sentences."""
+    ids, offsets = corpus.split("train")
+    if fraction == 1:
+        return ids, offsets, corpus.counts
+    lengths = np.diff(offsets)
+    kept = np.diff(np.ceil(fraction * np.arange(len(offsets)))) > 0
+    ids = ids[np.repeat(kept, lengths)]
+    counts = np.minimum(np.bincount(ids, minlength=len(corpus.counts)), corpus.counts)
+    return ids, np.append(0, lengths[kept].cumsum()), counts
 
 
 def _fit(
     job: Job,
     model: Word2Vec,
-    corpus: Corpus,
+    ids: NDArray[np.uint32],
+    offsets: NDArray[np.int64],
     spellings: list[str],
     settings: Word2VecSettings,
     checkpoint_seconds: float,
 ) -> list[CurvePoint]:
-    ids, offsets = corpus.split("train")
     offsets = pieces(offsets, MAX_WORDS_IN_BATCH)  # gensim ignores the rest of a longer sentence
     lookup = np.array(spellings, dtype=object)
     per_epoch = -(-(len(offsets) - 1) // BLOCK_SENTENCES)

@@ -3,28 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from unrolled.data.catalog import CATALOG, ENTRY
 from unrolled.errors import suggest
+from unrolled.pipeline.language_stages import language_stages
+from unrolled.pipeline.stage import Stage
+from unrolled.settings.checks import load_study
 from unrolled.settings.loading import Problem, refuse
-from unrolled.settings.study import load_study
 
 WHOLE_FILE = ""  # as a parameter key
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str  # as DVC spells it
-    output: Path  # a folder
-    action: str  # "module:function", called with a Job and the arguments
-    arguments: dict[str, Any] = field(default_factory=dict)
-    keys: tuple[str, ...] = ()  # the parameters that it reads
-    inputs: tuple[Path, ...] = ()
-    after: tuple[Path, ...] = ()  # waited for but not read: DVC cannot depend on a list
-    tags: dict[str, str] = field(default_factory=dict)  # of its MLflow run, if it trains
 
 
 class Graph:
@@ -39,6 +29,7 @@ class Graph:
         self.records = Path("records", study.name)
         self.report = Path("reports", study.name)
         stages = [*self._data(), *self._embeddings(), *self._tasks()]
+        stages += language_stages(study, self.prepared / "corpora", self.results)
         stages.append(self._report(stages))
         refuse(parameters, [*self._bad_paths(), *self._namesakes(), *_clashes(stages)])
         self.stages = {stage.name: stage for stage in stages}  # each after those that it needs
@@ -63,7 +54,7 @@ class Graph:
         return found
 
     def targets(self) -> dict[str, list[Stage]]:
-        """What can be asked for by name: a step, an embedding, a task or a variant."""
+        """What can be asked for by name: a step, a task, or anything else that has a name."""
         study, stages = self.study, list(self.stages.values())
         folders = {
             "fetch": self.raw,
@@ -79,6 +70,9 @@ class Graph:
         }
         for name in study.tasks:
             found[name] = [stage for stage in stages if stage.arguments.get("task") == name]
+        for stage in stages:
+            if stage.action.startswith(("language.", "gradients.")):
+                found[stage.output.name] = [stage]
         found["finetune"] = [stage for name in study.tasks for stage in found[name]]
         found["all"] = stages  # not just the report, which a fresh clone already has
         return found
@@ -200,6 +194,7 @@ class Graph:
                 "folders": [stage.output for stage in read],
                 "metrics": {name: task.metric for name, task in self.study.tasks.items()},
                 "records": [self.record(stage) for stage in stages if stage.tags],
+                "settings": self.study.report,
             },
             keys=(WHOLE_FILE,),
             inputs=tuple(stage.output for stage in read),

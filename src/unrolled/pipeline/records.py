@@ -11,7 +11,8 @@ from typing import Any
 from unrolled.data.dataset import visible_files
 from unrolled.errors import UserError
 from unrolled.pipeline.code import PACKAGE, code_files
-from unrolled.pipeline.graph import Graph, Stage
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.stage import Stage
 from unrolled.storage import read_json
 
 Record = dict[str, Any]

@@ -18,8 +18,9 @@ from filelock import FileLock
 
 from unrolled.job import Job
 from unrolled.pipeline.code import PACKAGE
-from unrolled.pipeline.graph import Graph, Stage
+from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger, Record, digest, read_record
+from unrolled.pipeline.stage import Stage
 from unrolled.storage import read_json, write_json
 
 _LIBRARIES = ("torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
@@ -78,6 +79,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record) -> Record:
         "output": digest(job.output),
         "commit": commit,
         "seconds": round(time.monotonic() - started, 1),
+        "core_seconds": {name: round(spent, 2) for name, spent in job.core_seconds.items()},
         "versions": {library: metadata.version(library) for library in _LIBRARIES},
     }
     _link(job.output, workplace / "output")

@@ -3,10 +3,12 @@
 import os
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from filelock import FileLock
@@ -16,8 +18,8 @@ from mlflow.exceptions import MlflowException
 
 from unrolled.errors import UserError
 from unrolled.job import CurvePoint, Job
-from unrolled.pipeline.graph import Stage
 from unrolled.pipeline.records import Record
+from unrolled.pipeline.stage import Stage
 from unrolled.reporting.figures import draw_curves
 from unrolled.scoring.results import Results
 from unrolled.storage import replacing
@@ -106,24 +108,25 @@ def _new_run(
         settings["data"] = stage.arguments["settings"].data.model_dump(exclude_unset=True)
     values = stage.tags | settings | {"compute": stage.arguments["compute"].model_dump()}
     client.log_batch(run, params=[Param(key, str(value)) for key, value in _flat(values)])
-    data, digest = next(iter(recipe["inputs"].items()))
-    dataset = Dataset(Path(data).name, digest[:16], "local", f'{{"uri": "{data}"}}')
-    client.log_inputs(run, [DatasetInput(dataset)])
+    for data, digest in list(recipe["inputs"].items())[:1]:
+        dataset = Dataset(Path(data).name, digest[:16], "local", f'{{"uri": "{data}"}}')
+        client.log_inputs(run, [DatasetInput(dataset)])
     return run
 
 
 def _log_results(client: MlflowClient, run: str, job: Job) -> None:
     results = Results.load(job.output)
     several = len({score.dataset for score in results.scores}) > 1
-    values = {
-        f"final_{s.dataset if several else s.split}_{s.metric}": s.value for s in results.scores
-    }
+    repeats = defaultdict(list)
+    for s in results.scores:
+        repeats[f"final_{s.dataset if several else s.split}_{s.metric}"].append(s.value)
+    values = {name: fmean(found) for name, found in repeats.items()}
     labels = [RunTag("labels", label) for label in {s.labels for s in results.scores} if label]
     client.log_batch(run, _metrics(values, 0), tags=labels)
-    figure = job.scratch / "curves.png"
-    draw_curves([results], figure)
-    for path in (figure, job.output / "metrics.json"):
-        client.log_artifact(run, str(path))
+    client.log_artifact(run, str(job.output / "metrics.json"))
+    if results.curve:
+        draw_curves([results], job.scratch / "curves.png")
+        client.log_artifact(run, str(job.scratch / "curves.png"))
 
 
 def _metrics(values: dict[str, float], step: int) -> list[Metric]:

@@ -1,43 +1,37 @@
 """Train and dev curves, and the bar chart of what pretraining bought."""
 
-from collections.abc import Iterable
-from itertools import cycle
 from pathlib import Path
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+import numpy as np
 
+from unrolled.reporting.canvas import colours_of, grid
 from unrolled.reporting.summary import Table
 from unrolled.scoring.results import Results
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_FIXED = {"memorise": "#CCCCCC", "copy": "#CCCCCC", "random": "#666666"}
-_FIXED |= {"word2vec": "#E69F00", "bilm": "#0072B2"}
-_OTHERS = ["#009E73", "#CC79A7", "#D55E00", "#56B4E9"]
 
 
 def curve_group(run: Results) -> str:
     """Runs whose losses can share an axis."""
     score = run.scores[0]
     if "dev_loss" not in run.curve[0]:
-        return f"word vectors: {score.system}"
+        return f"word vectors: {run.details.get('algorithm', score.system)}"
     return score.task + (f" ({score.labels})" if score.labels else "")
 
 
-def draw_curves(runs: list[Results], path: Path) -> None:
-    """Losses, and beside them the dev score, for each task."""
+def draw_curves(runs: list[Results], path: Path, titles: dict[str, str] | None = None) -> None:
+    """Losses, and beside them the dev score, for each task. ``titles`` regroups some systems."""
     groups: dict[str, list[Results]] = {}
     for run in runs:
         if run.curve:
-            groups.setdefault(curve_group(run), []).append(run)
+            title = (titles or {}).get(run.scores[0].system) or curve_group(run)
+            groups.setdefault(title, []).append(run)
     panels = [
         (title, members, columns)
         for title, members in sorted(groups.items(), key=lambda group: -len(group[1][0].curve[0]))
         for columns in _panels(members[0])
     ]
-    figure, axes = _grid(len(panels), 2, (4.6, 2.7))
-    colours = _colours(run.scores[0].system for run in runs if run.curve)
+    figure, axes = grid(len(panels), 2, (4.6, 2.7))
     for ax, (title, members, columns) in zip(axes, panels, strict=True):
+        colours = colours_of(run.scores[0].system for run in members)
         for run in members:
             system, epochs = run.scores[0].system, [point["epoch"] for point in run.curve]
             for column in columns:
@@ -50,18 +44,21 @@ def draw_curves(runs: list[Results], path: Path) -> None:
                     label=None if dashed else system,
                 )
         label = "loss (dashed: train)" if len(columns) > 1 else columns[0].replace("_", " ")
-        ax.set(title=title, xlabel="epoch", ylabel=label)
+        ax.set(xlabel="epoch", ylabel=label)
+        ax.set_title(title, fontsize="medium", parse_math=False)
         lines, names = ax.get_legend_handles_labels()
         once = dict(zip(names, lines, strict=True))
-        ax.legend(once.values(), once.keys(), frameon=False, fontsize="small")
+        ax.legend(
+            once.values(), once.keys(), frameon=False, fontsize="x-small", ncols=1 + len(once) // 8
+        )
     figure.savefig(path, dpi=90)
 
 
 def draw_gains(tables: list[Table], path: Path) -> None:
     """Each task's leading test score by system, with the gain over random embeddings."""
     tallest = max((len(table.values) for table in tables), default=0)
-    figure, axes = _grid(len(tables), 3 if len(tables) != 4 else 2, (4.2, 1.3 + 0.35 * tallest))
-    colours = _colours(system for table in tables for system in table.values)
+    figure, axes = grid(len(tables), 3 if len(tables) != 4 else 2, (4.2, 1.3 + 0.35 * tallest))
+    colours = colours_of(system for table in tables for system in table.values)
     for ax, table in zip(axes, tables, strict=True):
         for system in table.values:
             mean, gain = table.mean(system, table.lead), table.gain(system)
@@ -79,23 +76,25 @@ def draw_gains(tables: list[Table], path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
+def draw_training(title: str, runs: list[Results], path: Path) -> None:
+    """Train and dev perplexity, and beside them the gradient's norm."""
+    figure, (fit, norms) = grid(2, 2, (5, 3.6))
+    colours = colours_of(run.scores[0].system for run in runs)
+    for run in runs:
+        curve = {key: np.array([point[key] for point in run.curve]) for key in run.curve[0]}
+        system, epochs = run.scores[0].system, curve["epoch"]
+        fit.plot(epochs, np.exp(curve["train_loss"].clip(max=99)), "--", color=colours[system])
+        fit.plot(epochs, curve["dev_perplexity"], ".-", color=colours[system], label=system)
+        norms.plot(epochs, curve["gradient_norm"], ".-", color=colours[system])
+    fit.set(xlabel="epoch", ylabel="perplexity (solid: dev; dashed: train)", yscale="log")
+    norms.set(xlabel="epoch", ylabel="largest gradient norm, before clipping", yscale="log")
+    fit.legend(frameon=False, fontsize="small")
+    figure.suptitle(title, parse_math=False)
+    figure.savefig(path, dpi=90)
+
+
 def _panels(run: Results) -> list[list[str]]:
     columns = list(run.curve[0])
     losses = [column for column in columns if column.endswith("_loss")]
     scores = [column for column in columns if column.startswith("dev_") and column not in losses]
     return [losses, scores[:1]] if scores else [losses]
-
-
-def _grid(count: int, across: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
-    across = max(1, min(across, count))
-    down = max(1, -(-count // across))
-    figure = Figure(figsize=(size[0] * across, size[1] * down), layout="constrained")
-    axes = [figure.add_subplot(down, across, index + 1) for index in range(count)]
-    for ax in axes:
-        ax.spines[["top", "right"]].set_visible(False)
-    return figure, axes
-
-
-def _colours(systems: Iterable[str]) -> dict[str, str]:
-    others = cycle(_OTHERS)
-    return {system: _FIXED.get(system) or next(others) for system in dict.fromkeys(systems)}

@@ -3,6 +3,7 @@
 import csv
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from unrolled.job import CurvePoint
 from unrolled.storage import read_json, write_json
@@ -22,6 +23,7 @@ class Score:
     metric: str
     value: float
     labels: str = ""  # "model-labelled" where a model made the gold labels
+    adapts: bool = False  # the model learns from the text while it is scored
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,12 @@ class Results:
     scores: list[Score]
     notes: list[str] = field(default_factory=list)  # to stand beside the scores
     curve: list[CurvePoint] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)  # a model's size, fitted weights, ...
 
     def save(self, folder: Path) -> None:
         scores = [asdict(score) for score in self.scores]
-        write_json(folder / "metrics.json", {"scores": scores, "notes": self.notes})
+        content = {"scores": scores, "notes": self.notes, "details": self.details}
+        write_json(folder / "metrics.json", content)
         if self.curve:
             with (folder / "curve.csv").open("w", newline="") as file:
                 writer = csv.DictWriter(file, list(self.curve[0]), lineterminator="\n")
@@ -46,4 +50,5 @@ class Results:
         if (path := folder / "curve.csv").exists():
             rows = csv.DictReader(path.read_text().splitlines())
             curve = [{key: float(value) for key, value in row.items()} for row in rows]
-        return cls([Score(**score) for score in content["scores"]], content["notes"], curve)
+        scores = [Score(**score) for score in content["scores"]]
+        return cls(scores, content["notes"], curve, content.get("details", {}))

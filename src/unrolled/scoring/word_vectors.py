@@ -17,7 +17,7 @@ SIMILARITY_FILES = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"
 
 def analogy_scores(words: list[str], vectors: NDArray[np.float32]) -> dict[str, float]:
     """a is to b as c is to the word nearest b − a + c, those three aside. Words go by frequency."""
-    index, unit = _normalized(words[:ANALOGY_WORDS], vectors)
+    index, unit = unit_vectors(words[:ANALOGY_WORDS], vectors)
     questions = [row for row in _rows("questions-words.txt") if len(row) == 4]
     known = np.array([[index[w] for w in row] for row in questions if all(w in index for w in row)])
     scores = {"coverage": 100 * len(known) / len(questions), "questions": float(len(known))}
@@ -35,7 +35,7 @@ def similarity_scores(
     words: list[str], vectors: NDArray[np.float32], name: str
 ) -> dict[str, float]:
     """Spearman's correlation of cosines with people's ratings, times 100."""
-    index, unit = _normalized(words, vectors)
+    index, unit = unit_vectors(words, vectors)
     pairs = _rows(SIMILARITY_FILES[name])
     known = [(index[a], index[b], float(r)) for a, b, r in pairs if a in index and b in index]
     scores = {"coverage": 100 * len(known) / len(pairs)}
@@ -51,7 +51,7 @@ def _rows(name: str) -> list[list[str]]:
     return [line.split() for line in lines if line and line[0] not in "#:"]
 
 
-def _normalized(
+def unit_vectors(
     words: list[str], vectors: NDArray[np.float32]
 ) -> tuple[dict[str, int], NDArray[np.float32]]:
     """Unit vectors, keeping only the commonest casing of each word."""

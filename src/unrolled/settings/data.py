@@ -35,8 +35,8 @@ class Source(Settings):
 
 
 class TextSource(Source):
-    format: Literal["text", "tokenized", "lm1b"] = "text"
-    """Running text, one sentence of spaced words a line, or One Billion Word shards."""
+    format: Literal["text", "tokenized", "characters", "lm1b", "wikitext", "reuters"] = "text"
+    """See docs/data.md."""
     language: str = "en"
     """The language code that picks the rules for splitting sentences."""
 

@@ -44,7 +44,10 @@ def explain(error: ValidationError, root: Any) -> Iterator[Problem]:
             case "missing":
                 yield where, "is missing. Add it."
             case "union_tag_not_found":
-                yield (*where, "kind"), "is missing. Add it, as in `kind: tagging`."
+                yield (
+                    (*where, "kind"),
+                    "is missing. Add it, as in `kind: tagging` or `kind: recurrent`.",
+                )
             case "union_tag_invalid":
                 valid = re.findall(r"'(.*?)'", context["expected_tags"])
                 yield (*where, "kind"), f"unknown kind. {suggest(context['tag'], valid)}"
@@ -110,7 +113,7 @@ def _follow(root: Any, location: Where) -> tuple[Where, list[str]]:
             continue
         if in_mapping or isinstance(step, int) or not models:
             in_mapping = False
-        elif len(models) > 1:  # the step names the kind of task
+        elif len(models) > 1:  # the step names the kind of task or model
             models = [m for m in models if step in get_args(m.model_fields["kind"].annotation)]
             continue
         else:

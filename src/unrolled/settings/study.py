@@ -1,24 +1,18 @@
 """A study: one whole parameter file."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
-from unrolled.errors import suggest
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.data import CorpusSettings
 from unrolled.settings.embeddings import BiLMSettings, Word2VecSettings
-from unrolled.settings.loading import Problem, explain, load_yaml, refuse
+from unrolled.settings.gradients import Jacobians, Recall
+from unrolled.settings.language import Adapted, LanguageModelSettings, Mixture, Samples
+from unrolled.settings.report import Report
 from unrolled.settings.tasks import TaskSettings
 from unrolled.settings.training import Compute
-
-# Words that already mean something as a target or as a row of the tables.
-RESERVED = (
-    *("all", "fetch", "tokenize", "pretrain", "finetune", "report"),
-    *("memorise", "copy", "analogy", "similarity", "language_model"),
-)
 
 
 class Pretrained(Settings):
@@ -62,6 +56,16 @@ class Study(Settings):
     tasks: dict[Name, TaskSettings] = {}
     grid: Grid
     variants: dict[Name, Variant] = {}
+    language_models: dict[Name, LanguageModelSettings] = {}
+    adapted: dict[Name, Adapted] = {}
+    """Language models that go on learning from dev or test while they score it."""
+    mixtures: dict[Name, Mixture] = {}
+    """Interpolations, with weights fitted on dev."""
+    samples: dict[Name, Samples] = {}
+    """Generated text for the report."""
+    jacobians: dict[Name, Jacobians] = {}
+    recall: dict[Name, Recall] = {}
+    report: Report = Report()
 
     @property
     def sources(self) -> list[str]:
@@ -70,6 +74,17 @@ class Study(Settings):
     @property
     def embeddings(self) -> list[str]:
         return ["random", *self.word2vec, *self.bilm, *self.pretrained]
+
+    def corpus_of(self, model: str) -> str:
+        """For a language model or an adapted one."""
+        trained = self.adapted[model].model if model in self.adapted else model
+        return self.language_models[trained].corpus
+
+    def mixed(self, name: str) -> dict[str, list[str]]:
+        """A mixture's rows, each with its members."""
+        mixture = self.mixtures[name]
+        rows = [[one, *mixture.models] for one in mixture.each]
+        return {"+".join(row): row for row in rows} or {name: mixture.models}
 
     def varied(self, variant: Variant) -> TaskSettings:
         """The variant's task with its changes made."""
@@ -82,65 +97,3 @@ def _merged(old: Any, new: Any) -> Any:
     if isinstance(old, dict) and isinstance(new, dict) and all(isinstance(k, str) for k in new):
         return old | {key: _merged(old.get(key), value) for key, value in new.items()}
     return new
-
-
-def load_study(path: Path) -> Study:
-    """Read and check a parameter file, or raise an error that lists all its faults by line."""
-    study = load_yaml(path, Study)
-    refuse(path, [*_unknown_names(study), *_repeated_names(study)])
-    refuse(path, list(_bad_changes(study)))
-    return study
-
-
-def _unknown_names(study: Study) -> Iterator[Problem]:
-    def check(where: tuple[str | int, ...], name: str, valid: list[str]) -> Iterator[Problem]:
-        if name not in valid:
-            yield where, f"this file defines no '{name}' to use here. {suggest(name, valid)}"
-
-    for name, corpus in study.corpora.items():
-        for text in corpus.text:
-            yield from check(("corpora", name, "text"), text.source, study.sources)
-    for section in ("word2vec", "bilm"):
-        for name, model in getattr(study, section).items():
-            yield from check((section, name, "corpus"), model.corpus, list(study.corpora))
-    for name, task in study.tasks.items():
-        yield from check(("tasks", name, "data", "source"), task.data.source, study.sources)
-    for name in study.grid.tasks:
-        yield from check(("grid", "tasks"), name, list(study.tasks))
-    for name in study.grid.embeddings:
-        yield from check(("grid", "embeddings"), name, study.embeddings)
-    for name, variant in study.variants.items():
-        yield from check(("variants", name, "task"), variant.task, list(study.tasks))
-        yield from check(("variants", name, "embedding"), variant.embedding, study.embeddings)
-
-
-def _repeated_names(study: Study) -> Iterator[Problem]:
-    groups: list[tuple[list[Any], list[str]]] = [
-        ([], ["datasets", "files"]),
-        ([*RESERVED, "random"], ["word2vec", "bilm", "pretrained", "tasks", "variants"]),
-    ]
-    for taken, sections in groups:
-        for section in sections:
-            for name in getattr(study, section):
-                if name in taken:
-                    yield (section, name), f"the name '{name}' is taken. Choose another."
-                taken.append(name)
-    for key, values in study.grid:
-        if len(set(values)) < len(values):
-            yield ("grid", key), "lists a value twice. Remove one."
-    grid = study.grid
-    runs = {(t, e, s) for t in grid.tasks for e in grid.embeddings for s in grid.seeds}
-    for name, variant in study.variants.items():
-        run = (variant.task, variant.system or name, variant.seed)
-        if run in runs:
-            yield ("variants", name), "another run has its task, system and seed. Change one."
-        runs.add(run)
-
-
-def _bad_changes(study: Study) -> Iterator[Problem]:
-    for name, variant in study.variants.items():
-        try:
-            study.varied(variant)
-        except ValidationError as error:
-            for where, message in explain(error, TaskSettings):
-                yield ("variants", name, "change", *where), message

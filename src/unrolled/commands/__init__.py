@@ -1,0 +1,1 @@
+"""The subcommands of ``unrolled`` that use a saved model."""

@@ -1,0 +1,1 @@
+"""Left-to-right language models: training, scoring, adapting, mixing and sampling."""

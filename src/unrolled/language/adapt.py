@@ -1,0 +1,79 @@
+"""The adapt stage: score dev and test with a model that learns from what it has scored."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from unrolled.data.corpus import Corpus
+from unrolled.job import Job
+from unrolled.language.cache import cache_scores, sharpnesses
+from unrolled.language.dynamic import DynamicReader
+from unrolled.language.mixture import fit_weights, mixed
+from unrolled.language.neural import NeuralModel
+from unrolled.language.scores import SPLITS, Row, perplexity, save_tokens
+from unrolled.language.symbols import Stream
+from unrolled.scoring.results import Results
+from unrolled.settings.language import Adapted
+from unrolled.settings.training import Compute
+from unrolled.training.device import claim_device
+
+
+def adapt(
+    job: Job,
+    name: str,
+    model_folder: Path,
+    corpus_folder: Path,
+    settings: Adapted,
+    compute: Compute,
+) -> None:
+    corpus, trained = Corpus(corpus_folder), Results.load(model_folder).scores[0]
+    fitted: dict[str, float] = {}  # on dev, before test is read
+    with claim_device(compute, 0) as device:
+        model = NeuralModel.load(model_folder).to(device)
+        text = {split: model.symbols.stream(corpus, split) for split in SPLITS}
+        read = partial(_read_static, model)
+        if dynamic := settings.dynamic:
+            train = model.symbols.stream(corpus, "train", trained.fraction)
+            reader, start = (
+                DynamicReader(model, train, dynamic),
+                text["dev"][: dynamic.tuning_tokens],
+            )
+            trials = [perplexity(reader.read(start, rate)[0]) for rate in dynamic.learning_rates]
+            best = np.nan_to_num(trials, nan=np.inf).argmin()
+            fitted["learning_rate"] = dynamic.learning_rates[best]
+            read = partial(reader.read, rate=fitted["learning_rate"])
+        tokens = {}
+        for split in SPLITS:
+            with job.timing(split):
+                tokens[split], hidden = read(text[split])
+                if settings.cache:
+                    states = hidden, model.pairs(text[split])[1], settings.cache
+                    if split == "dev":
+                        fitted |= _fit_cache(*states, tokens[split])
+                    cached = cache_scores(*states, [fitted["sharpness"]], tokens[split])
+                    weights = np.array([1 - fitted["cache_weight"], fitted["cache_weight"]])
+                    tokens[split] = mixed(np.vstack([tokens[split], cached]), weights)
+    save_tokens(job.output, tokens)
+    model.symbols.save(job.output)
+    row = Row(corpus.name, name, trained.seed, trained.fraction, adapts=True)
+    Results(row.scores(tokens), details={"of": settings.model, "fitted": fitted}).save(job.output)
+
+
+def _read_static(model: NeuralModel, stream: Stream) -> tuple[NDArray[np.float32], Tensor]:
+    hidden = model.read(stream)
+    return model.score_states(hidden, stream), hidden
+
+
+def _fit_cache(
+    hidden: Tensor, targets: Tensor, size: int, own: NDArray[np.float32]
+) -> dict[str, float]:
+    thetas, trials = sharpnesses(hidden), []
+    for theta, cached in zip(thetas, cache_scores(hidden, targets, size, thetas, own), strict=True):
+        both = np.stack([own, cached])
+        weights = fit_weights(both)
+        trials.append((perplexity(mixed(both, weights)), theta, float(weights[1])))
+    _, theta, weight = min(trials)
+    return {"sharpness": theta, "cache_weight": weight}

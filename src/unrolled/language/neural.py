@@ -1,0 +1,152 @@
+"""Neural language models: a word table, a fixed window or a recurrent stack, and a softmax."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from unrolled.embeddings.folder import read_description, read_weights, save_model
+from unrolled.language.symbols import END, Stream, Symbols
+from unrolled.nn.class_softmax import ClassSoftmax, frequency_classes
+from unrolled.nn.dropout import Dropout, VariationalDropout
+from unrolled.nn.recurrent import Stack
+from unrolled.nn.softmax import AdaptiveSoftmax, FullSoftmax, SampledSoftmax
+from unrolled.settings.language import FeedForwardModel, RecurrentModel
+
+INPUT_SCALE = 4  # rows are stored as small as a softmax wants them, and a layer wants them larger
+_SCORED = 4096  # tokens at a time
+
+
+class Window(nn.Module):
+    """tanh layers over the last few words (Bengio et al. 2003). Its state is those words."""
+
+    def __init__(self, settings: FeedForwardModel, size: int) -> None:
+        super().__init__()
+        self.window = settings.window
+        widths = [settings.window * size] + [settings.hidden] * (settings.layers - 1)
+        self.layers = nn.ModuleList(nn.Linear(width, settings.hidden) for width in widths)
+        self.dropout = Dropout(settings.dropout)
+
+    def forward(self, x: Tensor, before: Tensor | None = None) -> tuple[list[Tensor], Tensor]:
+        steps = x.shape[1]
+        if before is None:
+            before = x.new_zeros(len(x), self.window - 1, x.shape[2])
+        read = torch.cat([before, self.dropout(x)], 1)
+        x = torch.cat([read[:, first : first + steps] for first in range(self.window)], -1)
+        outputs: list[Tensor] = []
+        for layer in self.layers:
+            outputs.append(layer(self.dropout(outputs[-1]) if outputs else x).tanh())
+        return outputs, read[:, steps:]
+
+
+class NeuralModel(nn.Module):
+    counts: Tensor
+
+    def __init__(
+        self, settings: FeedForwardModel | RecurrentModel, symbols: Symbols, counts: Tensor
+    ) -> None:
+        """``counts`` are each symbol's in the training text."""
+        super().__init__()
+        self.settings, self.symbols = settings, symbols
+        self.register_buffer("counts", counts)
+        size, hidden = settings.word_size or settings.hidden, settings.hidden
+        self.table = None if settings.tied else nn.Embedding(len(symbols), size)
+        if self.table:
+            nn.init.normal_(self.table.weight, std=0.3 * size**-0.5)
+        self.word_dropout = Dropout(settings.embedding_dropout)
+        self.dropout = Dropout(settings.dropout)
+        if isinstance(settings, FeedForwardModel):
+            self.body: Window | Stack = Window(settings, size)
+        else:
+            shape = (settings.cell, size, hidden, settings.layers, settings.dropout)
+            self.body = Stack(
+                *shape,
+                settings.residual,
+                settings.learned_start,
+                settings.variational,
+                settings.weight_dropout,
+            )
+            if settings.variational:
+                self.dropout = VariationalDropout(settings.dropout)
+        self.projection = nn.Identity() if size == hidden else nn.Linear(hidden, size)
+        self.softmax = _output_layer(settings, size, counts)
+
+    @property
+    def device(self) -> torch.device:
+        return self.counts.device
+
+    def embed(self, ids: Tensor) -> Tensor:
+        table: Any = self.table or self.softmax.weight
+        kept = self.word_dropout(table.weight.new_ones(len(self.symbols)))
+        return table(ids) * (INPUT_SCALE * kept[ids][..., None])
+
+    def forward(self, ids: Tensor, state: Any = None) -> tuple[Tensor, Any]:
+        """What the softmax reads after each of (batch, time) ids, and the state after the last."""
+        layers, state = self.body(self.embed(ids), state)
+        return self.projection(self.dropout(layers[-1])), state
+
+    def pairs(self, stream: Stream) -> tuple[Tensor, Tensor]:
+        """The id that is read before each token, and the token."""
+        ids = torch.from_numpy(np.append(END, stream)).to(self.device)
+        return ids[:-1], ids[1:]
+
+    @torch.no_grad()
+    def read(self, stream: Stream, lanes: int = 1) -> Tensor:
+        """(tokens, width): the state that predicts each token.
+
+        More ``lanes`` are faster. Each is a stretch of the text that starts without context.
+        """
+        inputs = self.pairs(stream)[0]
+        inputs = nn.functional.pad(inputs, (0, -len(inputs) % lanes)).view(lanes, -1)
+        state, found = None, []
+        for ids in inputs.split(max(1, _SCORED // lanes), 1):
+            hidden, state = self(ids, state)
+            found.append(hidden)
+        return torch.cat(found, 1).flatten(0, 1)[: len(stream)]
+
+    @torch.no_grad()
+    def score_states(self, hidden: Tensor, stream: Stream) -> NDArray[np.float32]:
+        chunks = zip(hidden.split(_SCORED), self.pairs(stream)[1].split(_SCORED), strict=True)
+        return -torch.cat([self.softmax.exact_losses(h, t) for h, t in chunks]).cpu().numpy()
+
+    def score(self, stream: Stream, lanes: int = 1) -> NDArray[np.float32]:
+        """log p of every token."""
+        return self.score_states(self.read(stream, lanes), stream)
+
+    @torch.no_grad()
+    def advance(self, ids: list[int], state: Any = None) -> tuple[NDArray[np.float32], Any]:
+        """log p of every symbol after ``ids``, and the state from which to go on."""
+        hidden, state = self(torch.tensor([ids], device=self.device), state)
+        return self.softmax.log_probabilities(hidden[:, -1])[0].cpu().numpy(), state
+
+    def save(self, folder: Path) -> None:
+        kind = "feed_forward" if isinstance(self.body, Window) else "recurrent"
+        save_model(
+            folder, {"kind": kind, "settings": self.settings.model_dump()}, self.state_dict()
+        )
+        self.symbols.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> "NeuralModel":
+        description, weights = read_description(folder), read_weights(folder)
+        shape = FeedForwardModel if description["kind"] == "feed_forward" else RecurrentModel
+        model = cls(shape(**description["settings"]), Symbols.load(folder), weights["counts"])
+        model.load_state_dict(weights)
+        return model.eval()
+
+
+def _output_layer(
+    settings: FeedForwardModel | RecurrentModel, width: int, counts: Tensor
+) -> FullSoftmax | ClassSoftmax | AdaptiveSoftmax:
+    match settings.output:
+        case "full":
+            return FullSoftmax(width, counts)
+        case "sampled":  # updated densely: weight decay on the table is worth more than the time
+            return SampledSoftmax(width, counts, settings.samples, sparse=False)
+        case "class":
+            return ClassSoftmax(width, counts, frequency_classes(counts, settings.classes))
+        case "adaptive":
+            return AdaptiveSoftmax(width, len(counts), settings.cutoffs)

@@ -1,0 +1,50 @@
+"""Training on running text, with backpropagation through time cut every few steps."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from unrolled.language.neural import NeuralModel
+from unrolled.language.scores import perplexity
+from unrolled.language.symbols import Stream
+from unrolled.nn.cells import detached
+from unrolled.settings.language import StreamTraining
+
+_DEV_LANE = 2000  # tokens: long enough that a cold start hardly shows on the curve
+
+
+class RunningText:
+    """The text is a ring, read in lanes that start at even distances around it.
+
+    Each epoch turns the ring by a random amount, so the cuts fall in new places.
+    """
+
+    def __init__(
+        self, model: NeuralModel, train: Stream, dev: Stream, settings: StreamTraining, seed: int
+    ) -> None:
+        self.model, self.train, self.dev, self.seed = model, train, dev, seed
+        self.steps = min(settings.steps, len(train))
+        lanes = max(1, min(settings.batch_tokens, len(train)) // self.steps)
+        self.lane = -(-len(train) // lanes)
+        self.places = self.lane * np.arange(lanes)[:, None] + np.arange(self.steps + 1)
+
+    def batches(self, epoch: int) -> range:
+        turn = int(np.random.default_rng([self.seed, epoch]).integers(len(self.train)))
+        return range(turn, turn + self.lane, self.steps)
+
+    def ids(self, batch: int) -> Tensor:
+        """(lanes, steps + 1)."""
+        ids = self.train.take(self.places + batch, mode="wrap")
+        return torch.from_numpy(ids).to(self.model.device, torch.int64)
+
+    def loss(self, batch: int, carried: Any) -> tuple[Tensor, Any]:
+        ids = self.ids(batch)
+        hidden, state = self.model(ids[:, :-1], carried)
+        return self.model.softmax(hidden.flatten(0, 1), ids[:, 1:].flatten()), detached(state)
+
+    def evaluate(self) -> tuple[float, dict[str, float]]:
+        scores = self.model.score(self.dev, lanes=min(64, 1 + len(self.dev) // _DEV_LANE))
+        loss = -float(scores.mean(dtype=np.float64))
+        return -loss, {"loss": loss, "perplexity": perplexity(scores)}

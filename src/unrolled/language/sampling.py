@@ -1,0 +1,52 @@
+"""Writing text with a language model."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unrolled.job import Job
+from unrolled.language.interface import LanguageModel, load_language_model
+from unrolled.language.symbols import END, UNKNOWN
+from unrolled.settings.language import Samples, Sampling
+from unrolled.storage import write_json
+
+
+def chances(scores: NDArray[np.float32], how: Sampling) -> NDArray[np.float64]:
+    """What is drawn from: temperature first, then top-k, then the nucleus of what is left."""
+    order = np.argsort(-scores, kind="stable")[: how.top_k if how.temperature else 1]
+    with np.errstate(over="ignore"):
+        kept = np.exp(
+            (scores[order] - scores[order[0]]).astype(np.float64) / (how.temperature or 1)
+        )
+    kept[kept.cumsum() - kept >= how.top_p * kept.sum()] = 0
+    found = np.zeros(len(scores))
+    found[order] = kept / kept.sum()
+    return found
+
+
+def generate(model: LanguageModel, prompt: str, length: int, how: Sampling, seed: int) -> str:
+    """What follows the prompt, which starts a line. The unknown word is never written."""
+    random, state = np.random.default_rng(seed), None
+    ids, written = [END, *model.symbols.encode(prompt).tolist()], []
+    for _ in range(length):
+        scores, state = model.advance(ids, state)
+        scores[UNKNOWN] = -np.inf
+        ids = [int(random.choice(len(scores), p=chances(scores, how)))]
+        written += ids
+    return model.symbols.decode(written)
+
+
+def write_samples(job: Job, model_folder: Path, settings: Samples) -> None:
+    """The sample stage."""
+    model = load_language_model(model_folder)
+    samples = [
+        {
+            "prompt": prompt,
+            "sampling": how.model_dump(exclude_defaults=True),
+            "text": generate(model, prompt, settings.length, how, settings.seed),
+        }
+        for prompt in settings.prompts
+        for how in settings.sampling
+    ]
+    write_json(job.output / "samples.json", {"model": settings.model, "samples": samples})

@@ -1,0 +1,50 @@
+"""Every dev and test token's log-probability: what perplexities and mixtures are made from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from unrolled.scoring.results import Score
+
+SPLITS = ("dev", "test")
+TokenScores = dict[str, NDArray[np.float32]]  # by split
+_FILE = "tokens.safetensors"
+
+
+def perplexity(scores: NDArray[np.float32]) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.exp(-scores.mean(dtype=np.float64)))
+
+
+def save_tokens(folder: Path, tokens: TokenScores) -> None:
+    save_file(tokens, folder / _FILE)
+
+
+def load_tokens(folder: Path) -> TokenScores:
+    return load_file(folder / _FILE)
+
+
+@dataclass(frozen=True)
+class Row:
+    """Whose perplexities they are."""
+
+    dataset: str
+    system: str
+    seed: int | None = None
+    fraction: float = 1
+    adapts: bool = False
+
+    def scores(self, tokens: TokenScores) -> list[Score]:
+        return [
+            Score(
+                task="language_model",
+                split=split,
+                metric="perplexity",
+                value=perplexity(tokens[split]),
+                **vars(self),
+            )
+            for split in SPLITS
+        ]

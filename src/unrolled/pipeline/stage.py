@@ -1,0 +1,17 @@
+"""One step of a study."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str  # as DVC spells it
+    output: Path  # a folder
+    action: str  # "module:function", called with a Job and the arguments
+    arguments: dict[str, Any] = field(default_factory=dict)
+    keys: tuple[str, ...] = ()  # the parameters that it reads
+    inputs: tuple[Path, ...] = ()
+    after: tuple[Path, ...] = ()  # waited for but not read: DVC cannot depend on a list
+    tags: dict[str, str] = field(default_factory=dict)  # of its MLflow run, if it trains

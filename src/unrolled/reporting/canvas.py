@@ -1,0 +1,27 @@
+"""The layout and colours that all figures share."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours and some of Tol's, which colour-blind readers can tell apart.
+_FIXED = {"memorise": "#CCCCCC", "copy": "#CCCCCC", "random": "#666666"}
+_FIXED |= {"word2vec": "#E69F00", "bilm": "#0072B2"}
+_OTHERS = ["#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#882255", "#999933", "#332288"]
+
+
+def grid(count: int, across: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
+    across = max(1, min(across, count))
+    down = max(1, -(-count // across))
+    figure = Figure(figsize=(size[0] * across, size[1] * down), layout="constrained")
+    axes = [figure.add_subplot(down, across, index + 1) for index in range(count)]
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def colours_of(systems: Iterable[str]) -> dict[str, str]:
+    others = cycle(_OTHERS)
+    return {system: _FIXED.get(system) or next(others) for system in dict.fromkeys(systems)}

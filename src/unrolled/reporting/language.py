@@ -1,0 +1,135 @@
+"""Language models: their tables, with costs and published figures, and their samples."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from unrolled.reporting.figures import draw_training
+from unrolled.reporting.markdown import bullets, escape, pipe_table
+from unrolled.scoring.results import Results, Score
+from unrolled.settings.report import Comparison
+from unrolled.storage import read_json
+
+_ADAPTS = "**adapts at test time**"
+
+
+@dataclass
+class _Row:
+    run: Results
+    score: Score
+    perplexity: dict[str, float] = field(default_factory=dict)  # by split
+    seconds: dict[str, float] = field(default_factory=dict)  # by activity
+
+
+class Models:
+    """Trained, adapted and mixed language models, by system."""
+
+    def __init__(self, runs: list[Results], records: dict[str, dict[str, Any]]) -> None:
+        self.rows: dict[str, _Row] = {}
+        for run in runs:
+            for score in run.scores:
+                names = (f"{stage}@{score.system}" for stage in ("train_language_model", "adapt"))
+                record = next((records[name] for name in names if name in records), {})
+                if score.task == "language_model" and (record or "weights" in run.details):
+                    new = _Row(run, score, seconds=record.get("core_seconds", {}))
+                    self.rows.setdefault(score.system, new).perplexity[score.split] = score.value
+
+    def tables(self, asked: dict[str, Comparison], out: Path) -> list[str]:
+        shown = {s for table in asked.values() for s in table.systems}
+        shown |= {f"{s}+{table.mixed_with}" for table in asked.values() for s in table.systems}
+        rest: dict[str, list[str]] = {}
+        for system, row in self.rows.items():
+            if system not in shown:
+                rest.setdefault(f"Language models on {row.score.dataset}", []).append(system)
+        lines = []
+        for name, table in asked.items():
+            lines += self._table(table)
+            runs = [self.rows[s].run for s in table.systems if self.rows[s].run.curve]
+            if table.figure and runs:
+                draw_training(table.title, runs, out / f"training-{name}.png")
+                lines += [f"![Training curves](training-{name}.png)", ""]
+        for title, systems in rest.items():
+            lines += self._table(Comparison(title=title, systems=systems))
+        return lines
+
+    def _table(self, table: Comparison) -> list[str]:
+        cells = [self._cells(system, table) for system in table.systems]
+        header = [key for key in cells[0] if any(row[key] for row in cells)]
+        notes = [note for system in table.systems for note in self._notes(system)]
+        notes.append("Times are in core-seconds. Training leaves out the scoring of dev.")
+        notes += [f"Published figures: {table.source}."] * bool(table.published)
+        return [
+            f"## {escape(table.title)}",
+            "",
+            *pipe_table(header, [[row[key] for key in header] for row in cells]),
+            *bullets([*table.notes, *dict.fromkeys(notes)]),
+        ]
+
+    def _cells(self, system: str, table: Comparison) -> dict[str, str]:
+        row, mixed = self.rows[system], self.rows.get(f"{system}+{table.mixed_with}")
+        trained = [self.rows[name] for name in self._trained(system)]
+        training = sum(member.seconds.get("training", 0) for member in trained)
+        epochs = row.run.curve[-1]["epoch"] if row.run.curve else None
+        testing = sum(self.rows[name].seconds.get("test", 0) for name in self._weights(system))
+        parameters = sum(member.run.details.get("parameters", 0) for member in trained)
+        return {
+            "system": system + f" ({_ADAPTS})" * row.score.adapts,
+            "share of text": f"{row.score.fraction:.0%}" * (row.score.fraction < 1),
+            "weights": f"{parameters / 1e6:.2f}M" * bool(parameters),
+            "training time": _seconds(training),
+            "an epoch": _seconds(training / epochs) if epochs else "",
+            "test time": _seconds(testing),
+            "dev": f"{row.perplexity['dev']:.1f}",
+            "test": f"**{row.perplexity['test']:.1f}**",
+            "published": _figure(table.published.get(system)),
+            f"test with {table.mixed_with}": f"**{mixed.perplexity['test']:.1f}**" if mixed else "",
+            f"published with {table.mixed_with}": _figure(
+                table.published.get(f"{system}+{table.mixed_with}")
+            ),
+        }
+
+    def _weights(self, system: str) -> dict[str, float]:
+        return self.rows[system].run.details.get("weights", {}).get(system, {system: 1})
+
+    def _trained(self, system: str) -> list[str]:
+        """The trained models behind a row, each once."""
+        members = self._weights(system)
+        return list(dict.fromkeys(self.rows[m].run.details.get("of", m) for m in members))
+
+    def _notes(self, system: str) -> list[str]:
+        details, weights = self.rows[system].run.details, self._weights(system)
+        notes = [note for name in self._trained(system) for note in self.rows[name].run.notes]
+        if system not in weights:
+            shares = ", ".join(f"{name} {weight:.2f}" for name, weight in weights.items())
+            notes.append(f"{system} mixes {shares}.")
+        if "of" in details:
+            fitted = ", ".join(
+                f"{k.replace('_', ' ')} {v:.2g}" for k, v in details["fitted"].items()
+            )
+            notes.append(f"{system} adapts {details['of']}. Fitted on dev: {fitted}.")
+        return notes
+
+
+def samples(folders: list[Path]) -> list[str]:
+    lines = []
+    for path in (folder / "samples.json" for folder in folders):
+        if path.exists():
+            content = read_json(path)
+            lines += [f"## Text written by {content['model']}", ""]
+            for sample in content["samples"]:
+                how = sample["sampling"]
+                label = ", ".join(f"{key} {value:g}" for key, value in how.items())
+                label = "Greedy" if how.get("temperature") == 0 else label or "temperature 1"
+                label += f', after "{escape(sample["prompt"])}"' * bool(sample["prompt"])
+                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", sample["text"]))])
+                lines += [f"{label}:", "", f"{fence}text", sample["text"], fence, ""]
+    return lines
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:,.0f}" if seconds >= 100 else f"{seconds:.1f}"
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None else f"{value:g}"

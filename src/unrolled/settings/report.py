@@ -1,0 +1,40 @@
+"""Settings that shape the report and nothing else. Changing them retrains no model."""
+
+from typing import Annotated
+
+from pydantic import Field, PositiveFloat
+
+from unrolled.settings.base import Name, Settings
+
+
+class Comparison(Settings):
+    title: str
+    systems: Annotated[list[str], Field(min_length=1)]
+    """Language models, adapted models and mixtures, in the order of the rows."""
+    mixed_with: Name | None = None
+    """Adds a column for the mixtures called `SYSTEM+THIS`."""
+    published: dict[str, PositiveFloat] = {}
+    """Test perplexities from elsewhere, by system. They get columns of their own."""
+    source: str = ""
+    """Where the published figures are from."""
+    figure: bool = False
+    """Draw the systems' train and dev curves, and their gradient norms."""
+    notes: list[str] = []
+    """Sentences to print under the table."""
+
+
+class Neighbours(Settings):
+    embedding: Name
+    """A name under `word2vec`."""
+    words: list[str] = []
+    """Each is listed with its nearest words."""
+    pairs: list[list[tuple[str, str]]] = []
+    """Each list of word pairs is drawn on its first two principal components."""
+
+
+class Report(Settings):
+    notes: list[str] = []
+    """Sentences to print above the tables."""
+    tables: dict[Name, Comparison] = {}
+    """Tables of language models. Those that none lists get a table for each corpus."""
+    neighbours: Neighbours | None = None
