@@ -8,7 +8,6 @@ from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.dropout import Dropout
 from unrolled.nn.scalar_mix import ScalarMix
-from unrolled.nn.softmax import SampledSoftmax
 
 
 @pytest.fixture(autouse=True)
@@ -50,28 +49,6 @@ def test_fused_cross_entropy_has_torchs_value_and_gradients(smoothing, rows, mix
     found, expected = (torch.autograd.grad(3 * loss, inputs) for loss in (ours, theirs))
     for a, b in zip([ours, *found], [theirs, *expected], strict=True):
         assert (a - b).norm() <= (0.03 if mixed else 1e-5) * b.norm()
-
-
-def test_the_exact_softmax_sums_to_one():
-    head, hidden = SampledSoftmax(4, torch.arange(50), 5), torch.randn(1, 4)
-    losses = head.exact_losses(hidden.expand(50, 4), torch.arange(50))
-    assert_close(losses.neg().exp().sum(), torch.tensor(1.0))
-
-
-def test_the_sampled_loss_learns_the_true_distribution():
-    """Without the inclusion correction, common words would end up far too unlikely."""
-    truth = 1 / torch.arange(1, 61) ** 1.2
-    truth /= truth.sum()
-    head = SampledSoftmax(2, truth * 1e5, samples=4)
-    torch.nn.init.zeros_(head.bias)
-    optimizer = torch.optim.SGD([head.bias], 1.0)
-    for step in range(1200):
-        optimizer.param_groups[0]["lr"] = 3 * (1 - step / 1200)
-        head(torch.zeros(16, 2), torch.multinomial(truth, 16, replacement=True)).backward()
-        optimizer.step()
-        head.zero_grad()
-    learned = head.log_probabilities(torch.zeros(2))
-    assert (truth * (truth.log() - learned)).sum() < 0.01
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from itertools import pairwise
+from typing import get_args
 
 import pytest
 import torch
@@ -25,7 +26,7 @@ from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.nn.search import beam_search
 from unrolled.scoring.results import Results
-from unrolled.settings.training import Compute
+from unrolled.settings.training import Cell, Compute
 from unrolled.storage import read_jsonl
 from unrolled.tasks.baselines import Memoriser
 from unrolled.tasks.finetune import MODELS, finetune
@@ -110,6 +111,16 @@ def test_bilm_layers_line_up_with_their_words_in_any_batch(parts):
     assert_close(*alone[:, 0].chunk(2, -1))
     states, _ = model.predictions(Words([sentence], CPU))
     assert_close(alone[:, -1], torch.cat([states[0, 1:], states[1, 1:].flip(0)], -1))
+
+
+@pytest.mark.parametrize("cell", get_args(Cell))
+def test_a_bilm_of_any_cell_trains_and_loads(parts, tmp_path, cell):
+    settings = parts.study.bilm["bilm"]
+    model = settings.model.model_copy(update={"cell": cell, "learned_start": True})
+    parts.pretrain("bilm", tmp_path, model=model)
+    first, last = Results.load(tmp_path).curve
+    assert last["train_loss"] < first["train_loss"]
+    assert BiLM.load(tmp_path).leftward.start.weight.any()
 
 
 def test_perplexity_counts_every_token_at_any_batch_size(parts):
@@ -207,10 +218,11 @@ def test_a_moved_folder_predicts_what_the_run_did(parts, job, tmp_path, task, em
         assert any(not torch.equal(before[k], after[k]) for k in before) == unfreeze
 
 
-@pytest.mark.parametrize("cell", ["lstm", "gru", "elman_tanh", "elman_relu"])
+@pytest.mark.parametrize("cell", get_args(Cell))
 @pytest.mark.parametrize(("task", "metric"), [("ner", "f1"), ("translation", "chrf")])
 def test_every_cell_learns_a_toy_task(parts, job, task, metric, cell):
     model = {"cell": cell, "hidden": 24, "dropout": 0.0}
+    model |= {"layers": 2, "learned_start": True} if cell == "gated_feedback" else {}
     training = {"epochs": 12, "batch_tokens": 64, "learning_rate": 0.01}
     if task == "translation":
         model["piece_size"], training["epochs"] = 24, 20

@@ -34,6 +34,21 @@ def test_a_corpus_keeps_all_its_text_and_counts_only_train(project):
     assert list(corpus.counts) == sorted(corpus.counts, reverse=True)
 
 
+def test_a_withheld_word_keeps_its_place_and_is_never_counted(project):
+    Path("inputs/text.txt").write_text("The <unk> sat .\n" * 9)
+    project.set("corpora.plain.text", {"source": "text", "format": "wikitext"})
+    project.build("copy@text", "tokenize@plain")
+    corpus = Corpus(Path("data/prepared/tiny/corpora/plain"))
+    assert (corpus.words, corpus.counts.tolist()) == (["The", "sat", ".", ""], [7, 7, 7, 0])
+    assert corpus.split("dev")[0].tolist() == [0, 3, 1, 2]
+
+
+def test_characters_and_words_do_not_share_a_corpus(project):
+    project.set("corpora.plain.text", ["text", {"source": "text", "format": "characters"}])
+    with pytest.raises(UserError, match="mixes characters with words"):
+        project.build("copy@text", "tokenize@plain")
+
+
 def test_a_dev_or_test_file_is_never_training_text(project):
     Path("inputs/texts").mkdir()
     for name in "abc":

@@ -219,8 +219,40 @@ def test_mpqa_folds(file):
         ("text", "We don't\nknow. Ask."),
         ("tokenized", "We do n't know .\n\nAsk ."),
         ("lm1b", "We don 't know .\nAsk ."),
+        ("wikitext", " \n = = A heading = = \n \n We don 't know . Ask . \n"),
+        (
+            "reuters",
+            "<REUTERS><TITLE>NO</TITLE><BODY>We don't\nknow.\n  Ask.\n Reuter\n&#3;</BODY>",
+        ),
     ],
 )
 def test_every_text_format_gives_one_convention(file, form, content):
     found = read_text(file(content), TextSource(source="x", format=form))
     assert list(found) == [["We", "do", "n't", "know", "."], ["Ask", "."]]
+
+
+def test_wikitext_is_joined_up_and_its_unknown_words_are_withheld(file):
+    line = 'A well @-@ fed <unk> ate 1 @,@ 200 @.@ 5 g , i.e . " lots . " Then\ufeff it left .'
+    assert list(read_text(file(line), TextSource(source="x", format="wikitext"))) == [
+        ["A", "well-fed", "", "ate", "1,200.5", "g", ",", "i.e", ".", '"', "lots", ".", '"'],
+        ["Then", "it", "left", "."],
+    ]
+
+
+def test_reuters_entities_are_decoded_and_a_cut_file_is_refused(file):
+    settings = TextSource(source="x", format="reuters")
+    article = "<REUTERS>\n<BODY>Tea &amp; Co &lt;TEA> rose&#127;</BODY>\n"
+    assert list(read_text(file(article), settings)) == [["Tea", "&", "Co", "<", "TEA", ">", "rose"]]
+    for broken in (article + "<BODY>Then", article + "<BODY>Then\n" + article):
+        with pytest.raises(InputError, match=":3: this <BODY> is never closed"):
+            list(read_text(file(broken), settings))
+    with pytest.raises(InputError, match="holds no <REUTERS> articles"):
+        list(read_text(file("Plain text."), settings))
+
+
+@given(st.lists(st.text("a é|\t\u00a0\u2028<", max_size=5), min_size=1, max_size=5))
+def test_a_character_stream_keeps_every_character_and_empty_line(tmp_path_factory, lines):
+    path = tmp_path_factory.getbasetemp() / "characters.txt"
+    path.write_bytes("".join(line + "\r\n" for line in lines).encode())
+    found = read_text(path, TextSource(source="x", format="characters"))
+    assert ["".join(line) for line in found] == lines

@@ -3,6 +3,7 @@ import json
 
 from unrolled.reporting.report import write_report
 from unrolled.scoring.results import Results, Score
+from unrolled.settings.report import Report
 
 
 def test_tables_average_seeds_name_model_labels_and_escape_notes(job, tmp_path):
@@ -12,14 +13,15 @@ def test_tables_average_seeds_name_model_labels_and_escape_notes(job, tmp_path):
         score = Score(**run, seed=seed, split="test", metric="f1", value=value)
         folders.append(tmp_path / f"{system}{seed}")
         Results([score], ["Type <script>a|b"]).save(folders[-1])
-    write_report(job(), "study", folders, {"ner": "f1"}, [])
+    write_report(job(), "study", folders, {"ner": "f1"}, [], Report())
 
     tables = (job().output / "tables.md").read_text()
     assert "## ner on mine (model-labelled)" in tables
     assert "| random | 2 | 72.0 ± 2.8 |  |\n| bilm | 1 | 80.5 | +8.5 |" in tables
     assert r"- Type \<script\>a\|b" in tables
     rows = list(csv.reader((job().output / "results.csv").read_text().splitlines()))
-    assert ",".join(rows[0]) == "task,dataset,system,fraction,fold,seed,split,metric,value,labels"
-    assert ",".join(rows[3]) == "ner,mine,bilm,1,,1,test,f1,80.5,model-labelled"
+    header = "task,dataset,system,fraction,fold,seed,split,metric,value,labels,adapts"
+    assert ",".join(rows[0]) == header
+    assert ",".join(rows[3]) == "ner,mine,bilm,1,,1,test,f1,80.5,model-labelled,False"
     headline = json.loads((job().output / "metrics.json").read_text())
     assert headline["ner on mine (model-labelled)"]["random"] == {"test_f1": 72}

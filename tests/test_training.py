@@ -72,6 +72,27 @@ def test_a_failure_after_training_costs_no_training(job):
     assert Toy(range(8), die_at=0).train(job(), epochs=1.25) == curve
 
 
+def test_the_mean_of_the_last_weights_is_scored_and_training_goes_on_from_its_own(job):
+    plain, averaged = Toy(range(8)), Toy(range(8))
+    options = {"epochs": 2, "evaluations_per_epoch": 4, "learning_rate": 0.1}
+    for toy, share in ((plain, 0), (averaged, 0.5)):
+        torch.manual_seed(1)
+        toy.train(job(str(share)), average=share, **options)
+    means = [torch.stack(plain.seen[4:end]).mean(0) for end in range(5, 9)]
+    torch.testing.assert_close(averaged.seen, plain.seen[:4] + means)
+    assert torch.equal(averaged.model[2].weight, averaged.seen[6])
+
+
+@pytest.mark.parametrize(("clip", "moved"), [(None, 0.5), (1, 0.1)])
+def test_sgd_moves_by_the_rate_times_the_clipped_gradient(clip, moved):
+    model = nn.Embedding(2, 2, sparse=True)
+    before = model.weight.detach().clone()
+    (model(torch.tensor(0)) @ torch.tensor([3.0, 4.0])).backward()
+    settings = Training(optimizer="sgd", learning_rate=0.1, warmup=0, clip=clip)
+    assert Optimizer(model, settings).step(0) == pytest.approx(5)
+    assert (model.weight - before).norm().item() == pytest.approx(moved)
+
+
 def test_divergence_is_reported(job):
     with pytest.raises(UserError, match=r"diverged at step .* `learning_rate`"):
         Toy(range(8)).train(job(), learning_rate=1e30)

@@ -49,10 +49,8 @@ def title(model: type[BaseModel]) -> str:
 def default(field: FieldInfo) -> str:
     if field.is_required():
         return "required"
-    value = field.default
-    if isinstance(value, BaseModel):
-        value = value.model_dump(exclude_unset=True)
-    return "" if value in ({}, []) else "`" + json.dumps(value).replace('"', "") + "`"
+    text = json.dumps(field.default, default=lambda model: model.model_dump(exclude_unset=True))
+    return "" if text in ("{}", "[]", '""') else "`" + text.replace('"', "") + "`"
 
 
 def inherited_description(model: type[BaseModel], key: str) -> str:

@@ -16,7 +16,7 @@ from unrolled.nn.recurrent import Stack
 from unrolled.nn.softmax import AdaptiveSoftmax, FullSoftmax, SampledSoftmax
 from unrolled.settings.language import FeedForwardModel, RecurrentModel
 
-INPUT_SCALE = 4  # rows are stored as small as a softmax wants them, and a layer wants them larger
+TABLE_SCALE = 2.5  # rows are read this much larger than stored, so they learn faster than layers
 _SCORED = 4096  # tokens at a time
 
 
@@ -81,12 +81,12 @@ class NeuralModel(nn.Module):
     def embed(self, ids: Tensor) -> Tensor:
         table: Any = self.table or self.softmax.weight
         kept = self.word_dropout(table.weight.new_ones(len(self.symbols)))
-        return table(ids) * (INPUT_SCALE * kept[ids][..., None])
+        return table(ids) * (TABLE_SCALE * kept[ids][..., None])
 
     def forward(self, ids: Tensor, state: Any = None) -> tuple[Tensor, Any]:
         """What the softmax reads after each of (batch, time) ids, and the state after the last."""
         layers, state = self.body(self.embed(ids), state)
-        return self.projection(self.dropout(layers[-1])), state
+        return TABLE_SCALE * self.projection(self.dropout(layers[-1])), state
 
     def pairs(self, stream: Stream) -> tuple[Tensor, Tensor]:
         """The id that is read before each token, and the token."""

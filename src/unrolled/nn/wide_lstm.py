@@ -1,4 +1,4 @@
-"""Training a wide LSTM in bfloat16 on a CPU, where torch's kernel leaves half the speed unused.
+"""Training a wide LSTM in bfloat16 on a CPU, where this loop is faster than torch's kernel.
 
 Only U h' has to wait for the step before. W x and both weight gradients are one product each.
 """

@@ -24,7 +24,7 @@ class KneserNeySettings(Modelled):
     order: PositiveInt = 5
 
 
-class NeuralModel(Settings):
+class NeuralShape(Settings):
     hidden: PositiveInt = 200
     """Units in each layer."""
     layers: PositiveInt = 1
@@ -54,12 +54,12 @@ class NeuralModel(Settings):
         return self
 
 
-class FeedForwardModel(NeuralModel):
+class FeedForwardModel(NeuralShape):
     window: PositiveInt = 4
     """Words of context."""
 
 
-class RecurrentModel(NeuralModel):
+class RecurrentModel(NeuralShape):
     cell: Cell = "lstm"
     residual: bool = True
     """Each layer after the first adds its input to its output."""
@@ -74,6 +74,8 @@ class RecurrentModel(NeuralModel):
 class StreamTraining(Training):
     epochs: PositiveFloat = 4
     batch_tokens: PositiveInt = 1024
+    learning_rate: PositiveFloat = 0.008
+    betas: tuple[Share, Share] = (0.7, 0.999)  # a rare word's row needs a long memory
     weight_decay: NonNegativeFloat = 0.1
     steps: PositiveInt = 32
     """Where backpropagation through time is cut. The state itself is carried on."""

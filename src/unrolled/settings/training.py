@@ -28,6 +28,8 @@ class Training(Settings):
     optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: PositiveFloat = 0.005
     """The peak rate. Plain `sgd` needs one that is hundreds of times larger."""
+    betas: tuple[Share, Share] = (0.9, 0.98)
+    """How slowly Adam forgets the gradient and its square."""
     schedule: Literal["linear", "cosine", "constant"] = "linear"
     """How the rate falls to zero after the warm-up."""
     warmup: Share = 0.05

@@ -8,8 +8,6 @@ from torch import nn
 
 from unrolled.settings.training import Training
 
-BETAS = (0.9, 0.98)
-
 
 def learning_rate(settings: Training, progress: float) -> float:
     """The rate when a share ``progress`` of training is done."""
@@ -37,8 +35,8 @@ class Optimizer:
         if settings.optimizer == "sgd":
             self.parts = [torch.optim.SGD([*groups, {"params": tables}])]
         else:
-            self.parts = [torch.optim.AdamW(groups, betas=BETAS, fused=True)]
-            self.parts += [torch.optim.SparseAdam(tables, betas=BETAS)] if tables else []
+            self.parts = [torch.optim.AdamW(groups, betas=settings.betas, fused=True)]
+            self.parts += [torch.optim.SparseAdam(tables, betas=settings.betas)] if tables else []
 
     def step(self, progress: float) -> float:
         """Clip, update and clear the gradients. Returns their norm before clipping."""
