@@ -27,6 +27,22 @@ bilm:
       tied_words: true
     training: {epochs: 1, batch_tokens: 768, learning_rate: 0.008, evaluations_per_epoch: 3}
 
+language_models:  # with the biLM's vocabulary, so that their perplexities compare
+  kn5: {kind: kneser_ney, corpus: speeches, vocabulary: 16000, min_count: 1, order: 5}
+  lstm:
+    kind: recurrent
+    corpus: speeches
+    vocabulary: 16000
+    min_count: 1
+    model: {cell: lstm, hidden: 96, dropout: 0, samples: 256}
+    training: {epochs: 1, steps: 16, batch_tokens: 1536, learning_rate: 0.015, weight_decay: 0.03}
+
+mixtures:
+  with_kn5: {models: [kn5], each: [lstm]}
+
+samples:
+  speech: {model: lstm, prompts: [We must, The United States], length: 50}
+
 tasks:
   ner:
     kind: tagging

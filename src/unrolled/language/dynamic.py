@@ -18,8 +18,8 @@ from unrolled.language.symbols import Stream
 from unrolled.nn.cells import detached
 from unrolled.settings.language import Dynamic, StreamTraining
 
-_BATCHES = 60  # over which r is measured
-_EPSILON = 0.3  # times mean r
+_BATCHES = 30  # over which r is measured
+_EPSILON = 3  # times mean r
 
 
 class DynamicReader:

@@ -102,9 +102,9 @@ LanguageModelSettings = Annotated[KneserNeySettings | NeuralSettings, Field(disc
 class Dynamic(Settings):
     steps: PositiveInt = 20
     """Words that are scored, and then learned from, at a time."""
-    learning_rates: Annotated[list[PositiveFloat], Field(min_length=1)] = [0.0001, 0.0003, 0.001]
+    learning_rates: Annotated[list[PositiveFloat], Field(min_length=1)] = [0.00003, 0.00006, 0.00012]
     """The best on the start of dev is used."""
-    decay: Share = 0.001
+    decay: Share = 0.004
     """How far the weights fall back towards the trained ones at each update."""
     tuning_tokens: PositiveInt = 8000
     """How much of dev the rates are compared on."""
