@@ -15,6 +15,7 @@ CLAIMS = [  # task, metric, winner, loser
     *(("ner", "f1", system, "memorise") for system in SYSTEMS),
     *(("opinion", "proportional_f1", system, "memorise") for system in SYSTEMS),
     *(("translation", "bleu", system, "copy") for system in SYSTEMS),
+    *(("language_model", "perplexity", "lstm+kn5", system) for system in ("lstm", "kn5")),
 ]
 
 
@@ -27,10 +28,11 @@ def main() -> int:
         scores[row["task"], row["metric"], row["system"]].append(float(row["value"]))
     failures = 0
     for task, metric, winner, loser in CLAIMS:
-        high, low = (fmean(scores[task, metric, system]) for system in (winner, loser))
-        failures += high <= low
-        verdict = "beats" if high > low else "FAILS TO BEAT"
-        print(f"{task} {metric}: {winner} ({high:.1f}) {verdict} {loser} ({low:.1f})")
+        first, second = (fmean(scores[task, metric, system]) for system in (winner, loser))
+        wins = first < second if metric == "perplexity" else first > second
+        failures += not wins
+        verdict = "beats" if wins else "FAILS TO BEAT"
+        print(f"{task} {metric}: {winner} ({first:.1f}) {verdict} {loser} ({second:.1f})")
     for stage in Ledger(Graph(Path("params.yaml"))).outdated():
         failures += 1
         print(f"{stage} IS NOT CURRENT")

@@ -44,7 +44,7 @@ def _running_text(paragraphs: Iterable[str], language: str) -> Iterator[list[str
 def _wikitext(lines: Iterable[str]) -> Iterator[list[str]]:
     """A line is a heading, which is left out, or a paragraph of spaced words."""
     for line in lines:
-        line = line.replace("\ufeff", "").strip()
+        line = " ".join(line.replace("\ufeff", "").split())
         if not (line.startswith("= ") and line.endswith(" =")):
             joined = _DETACHED_NOT.sub(" n't", _WIKITEXT_JOIN.sub(r"\1", line))
             for sentence in _WIKITEXT_STOP.split(joined):
