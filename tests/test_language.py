@@ -120,6 +120,16 @@ def test_a_killed_run_with_averaging_resumes_exactly(name, job):
     assert_close(resumed.state_dict(), whole.state_dict(), atol=0, rtol=0)
 
 
+def test_a_learned_start_is_trained_in_mid_epoch():
+    model = make("lstm")
+    text = RunningText(model, TUNE, TUNE, StreamTraining(steps=3, batch_tokens=3), 1)
+    carried, trained = None, []
+    for batch in text.batches(0)[:17]:
+        loss, carried = text.loss(batch, carried)
+        trained.append(bool(torch.autograd.grad(loss, model.body.start.weight)[0].any()))
+    assert sum(trained[1:]) == 2  # of 16 batches of 3 steps, two open one of the lines of 8
+
+
 def test_embedding_dropout_blanks_a_word_everywhere_in_a_batch():
     model, ids = make("lstm", embedding_dropout=0.5).train(), torch.arange(7).repeat(3, 2)
     blank = model.embed(ids).abs().sum(2) == 0

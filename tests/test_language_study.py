@@ -20,6 +20,7 @@ from unrolled.language.symbols import Symbols
 from unrolled.scoring.results import Results
 
 pytestmark = pytest.mark.xdist_group("language study")
+SGD = {"optimizer": "sgd", "learning_rate": 3}
 STUDY = """
 name: tiny
 compute: {device: cpu}
@@ -45,6 +46,7 @@ adapted:
   both: {model: elman, cache: 20, dynamic: {steps: 5}}
 mixtures:
   pairs: {models: [kn3], each: [elman, window]}
+  late: {models: [both], each: [kn3]}
   best: {models: [kn3, elman, both]}
 samples:
   tune: {model: player, prompts: ["|"], sampling: [{temperature: 0}], length: 11}
@@ -62,6 +64,7 @@ report:
       published: {elman: 123, elman+kn3: 106}
       source: A paper
       figure: true
+    odd: {title: Odd, systems: [kn3, player], mixed_with: both}
   neighbours: {embedding: whole, words: [Oslo, a|b], pairs: [[[Ada, Chen], [Lima, nowhere]]]}
 """
 
@@ -106,6 +109,7 @@ def test_scores_come_from_the_saved_models_and_count_every_token(study):
     assert {name for (name, _), row in scores.items() if row["adapts"] == "True"} == {
         "both",
         "best",
+        "kn3+both",
     }
     assert scores["window", "test"]["fraction"] == "0.5"
 
@@ -131,6 +135,9 @@ def test_the_report_labels_its_rows_and_keeps_text_as_text(study):
     assert "| 123 |" in rows["elman"] and rows["elman"].endswith("| 106 |")
     assert {f"{name} (**adapts at test time**)" for name in ("both", "best")} <= set(rows)
     assert "````text\n: A ```B :|\n````" in page
+    assert "(**adapts at test time**) |" in page.partition("## Odd")[2].split("\n")[4]
+    assert page.count("count different tokens") == 1
+    assert page.count("## Language models on text") == 2  # `narrow` has a vocabulary of its own
     assert "within it at 4 of 4 points" in page
     assert r"Not in the vocabulary: a\|b, nowhere." in page
     assert "oslo" not in rows["oslo"][6:]
@@ -163,6 +170,7 @@ def test_models_with_different_vocabularies_are_not_mixed(study, tmp_path):
         ("language_models.elman.model.output", "adaptive", "Set `tied: false`"),
         ("language_models.kn3.corpus", "plane", "Did you mean 'plain'"),
         ("adapted.both", {"model": "kn3", "cache": 5}, "defines no 'kn3' to use here"),
+        ("language_models.elman.training", SGD | {"weight_decay": 0.1}, "wipes the weights"),
         ("adapted.both", {"model": "elman"}, "adapts in no way"),
         ("mixtures.best.models", ["kn3", "player"], "spans corpora"),
         ("mixtures.again", {"models": ["kn3"], "each": ["elman"]}, "is repeated"),
@@ -177,6 +185,25 @@ def test_a_fault_in_the_parameters_is_named_with_its_line(tmp_path, key, value, 
     project.set(key, value)
     with pytest.raises(UserError, match=rf"params\.yaml:\d+: .*{message}"):
         project.graph()
+
+
+def test_sgd_learns_with_the_other_defaults_and_a_wild_dynamic_rate_is_refused(study, tmp_path):
+    other = study.copy(tmp_path / "other")
+    other.set("language_models.elman.training", SGD | {"batch_tokens": 64, "clip": 0.25})
+    other.set("adapted.both.dynamic", {"learning_rates": [1e9], "steps": 2})
+    other.build("train_language_model@elman")
+    assert Results.load(folder(other, "elman")).scores[0].value < 5
+    with pytest.raises(UserError, match="Lower its `learning_rates`"):
+        other.build("adapt@both")
+
+
+def test_a_bilm_of_characters_skips_empty_lines_and_fills_a_character(study, tmp_path):
+    other = study.copy(tmp_path / "other")
+    other.set("bilm.bilm.corpus", "tunes")
+    other.set("bilm.bilm.training", {"epochs": 2, "batch_tokens": 32, "learning_rate": 0.03})
+    other.build("train_bilm@bilm")
+    shown = unrolled("fill", other.root / "results/tiny/embeddings/bilm", "|: ___ ```B :|")
+    assert shown.split()[1] == "A"
 
 
 def test_a_corpus_that_writes_unk_has_one_unknown_word(project):

@@ -117,9 +117,9 @@ def test_bilm_layers_line_up_with_their_words_in_any_batch(parts):
 def test_a_bilm_of_any_cell_trains_and_loads(parts, tmp_path, cell):
     settings = parts.study.bilm["bilm"]
     model = settings.model.model_copy(update={"cell": cell, "learned_start": True})
-    parts.pretrain("bilm", tmp_path, model=model)
-    first, last = Results.load(tmp_path).curve
-    assert last["train_loss"] < first["train_loss"]
+    training = settings.training.model_copy(update={"batch_tokens": 64, "learning_rate": 0.03})
+    parts.pretrain("bilm", tmp_path, model=model, training=training)
+    assert Results.load(tmp_path).curve[-1]["dev_perplexity"] < 10  # word counts alone give 16
     assert BiLM.load(tmp_path).leftward.start.weight.any()
 
 

@@ -43,6 +43,17 @@ def test_a_withheld_word_keeps_its_place_and_is_never_counted(project):
     assert corpus.split("dev")[0].tolist() == [0, 3, 1, 2]
 
 
+@pytest.mark.parametrize("text", ["X:1\nK:D\n|:DFA:|\n\n" * 12, "acgt" * 500])
+def test_every_split_of_a_symbol_stream_has_symbols_and_none_is_lost(project, text):
+    Path("inputs/text.txt").write_text(text)
+    project.set("corpora.plain.text", {"source": "text", "format": "characters"})
+    project.build("copy@text", "tokenize@plain")
+    corpus = Corpus(Path("data/prepared/tiny/corpora/plain"))
+    parts = ["".join(corpus.words[i] for i in corpus.split(s)[0]) for s in ("train", "dev", "test")]
+    assert all(parts)
+    assert "".join(parts) == text.replace("\n", "")
+
+
 def test_characters_and_words_do_not_share_a_corpus(project):
     project.set("corpora.plain.text", ["text", {"source": "text", "format": "characters"}])
     with pytest.raises(UserError, match="mixes characters with words"):

@@ -77,7 +77,8 @@ def test_both_directions_ignore_padding(kind, x):
 
 def test_an_irnn_starts_by_keeping_its_state():
     state = torch.rand(1, 2, 5)
-    assert_close(make_cell("irnn", 4, 5)(torch.zeros(2, 50, 4), state)[1], state)
+    stack = Stack("irnn", 4, 5, 1, 0, residual=False, weight_dropout=0.5)
+    assert_close(stack(torch.zeros(2, 50, 4), [state])[1], [state])
 
 
 @pytest.mark.parametrize("residual", [False, True])
@@ -112,7 +113,7 @@ def test_a_learned_start_is_trained_and_padding_still_changes_nothing(kind, x):
     assert gradients.flatten(2).any(2).all()
 
 
-@pytest.mark.parametrize("kind", CELLS)
+@pytest.mark.parametrize("kind", [kind for kind in CELLS if kind != "irnn"])
 def test_weight_dropout_is_the_cell_with_some_recurrent_weights_masked(kind, x):
     stack = Stack(kind, 4, 5, 1, 0, residual=False, weight_dropout=0.5)
     cell = stack.cells[0]

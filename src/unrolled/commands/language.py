@@ -88,8 +88,9 @@ def fill(
     if len(sides) != 2:
         raise UserError(f"The sentence has {len(sides) - 1} blanks. Write exactly one, as ___.")
     model_kind(model, ("bilm",), "results/STUDY/embeddings/NAME")
-    left, right = map(tokenizer.words, sides)
-    for word, share in fill_blank(BiLM.load(model), left, right, count):
+    bilm = BiLM.load(model)
+    left, right = (tokenizer.split(side, bilm.unit) for side in sides)
+    for word, share in fill_blank(bilm, left, right, count):
         row = json.dumps({"word": word, "share": round(share, 4)}, ensure_ascii=False)
         print(row if as_json else f"{share:.3f}\t{word}")
 
@@ -104,6 +105,8 @@ def export_arpa(model: Model, out: Annotated[Path, typer.Argument(help="The file
     from unrolled.language.kneser_ney import KneserNey
 
     model_kind(model, ("kneser_ney",), "results/STUDY/language_models/trained/NAME")
+    if out.is_dir():
+        raise UserError(f"{out}: is a folder, and cannot be written over. Name a file in it.")
     try:
         write_arpa(KneserNey.load(model), out)
     except OSError as error:

@@ -36,7 +36,7 @@ class Corpus:
 
 
 def pieces(offsets: NDArray[np.int64], longest: int) -> NDArray[np.int64]:
-    """Offsets that also cut every sentence of more than ``longest`` words."""
+    """Offsets that also cut every sentence of more than ``longest`` words, and skip empty ones."""
     long = np.flatnonzero(np.diff(offsets) > longest)
     cuts = [np.arange(offsets[i] + longest, offsets[i + 1], longest) for i in long]
-    return np.sort(np.concatenate([offsets, *cuts]))
+    return np.unique(np.concatenate([offsets, *cuts]))

@@ -37,6 +37,8 @@ def tokenize_corpus(job: Job, raw: list[Path], settings: CorpusSettings) -> None
         if any(lengths):
             splits[split] = (np.asarray(np.memmap(path, np.uint32, "r")), np.array(lengths))
     name = "+".join(text.source for text in settings.text)
+    if unit == "characters" and "train" in splits:
+        splits["train"] = _in_three_lines(*splits["train"])
     if "train" not in splits or np.count_nonzero(splits["train"][1]) < 3:
         raise UserError(f"'{name}' has fewer than 3 sentences of training text. Check its files.")
     for split in ("test", "dev"):
@@ -89,9 +91,18 @@ def _sentences(raw: list[Path], settings: CorpusSettings, split: str) -> Iterato
 
 def _hold_out(ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> tuple[_Split, _Split]:
     """Cut off the end of the text, which shares less with the rest than a random sample would."""
-    held = int(min(max(1, HELD_OUT_SHARE * len(lengths)), HELD_OUT_MOST))
-    cut = lengths[:-held].sum()
-    return (ids[:cut], lengths[:-held]), (ids[cut:], lengths[-held:])
+    filled = np.flatnonzero(lengths)
+    first = filled[-int(min(max(1, HELD_OUT_SHARE * len(filled)), HELD_OUT_MOST))]
+    cut = lengths[:first].sum()
+    return (ids[:cut], lengths[:first]), (ids[cut:], lengths[first:])
+
+
+def _in_three_lines(ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> _Split:
+    """A symbol stream may have no line breaks. Two near its end then give it dev and test."""
+    if np.count_nonzero(lengths) >= 3:
+        return ids, lengths
+    held = int(HELD_OUT_SHARE * len(ids))
+    return ids, np.diff(np.union1d(lengths.cumsum(), [0, len(ids) - 2 * held, len(ids) - held]))
 
 
 def _blocks(ids: NDArray[np.uint32]) -> Iterator[NDArray[np.uint32]]:

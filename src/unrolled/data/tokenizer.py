@@ -61,6 +61,13 @@ def spaced_words(text: str) -> list[str]:
     return found if text.isascii() else [normalize(word) for word in found]
 
 
+def split(text: str, unit: str) -> list[str]:
+    """A line's tokens, as a corpus of ``words``, ``spaced`` words or ``characters`` has them."""
+    if unit == "characters":
+        return list(text)
+    return spaced_words(text) if unit == "spaced" else words(text)
+
+
 def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
     """The start and end of each sentence. A blank line ends one; a single line break does not."""
     found = []

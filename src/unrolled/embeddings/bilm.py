@@ -26,12 +26,17 @@ class BiLM(nn.Module):
     """
 
     def __init__(
-        self, settings: BiLMModel, vocabulary: Vocabulary, counts: Tensor | None = None
+        self,
+        settings: BiLMModel,
+        vocabulary: Vocabulary,
+        counts: Tensor | None = None,
+        unit: str = "words",
     ) -> None:
         """``counts`` are of the softmax's classes: the vocabulary's ids, then the boundary."""
         super().__init__()
         self.settings = settings
         self.vocabulary = vocabulary
+        self.unit = unit  # of its corpus
         self.boundary = len(vocabulary)
         spelling, width = settings.characters, settings.hidden
         self.characters = CharacterCNN(spelling.size, spelling.filters, spelling.highways)
@@ -84,12 +89,14 @@ class BiLM(nn.Module):
         return directions
 
     def save(self, folder: Path) -> None:
-        description = {"kind": "bilm", "settings": self.settings.model_dump()}
+        description = {"kind": "bilm", "unit": self.unit, "settings": self.settings.model_dump()}
         save_model(folder, description, self.state_dict())
         self.vocabulary.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "BiLM":
-        model = cls(BiLMModel(**read_description(folder)["settings"]), Vocabulary.load(folder))
+        description = read_description(folder)
+        settings, unit = BiLMModel(**description["settings"]), description.get("unit", "words")
+        model = cls(settings, Vocabulary.load(folder), unit=unit)
         model.load_state_dict(read_weights(folder))
         return model.eval()

@@ -6,6 +6,7 @@ from unrolled.data.batching import map_batches
 from unrolled.data.vocabulary import UNKNOWN
 from unrolled.embeddings.bilm import BiLM
 from unrolled.embeddings.words import Words
+from unrolled.language.symbols import UNKNOWN_WORD
 
 SHORTLIST = 100
 
@@ -23,8 +24,8 @@ def fill_blank(
     states, _ = model.predictions(Words([[*left, "_", *right]], device))
     sides = softmax.log_probabilities(torch.stack([states[0, len(left)], states[1, len(right)]]))
     guess = sides.sum(0) - softmax.frequency.log()
-    guess[[UNKNOWN, model.boundary]] = -torch.inf
-    ids = guess.topk(min(max(SHORTLIST, count), len(model.vocabulary.words))).indices
+    guess[[UNKNOWN, model.boundary, *model.vocabulary.ids([UNKNOWN_WORD])]] = -torch.inf
+    ids = guess.topk(min(max(SHORTLIST, count), int(guess.isfinite().sum()))).indices
     words = [model.vocabulary.words[index - 1] for index in ids.tolist()]
 
     def log_probabilities(batch: list[str]) -> list[float]:

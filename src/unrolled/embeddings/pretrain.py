@@ -33,7 +33,7 @@ class LanguageModelling:
         size = min(settings.model.vocabulary - 2, int(np.count_nonzero(corpus.counts)))
         counts = [corpus.counts[size:].sum(), *corpus.counts[:size], len(self.offsets) - 1]
         vocabulary = Vocabulary(corpus.words[:size])
-        self.model = BiLM(settings.model, vocabulary, torch.tensor(counts)).to(device)
+        self.model = BiLM(settings.model, vocabulary, torch.tensor(counts), corpus.unit).to(device)
 
     def batches(self, epoch: int) -> list[Batch]:
         tokens = self.settings.training.batch_tokens
@@ -51,6 +51,7 @@ class LanguageModelling:
     def perplexities(self, split: str, batch_tokens: int = 4096) -> dict[str, float]:
         """Over every word and one boundary a sentence. Unknown words count as one class."""
         ids, offsets = self.corpus.split(split)
+        offsets = np.unique(offsets)  # an empty line has nothing to embed
         totals = torch.zeros(2, dtype=torch.float64, device=self.device)
         for batch in sorted_batches(np.diff(offsets) + 1, batch_tokens):
             states, targets = self.model.predictions(self._words(ids, offsets, batch))

@@ -85,4 +85,7 @@ def train_recall(job: Job, name: str, settings: Recall, compute: Compute) -> Non
                 metric, value = f"accuracy_at_{distance}", model.accuracy("test")
             scores.append(Score(**run, system=name, seed=seed, metric=metric, value=value))
     note = f"Accuracy at each distance from the key to the question. Chance is {100 / KEYS}."
-    Results(scores, [note]).save(job.output)
+    notes = [note]
+    if settings.open_gates and settings.cell in ("gru", "lstm", "gated_feedback"):
+        notes.append(f"{name} starts with gate biases that suit the distance (`open_gates`).")
+    Results(scores, notes).save(job.output)

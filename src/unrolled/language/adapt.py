@@ -1,5 +1,6 @@
 """The adapt stage: score dev and test with a model that learns from what it has scored."""
 
+import math
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from unrolled.data.corpus import Corpus
+from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.language.cache import cache_scores, sharpnesses
 from unrolled.language.dynamic import DynamicReader
@@ -56,6 +58,8 @@ def adapt(
                     cached = cache_scores(*states, [fitted["sharpness"]], tokens[split])
                     weights = np.array([1 - fitted["cache_weight"], fitted["cache_weight"]])
                     tokens[split] = mixed(np.vstack([tokens[split], cached]), weights)
+            if not math.isfinite(perplexity(tokens[split])):
+                raise UserError(f"adapted.{name} diverged on {split}. Lower its `learning_rates`.")
     save_tokens(job.output, tokens)
     model.symbols.save(job.output)
     row = Row(corpus.name, name, trained.seed, trained.fraction, adapts=True)

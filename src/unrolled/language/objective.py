@@ -8,11 +8,13 @@ from torch import Tensor
 
 from unrolled.language.neural import NeuralModel
 from unrolled.language.scores import perplexity
-from unrolled.language.symbols import Stream
-from unrolled.nn.cells import detached
+from unrolled.language.symbols import END, Stream
+from unrolled.nn.cells import detached, replaced
+from unrolled.nn.recurrent import Stack
 from unrolled.settings.language import StreamTraining
 
 _DEV_LANE = 2000  # tokens: long enough that a cold start hardly shows on the curve
+_RESTARTING = 4  # one lane in this many
 
 
 class RunningText:
@@ -41,8 +43,17 @@ class RunningText:
 
     def loss(self, batch: int, carried: Any) -> tuple[Tensor, Any]:
         ids = self.ids(batch)
-        hidden, state = self.model(ids[:, :-1], carried)
+        hidden, state = self.model(ids[:, :-1], self._restarted(carried, ids[:, 0]))
         return self.model.softmax(hidden.flatten(0, 1), ids[:, 1:].flatten()), detached(state)
+
+    def _restarted(self, carried: Any, first: Tensor) -> Any:
+        """A learned start is trained by a few lanes, which take it where a batch opens a line."""
+        body = self.model.body
+        start = body.start(len(first)) if isinstance(body, Stack) else None
+        if carried is None or start is None:
+            return carried
+        lanes = torch.arange(len(first), device=first.device)
+        return replaced(carried, start, (first == END) & (lanes % _RESTARTING == 0))
 
     def evaluate(self) -> tuple[float, dict[str, float]]:
         scores = self.model.score(self.dev, lanes=min(64, 1 + len(self.dev) // _DEV_LANE))

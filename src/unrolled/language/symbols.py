@@ -46,9 +46,8 @@ class Symbols:
 
     def encode(self, text: str) -> Stream:
         """Split as the training text was. A line break is an END, and none is added."""
-        split = {"words": tokenizer.words, "spaced": tokenizer.spaced_words}.get(self.unit, list)
-        lines = [np.append(self.ids(split(line)), END) for line in text.split("\n")]
-        return np.concatenate(lines)[:-1].astype(np.int32)
+        lines = (self.ids(tokenizer.split(line, self.unit)) for line in text.split("\n"))
+        return np.concatenate([np.append(ids, END) for ids in lines])[:-1].astype(np.int32)
 
     def decode(self, ids: list[int]) -> str:
         characters = self.unit == "characters"

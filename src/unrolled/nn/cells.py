@@ -65,6 +65,13 @@ def detached(state: Any) -> Any:
     return state.detach() if isinstance(state, Tensor) else type(state)(map(detached, state))
 
 
+def replaced(state: Any, other: Any, rows: Tensor) -> Any:
+    """Any nesting of states, with ``other``'s wherever ``rows``, (batch,), is true."""
+    if isinstance(state, Tensor):
+        return torch.where(rows[:, None], other.to(state.dtype), state)
+    return type(state)(replaced(a, b, rows) for a, b in zip(state, other, strict=True))
+
+
 class SigmoidElman(nn.RNN):
     """No kernel has a sigmoid, but σ(a) = (tanh(a / 2) + 1) / 2: g = 2h − 1 is a tanh cell."""
 

@@ -63,7 +63,7 @@ class Stack(nn.Module):
         weight_dropout: float = 0,
     ) -> None:
         super().__init__()
-        self.feedback = cell == "gated_feedback"
+        self.feedback, self.identity = cell == "gated_feedback", cell == "irnn"
         self.cells = nn.ModuleList(
             FeedbackLayer(width, hidden, layers)
             if self.feedback
@@ -86,12 +86,19 @@ class Stack(nn.Module):
         outputs, after = [], []
         dropping = self.training and self.weight_dropout.p
         for depth, cell in enumerate(self.cells):
-            weight = self.weight_dropout(cell.weight_hh_l0) if dropping else None
+            weight = self._dropped(cell.get_parameter("weight_hh_l0")) if dropping else None
             y, state = run_cell(cell, self.dropout(x), states[depth] if states else None, weight)
             x = x + y if self.residual and depth else y
             outputs.append(x)
             after.append(state)
         return outputs, after
+
+    def _dropped(self, weight: Tensor) -> Tensor:
+        """An IRNN keeps its identity, which the scaling of dropout would make explode."""
+        if not self.identity:
+            return self.weight_dropout(weight)
+        eye = torch.eye(len(weight), device=weight.device)
+        return eye + self.weight_dropout(weight - eye)
 
 
 class BidirectionalStack(nn.Module):

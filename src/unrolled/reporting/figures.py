@@ -22,7 +22,9 @@ def draw_curves(runs: list[Results], path: Path, titles: dict[str, str] | None =
     groups: dict[str, list[Results]] = {}
     for run in runs:
         if run.curve:
-            title = (titles or {}).get(run.scores[0].system) or curve_group(run)
+            title = curve_group(run)
+            if title == "language_model":
+                title = (titles or {}).get(run.scores[0].system, title)
             groups.setdefault(title, []).append(run)
     panels = [
         (title, members, columns)

@@ -38,10 +38,10 @@ class Models:
     def tables(self, asked: dict[str, Comparison], out: Path) -> list[str]:
         shown = {s for table in asked.values() for s in table.systems}
         shown |= {f"{s}+{table.mixed_with}" for table in asked.values() for s in table.systems}
-        rest: dict[str, list[str]] = {}
+        rest: dict[tuple[str, str], list[str]] = {}
         for system, row in self.rows.items():
             if system not in shown:
-                rest.setdefault(f"Language models on {row.score.dataset}", []).append(system)
+                rest.setdefault((row.score.dataset, self._counted(system)), []).append(system)
         lines = []
         for name, table in asked.items():
             lines += self._table(table)
@@ -49,14 +49,17 @@ class Models:
             if table.figure and runs:
                 draw_training(table.title, runs, out / f"training-{name}.png")
                 lines += [f"![Training curves](training-{name}.png)", ""]
-        for title, systems in rest.items():
-            lines += self._table(Comparison(title=title, systems=systems))
+        for (dataset, _), systems in rest.items():
+            lines += self._table(Comparison(title=f"Language models on {dataset}", systems=systems))
         return lines
 
     def _table(self, table: Comparison) -> list[str]:
         cells = [self._cells(system, table) for system in table.systems]
         header = [key for key in cells[0] if any(row[key] for row in cells)]
-        notes = [note for system in table.systems for note in self._notes(system)]
+        alike = len({self._counted(system) for system in table.systems}) == 1
+        notes = [f"{system}: " * (not alike) + self._counted(system) for system in table.systems]
+        notes += ["These rows count different tokens, so they do not compare."] * (not alike)
+        notes += [note for system in table.systems for note in self._notes(system)]
         notes.append("Times are in core-seconds. Training leaves out the scoring of dev.")
         notes += [f"Published figures: {table.source}."] * bool(table.published)
         return [
@@ -73,6 +76,9 @@ class Models:
         epochs = row.run.curve[-1]["epoch"] if row.run.curve else None
         testing = sum(self.rows[name].seconds.get("test", 0) for name in self._weights(system))
         parameters = sum(member.run.details.get("parameters", 0) for member in trained)
+        with_other = f"**{_perplexity(mixed.perplexity['test'])}**" if mixed else ""
+        if mixed and mixed.score.adapts and not row.score.adapts:
+            with_other += f" ({_ADAPTS})"
         return {
             "system": system + f" ({_ADAPTS})" * row.score.adapts,
             "share of text": f"{row.score.fraction:.0%}" * (row.score.fraction < 1),
@@ -80,10 +86,10 @@ class Models:
             "training time": _seconds(training),
             "an epoch": _seconds(training / epochs) if epochs else "",
             "test time": _seconds(testing),
-            "dev": f"{row.perplexity['dev']:.1f}",
-            "test": f"**{row.perplexity['test']:.1f}**",
+            "dev": _perplexity(row.perplexity["dev"]),
+            "test": f"**{_perplexity(row.perplexity['test'])}**",
             "published": _figure(table.published.get(system)),
-            f"test with {table.mixed_with}": f"**{mixed.perplexity['test']:.1f}**" if mixed else "",
+            f"test with {table.mixed_with}": with_other,
             f"published with {table.mixed_with}": _figure(
                 table.published.get(f"{system}+{table.mixed_with}")
             ),
@@ -97,9 +103,13 @@ class Models:
         members = self._weights(system)
         return list(dict.fromkeys(self.rows[m].run.details.get("of", m) for m in members))
 
+    def _counted(self, system: str) -> str:
+        """The sentence on a row's vocabulary and tokens. Rows compare if they share it."""
+        return self.rows[self._trained(system)[0]].run.notes[0]
+
     def _notes(self, system: str) -> list[str]:
         details, weights = self.rows[system].run.details, self._weights(system)
-        notes = [note for name in self._trained(system) for note in self.rows[name].run.notes]
+        notes = []
         if system not in weights:
             shares = ", ".join(f"{name} {weight:.2f}" for name, weight in weights.items())
             notes.append(f"{system} mixes {shares}.")
@@ -125,6 +135,11 @@ def samples(folders: list[Path]) -> list[str]:
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", sample["text"]))])
                 lines += [f"{label}:", "", f"{fence}text", sample["text"], fence, ""]
     return lines
+
+
+def _perplexity(value: float) -> str:
+    """Characters need a second decimal, and a run that blew up an exponent."""
+    return f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 1e5 else f"{value:.1e}"
 
 
 def _seconds(seconds: float) -> str:

@@ -81,6 +81,8 @@ def _repeated_names(study: Study) -> Iterator[Problem]:
                 if name in taken:
                     yield (section, name), f"the name '{name}' is taken. Choose another."
                 taken.append(name)
+    if study.recall and "recall" in study.tasks:
+        yield ("tasks", "recall"), "the `recall` section has this name in the tables. Rename it."
     for key, values in study.grid:
         if len(set(values)) < len(values):
             yield ("grid", key), "lists a value twice. Remove one."

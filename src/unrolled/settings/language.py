@@ -102,7 +102,11 @@ LanguageModelSettings = Annotated[KneserNeySettings | NeuralSettings, Field(disc
 class Dynamic(Settings):
     steps: PositiveInt = 20
     """Words that are scored, and then learned from, at a time."""
-    learning_rates: Annotated[list[PositiveFloat], Field(min_length=1)] = [0.00003, 0.00006, 0.00012]
+    learning_rates: Annotated[list[PositiveFloat], Field(min_length=1)] = [
+        0.00003,
+        0.00006,
+        0.00012,
+    ]
     """The best on the start of dev is used."""
     decay: Share = 0.004
     """How far the weights fall back towards the trained ones at each update."""
@@ -129,7 +133,7 @@ class Mixture(Settings):
     models: Annotated[list[Name], Field(min_length=1)]
     """Names under `language_models` or `adapted`, with one corpus and vocabulary."""
     each: list[Name] = []
-    """Mix `models` with each of these in turn. The rows are then called `NAME+MIXTURE`."""
+    """Mix `models` with each of these in turn. A row is then named like `lstm+kn5`."""
 
 
 class Sampling(Settings):

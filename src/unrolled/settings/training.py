@@ -1,8 +1,8 @@
 """Settings of the training loop, and of the machine it runs on."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from unrolled.settings.base import Settings, Share
 
@@ -35,7 +35,7 @@ class Training(Settings):
     warmup: Share = 0.05
     """The share of training over which the rate rises."""
     weight_decay: NonNegativeFloat = 0.01
-    """Decoupled, on weight matrices. Biases and sparsely updated word tables have none."""
+    """Decoupled, on weight matrices. Biases and sparse tables have none, nor `sgd` unless set."""
     clip: PositiveFloat | None = 1.0
     """The largest global norm of the gradient."""
     average: Share = 0.0
@@ -44,3 +44,16 @@ class Training(Settings):
     """How often dev is scored: 0.5 is every second epoch. The best weights on dev are kept."""
     patience: PositiveInt | None = None
     """Stop after this many evaluations without a better dev score."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_decay_for_sgd(cls, value: Any) -> Any:
+        """The decay is multiplied by the rate, and the default is meant for Adam's small ones."""
+        plain = isinstance(value, dict) and value.get("optimizer") == "sgd"
+        return {"weight_decay": 0} | value if plain else value
+
+    @model_validator(mode="after")
+    def _decay_leaves_something(self) -> Self:
+        if self.optimizer == "sgd" and self.learning_rate * self.weight_decay > 0.05:
+            raise ValueError("`learning_rate` times `weight_decay` wipes the weights. Lower one.")
+        return self

@@ -40,14 +40,18 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]
 def read_input(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """For commands: the lines of a file or, for ``-``, of standard input as they arrive."""
     try:
-        name = codecs.lookup(encoding).name
+        "a".encode(encoding)
     except LookupError:
         raise UserError(f"'{encoding}' is not an encoding. Try utf-8, cp1252 or utf-16.") from None
     if path != Path("-"):
-        return read_lines(path, encoding)
-    name = "utf-8-sig" if name == "utf-8" else name
+        yield from read_lines(path, encoding)
+        return
+    name = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     file = io.TextIOWrapper(sys.stdin.buffer, name, "surrogateescape", "\n")
-    return _checked(Path("standard input"), file)
+    try:
+        yield from _checked(Path("standard input"), file)
+    except UnicodeError as error:
+        raise UserError(f"standard input: cannot be read ({error}). Set --encoding.") from error
 
 
 def _checked(path: Path, file: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
