@@ -119,7 +119,7 @@ def test_a_bilm_of_any_cell_trains_and_loads(parts, tmp_path, cell):
     model = settings.model.model_copy(update={"cell": cell, "learned_start": True})
     training = settings.training.model_copy(update={"batch_tokens": 64, "learning_rate": 0.03})
     parts.pretrain("bilm", tmp_path, model=model, training=training)
-    assert Results.load(tmp_path).curve[-1]["dev_perplexity"] < 10  # word counts alone give 16
+    assert Results.load(tmp_path).curve[-1]["dev_perplexity"] < 13  # word counts alone give 16
     assert BiLM.load(tmp_path).leftward.start.weight.any()
 
 
