@@ -37,7 +37,7 @@ language_models:
   feed_forward:
     <<: *recurrent
     kind: feed_forward
-    model: {window: 4, dropout: 0.15}
+    model: {window: 4, dropout: 0.25}
     training: &classic
       epochs: 8
       steps: 16
@@ -46,9 +46,9 @@ language_models:
       evaluations_per_epoch: 0.25
   elman:
     <<: *recurrent
-    model: &elman {cell: elman_sigmoid, dropout: 0.15}
-    training: &sigmoid {<<: *classic, epochs: 10, learning_rate: 0.012, weight_decay: 0.03}
-  elman_one_step: {<<: *recurrent, model: *elman, training: {<<: *sigmoid, steps: 1}}
+    model: &sigmoid {cell: elman_sigmoid, dropout: 0.25}
+    training: &longer {<<: *classic, epochs: 12, learning_rate: 0.01, evaluations_per_epoch: 0.2}
+  elman_one_step: {<<: *recurrent, model: *sigmoid, training: {<<: *longer, steps: 1}}
 
   # Each has about 320,000 weights besides the same word table.
   tanh:
@@ -64,18 +64,18 @@ language_models:
   lstm_two_layers: {<<: *gated, model: {<<: *equal, cell: lstm, hidden: 127, layers: 2}}
   gated_feedback: {<<: *gated, model: {<<: *equal, cell: gated_feedback, hidden: 120, layers: 2}}
 
-  # Output layers, under the same Elman network.
+  # Output layers, under a shorter run of the Elman network.
   full_softmax: &output
     <<: *recurrent
-    model: {<<: *elman, output: full}
-    training: {<<: *sigmoid, epochs: 5}
+    model: &elman {cell: elman_sigmoid, dropout: 0.15, output: full}
+    training: {<<: *classic, epochs: 5, learning_rate: 0.012, weight_decay: 0.03}
   classes_30: {<<: *output, model: {<<: *elman, output: class, classes: 30}}
   classes_100: {<<: *output, model: {<<: *elman, output: class, classes: 100}}
   classes_400: {<<: *output, model: {<<: *elman, output: class, classes: 400}}
   classes_1000: {<<: *output, model: {<<: *elman, output: class, classes: 1000}}
   classes_4000: {<<: *output, model: {<<: *elman, output: class, classes: 4000}}
   adaptive_softmax: {<<: *output, model: {<<: *elman, output: adaptive, tied: false}}
-  sampled_softmax: {<<: *output, model: *elman}
+  sampled_softmax: {<<: *output, model: {<<: *elman, output: sampled}}
 
   # Overfitting, which a tenth of the text shows quickly.
   no_regulariser: &overfit

@@ -89,6 +89,9 @@ def draw_training(title: str, runs: list[Results], path: Path) -> None:
         fit.plot(epochs, curve["dev_perplexity"], ".-", color=colours[system], label=system)
         norms.plot(epochs, curve["gradient_norm"], ".-", color=colours[system])
     fit.set(xlabel="epoch", ylabel="perplexity (solid: dev; dashed: train)", yscale="log")
+    lowest = min(point["dev_perplexity"] for run in runs for point in run.curve)
+    if fit.get_ylim()[1] > 100 * lowest:  # a run that blew up leaves by the top
+        fit.set_ylim(0.8 * min(np.min(line.get_ydata()) for line in fit.lines), 100 * lowest)
     norms.set(xlabel="epoch", ylabel="largest gradient norm, before clipping", yscale="log")
     fit.legend(frameon=False, fontsize="small")
     figure.suptitle(title, parse_math=False)
