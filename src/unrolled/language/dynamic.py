@@ -42,21 +42,22 @@ class DynamicReader:
         with torch.no_grad():
             for weight, trained in zip(self.weights, self.trained, strict=True):
                 weight.copy_(trained)
-        state, scores, states = None, [], []
-        inputs, targets = (ids.split(self.steps) for ids in self.model.pairs(stream))
-        for ids, wanted in zip(inputs, targets, strict=True):
-            hidden, state = self.model(ids[None], state)
-            losses = self.model.softmax.exact_losses(hidden[0], wanted)
+        # Made up front: small tensors kept among the large gradients would fragment the heap.
+        shape, (inputs, targets) = self.model.settings, self.model.pairs(stream)
+        scores = self.trained[0].new_empty(len(stream))
+        states, state = scores.new_empty(len(stream), shape.word_size or shape.hidden), None
+        for start in range(0, len(stream), self.steps):
+            now = slice(start, start + self.steps)
+            hidden, state = self.model(inputs[None, now], state)
+            losses = self.model.softmax.exact_losses(hidden[0], targets[now])
             gradients = self._gradients(losses)
             with torch.no_grad():
-                state = detached(state)
-                scores.append(-losses)
-                states.append(hidden[0].clone())
+                state, scores[now], states[now] = detached(state), -losses, hidden[0]
                 for weight, gradient, scale, trained, pull in zip(
                     self.weights, gradients, self.scales, self.trained, self.pulls, strict=True
                 ):
                     weight.lerp_(trained, pull).addcmul_(gradient, scale, value=-rate)
-        return torch.cat(scores).cpu().numpy(), torch.cat(states)
+        return scores.cpu().numpy(), states
 
     def _spreads(self, train: Stream) -> list[Tensor]:
         text = RunningText(self.model, train, train, StreamTraining(steps=self.steps), seed=0)
