@@ -35,6 +35,9 @@ mixtures:
 samples:
   article: {model: lstm, prompts: [The city was], sampling: [{temperature: 0}, {top_p: 0.9}]}
 
+jacobians:
+  cells: {models: [elman, lstm]}
+
 grid: {tasks: [], embeddings: [], seeds: [1]}
 
 report:
