@@ -139,11 +139,14 @@ report:
         {kn5: 141, feed_forward: 141, feed_forward+kn5: 118, elman_one_step: 137,
          elman_one_step+kn5: 113, elman: 123, elman+kn5: 106}
       notes:
-        - Our networks have tied weights and dropout and train by AdamW. The published ones had none of these.
+        - Our networks have tied weights and dropout, and train by AdamW on a sampled softmax.
     cells:
       title: Cells at equal size
       systems: [tanh, irnn, gru, lstm, lstm_two_layers, gated_feedback]
       mixed_with: kn5
+      notes:
+        - Each has five epochs. tanh and irnn have lower learning rates, and no cell was tuned further.
+        - At this size, gated feedback gains nothing over a plain two-layer LSTM.
     output:
       title: Output layers
       systems: [classes_30, classes_100, classes_400, classes_1000, classes_4000, full_softmax,
@@ -156,6 +159,8 @@ report:
         {classes_30: 134, classes_100: 136, classes_400: 134, classes_1000: 131, classes_4000: 127,
          full_softmax: 123, classes_30+kn5: 112, classes_100+kn5: 114, classes_400+kn5: 112,
          classes_1000+kn5: 111, classes_4000+kn5: 108, full_softmax+kn5: 106}
+      notes:
+        - These are five-epoch runs. With kn5, 4,000 classes and the full softmax fall short of the published figures.
     modern:
       title: Regularised, adapted and mixed
       systems: [quick, best, static_mixture, best_cache, best_dynamic, best_mixture]
@@ -164,6 +169,8 @@ report:
         al. 2017 for a much larger LSTM alone and with a cache, and Krause et al. 2017 for it with
         dynamic evaluation
       published: {quick: 114.5, best: 57.3, best_cache: 52.8, best_dynamic: 51.1}
+      notes:
+        - The dynamic rate is the largest of the three that were tried, so a larger one may do better.
     overfitting:
       title: Overfitting
       systems: [no_regulariser, with_dropout, with_weight_decay]

@@ -31,7 +31,7 @@ def draw_curves(runs: list[Results], path: Path, titles: dict[str, str] | None =
         for title, members in sorted(groups.items(), key=lambda group: -len(group[1][0].curve[0]))
         for columns in _panels(members[0])
     ]
-    figure, axes = grid(len(panels), 2, (4.6, 2.7))
+    figure, axes = grid(len(panels), 2, (5.2, 2.7))
     for ax, (title, members, columns) in zip(axes, panels, strict=True):
         colours = colours_of(run.scores[0].system for run in members)
         for run in members:
@@ -50,9 +50,9 @@ def draw_curves(runs: list[Results], path: Path, titles: dict[str, str] | None =
         ax.set_title(title, fontsize="medium", parse_math=False)
         lines, names = ax.get_legend_handles_labels()
         once = dict(zip(names, lines, strict=True))
-        ax.legend(
-            once.values(), once.keys(), frameon=False, fontsize="x-small", ncols=1 + len(once) // 8
-        )
+        if columns == _panels(members[0])[-1]:  # one legend for a group, clear of its lines
+            place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+            ax.legend(once.values(), once.keys(), frameon=False, fontsize="x-small", **place)
     figure.savefig(path, dpi=90)
 
 

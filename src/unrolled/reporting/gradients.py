@@ -48,7 +48,7 @@ def recall(tables: list[Table], out: Path) -> list[str]:
     figure, (ax,) = grid(1, 1, (7.5, 3.8))
     colours = colours_of(runs)
     for index, (system, found) in enumerate(runs.items()):
-        places = np.array(list(found)) * 1.015 ** (index - len(runs) / 2)  # so that ties show
+        places = np.array(list(found)) * 1.035 ** (index - len(runs) / 2)  # so that ties show
         means = [np.mean(values) for values in found.values()]
         ax.plot(places, means, "o-", markersize=4, color=colours[system], label=system)
     ax.set(xscale="log", xlabel="distance", ylabel="test accuracy", ylim=(0, 104))
