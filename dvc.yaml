@@ -51,11 +51,11 @@ stages:
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
         - src/unrolled/data/dataset.py
-        - src/unrolled/data/tokenize_corpus.py
-        - src/unrolled/data/tokenizer.py
         - src/unrolled/data/readers/lines.py
         - src/unrolled/data/readers/reuters.py
         - src/unrolled/data/readers/text.py
+        - src/unrolled/data/tokenize_corpus.py
+        - src/unrolled/data/tokenizer.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
       outs:
@@ -75,15 +75,15 @@ stages:
         - src/unrolled/data/dataset.py
         - src/unrolled/data/examples.py
         - src/unrolled/data/prepare.py
-        - src/unrolled/data/splits.py
-        - src/unrolled/data/subwords.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
         - src/unrolled/data/readers/conll.py
         - src/unrolled/data/readers/lines.py
         - src/unrolled/data/readers/mpqa.py
         - src/unrolled/data/readers/parallel.py
         - src/unrolled/data/readers/standoff.py
+        - src/unrolled/data/splits.py
+        - src/unrolled/data/subwords.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
       outs:
@@ -136,13 +136,16 @@ stages:
         - src/unrolled/data/vocabulary.py
         - src/unrolled/embeddings/bilm.py
         - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/objective.py
         - src/unrolled/embeddings/pretrain.py
         - src/unrolled/embeddings/words.py
+        - src/unrolled/language/scores.py
         - src/unrolled/nn/cells.py
         - src/unrolled/nn/characters.py
         - src/unrolled/nn/cross_entropy.py
         - src/unrolled/nn/dropout.py
         - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
@@ -223,6 +226,7 @@ stages:
       - src/unrolled/nn/cross_entropy.py
       - src/unrolled/nn/dropout.py
       - src/unrolled/nn/feedback.py
+      - src/unrolled/nn/projected_lstm.py
       - src/unrolled/nn/recurrent.py
       - src/unrolled/nn/scalar_mix.py
       - src/unrolled/nn/search.py
@@ -280,6 +284,7 @@ stages:
         - src/unrolled/nn/cross_entropy.py
         - src/unrolled/nn/dropout.py
         - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/scalar_mix.py
         - src/unrolled/nn/search.py

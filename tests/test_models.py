@@ -20,7 +20,8 @@ from unrolled.data.subwords import END, START
 from unrolled.embeddings import word2vec
 from unrolled.embeddings.bilm import BiLM
 from unrolled.embeddings.interface import load_embedding
-from unrolled.embeddings.pretrain import LanguageModelling, train_bilm
+from unrolled.embeddings.objective import perplexities, token_scores
+from unrolled.embeddings.pretrain import text_of, train_bilm
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.job import Job
@@ -125,8 +126,7 @@ def test_a_bilm_of_any_cell_trains_and_loads(parts, tmp_path, cell):
 
 def test_perplexity_counts_every_token_at_any_batch_size(parts):
     corpus = Corpus(parts.corpus)
-    objective = LanguageModelling(corpus, parts.study.bilm["bilm"], CPU)
-    model = objective.model = BiLM.load(parts.embeddings / "bilm")
+    model = BiLM.load(parts.embeddings / "bilm")
     ids, offsets = corpus.split("test")
     losses = []
     for a, b in pairwise(offsets):
@@ -136,7 +136,7 @@ def test_perplexity_counts_every_token_at_any_batch_size(parts):
     assert len(losses) == len(ids) + len(offsets) - 1
     expected = [math.exp(sum(side) / len(losses)) for side in zip(*losses, strict=True)]
     for tokens in (1, 23, 4096):
-        found = objective.perplexities("test", tokens)
+        found = perplexities(token_scores(model, text_of(corpus, "test"), batch_tokens=tokens))
         assert [found["forward_perplexity"], found["backward_perplexity"]] == pytest.approx(
             expected
         )

@@ -1,5 +1,6 @@
 """A bidirectional language model in the manner of ELMo (Peters et al. 2018)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -8,8 +9,10 @@ from torch import Tensor, nn
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.folder import read_description, read_weights, save_model
 from unrolled.embeddings.words import Words
+from unrolled.nn.cells import State
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
 from unrolled.nn.dropout import Dropout
+from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
 from unrolled.nn.recurrent import Stack, real_steps, reverse
 from unrolled.nn.shapes import pad_rows
 from unrolled.nn.softmax import SampledSoftmax
@@ -38,25 +41,39 @@ class BiLM(nn.Module):
         self.vocabulary = vocabulary
         self.unit = unit  # of its corpus
         self.boundary = len(vocabulary)
-        spelling, width = settings.characters, settings.hidden
-        self.characters = CharacterCNN(spelling.size, spelling.filters, spelling.highways)
+        spelling, width = settings.characters, settings.width
+        self.characters = CharacterCNN(**spelling.model_dump(exclude={"max_bytes"}))
         self.projection = nn.Linear(self.characters.width, width)
-        self.norm = nn.LayerNorm(width)
-        shape = (settings.cell, width, width, settings.layers, settings.dropout)
-        self.rightward, self.leftward = (
-            Stack(*shape, residual=True, learned_start=settings.learned_start) for _ in range(2)
-        )
+        self.norm = nn.Identity() if settings.projection else nn.LayerNorm(width)
+        self.rightward, self.leftward = _stack(settings), _stack(settings)
         self.dropout = Dropout(settings.dropout)
         counts = torch.ones(self.boundary + 1) if counts is None else counts
         self.softmax = SampledSoftmax(width, counts, settings.samples)
 
+    @property
+    def predicts(self) -> bool:
+        """ELMo's published files hold no softmax."""
+        return bool(self.vocabulary.words)
+
     def forward(self, words: Words) -> Tensor:
-        """(batch, time, 1 + layers, 2 * hidden): the token layer twice, then both directions."""
+        """(batch, time, 1 + layers, 2 * width): the token layer twice, then both directions."""
         right, left = (torch.stack(layers, 2)[:, 1:] for layers in self._read(words))
         return torch.cat([right, reverse(left, words.lengths)], -1)
 
+    def read_on(
+        self, sentence: Sequence[str], states: Sequence[list[State] | None] = (None, None)
+    ) -> tuple[Tensor, list[list[State]]]:
+        """One sentence's layers from given states, and each direction's states after its end."""
+        words = Words([sentence], self.projection.weight.device)
+        vectors = self._encode(words)
+        x = torch.cat([vectors[-2:-1], vectors[words.index[0]], vectors[-1:]])[None]
+        right, after_right = self.rightward(x, states[0])
+        left, after_left = self.leftward(x.flip(1), states[1])
+        sides = [torch.stack([x, *right], 2), torch.stack([x.flip(1), *left], 2).flip(1)]
+        return torch.cat(sides, -1)[0, 1:-1], [after_right, after_left]
+
     def predictions(self, words: Words) -> tuple[Tensor, Tensor]:
-        """Top states (2, tokens, hidden) and what each predicts (2, tokens), forward first.
+        """Top states (2, tokens, width) and what each predicts (2, tokens), forward first.
 
         Each direction predicts every word and then the boundary at its far end.
         """
@@ -68,8 +85,8 @@ class BiLM(nn.Module):
         states = torch.stack([layers[-1] for layers in self._read(words)]).flatten(1, 2)
         return self.dropout(states.index_select(1, real)), targets[:, real]
 
-    def _read(self, words: Words) -> list[list[Tensor]]:
-        """Each direction's layers in its own reading order, its opening boundary first."""
+    def _encode(self, words: Words) -> Tensor:
+        """The token layer of each distinct word, then of a sentence's start and of its end."""
         longest = self.settings.characters.max_bytes
         spellings = torch.cat([spell(words.distinct, longest), spell_boundaries(longest)])
         encoded = self.characters(pad_rows(spellings).to(words.device))
@@ -77,7 +94,11 @@ class BiLM(nn.Module):
         if self.settings.tied_words:
             ids = [*self.vocabulary.ids(words.distinct), self.boundary, self.boundary]
             vectors = vectors + TIED_SCALE * self.softmax.weight(torch.tensor(ids).to(words.device))
-        vectors = self.norm(vectors)
+        return self.norm(vectors)
+
+    def _read(self, words: Words) -> list[list[Tensor]]:
+        """Each direction's layers in its own reading order, its opening boundary first."""
+        vectors = self._encode(words)
         tokens = words.spread(vectors)
         directions = []
         for stack, opening, body in (
@@ -100,3 +121,14 @@ class BiLM(nn.Module):
         model = cls(settings, Vocabulary.load(folder), unit=unit)
         model.load_state_dict(read_weights(folder))
         return model.eval()
+
+
+def _stack(settings: BiLMModel) -> Stack | ProjectedStack:
+    hidden, layers = settings.hidden, settings.layers
+    if shape := settings.projection:
+        cells = [
+            ProjectedLSTM(shape.size, hidden, shape.cell_clip, shape.clip) for _ in range(layers)
+        ]
+        return ProjectedStack(cells, settings.dropout, shape.skip_connections)
+    start = settings.learned_start
+    return Stack(settings.cell, hidden, hidden, layers, settings.dropout, True, start)

@@ -19,6 +19,14 @@ def perplexity(scores: NDArray[np.float32]) -> float:
         return float(np.exp(-scores.mean(dtype=np.float64)))
 
 
+def counted(symbols: int, unknown: NDArray[np.bool_]) -> str:
+    """What a test perplexity is over. Models with the same sentence compare."""
+    return (
+        f"Perplexity is exact, over {symbols:,} symbols and all {len(unknown):,} test tokens, end "
+        f"marks included. {unknown.mean():.1%} of them are the unknown word."
+    )
+
+
 def save_tokens(folder: Path, tokens: TokenScores) -> None:
     save_file(tokens, folder / _FILE)
 

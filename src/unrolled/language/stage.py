@@ -8,7 +8,7 @@ from unrolled.data.corpus import Corpus
 from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.language.kneser_ney import KneserNey
-from unrolled.language.scores import Row, TokenScores, save_tokens
+from unrolled.language.scores import Row, TokenScores, counted, save_tokens
 from unrolled.language.symbols import UNKNOWN, Stream, Symbols
 from unrolled.scoring.results import Results
 from unrolled.settings.language import KneserNeySettings, LanguageModelSettings, NeuralSettings
@@ -37,11 +37,7 @@ def train_language_model(
         seed = settings.seed
     save_tokens(job.output, tokens)
     results.scores.extend(Row(corpus.name, name, seed, settings.fraction).scores(tokens))
-    results.notes.append(
-        f"Perplexity is exact, over {len(symbols):,} symbols and all {len(text['test']):,} test "
-        f"tokens, end marks included. {np.mean(text['test'] == UNKNOWN):.1%} of them are the "
-        "unknown word."
-    )
+    results.notes.append(counted(len(symbols), text["test"] == UNKNOWN))
     results.save(job.output)
 
 

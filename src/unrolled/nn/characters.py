@@ -42,13 +42,16 @@ class Highway(nn.Module):
 
 
 class CharacterCNN(nn.Module):
-    """Convolutions, the maximum over positions, ReLU, then highway layers.
+    """Convolutions, the maximum over positions, ReLU or tanh, then highway layers.
 
     Every word is read at one fixed length, so its vector cannot depend on its batch.
     """
 
-    def __init__(self, size: int, filters: dict[int, int], highways: int) -> None:
+    def __init__(
+        self, size: int, filters: dict[int, int], highways: int, activation: str = "relu"
+    ) -> None:
         super().__init__()
+        self.activation = nn.Tanh() if activation == "tanh" else nn.ReLU()
         self.width = sum(filters.values())
         self.table = nn.Embedding(FILLER + 1, size)
         # Words as images one row high with their channels last, which is the fast form on a CPU.
@@ -62,4 +65,4 @@ class CharacterCNN(nn.Module):
         x = self.table(spellings)[:, None].permute(0, 3, 1, 2)
         maps = [convolution(x) for convolution in self.convolutions]
         pooled = [F.max_pool2d(found, (1, found.shape[-1])).flatten(1) for found in maps]
-        return self.highways(F.relu(torch.cat(pooled, -1)))
+        return self.highways(self.activation(torch.cat(pooled, -1)))

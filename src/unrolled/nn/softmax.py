@@ -54,6 +54,10 @@ class SampledSoftmax(FullSoftmax):
     def __init__(self, width: int, counts: Tensor, samples: int, sparse: bool = True) -> None:
         super().__init__(width, counts, sparse)
         self.samples = samples
+        self.expect(counts)
+
+    def expect(self, counts: Tensor) -> None:
+        """Take these as the counts of the targets to come."""
         frequency = frequencies(counts)
         proposal = frequency.sqrt() / frequency.sqrt().sum()  # targets supply the common words
         self.register_buffer("frequency", frequency)

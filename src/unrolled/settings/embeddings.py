@@ -1,8 +1,16 @@
 """Settings for pretraining."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from unrolled.settings.base import Fraction, Name, Seed, Settings, Share
 from unrolled.settings.training import Cell, Training
@@ -42,6 +50,19 @@ class Characters(Settings):
     """Highway layers."""
     max_bytes: Annotated[int, Field(ge=6)] = 16
     """Only this many bytes of a word are read."""
+    activation: Literal["relu", "tanh"] = "relu"
+    """After the maximum over positions."""
+
+
+class Projection(Settings):
+    size: PositiveInt
+    """The width that each layer's `hidden` cells are projected to, and of the token layer."""
+    cell_clip: PositiveFloat | None = 3
+    """The memory is kept between minus and plus this."""
+    clip: PositiveFloat | None = 3
+    """Likewise, the projected state."""
+    skip_connections: bool = True
+    """Each layer after the first adds its input to its output."""
 
 
 class BiLMModel(Settings):
@@ -59,6 +80,22 @@ class BiLMModel(Settings):
     """Add a word's row of the softmax to what its spelling gives. It helps on little text."""
     samples: PositiveInt = 256
     """Sampled words that compete with a batch's own targets in training."""
+    projection: Projection | None = None
+    """Setting it gives ELMo's exact architecture, which can be exported but trains more slowly."""
+
+    @property
+    def width(self) -> int:
+        """Of one direction's outputs."""
+        return self.projection.size if self.projection else self.hidden
+
+    @model_validator(mode="after")
+    def _published_means_published(self) -> Self:
+        if self.projection and (self.cell != "lstm" or self.tied_words or self.learned_start):
+            raise ValueError(
+                "`projection` is ELMo's exact architecture. Remove `cell`, `tied_words` and "
+                "`learned_start`."
+            )
+        return self
 
 
 class BiLMTraining(Training):
@@ -67,6 +104,8 @@ class BiLMTraining(Training):
     evaluations_per_epoch: PositiveFloat = 5
     max_length: PositiveInt = 100
     """Longer sentences are trained on in pieces."""
+    dev_sentences: PositiveInt | None = None
+    """During training, score only this many, spread evenly over dev. Final scores use all."""
 
 
 class BiLMSettings(Settings):
@@ -75,3 +114,31 @@ class BiLMSettings(Settings):
     model: BiLMModel = BiLMModel()
     training: BiLMTraining = BiLMTraining()
     seed: Seed = 1
+
+
+class Pretrained(Settings):
+    path: Path = Field(alias="from")
+    """A model folder, a folder of ELMo's files, or a text file of vectors. Tracked by content."""
+    limit: PositiveInt | None = None
+    """For a text file: read only its first words, which are the commonest."""
+    zero_state: bool = False
+    """For ELMo's files: start each sentence from zero, with no warm-up."""
+
+
+class ContinuedTraining(BiLMTraining):
+    learning_rate: PositiveFloat = 0.001
+    evaluations_per_epoch: PositiveFloat = 2
+
+
+class Continued(Settings):
+    bilm: Name
+    """A name under `bilm` or `pretrained`."""
+    task: Name
+    """Its training sentences are the text. Their labels are not read."""
+    training: ContinuedTraining = ContinuedTraining()
+    seed: Seed = 1
+
+
+class Stacked(Settings):
+    of: tuple[Name, Name]
+    """Two embeddings to read side by side. For a third, name an earlier stack."""

@@ -7,17 +7,12 @@ from pydantic import Field, TypeAdapter
 
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.data import CorpusSettings
-from unrolled.settings.embeddings import BiLMSettings, Word2VecSettings
+from unrolled.settings.embeddings import BiLMSettings, Pretrained, Word2VecSettings
 from unrolled.settings.gradients import Jacobians, Recall
 from unrolled.settings.language import Adapted, LanguageModelSettings, Mixture, Samples
 from unrolled.settings.report import Report
 from unrolled.settings.tasks import TaskSettings
 from unrolled.settings.training import Compute
-
-
-class Pretrained(Settings):
-    path: Path = Field(alias="from")
-    """The folder of a word2vec model or a biLM, tracked by its content."""
 
 
 class Grid(Settings):

@@ -35,7 +35,7 @@ class Tagger(TaskModel[Sentence, list[Span]]):
         self.table = Table(len(vocabulary), model.word_size, spread=0.1, sparse=True)
         width = model.word_size + embedding.width
         if spelling := model.characters:
-            self.characters = CharacterCNN(spelling.size, spelling.filters, spelling.highways)
+            self.characters = CharacterCNN(**spelling.model_dump(exclude={"max_bytes"}))
             width += self.characters.width
         shape = (model.cell, width, model.hidden, model.layers, model.dropout)
         self.stack = bidirectional(*shape, model.residual, model.learned_start)
