@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from unrolled.commands import language
+from unrolled.commands import embeddings, language
 from unrolled.errors import UserError
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.handover import accept_code, hand_over
@@ -47,7 +47,10 @@ def accept(parameters: Parameters = DEFAULT) -> None:
     print(f"Accepted: {', '.join(accepted)}" if accepted else "No stage differs in its code alone.")
 
 
-for command in (language.generate, language.perplexity, language.fill, language.export_arpa):
+for command in (
+    *(embeddings.embed, embeddings.import_elmo, embeddings.export_elmo),
+    *(language.generate, language.perplexity, language.fill, language.export_arpa),
+):
     app.command()(command)
 
 

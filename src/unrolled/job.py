@@ -17,6 +17,7 @@ class Job:
     log: Callable[[CurvePoint], None] = lambda point: None
     # Processor time by activity. It goes in the stage's record, so that outputs repeat exactly.
     core_seconds: dict[str, float] = field(default_factory=dict)
+    cache: Path | None = None  # scratch that all studies share; left out, the job's own serves
 
     @contextmanager
     def timing(self, activity: str) -> Iterator[None]:

@@ -89,6 +89,8 @@ def fill(
         raise UserError(f"The sentence has {len(sides) - 1} blanks. Write exactly one, as ___.")
     model_kind(model, ("bilm",), "results/STUDY/embeddings/NAME")
     bilm = BiLM.load(model)
+    if not bilm.predicts:
+        raise UserError(f"{model}: an imported ELMo has no softmax. Use a biLM trained here.")
     left, right = (tokenizer.split(side, bilm.unit) for side in sides)
     for word, share in fill_blank(bilm, left, right, count):
         row = json.dumps({"word": word, "share": round(share, 4)}, ensure_ascii=False)

@@ -1,5 +1,6 @@
-"""The stages for embeddings that need no training."""
+"""The stages for embeddings that are made of nothing, or of others."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -7,17 +8,42 @@ from unrolled.errors import InputError
 from unrolled.job import Job
 from unrolled.storage import read_json, write_json
 
+_REMEDY = "Use a folder such as results/STUDY/embeddings/bilm."
+_FILES = ("vocabulary.json", "weights.safetensors")
+
 
 def describe_random(job: Job) -> None:
     """No pretraining, as a folder like any other embedding's."""
     write_json(job.output / "model.json", {"kind": "random"})
 
 
-def copy_pretrained(job: Job, path: Path) -> None:
-    remedy = "Point `from` at a folder such as results/STUDY/embeddings/bilm."
-    for name in ("model.json", "vocabulary.json", "weights.safetensors"):
-        if not (path / name).is_file():
-            raise InputError(path, None, f"is not a model folder: it has no {name}. {remedy}")
-        shutil.copyfile(path / name, job.output / name)
-    if (kind := read_json(path / "model.json")["kind"]) not in ("word2vec", "bilm"):
-        raise InputError(path, None, f"holds a {kind} model, which is no embedding. {remedy}")
+def stack_embeddings(job: Job, folders: list[Path]) -> None:
+    write_json(job.output / "model.json", {"kind": "stack", "parts": [f.name for f in folders]})
+    for folder in folders:
+        copy_embedding(folder, job.output / folder.name)
+
+
+def parts_of(folder: Path) -> list[str]:
+    """The subfolders of a stack. Anything else has none."""
+    names: list[str] = read_json(folder / "model.json").get("parts", [])
+    if not all(re.fullmatch(r"[\w-]+", name) for name in names):
+        raise InputError(
+            folder / "model.json", None, "names a part outside its folder. Restore it."
+        )
+    return names
+
+
+def copy_embedding(source: Path, target: Path) -> None:
+    """The model alone, without its scores."""
+    if not (source / "model.json").is_file():
+        raise InputError(source, None, f"is not a model folder: it has no model.json. {_REMEDY}")
+    kind = read_json(source / "model.json")["kind"]
+    if kind not in ("word2vec", "bilm", "stack"):
+        raise InputError(source, None, f"holds a {kind} model, which is no embedding. {_REMEDY}")
+    target.mkdir(exist_ok=True)
+    for name in ("model.json", *_FILES * (kind != "stack")):
+        if not (source / name).is_file():
+            raise InputError(source, None, f"is not a model folder: it has no {name}. {_REMEDY}")
+        shutil.copyfile(source / name, target / name)
+    for part in parts_of(source):
+        copy_embedding(source / part, target / part)

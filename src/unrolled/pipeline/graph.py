@@ -28,6 +28,7 @@ class Graph:
         self.results = Path("results", study.name)
         self.records = Path("records", study.name)
         self.report = Path("reports", study.name)
+        self.cache = Path("results/.cache")
         stages = [*self._data(), *self._embeddings(), *self._tasks()]
         stages += language_stages(study, self.prepared / "corpora", self.results)
         stages.append(self._report(stages))

@@ -63,7 +63,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record) -> Record:
     scratch = workplace / f"unfinished-{key}"
     shutil.rmtree(scratch / "output", ignore_errors=True)
     (scratch / "output").mkdir(parents=True)
-    job = Job(scratch / "output", scratch, stage.name)
+    job = Job(scratch / "output", scratch, stage.name, cache=graph.cache)
     module, function = stage.action.split(":")
     action = getattr(import_module(f"unrolled.{module}"), function)
 

@@ -25,7 +25,8 @@ class Training(Settings):
     """May be a fraction."""
     batch_tokens: PositiveInt = 512
     """Tokens in a batch, padding included."""
-    optimizer: Literal["adamw", "sgd"] = "adamw"
+    optimizer: Literal["adamw", "muon", "sgd"] = "adamw"
+    """`muon` orthogonalises the recurrent matrices' updates, and is AdamW for all else."""
     learning_rate: PositiveFloat = 0.005
     """The peak rate. Plain `sgd` needs one that is hundreds of times larger."""
     betas: tuple[Share, Share] = (0.9, 0.98)

@@ -1,6 +1,7 @@
-"""AdamW, with lazy Adam for sparse word tables, or plain SGD, under one schedule and one clip."""
+"""AdamW or Muon, with lazy Adam for sparse word tables, or SGD, under one schedule and clip."""
 
 import math
+import re
 from typing import Any
 
 import torch
@@ -18,6 +19,15 @@ def learning_rate(settings: Training, progress: float) -> float:
     return settings.learning_rate * factor[settings.schedule]
 
 
+def _recurrent_matrices(model: nn.Module) -> dict[nn.Parameter, None]:
+    """An ordered set."""
+    return {
+        weight: None
+        for name, weight in model.named_parameters()
+        if weight.requires_grad and weight.ndim == 2 and re.search(r"weight_[ih]h|cells\.", name)
+    }
+
+
 class Optimizer:
     """A table made with ``sparse=True`` has only the rows of each batch updated."""
 
@@ -25,7 +35,8 @@ class Optimizer:
         self.settings = settings
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
         sparse = {m.weight for m in model.modules() if isinstance(m, nn.Embedding) and m.sparse}
-        dense = [weight for weight in self.weights if weight not in sparse]
+        recurrent = _recurrent_matrices(model) if settings.optimizer == "muon" else {}
+        dense = [w for w in self.weights if w not in sparse and w not in recurrent]
         groups: list[dict[str, Any]] = [
             {"params": [w for w in dense if w.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [w for w in dense if w.ndim <= 1], "weight_decay": 0.0},
@@ -37,6 +48,15 @@ class Optimizer:
         else:
             self.parts = [torch.optim.AdamW(groups, betas=settings.betas, fused=True)]
             self.parts += [torch.optim.SparseAdam(tables, betas=settings.betas)] if tables else []
+        if recurrent:  # Jordan et al. 2024, scaled so that it shares Adam's rate (Liu et al. 2025)
+            muon = torch.optim.Muon(
+                list(recurrent),
+                weight_decay=settings.weight_decay,
+                momentum=0.9,
+                ns_steps=4,
+                adjust_lr_fn="match_rms_adamw",
+            )
+            self.parts.append(muon)
 
     def step(self, progress: float) -> float:
         """Clip, update and clear the gradients. Returns their norm before clipping."""

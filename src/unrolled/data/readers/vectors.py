@@ -1,0 +1,59 @@
+"""Word vectors as word2vec, GloVe and fastText write them: a word and its numbers on each line."""
+
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unrolled.data.readers.lines import read_lines
+from unrolled.errors import InputError
+
+_HEADER = re.compile(r"([0-9]+)[ \t]+([0-9]+)")
+
+
+def read_vectors(path: Path, limit: int | None = None) -> tuple[list[str], NDArray[np.float32]]:
+    """A word may hold spaces. Of two vectors for one word, the first is kept."""
+    if {".bin", ".hdf5"} & set(path.suffixes):
+        remedy = "Use the vectors' .txt or .vec file, or the folder that holds ELMo's two files."
+        raise InputError(path, None, f"is binary. {remedy}")
+    found: dict[str, NDArray[np.float32]] = {}
+    promised, width, rows = None, 0, 0
+    for number, line in read_lines(path):
+        if not (line := line.rstrip(" \t")):
+            continue
+        if not width and (header := _HEADER.fullmatch(line)):
+            promised, width = int(header[1]), int(header[2])
+            continue
+        cells = line.replace("\t", " ").split(" ")
+        width = width or len(cells) - 1
+        word, vector = _entry(path, number, cells, width)
+        found.setdefault(word, vector)
+        rows += 1
+        if len(found) == limit:
+            break
+    else:
+        if promised is not None and promised != rows:
+            problem = f"promises {promised:,} words and holds {rows:,}. Get a whole copy."
+            raise InputError(path, 1, problem)
+    if not found:
+        raise InputError(path, None, "holds no vectors. Check the path under `from`.")
+    if repeats := rows - len(found):
+        print(f"warning: {path}: later vectors of a word left out: {repeats}", file=sys.stderr)
+    return list(found), np.stack(list(found.values()))
+
+
+def _entry(
+    path: Path, number: int, cells: list[str], width: int
+) -> tuple[str, NDArray[np.float32]]:
+    expected = f"should be a word and {width or 'some'} finite numbers. Correct or remove the line."
+    try:
+        with np.errstate(over="ignore"):
+            vector = np.array(cells[-width:], np.float32)
+    except ValueError:
+        raise InputError(path, number, expected) from None
+    surplus = len(cells) > width + 1 and re.fullmatch(r"-?\d+\.\d+(e.\d+)?", cells[-width - 1])
+    if not 0 < width < len(cells) or surplus or not np.isfinite(vector).all():
+        raise InputError(path, number, expected)
+    return " ".join(cells[:-width]), vector

@@ -1,0 +1,36 @@
+"""The stage that takes an embedding from elsewhere."""
+
+from safetensors.numpy import save_file
+
+from unrolled.data.readers.vectors import read_vectors
+from unrolled.data.vocabulary import Vocabulary
+from unrolled.embeddings.ready import copy_embedding
+from unrolled.errors import InputError
+from unrolled.job import Job
+from unrolled.settings.embeddings import Pretrained
+from unrolled.storage import write_json
+
+
+def reuse_embedding(job: Job, settings: Pretrained) -> None:
+    path = settings.path
+    weights = sorted(path.glob("*.hdf5")) if not (path / "model.json").exists() else []
+    if settings.limit and not path.is_file():
+        raise InputError(path, None, "is not a text file of vectors. Remove `limit`.")
+    if settings.zero_state and not weights:
+        raise InputError(path, None, "is not a folder of ELMo's files. Remove `zero_state`.")
+    if path.is_file():
+        words, vectors = read_vectors(path, settings.limit)
+        write_json(job.output / "model.json", {"kind": "word2vec", "settings": {}})
+        Vocabulary(words).save(job.output)
+        save_file({"vectors": vectors}, job.output / "weights.safetensors")
+    elif weights:
+        from unrolled.embeddings.elmo_files import read_elmo  # only this needs torch
+
+        options = sorted(path.glob("*options*.json"))
+        weights = [file for file in weights if "weights" in file.name] or weights
+        if len(options) != 1 or len(weights) != 1:
+            problem = "should hold one options.json and one weights.hdf5. Keep a folder a model."
+            raise InputError(path, None, problem)
+        read_elmo(options[0], weights[0], settings.zero_state).save(job.output)
+    else:
+        copy_embedding(path, job.output)

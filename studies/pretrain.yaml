@@ -1,0 +1,45 @@
+# The benchmark biLM and word vectors, which the transfer, opinion and probes studies read.
+# Reuters-21578 is for research only: see docs/data.md.
+format: 1
+name: pretrain
+
+compute:
+  device: auto
+
+datasets: [lm1b_heldout, reuters21578, wikitext2]
+
+corpora:
+  pretraining:  # 12M words
+    text:
+      - lm1b_heldout
+      - reuters21578
+      - {source: wikitext2, format: wikitext, dev: [], test: []}
+
+word2vec:
+  word2vec:
+    {corpus: pretraining, size: 100, window: 8, subsample: 0.0001, min_count: 10, epochs: 10}
+
+bilm:
+  bilm:
+    corpus: pretraining
+    model:
+      characters: {filters: {1: 16, 2: 32, 3: 64, 4: 64, 5: 80}, highways: 1}
+      hidden: 320
+      layers: 2
+      vocabulary: 40000
+      tied_words: true
+      samples: 384
+    training:
+      epochs: 1.6
+      batch_tokens: 3072
+      optimizer: muon
+      learning_rate: 0.007
+      betas: [0.8, 0.998]
+      warmup: 0.02
+      weight_decay: 0.05
+      dev_sentences: 300
+
+language_models:  # on the same text and vocabulary
+  kn5: {kind: kneser_ney, corpus: pretraining, vocabulary: 40000, min_count: 1, order: 5}
+
+grid: {tasks: [], embeddings: [], seeds: [1]}
