@@ -3,6 +3,7 @@
 
 vars:  # so that a study can leave these sections out
   - {files: {}, corpora: {}, word2vec: {}, bilm: {}, pretrained: {}, tasks: {}, variants: {}}
+  - {continued: {}, stacks: {}, probes: {labels: {}, senses: {}, contexts: {}}}
   - {language_models: {}, adapted: {}, mixtures: {}, samples: {}, jacobians: {}, recall: {}}
 
 stages:
@@ -74,10 +75,13 @@ stages:
         - src/unrolled/storage.py
         - src/unrolled/data/dataset.py
         - src/unrolled/data/examples.py
+        - src/unrolled/data/pairs.py
         - src/unrolled/data/prepare.py
         - src/unrolled/data/readers/conll.py
+        - src/unrolled/data/readers/conllu.py
         - src/unrolled/data/readers/lines.py
         - src/unrolled/data/readers/mpqa.py
+        - src/unrolled/data/readers/opinions.py
         - src/unrolled/data/readers/parallel.py
         - src/unrolled/data/readers/standoff.py
         - src/unrolled/data/splits.py
@@ -171,10 +175,90 @@ stages:
       deps:
         - ${item.from}
         - src/unrolled/storage.py
+        - src/unrolled/data/readers/lines.py
+        - src/unrolled/data/readers/vectors.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/elmo_files.py
+        - src/unrolled/embeddings/folder.py
         - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/reuse.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/training.py
       outs:
         - results/${name}/embeddings/${key}
         - records/${name}/reuse@${key}.json
+
+  continue_bilm:
+    foreach: ${continued}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key}
+      params:
+        - continued.${key}
+        - compute
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/${item.bilm}
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/continued.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/objective.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/device.py
+        - src/unrolled/training/loop.py
+        - src/unrolled/training/optimizer.py
+      outs:
+        - results/${name}/embeddings/${key}
+        - records/${name}/continue_bilm@${key}.json
+
+  stack:
+    foreach: ${stacks}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml stack@${key}
+      params:
+        - stacks.${key}
+      deps:
+        - results/${name}/embeddings/${item.of[0]}
+        - results/${name}/embeddings/${item.of[1]}
+        - src/unrolled/storage.py
+        - src/unrolled/embeddings/ready.py
+      outs:
+        - results/${name}/embeddings/${key}
+        - records/${name}/stack@${key}.json
 
   score_baseline:
     foreach: ${tasks}
@@ -186,12 +270,16 @@ stages:
         - data/prepared/${name}/tasks/${key}
         - src/unrolled/storage.py
         - src/unrolled/data/examples.py
+        - src/unrolled/data/splits.py
         - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
         - src/unrolled/scoring/results.py
         - src/unrolled/scoring/spans.py
+        - src/unrolled/scoring/tallies.py
         - src/unrolled/scoring/translations.py
         - src/unrolled/tasks/baselines.py
         - src/unrolled/tasks/evaluation.py
+        - src/unrolled/tasks/judges.py
       outs:
         - results/${name}/baselines/${key}
         - records/${name}/score_baseline@${key}.json
@@ -210,7 +298,9 @@ stages:
       - results/${name}/embeddings/${item.embedding}
       - src/unrolled/storage.py
       - src/unrolled/data/batching.py
+      - src/unrolled/data/dataset.py
       - src/unrolled/data/examples.py
+      - src/unrolled/data/splits.py
       - src/unrolled/data/subwords.py
       - src/unrolled/data/tags.py
       - src/unrolled/data/tokenizer.py
@@ -218,6 +308,8 @@ stages:
       - src/unrolled/embeddings/bilm.py
       - src/unrolled/embeddings/folder.py
       - src/unrolled/embeddings/interface.py
+      - src/unrolled/embeddings/ready.py
+      - src/unrolled/embeddings/stored_layers.py
       - src/unrolled/embeddings/words.py
       - src/unrolled/nn/attention.py
       - src/unrolled/nn/cells.py
@@ -235,7 +327,9 @@ stages:
       - src/unrolled/nn/table.py
       - src/unrolled/nn/wide_lstm.py
       - src/unrolled/scoring/results.py
+      - src/unrolled/scoring/span_errors.py
       - src/unrolled/scoring/spans.py
+      - src/unrolled/scoring/tallies.py
       - src/unrolled/scoring/translations.py
       - src/unrolled/settings/base.py
       - src/unrolled/settings/data.py
@@ -244,9 +338,13 @@ stages:
       - src/unrolled/settings/training.py
       - src/unrolled/tasks/evaluation.py
       - src/unrolled/tasks/finetune.py
+      - src/unrolled/tasks/judges.py
+      - src/unrolled/tasks/labeller.py
       - src/unrolled/tasks/model.py
+      - src/unrolled/tasks/objective.py
       - src/unrolled/tasks/tagger.py
       - src/unrolled/tasks/translator.py
+      - src/unrolled/tasks/word_network.py
       - src/unrolled/training/checkpoint.py
       - src/unrolled/training/device.py
       - src/unrolled/training/loop.py
@@ -268,7 +366,9 @@ stages:
         - results/${name}/embeddings/${item.embedding}
         - src/unrolled/storage.py
         - src/unrolled/data/batching.py
+        - src/unrolled/data/dataset.py
         - src/unrolled/data/examples.py
+        - src/unrolled/data/splits.py
         - src/unrolled/data/subwords.py
         - src/unrolled/data/tags.py
         - src/unrolled/data/tokenizer.py
@@ -276,6 +376,8 @@ stages:
         - src/unrolled/embeddings/bilm.py
         - src/unrolled/embeddings/folder.py
         - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/stored_layers.py
         - src/unrolled/embeddings/words.py
         - src/unrolled/nn/attention.py
         - src/unrolled/nn/cells.py
@@ -293,7 +395,9 @@ stages:
         - src/unrolled/nn/table.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/span_errors.py
         - src/unrolled/scoring/spans.py
+        - src/unrolled/scoring/tallies.py
         - src/unrolled/scoring/translations.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
@@ -302,9 +406,13 @@ stages:
         - src/unrolled/settings/training.py
         - src/unrolled/tasks/evaluation.py
         - src/unrolled/tasks/finetune.py
+        - src/unrolled/tasks/judges.py
+        - src/unrolled/tasks/labeller.py
         - src/unrolled/tasks/model.py
+        - src/unrolled/tasks/objective.py
         - src/unrolled/tasks/tagger.py
         - src/unrolled/tasks/translator.py
+        - src/unrolled/tasks/word_network.py
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/device.py
         - src/unrolled/training/loop.py
@@ -312,6 +420,155 @@ stages:
       outs:
         - results/${name}/variants/${key}
         - records/${name}/finetune_variant@${key}.json
+
+  probe_labels:
+    foreach: ${probes.labels}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key}
+      params:
+        - probes.labels.${key}
+        - compute
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/${item.embedding}
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/dataset.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/splits.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/stored_layers.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/scalar_mix.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/probes/labels.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/spans.py
+        - src/unrolled/scoring/tallies.py
+        - src/unrolled/scoring/translations.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/probes.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/tasks/baselines.py
+        - src/unrolled/tasks/evaluation.py
+        - src/unrolled/tasks/judges.py
+        - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/device.py
+        - src/unrolled/training/loop.py
+        - src/unrolled/training/optimizer.py
+      outs:
+        - results/${name}/probes/${key}
+        - records/${name}/probe_labels@${key}.json
+
+  probe_senses:
+    foreach: ${probes.senses}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_senses@${key}
+      params:
+        - probes.senses.${key}
+        - compute
+      deps:
+        - data/raw/${name}/${item.train}
+        - data/raw/${name}/${item.test}
+        - results/${name}/embeddings/${item.embedding}
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/dataset.py
+        - src/unrolled/data/readers/lines.py
+        - src/unrolled/data/readers/senses.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/stored_layers.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/scalar_mix.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/probes/senses.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/tallies.py
+        - src/unrolled/scoring/translations.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/probes.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/training/device.py
+      outs:
+        - results/${name}/probes/${key}
+        - records/${name}/probe_senses@${key}.json
+
+  find_contexts:
+    foreach: ${probes.contexts}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml find_contexts@${key}
+      params:
+        - probes.contexts.${key}
+        - compute
+      deps:
+        - data/prepared/${name}/corpora/${item.corpus}
+        - results/${name}/embeddings/${item.embedding}
+        - results/${name}/embeddings/${item.beside}
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/stored_layers.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/scalar_mix.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/probes/contexts.py
+        - src/unrolled/scoring/word_vectors.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/probes.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/training/device.py
+      outs:
+        - results/${name}/probes/${key}
+        - records/${name}/find_contexts@${key}.json
 
   train_language_model:
     foreach: ${language_models}
@@ -513,9 +770,20 @@ stages:
     deps:
       - results/${name}
       - src/unrolled/storage.py
+      - src/unrolled/data/corpus.py
+      - src/unrolled/data/examples.py
+      - src/unrolled/data/tags.py
+      - src/unrolled/data/tokenizer.py
       - src/unrolled/data/vocabulary.py
+      - src/unrolled/language/mixture.py
+      - src/unrolled/language/scores.py
+      - src/unrolled/language/symbols.py
       - src/unrolled/reporting
+      - src/unrolled/scoring/bootstrap.py
       - src/unrolled/scoring/results.py
+      - src/unrolled/scoring/span_errors.py
+      - src/unrolled/scoring/tallies.py
+      - src/unrolled/scoring/translations.py
       - src/unrolled/scoring/word_vectors.py
       - src/unrolled/settings/base.py
       - src/unrolled/settings/report.py

@@ -1,4 +1,4 @@
-# The benchmark biLM and word vectors, which the transfer, opinion and probes studies read.
+# The benchmark biLM, which the transfer, opinion and probes studies read.
 # Reuters-21578 is for research only: see docs/data.md.
 format: 1
 name: pretrain
@@ -14,10 +14,6 @@ corpora:
       - lm1b_heldout
       - reuters21578
       - {source: wikitext2, format: wikitext, dev: [], test: []}
-
-word2vec:
-  word2vec:
-    {corpus: pretraining, size: 100, window: 8, subsample: 0.0001, min_count: 10, epochs: 10}
 
 bilm:
   bilm:

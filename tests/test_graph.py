@@ -7,12 +7,22 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from dvc.repo import Repo
 from tiny_study import ROOT
 
 from unrolled.pipeline.code import code_files
 
 STUDIES = ["params.yaml", *sorted(f"studies/{p.name}" for p in ROOT.glob("studies/*.yaml"))]
+
+
+def adopt(study, name):
+    """Copy a study, with an empty file for each thing that it takes from elsewhere."""
+    content = yaml.safe_load(Path(shutil.copy(ROOT / study, name)).read_text())
+    ready = [embedding["from"] for embedding in content.get("pretrained", {}).values()]
+    for path in map(Path, [*content.get("files", {}).values(), *ready]):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
 
 
 def snakemake_jobs(project):
@@ -59,13 +69,17 @@ def test_both_runners_have_the_same_graph(project, monkeypatch, study):
     if study == "every kind of stage":
         project.set("datasets", ["sotu"])
         project.set("pretrained.ready-made", {"from": "inputs/pairs"})
-        project.set("grid.embeddings", ["random", "ready-made"])
+        project.set("continued.more", {"bilm": "bilm", "task": "ner"})
+        project.set(
+            "stacks", {"two": {"of": ["more", "word2vec"]}, "three": {"of": ["two", "bilm"]}}
+        )
+        project.set("grid.embeddings", ["random", "ready-made", "three"])
         project.set("grid.seeds", [1, 12])
     elif study == "no tasks":
         grid = "grid: {tasks: [], embeddings: [], seeds: [1]}"
         Path("params.yaml").write_text(f"name: bare\ncompute: {{}}\ndatasets: []\n{grid}\n")
     else:
-        shutil.copy(ROOT / study, "params.yaml")
+        adopt(study, "params.yaml")
     dvc = dvc_stages(monkeypatch, project)
     assert snakemake_jobs(project) == {command: stage[:2] for command, stage in dvc.items()}
     keys = {name: set(stage.keys) for name, stage in project.graph().stages.items()}
@@ -98,7 +112,7 @@ def test_a_named_target_asks_for_its_own_stages_only(project):
 
 
 def test_another_study_is_not_merged_with_the_default_one(project):
-    shutil.copy(ROOT / "studies/transfer.yaml", "other study.yaml")
+    adopt("studies/transfer.yaml", "other study.yaml")
     plan = project.run("snakemake", "-np", "--configfile", "other study.yaml")
     assert "stage.py 'other study.yaml' fetch@conll2003" in plan
     assert "tiny" not in plan

@@ -72,9 +72,9 @@ class Parts:
 
     def model(self, task, embedding, **model):
         torch.manual_seed(0)
-        settings = self.settings(task, model)
+        settings, data = self.settings(task, model), self.data(task)
         loaded = load_embedding(self.embeddings / embedding, settings.model.unfreeze)
-        return MODELS[settings.kind].create(settings, loaded, self.data(task))
+        return MODELS[settings.kind].create(settings, loaded, data, data.examples("train"))
 
     def finetune(self, job, task, embedding, device="cpu", **changes):
         folders = self.data(task).folder, self.embeddings / embedding
@@ -187,7 +187,7 @@ def known_words(task):
 
 @pytest.mark.parametrize("embedding", EMBEDDINGS)
 @pytest.mark.parametrize("task", TASKS)
-def test_batching_changes_nothing(parts, task, embedding):
+def test_batching_changes_nothing(parts, task, embedding, tmp_path):
     model, examples = (
         parts.model(task, embedding, layers=2).eval(),
         parts.data(task).examples("dev"),
@@ -197,7 +197,7 @@ def test_batching_changes_nothing(parts, task, embedding):
             torch.nn.init.normal_(weight, std=0.5)
     alone = [model.predict([example])[0] for example in examples]
     assert len(set(map(str, alone))) > 1
-    model.embedding.precompute([model.words(example) for example in examples])
+    model.embedding.precompute([model.words(example) for example in examples], tmp_path)
     assert model.predict(examples[::-1]) == alone[::-1]
 
 

@@ -58,3 +58,34 @@ rule _reuse:
         name=one_of(study.pretrained),
     shell:
         "{STAGE} reuse@{wildcards.name} 2>&1 | tee {log}"
+
+
+rule _continue_bilm:
+    input:
+        pipeline.inputs("continue_bilm@{name}"),
+    output:
+        directory(f"results/{NAME}/embeddings/{{name}}"),
+        f"records/{NAME}/continue_bilm@{{name}}.json",
+    log:
+        f"logs/{NAME}/continue_bilm@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.continued),
+    threads: study.compute.threads
+    resources:
+        gpu=1,
+    shell:
+        "{STAGE} continue_bilm@{wildcards.name} 2>&1 | tee {log}"
+
+
+rule _stack:
+    input:
+        pipeline.inputs("stack@{name}"),
+    output:
+        directory(f"results/{NAME}/embeddings/{{name}}"),
+        f"records/{NAME}/stack@{{name}}.json",
+    log:
+        f"logs/{NAME}/stack@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.stacks),
+    shell:
+        "{STAGE} stack@{wildcards.name} 2>&1 | tee {log}"

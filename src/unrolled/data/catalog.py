@@ -19,6 +19,14 @@ class Package(Settings):
     sha256: str  # of the lines "<file's SHA-256>  <name>\n", sorted by name
 
 
+class Archive(Settings):
+    """Hundreds of files, which come as one tar file."""
+
+    url: str
+    folder: str  # in the archive, below its single top folder
+    sha256: str  # as for a package, with each name as a path inside the folder
+
+
 class Entry(Settings):
     title: str
     terms: str
@@ -27,6 +35,7 @@ class Entry(Settings):
     labelled_by_model: str = ""  # which one; its scores are then called model-labelled
     urls: list[str] = []  # folders, tried in order
     files: dict[str, str] = {}  # name: SHA-256
+    archive: Archive | None = None
     packages: list[Package] = []
     bundled: list[str] = []  # files beside the entry
     layout: dict[str, Any] = {}  # defaults for a study's `text` or `data`

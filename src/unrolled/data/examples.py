@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from unrolled.data import tokenizer
 from unrolled.data.tags import Span
 from unrolled.storage import read_json, read_jsonl
 
@@ -24,6 +25,19 @@ class Sentence:
 
 
 @dataclass
+class Labelled:
+    """One label a word."""
+
+    words: list[str]
+    labels: list[str] = field(default_factory=list)
+    document: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+
+@dataclass
 class Pair:
     source: str
     target: str = ""
@@ -32,6 +46,13 @@ class Pair:
     @property
     def text(self) -> str:
         return self.source
+
+    @property
+    def words(self) -> list[str]:
+        return tokenizer.words(self.source)
+
+
+_KINDS = {"tagging": Sentence, "labelling": Labelled, "translation": Pair}
 
 
 class TaskData:
@@ -42,5 +63,10 @@ class TaskData:
         self.about = read_json(folder / "data.json")
 
     def examples(self, split: str) -> list[Any]:
-        kind = {"tagging": Sentence, "translation": Pair}[self.about["kind"]]
+        kind = _KINDS[self.about["kind"]]
         return [kind(**row) for row in read_jsonl(self.folder / f"{split}.jsonl")]
+
+    def folds(self) -> list["TaskData"]:
+        """This one, and any later folds of a cross-validation."""
+        later = self.about.get("folds", [])[1:]
+        return [self, *(TaskData(self.folder / f"fold{fold}") for fold in later)]

@@ -3,11 +3,12 @@
 import hashlib
 import os
 import shutil
+import tarfile
 import time
 from importlib import metadata
 from pathlib import Path
 
-from unrolled.data.catalog import Entry, Package, load_entry
+from unrolled.data.catalog import Archive, Entry, Package, load_entry
 from unrolled.data.dataset import ABOUT, visible_files
 from unrolled.errors import InputError, UserError
 from unrolled.job import Job
@@ -25,19 +26,27 @@ def fetch_dataset(job: Job, entry_folder: Path) -> None:
     paths += [entry_folder / name for name in entry.bundled]
     for path in paths:
         shutil.copyfile(path, job.output / path.name)
+    if entry.archive:
+        _copy_folder(_unpacked(entry_folder.name, entry, entry.archive, job.scratch), job.output)
     about = entry.model_dump(include={"title", "terms", "citation", "labelled_by_model", "layout"})
     write_json(job.output / ABOUT, about)
 
 
 def copy_files(job: Job, path: Path) -> None:
-    folder, files = (path, visible_files(path)) if path.is_dir() else (path.parent, [path])
-    if not files:
+    if not path.is_dir():
+        shutil.copyfile(path, job.output / path.name)
+    elif not _copy_folder(path, job.output):
         raise InputError(path, None, "holds no files. Check the path under `files`.")
+    write_json(job.output / ABOUT, {"origin": str(path if path.is_dir() else path.parent)})
+
+
+def _copy_folder(source: Path, target: Path) -> int:
+    files = visible_files(source)
     for file in files:
-        copy = job.output / file.relative_to(folder)
+        copy = target / file.relative_to(source)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
-    write_json(job.output / ABOUT, {"origin": str(folder)})
+    return len(files)
 
 
 def _sha256(path: Path) -> str:
@@ -45,10 +54,52 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _digest(folder: Path, paths: list[Path]) -> str:
+    listing = "".join(f"{_sha256(p)}  {p.relative_to(folder).as_posix()}\n" for p in paths)
+    return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def _places(dataset: str) -> list[Path]:
+    mirror = os.environ.get("UNROLLED_DATA_MIRROR")
+    return [Path(folder) / dataset for folder in (mirror, DOWNLOADS) if folder]
+
+
+def _check_terms(dataset: str, entry: Entry, remedy: str) -> None:
+    accepted = os.environ.get("UNROLLED_ACCEPT_TERMS", "").replace(",", " ").split()
+    if entry.restricted and dataset not in accepted:
+        raise UserError(
+            f"{dataset} has restricted terms, so it was not downloaded. {entry.terms}\n"
+            f"If you may use it, set UNROLLED_ACCEPT_TERMS={dataset} and run again. Or: {remedy}"
+        )
+
+
+def _unpacked(dataset: str, entry: Entry, archive: Archive, scratch: Path) -> Path:
+    """A checked folder. The digest is of its files, since a host may compress them anew."""
+    places = _places(dataset)
+    remedy = f"Get {archive.url} and put the contents of its {archive.folder} in {places[0]}."
+    folder = next((place for place in places if place.is_dir()), None)
+    if folder is None:
+        _check_terms(dataset, entry, remedy)
+        (download := scratch / "archive").unlink(missing_ok=True)
+        try:
+            if failure := _download([archive.url], None, download):
+                raise failure
+            with tarfile.open(download) as tar:
+                tar.extractall(scratch / "unpacked", filter="data")
+            (folder,) = (top / archive.folder for top in (scratch / "unpacked").iterdir())
+        except (OSError, EOFError, ValueError, tarfile.TarError) as error:
+            raise UserError(f"Could not download {dataset}: {error}\n{remedy}") from error
+    if (found := _digest(folder, visible_files(folder))) != archive.sha256:
+        raise InputError(folder, None, f"its files have the wrong checksum ({found}). {remedy}")
+    if folder not in places:
+        DOWNLOADS.mkdir(parents=True, exist_ok=True)
+        folder = Path(shutil.move(folder, places[-1]))
+    return folder
+
+
 def _obtain(dataset: str, entry: Entry, name: str) -> Path:
     """A checked copy of one file: from the mirror, an earlier download, or the network."""
-    mirror = os.environ.get("UNROLLED_DATA_MIRROR")
-    places = [Path(folder) / dataset / name for folder in (mirror, DOWNLOADS) if folder]
+    places = [folder / name for folder in _places(dataset)]
     expected = entry.files[name]
     remedy = f"Get {entry.urls[-1]}/{name} (SHA-256 {expected}) and put it at {places[0]}."
     for path in places:
@@ -56,19 +107,14 @@ def _obtain(dataset: str, entry: Entry, name: str) -> Path:
             if (found := _sha256(path)) != expected:
                 raise InputError(path, None, f"has the wrong checksum ({found}). {remedy}")
             return path
-    accepted = os.environ.get("UNROLLED_ACCEPT_TERMS", "").replace(",", " ").split()
-    if entry.restricted and dataset not in accepted:
-        raise UserError(
-            f"{dataset} has restricted terms, so it was not downloaded. {entry.terms}\n"
-            f"If you may use it, set UNROLLED_ACCEPT_TERMS={dataset} and run again. Or: {remedy}"
-        )
+    _check_terms(dataset, entry, remedy)
     failure = _download([f"{url}/{name}" for url in entry.urls], expected, places[-1])
     if failure:
         raise UserError(f"Could not download {name} for {dataset}: {failure}\n{remedy}")
     return places[-1]
 
 
-def _download(urls: list[str], sha256: str, path: Path) -> Exception | None:
+def _download(urls: list[str], sha256: str | None, path: Path) -> Exception | None:
     """Try each address, several times over. Returns the last failure if none gave the file."""
     import pooch
 
@@ -94,7 +140,6 @@ def _installed(package: Package) -> list[Path]:
         raise UserError(f"This data comes from a package that is missing. {remedy}") from None
     folder = Path(str(distribution.locate_file(package.folder)))
     paths = sorted({path for pattern in package.files for path in folder.glob(pattern)})
-    listing = "".join(f"{_sha256(path)}  {path.name}\n" for path in paths)
-    if (found := hashlib.sha256(listing.encode()).hexdigest()) != package.sha256:
+    if (found := _digest(folder, paths)) != package.sha256:
         raise InputError(folder, None, f"its files have the wrong checksum ({found}). {remedy}")
     return paths

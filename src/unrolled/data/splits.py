@@ -1,35 +1,33 @@
-"""Dev and test sets for data that comes without them."""
+"""Dev and test sets for data that comes without them, and folds."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
 
-from unrolled.data.examples import Pair, Sentence
+from unrolled.data.examples import Labelled, Pair, Sentence
 from unrolled.errors import UserError
 
-Example = TypeVar("Example", Sentence, Pair)
+Example = TypeVar("Example", Sentence, Labelled, Pair)
 SHARE = 0.1
 MOST = 2000  # examples, past which a held-out set only takes from training
 ENOUGH_DOCUMENTS = 10
 
 
-def complete_splits(splits: dict[str, list[Example]]) -> dict[str, list[Example]]:
+def complete_splits(
+    splits: dict[str, list[Example]], needed: tuple[str, ...] = ("test", "dev")
+) -> dict[str, list[Example]]:
     """Fill an empty dev or test from train, the same way every time.
 
     Whole documents move together where there are enough of them. Otherwise equal sentences do.
     They are picked by their digests, so that correcting a few examples moves few others.
     """
     train = splits["train"]
-    missing = [split for split in ("test", "dev") if not splits[split]]
-    documents = {example.document for example in train}
-    by_document = "" not in documents and len(documents) >= ENOUGH_DOCUMENTS
-    grouped = defaultdict(list)
-    for index, example in enumerate(train):
-        grouped[example.document if by_document else example.text].append(index)
+    missing = [split for split in needed if not splits[split]]
+    grouped = groups(train)
     if len(grouped) <= len(missing):
         raise UserError(f"{len(grouped)} distinct training examples are too few. Add more.")
-    waiting = sorted(grouped, key=lambda key: hashlib.sha256(key.encode()).digest())
+    waiting = list(grouped)
     wanted = min(SHARE * len(train), MOST)
     result = dict(splits)
     for split in missing:
@@ -48,5 +46,34 @@ def complete_splits(splits: dict[str, list[Example]]) -> dict[str, list[Example]
     return result
 
 
-def _in_order(examples: list[Example], groups: Iterable[list[int]]) -> list[Example]:
-    return [examples[index] for index in sorted(index for group in groups for index in group)]
+def fold_splits(splits: dict[str, list[Example]], count: int) -> list[dict[str, list[Example]]]:
+    """Train in ``count`` parts, each of which is test once. Dev is the same in all of them."""
+    splits = complete_splits(splits, ("dev",))
+    train, grouped = splits["train"], groups(splits["train"], max(count, ENOUGH_DOCUMENTS))
+    if len(grouped) < count:
+        raise UserError(f"{len(grouped)} distinct training examples are too few. Lower `folds`.")
+    parts: list[list[int]] = [[] for _ in range(count)]
+    for group in sorted(grouped.values(), key=len, reverse=True):
+        min(parts, key=len).extend(group)
+    return [
+        {
+            "train": _in_order(train, (other for other in parts if other is not part)),
+            "dev": splits["dev"],
+            "test": _in_order(train, [part]),
+        }
+        for part in parts
+    ]
+
+
+def groups(examples: list[Example], enough: int = ENOUGH_DOCUMENTS) -> dict[str, list[int]]:
+    """The examples that belong together, by their documents or their texts, in digest order."""
+    documents = {example.document for example in examples}
+    by_document = "" not in documents and len(documents) >= enough
+    grouped = defaultdict(list)
+    for index, example in enumerate(examples):
+        grouped[example.document if by_document else example.text].append(index)
+    return dict(sorted(grouped.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
+
+
+def _in_order(examples: list[Example], chosen: Iterable[list[int]]) -> list[Example]:
+    return [examples[index] for index in sorted(index for group in chosen for index in group)]

@@ -1,6 +1,7 @@
 """Spans, and the tag sequences that spell them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,6 +29,24 @@ def to_spans(tags: Sequence[str], unnamed: str = "SPAN") -> list[Span]:
             else:
                 spans.append(Span(index, index + 1, label))
         is_open = prefix in "BI"
+    return spans
+
+
+def word_spans(
+    marks: Sequence[tuple[int, int, str]], offsets: Sequence[tuple[int, int]], notes: Counter[str]
+) -> list[Span]:
+    """From sorted character ranges. One that touches no word is a ValueError."""
+    spans: list[Span] = []
+    for first, last, label in marks:
+        inside = [index for index, (a, b) in enumerate(offsets) if a < last and first < b]
+        if not inside:
+            raise ValueError(f"no word lies at {first}:{last}")
+        if first > offsets[inside[0]][0] or last < offsets[inside[-1]][1]:
+            notes["spans widened to whole words"] += 1
+        if spans and inside[0] < spans[-1].end:
+            notes["spans dropped for overlapping an earlier one"] += 1
+        else:
+            spans.append(Span(inside[0], inside[-1] + 1, label))
     return spans
 
 

@@ -29,6 +29,8 @@ _WORD = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": "--"})
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_ESCAPES = {**_BRACKETS, "``": '"', "''": '"', "`": "'"}
 
 
 class Token(NamedTuple):
@@ -42,6 +44,11 @@ class Token(NamedTuple):
 def normalize(word: str) -> str:
     """Give one spelling to words that differ only in quote style or accent encoding."""
     return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN)
+
+
+def unescaped(word: str) -> str:
+    """Also undoes the Treebank's escapes for brackets and quotes."""
+    return normalize(_ESCAPES.get(word, word))
 
 
 def tokenize(text: str) -> list[Token]:

@@ -133,6 +133,17 @@ class BidirectionalStack(nn.Module):
         return x
 
 
+class OneWay(nn.Module):
+    """A left-to-right stack that is called as a bidirectional one is."""
+
+    def __init__(self, rightward: Stack) -> None:
+        super().__init__()
+        self.rightward = rightward
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        return self.rightward(x)[0][-1]
+
+
 class OpposedStacks(nn.Module):
     """A whole stack for each direction. They meet only in the outputs, ``2 * hidden`` wide."""
 

@@ -10,6 +10,7 @@ from typing import Any
 from unrolled.data.catalog import CATALOG, ENTRY
 from unrolled.errors import suggest
 from unrolled.pipeline.language_stages import language_stages
+from unrolled.pipeline.probe_stages import probe_stages
 from unrolled.pipeline.stage import Stage
 from unrolled.settings.checks import load_study
 from unrolled.settings.loading import Problem, refuse
@@ -31,6 +32,7 @@ class Graph:
         self.cache = Path("results/.cache")
         stages = [*self._data(), *self._embeddings(), *self._tasks()]
         stages += language_stages(study, self.prepared / "corpora", self.results)
+        stages += probe_stages(study, self.raw, self.prepared, self.results)
         stages.append(self._report(stages))
         refuse(parameters, [*self._bad_paths(), *self._namesakes(), *_clashes(stages)])
         self.stages = {stage.name: stage for stage in stages}  # each after those that it needs
@@ -72,7 +74,7 @@ class Graph:
         for name in study.tasks:
             found[name] = [stage for stage in stages if stage.arguments.get("task") == name]
         for stage in stages:
-            if stage.action.startswith(("language.", "gradients.")):
+            if stage.action.startswith(("language.", "gradients.", "probes.")):
                 found[stage.output.name] = [stage]
         found["finetune"] = [stage for name in study.tasks for stage in found[name]]
         found["all"] = stages  # not just the report, which a fresh clone already has
@@ -130,11 +132,27 @@ class Graph:
             yield Stage(
                 f"reuse@{name}",
                 folder / name,
-                "embeddings.ready:copy_pretrained",
-                {"path": ready.path},
+                "embeddings.reuse:reuse_embedding",
+                {"settings": ready},
                 keys=(f"pretrained.{name}",),
                 inputs=(ready.path,),
             )
+        for name, more in study.continued.items():
+            read = {"data_folder": self.prepared / "tasks" / more.task}
+            read["bilm_folder"] = folder / more.bilm
+            yield Stage(
+                f"continue_bilm@{name}",
+                folder / name,
+                "embeddings.continued:continue_bilm",
+                {"name": name, **read, "settings": more, "compute": study.compute},
+                keys=(f"continued.{name}", "compute"),
+                inputs=tuple(read.values()),
+                tags={"task": "pretrain", "system": name, "seed": str(more.seed)},
+            )
+        for name, stack in study.stacks.items():
+            parts = [folder / part for part in stack.of]
+            action, keys = "embeddings.ready:stack_embeddings", (f"stacks.{name}",)
+            yield Stage(f"stack@{name}", folder / name, action, {"folders": parts}, keys, (*parts,))
 
     def _tasks(self) -> Iterator[Stage]:
         study = self.study
@@ -193,7 +211,8 @@ class Graph:
             {
                 "study": self.study.name,
                 "folders": [stage.output for stage in read],
-                "metrics": {name: task.metric for name, task in self.study.tasks.items()},
+                "metrics": {name: task.metric for name, task in self.study.tasks.items()}
+                | dict.fromkeys([*self.study.probes.labels, *self.study.probes.senses], "accuracy"),
                 "records": [self.record(stage) for stage in stages if stage.tags],
                 "settings": self.study.report,
             },
@@ -213,7 +232,9 @@ class Graph:
             f.resolve() for f in (self.raw, self.prepared, self.results, self.records, self.report)
         ]
         for where, path in paths.items():
-            if not path.exists():
+            if not path.exists() and path.parts[:1] == ("results",) and len(path.parts) > 2:
+                yield where, f"{path} does not exist. Run the {path.parts[1]} study first."
+            elif not path.exists():
                 yield where, f"{path} does not exist. Paths start from the project's root."
             elif any(folder.is_relative_to(path.resolve()) for folder in own):
                 yield where, f"{path} holds the pipeline's own output. Name a folder inside it."

@@ -118,8 +118,11 @@ def _log_results(client: MlflowClient, run: str, job: Job) -> None:
     results = Results.load(job.output)
     several = len({score.dataset for score in results.scores}) > 1
     repeats = defaultdict(list)
-    for s in results.scores:
-        repeats[f"final_{s.dataset if several else s.split}_{s.metric}"].append(s.value)
+    first = results.scores[0]
+    systems = len({score.system for score in results.scores}) > 1
+    for s in results.scores:  # folds are averaged
+        name = f"final_{s.dataset if several else s.split}_{s.metric}" + f"_{s.system}" * systems
+        repeats[name + f"_at_{s.fraction:g}" * (s.fraction != first.fraction)].append(s.value)
     values = {name: fmean(found) for name, found in repeats.items()}
     labels = [RunTag("labels", label) for label in {s.labels for s in results.scores} if label]
     client.log_batch(run, _metrics(values, 0), tags=labels)

@@ -1,6 +1,7 @@
 """Train and dev curves, and the bar chart of what pretraining bought."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,13 +52,13 @@ def draw_curves(runs: list[Results], path: Path, titles: dict[str, str] | None =
         lines, names = ax.get_legend_handles_labels()
         once = dict(zip(names, lines, strict=True))
         if columns == _panels(members[0])[-1]:  # one legend for a group, clear of its lines
-            place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
-            ax.legend(once.values(), once.keys(), frameon=False, fontsize="x-small", **place)
+            style: dict[str, Any] = {"frameon": False, "fontsize": "x-small", "loc": "center left"}
+            ax.legend(once.values(), once.keys(), bbox_to_anchor=(1, 0.5), **style)
     figure.savefig(path, dpi=90)
 
 
 def draw_gains(tables: list[Table], path: Path) -> None:
-    """Each task's leading test score by system, with the gain over random embeddings."""
+    """Each task's leading test score by system, with the gain over its baseline."""
     tallest = max((len(table.values) for table in tables), default=0)
     figure, axes = grid(len(tables), 3 if len(tables) != 4 else 2, (4.2, 1.3 + 0.35 * tallest))
     colours = colours_of(system for table in tables for system in table.values)
@@ -72,9 +73,9 @@ def draw_gains(tables: list[Table], path: Path) -> None:
         ax.invert_yaxis()
         ax.set_xlim(0, 1.35 * ax.get_xlim()[1])
         ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(100, ax.get_xlim()[1])])
-        ax.set_xlabel(" ".join(table.lead))
+        ax.set_xlabel(" ".join(table.lead) + f" (over {table.baseline})" * bool(table.baseline))
         ax.set_title(table.title, fontsize="medium")
-    figure.suptitle("What pretraining bought (in brackets: over random embeddings)")
+    figure.suptitle("What pretraining bought")
     figure.savefig(path, dpi=90)
 
 

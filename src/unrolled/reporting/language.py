@@ -5,17 +5,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from unrolled.language.mixture import mixed
+from unrolled.language.scores import load_tokens
 from unrolled.reporting.figures import draw_training
-from unrolled.reporting.markdown import bullets, escape, pipe_table
+from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
+from unrolled.reporting.verdicts import judged
+from unrolled.scoring.bootstrap import paired_gain
 from unrolled.scoring.results import Results, Score
+from unrolled.scoring.tallies import Tallies
 from unrolled.settings.report import Comparison
 from unrolled.storage import read_json
 
 _ADAPTS = "**adapts at test time**"
+_STAGES = ("train_language_model", "adapt", "train_bilm")
+_BLOCK = 500  # tokens of running text that a bootstrap keeps together
 
 
 @dataclass
 class _Row:
+    folder: Path
     run: Results
     score: Score
     perplexity: dict[str, float] = field(default_factory=dict)  # by split
@@ -23,16 +33,18 @@ class _Row:
 
 
 class Models:
-    """Trained, adapted and mixed language models, by system."""
+    """Trained, adapted and mixed language models, by system. A biLM's row is its forward half."""
 
-    def __init__(self, runs: list[Results], records: dict[str, dict[str, Any]]) -> None:
+    def __init__(self, runs: dict[Path, Results], records: dict[str, dict[str, Any]]) -> None:
         self.rows: dict[str, _Row] = {}
-        for run in runs:
+        self.bilms = {name.partition("@")[2] for name in records if name.startswith("train_bilm@")}
+        for folder, run in runs.items():
             for score in run.scores:
-                names = (f"{stage}@{score.system}" for stage in ("train_language_model", "adapt"))
+                names = (f"{stage}@{score.system}" for stage in _STAGES)
                 record = next((records[name] for name in names if name in records), {})
-                if score.task == "language_model" and (record or "weights" in run.details):
-                    new = _Row(run, score, seconds=record.get("core_seconds", {}))
+                wanted = "forward_perplexity" if score.system in self.bilms else "perplexity"
+                if score.metric == wanted and (record or "weights" in run.details):
+                    new = _Row(folder, run, score, seconds=record.get("core_seconds", {}))
                     self.rows.setdefault(score.system, new).perplexity[score.split] = score.value
 
     def tables(self, asked: dict[str, Comparison], out: Path) -> list[str]:
@@ -50,7 +62,10 @@ class Models:
                 draw_training(table.title, runs, out / f"training-{name}.png")
                 lines += [f"![Training curves](training-{name}.png)", ""]
         for (dataset, _), systems in rest.items():
-            lines += self._table(Comparison(title=f"Language models on {dataset}", systems=systems))
+            if not self.bilms.issuperset(systems):  # they also have a table of their own
+                ordered = sorted(systems, key=lambda system: system in self.bilms)
+                title = f"Language models on {dataset}"
+                lines += self._table(Comparison(title=title, systems=ordered))
         return lines
 
     def _table(self, table: Comparison) -> list[str]:
@@ -66,18 +81,40 @@ class Models:
             f"## {escape(table.title)}",
             "",
             *pipe_table(header, [[row[key] for key in header] for row in cells]),
+            *paragraph(self._verdict(table.systems) if alike else ""),
             *bullets([*table.notes, *dict.fromkeys(notes)]),
         ]
 
+    def _verdict(self, systems: list[str]) -> str:
+        """The best on dev against the first row."""
+        first, *others = systems
+        if not others:
+            return ""
+        best = min(others, key=lambda system: self.rows[system].perplexity["dev"])
+        gain = paired_gain(
+            "perplexity", {None: [self._tallies(best)]}, {None: [self._tallies(first)]}
+        )
+        if gain is None or not all(abs(value) < 1e5 for value in gain):
+            return ""
+        found = judged(gain, first, lower_is_better=True)
+        return f"In test perplexity, {best} is {found}; the noise of training is not counted."
+
+    def _tallies(self, system: str) -> Tallies:
+        weights = self._weights(system)
+        members = np.stack([load_tokens(self.rows[name].folder)["test"] for name in weights])
+        scores = mixed(members, np.array(list(weights.values()), np.float64))
+        blocks = np.array_split(scores, min(len(scores), max(20, len(scores) // _BLOCK)))
+        return np.array([(block.sum(dtype=np.float64), len(block)) for block in blocks])
+
     def _cells(self, system: str, table: Comparison) -> dict[str, str]:
-        row, mixed = self.rows[system], self.rows.get(f"{system}+{table.mixed_with}")
+        row, both = self.rows[system], self.rows.get(f"{system}+{table.mixed_with}")
         trained = [self.rows[name] for name in self._trained(system)]
         training = sum(member.seconds.get("training", 0) for member in trained)
         epochs = row.run.curve[-1]["epoch"] if row.run.curve else None
         testing = sum(self.rows[name].seconds.get("test", 0) for name in self._weights(system))
         parameters = sum(member.run.details.get("parameters", 0) for member in trained)
-        with_other = f"**{_perplexity(mixed.perplexity['test'])}**" if mixed else ""
-        if mixed and mixed.score.adapts and not row.score.adapts:
+        with_other = f"**{_perplexity(both.perplexity['test'])}**" if both else ""
+        if both and both.score.adapts and not row.score.adapts:
             with_other += f" ({_ADAPTS})"
         return {
             "system": system + f" ({_ADAPTS})" * row.score.adapts,
@@ -109,7 +146,7 @@ class Models:
 
     def _notes(self, system: str) -> list[str]:
         details, weights = self.rows[system].run.details, self._weights(system)
-        notes = []
+        notes = [f"{system} is a biLM, read from left to right only."] * (system in self.bilms)
         if system not in weights:
             shares = ", ".join(f"{name} {weight:.2f}" for name, weight in weights.items())
             notes.append(f"{system} mixes {shares}.")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from unrolled.reporting.summary import Column, Table
+from unrolled.reporting.verdicts import interval, verdict
 
 
 def render(study: str, sections: list[list[str]], commits: list[str], notes: list[str]) -> str:
@@ -11,8 +12,9 @@ def render(study: str, sections: list[list[str]], commits: list[str], notes: lis
     if commits:
         lines += [f"Trained at commit {', '.join(commits)}.", ""]
     lines += [
-        "Settings and weights are chosen on dev. With several seeds, a cell is their mean ± their "
-        "standard deviation. Every score is in [results.csv](results.csv).",
+        "Settings and weights are chosen on dev. With several seeds or folds, a cell is their mean "
+        "± their standard deviation. Square brackets hold a 95% paired bootstrap interval. Every "
+        "score is in [results.csv](results.csv).",
         "",
         *bullets(notes),
     ]
@@ -20,7 +22,17 @@ def render(study: str, sections: list[list[str]], commits: list[str], notes: lis
 
 
 def score_table(table: Table) -> list[str]:
-    return [f"## {table.title}", "", *_rows(table), *bullets(table.notes)]
+    share = f", with {percent(table.fraction)} of the labels" * (table.fraction < 1)
+    lines = [f"## {table.title}{share}", "", *_rows(table)]
+    return [*lines, *paragraph(verdict(table)), *bullets(table.notes)]
+
+
+def paragraph(text: str) -> list[str]:
+    return [text, ""] if text else []
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:g}%"
 
 
 def pipe_table(header: list[str], rows: list[list[str]], text_columns: int = 1) -> list[str]:
@@ -49,19 +61,25 @@ def _rows(table: Table) -> list[str]:
         if metric == table.metric
         or (split == "test" and not metric.endswith(("_precision", "_recall")))
     ]
-    gains = {system: table.gain(system) for system in table.values}
-    compared = any(gain is not None for gain in gains.values())
+    compared = any(table.gain(system) is not None for system in table.values)
     header = ["system", "runs", *(" ".join(column) for column in columns)]
-    header += [f"test {table.metric} over random"] * compared
+    header += [f"test {table.metric} over {table.baseline}"] * compared
     rows = []
     for system, values in table.values.items():
         runs = max(map(len, values.values()))
-        rows.append([system, str(runs), *(_cell(table, system, column) for column in columns)])
-        rows[-1] += ["" if gains[system] is None else f"{gains[system]:+.1f}"] * compared
+        rows.append([system, str(runs), *(cell(table, system, column) for column in columns)])
+        rows[-1] += [gain_cell(table, system)] * compared
     return pipe_table(header, rows)
 
 
-def _cell(table: Table, system: str, column: Column) -> str:
+def gain_cell(table: Table, system: str) -> str:
+    if (gain := table.gain(system)) is None:
+        return ""
+    found = table.interval(system, str(table.baseline))
+    return interval(found) if found else f"{gain:+.1f}"
+
+
+def cell(table: Table, system: str, column: Column) -> str:
     if column not in table.values[system]:
         return ""
     mean, spread = table.mean(system, column), table.spread(system, column)

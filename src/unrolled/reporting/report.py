@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.job import Job
-from unrolled.reporting import gradients, language, vectors
+from unrolled.reporting import analysis, gradients, language, vectors
+from unrolled.reporting.depth import depth_figure
+from unrolled.reporting.efficiency import label_curve
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
 from unrolled.reporting.markdown import render, score_table
 from unrolled.reporting.summary import Table, summarize
 from unrolled.scoring.results import Results, Score
+from unrolled.scoring.tallies import load_tallies
 from unrolled.settings.report import Report
 from unrolled.storage import read_json, write_json
 
@@ -27,22 +30,33 @@ def write_report(
     records: list[Path],
     settings: Report,
 ) -> None:
-    runs = [Results.load(folder) for folder in folders if (folder / "metrics.json").exists()]
-    tables = summarize(runs, metrics)
+    scored = {f: Results.load(f) for f in folders if (f / "metrics.json").exists()}
+    runs, tallied = list(scored.values()), [(run, load_tallies(f)) for f, run in scored.items()]
+    every_share = summarize(tallied, metrics, settings.baselines)
+    by_task = {task: [table for table in every_share if table.task == task] for task in metrics}
+    # The main table of a task is the one with the most labels that a model was trained on.
+    tasks = [next((t for t in own if t.trained), own[0]) for own in by_task.values() if own]
+    tables = tasks + [table for table in every_share if table.task not in metrics]
     stages = {path.stem: read_json(path) for path in records}
     commits = sorted({_short(stage["commit"]) for stage in stages.values() if stage["commit"]})
     provenance = {name: {k: stage.get(k) for k in _PROVENANCE} for name, stage in stages.items()}
 
     out = job.output
-    models = language.Models(runs, stages)
-    sections = [score_table(table) for table in tables if table.task in metrics]
+    models, sections = language.Models(scored, stages), []
+    for table in tasks:
+        sections += [score_table(table), label_curve(by_task[table.task], out)]
+        sections += [depth_figure(table, out), analysis.sweeps(table), analysis.errors(table)]
+    sections += [analysis.mixes(tasks, out), analysis.contexts(folders)]
     sections += [models.tables(settings.tables, out), language.samples(folders)]
     sections += [gradients.jacobians(folders, out), gradients.recall(tables, out)]
     sections += [vectors.sizes(runs, out), vectors.neighbours(folders, settings.neighbours, out)]
-    # What is left: the biLMs' perplexities, and every score of the word vectors.
-    others = [run for run in runs if run.scores[0].system not in models.rows]
-    rest = (table for table in summarize(others, metrics) if table.task not in (*metrics, "recall"))
-    sections += map(score_table, rest)
+    # What is left: the biLMs' perplexities in both directions, and every score of word vectors.
+    others = [r for r in tallied if r[0].scores[0].system not in set(models.rows) - models.bilms]
+    sections += [
+        score_table(table)
+        for table in summarize(others, metrics, {})
+        if table.task not in (*metrics, "recall")
+    ]
     page = render(study, sections, commits, settings.notes)
     (out / "tables.md").write_text(page, encoding="utf-8")
 
@@ -50,9 +64,11 @@ def write_report(
     _write_csv(out / "results.csv", [field.name for field in fields(Score)], scores)
     write_json(out / "provenance.json", {"stages": provenance})
     titles = {s: table.title for table in reversed(settings.tables.values()) for s in table.systems}
-    draw_curves(runs, out / "curves.png", titles)
+    if any(run.curve for run in runs):
+        draw_curves(runs, out / "curves.png", titles)
     if metrics:
-        draw_gains([table for table in tables if table.task in metrics], out / "pretraining.png")
+        compared = [table for table in tasks if "random" in table.values]
+        draw_gains(compared or tasks, out / "pretraining.png")
     # These two are what `dvc metrics` and `dvc plots` read.
     (out / "metrics.json").write_text(json.dumps(_headlines(tables), indent=1) + "\n")
     columns = ["group", "system", "seed", "epoch", "split", "loss"]

@@ -1,23 +1,34 @@
-"""Scores gathered over seeds."""
+"""Scores gathered over seeds and folds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
+from typing import Any
 
+from unrolled.scoring.bootstrap import Gain, Runs, paired_gain
 from unrolled.scoring.results import Results
+from unrolled.scoring.tallies import Tallies, run_name
 
 Column = tuple[str, str]  # split, metric
+UNTRAINED = ("memorise", "copy")
 
 
 @dataclass
 class Table:
-    """One task on one data set."""
+    """One task on one data set, with one share of its labels."""
 
     task: str
     dataset: str
     labels: str
     metric: str  # the one that leads
-    values: dict[str, dict[Column, list[float]]] = field(default_factory=dict)  # by system
+    fraction: float = 1
+    chosen_baseline: str = ""
+    # These three are by system.
+    values: dict[str, dict[Column, list[float]]] = field(default_factory=dict)
+    tallies: dict[str, Runs] = field(default_factory=dict)
+    details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # one for each run
     notes: dict[str, None] = field(default_factory=dict)  # an ordered set
+    _gains: dict[tuple[str, str], Gain | None] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -26,6 +37,23 @@ class Table:
     @property
     def lead(self) -> Column:
         return "test", self.metric
+
+    @property
+    def trained(self) -> list[str]:
+        return [system for system in self.values if system not in UNTRAINED]
+
+    @property
+    def baseline(self) -> str | None:
+        wanted = [self.chosen_baseline] if self.chosen_baseline else ["random", *UNTRAINED]
+        if wanted[0] == "random" and self.trained == ["random"]:
+            wanted.pop(0)
+        return next((system for system in wanted if system in self.values), None)
+
+    def best(self, systems: list[str]) -> str:
+        """On dev, where there is one."""
+        dev = ("dev", self.metric)
+        column = dev if all(dev in self.values[system] for system in systems) else self.lead
+        return max(systems, key=lambda system: self.mean(system, column))
 
     def mean(self, system: str, column: Column) -> float:
         return fmean(self.values[system][column])
@@ -36,21 +64,41 @@ class Table:
         return stdev(values) if len(values) > 1 else None
 
     def gain(self, system: str) -> float | None:
-        """Over random embeddings, on the leading test score."""
-        if "random" not in self.values or system in ("random", "memorise", "copy"):
+        """Over the baseline, on the leading test score."""
+        if self.baseline in (None, system) or system in UNTRAINED:
             return None
-        return self.mean(system, self.lead) - self.mean("random", self.lead)
+        return self.mean(system, self.lead) - self.mean(str(self.baseline), self.lead)
+
+    def interval(self, system: str, over: str) -> Gain | None:
+        if (system, over) not in self._gains:
+            runs = (self.tallies.get(name, {}) for name in (system, over))
+            self._gains[system, over] = paired_gain(self.metric, *runs)
+        return self._gains[system, over]
 
 
-def summarize(runs: list[Results], metrics: dict[str, str]) -> list[Table]:
+def summarize(
+    runs: list[tuple[Results, dict[str, Tallies]]],
+    metrics: dict[str, str],
+    baselines: Mapping[str, str],
+) -> list[Table]:
     """``metrics`` gives each supervised task its leading metric. Those tasks come first."""
-    tables: dict[tuple[str, str], Table] = {}
-    for run in runs:
+    tables: dict[tuple[str, str, float], Table] = {}
+    for run, tallies in runs:
+        details = {(one["fold"], one["fraction"]): one for one in run.details.get("runs", [])}
         for score in run.scores:
-            metric = metrics.get(score.task, score.metric)
-            new = Table(score.task, score.dataset, score.labels, metric)
-            table = tables.setdefault((score.task, score.dataset), new)
-            columns = table.values.setdefault(score.system, {})
+            task, system = score.task, score.system
+            fraction = score.fraction if task in metrics else 1
+            metric, baseline = metrics.get(task, score.metric), baselines.get(task, "")
+            new = Table(task, score.dataset, score.labels, metric, fraction, baseline)
+            table = tables.setdefault((task, score.dataset, fraction), new)
+            columns = table.values.setdefault(system, {})
             columns.setdefault((score.split, score.metric), []).append(score.value)
             table.notes |= dict.fromkeys(run.notes)
-    return sorted(tables.values(), key=lambda table: table.task not in metrics)
+            if (score.split, score.metric) == table.lead:
+                if (name := run_name(system, fraction, score.fold)) in tallies:
+                    folds = table.tallies.setdefault(system, {})
+                    folds.setdefault(score.fold, []).append(tallies[name])
+                if one := details.get((score.fold, fraction)):
+                    table.details.setdefault(system, []).append(one)
+    order = {task: index for index, task in enumerate(metrics)}
+    return sorted(tables.values(), key=lambda t: (order.get(t.task, len(order)), -t.fraction))

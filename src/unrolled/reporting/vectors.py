@@ -10,10 +10,8 @@ from unrolled.data.vocabulary import Vocabulary
 from unrolled.reporting.canvas import colours_of, grid
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.scoring.results import Results
-from unrolled.scoring.word_vectors import ANALOGY_WORDS, unit_vectors
+from unrolled.scoring.word_vectors import nearest_words, unit_vectors
 from unrolled.settings.report import Neighbours
-
-NEAREST = 8
 
 
 def sizes(runs: list[Results], out: Path) -> list[str]:
@@ -52,12 +50,8 @@ def neighbours(folders: list[Path], settings: Neighbours | None, out: Path) -> l
     folder = next(f for f in folders if f.parts[-2:] == ("embeddings", settings.embedding))
     vectors = load_file(folder / "weights.safetensors")["vectors"]
     index, unit = unit_vectors(Vocabulary.load(folder).words, vectors)
-    spellings, rows = list(index), []
-    for word in (word.lower() for word in settings.words):
-        if word in index:
-            order = np.argsort(-(unit[:ANALOGY_WORDS] @ unit[index[word]]))[: NEAREST + 1]
-            near = [spellings[row] for row in order if row != index[word]][:NEAREST]
-            rows.append([escape(word), escape(", ".join(near))])
+    near = {word.lower(): nearest_words(index, unit, word) for word in settings.words}
+    rows = [[escape(word), escape(", ".join(words))] for word, words in near.items() if words]
     lines = [f"## Neighbours in {settings.embedding}", ""]
     lines += pipe_table(["word", "nearest by cosine"], rows, text_columns=2) if rows else []
     groups = [

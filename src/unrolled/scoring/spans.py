@@ -25,6 +25,19 @@ def overlap_scores(gold: Spans, predicted: Spans) -> dict[str, float]:
     return _scores("proportional_", *proportional) | _scores("binary_", *binary)
 
 
+def span_counts(metric: str, gold: Sequence[Span], predicted: Sequence[Span]) -> list[float]:
+    """For one sentence: the predictions' credit and their number, then the same for gold."""
+    counts: list[float] = []
+    for own, other in ((predicted, gold), (gold, predicted)):
+        if metric == "f1":
+            credit: float = len(set(own) & set(other))
+        else:
+            shares = _covered([own], by=[other])
+            credit = sum(map(bool, shares)) if metric == "binary_f1" else sum(shares)
+        counts += [credit, len(own)]
+    return counts
+
+
 def _covered(spans: Spans, by: Spans) -> list[float]:
     return [
         sum(_shared(span, other) for other in others) / (span.end - span.start)

@@ -1,5 +1,7 @@
 """BLEU and chrF by sacreBLEU, on cased, detokenized text."""
 
+import numpy as np
+from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
@@ -15,6 +17,15 @@ class TranslationScorer:
 
     def score(self, metric: str, outputs: list[str]) -> float:
         return float(self.metrics[metric].corpus_score(outputs, None).score)
+
+    # These two use the methods that sacreBLEU's own significance tests are built on.
+    def counts(self, metric: str, outputs: list[str]) -> list[list[float]]:
+        return self.metrics[metric]._extract_corpus_statistics(outputs, None)
+
+    @staticmethod
+    def from_sums(metric: str, sums: NDArray[np.float64]) -> NDArray[np.float64]:
+        scorer = BLEU() if metric == "bleu" else CHRF()
+        return np.array([scorer._compute_score_from_stats(row).score for row in sums.tolist()])
 
     def signatures(self) -> list[str]:
         return [f"{name}: {metric.get_signature()}" for name, metric in self.metrics.items()]

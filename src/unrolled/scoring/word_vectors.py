@@ -11,6 +11,7 @@ from gensim.test.utils import datapath
 from numpy.typing import NDArray
 from scipy.stats import spearmanr
 
+NEAREST = 8
 ANALOGY_WORDS = 30000  # the commonest, as in Mikolov et al. 2013
 SIMILARITY_FILES = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
 
@@ -61,3 +62,11 @@ def unit_vectors(
     kept = vectors[list(rows.values())]
     index = {word: position for position, word in enumerate(rows)}
     return index, kept / np.linalg.norm(kept, axis=1, keepdims=True)
+
+
+def nearest_words(index: dict[str, int], unit: NDArray[np.float32], word: str) -> list[str]:
+    """By cosine, among the commonest words. An unknown word has none."""
+    if (own := index.get(word.lower())) is None:
+        return []
+    spellings, order = list(index), np.argsort(-(unit[:ANALOGY_WORDS] @ unit[own]))
+    return [spellings[row] for row in order[: NEAREST + 1] if row != own][:NEAREST]

@@ -1,6 +1,8 @@
 """Reading a study, and the checks that span several of its sections."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,9 @@ RESERVED = (
     *("memorise", "copy", "analogy", "similarity", "language_model"),
 )
 _TARGETS = (  # the sections whose names are Snakemake targets
-    *("word2vec", "bilm", "pretrained", "tasks", "variants"),
+    *("word2vec", "bilm", "pretrained", "continued", "stacks", "tasks", "variants"),
     *("language_models", "adapted", "mixtures", "samples", "jacobians", "recall"),
+    *("probes.labels", "probes.senses", "probes.contexts"),
 )
 
 
@@ -26,7 +29,8 @@ def load_study(path: Path) -> Study:
     """Read and check a parameter file, or raise an error that lists all its faults by line."""
     study = load_yaml(path, Study)
     refuse(path, [*_unknown_names(study), *_unknown_models(study), *_repeated_names(study)])
-    refuse(path, [*_bad_changes(study), *_bad_mixtures(study), *_bad_report(study)])
+    refuse(path, [*_unknown_parts(study), *_bad_changes(study), *_bad_mixtures(study)])
+    refuse(path, [*_repeated_runs(study), *_leaks(study), *_bad_report(study)])
     return study
 
 
@@ -53,6 +57,41 @@ def _unknown_names(study: Study) -> Iterator[Problem]:
         yield from _check(("variants", name, "embedding"), variant.embedding, study.embeddings)
 
 
+def _unknown_parts(study: Study) -> Iterator[Problem]:
+    bilms = [*study.bilm, *study.pretrained]
+    for name, continued in study.continued.items():
+        yield from _check(("continued", name, "bilm"), continued.bilm, bilms)
+        yield from _check(("continued", name, "task"), continued.task, study.tasks)
+    real = study.embeddings[1:]
+    for name, stack in study.stacks.items():
+        for part in stack.of:
+            yield from _check(("stacks", name, "of"), part, real[: real.index(name)])
+        if len(set(stack.of)) == 1:
+            yield ("stacks", name, "of"), "names one embedding twice. Change one."
+    labelling = [name for name, task in study.tasks.items() if task.kind == "labelling"]
+    valid = {"embedding": real, "task": labelling, "corpus": [*study.corpora]}
+    valid |= {"train": study.sources, "test": study.sources}
+    valid["beside"] = [*study.word2vec, *study.pretrained]
+    for section, probes in study.probes:
+        for name, probe in probes.items():
+            for key, value in probe:
+                if key in valid:
+                    yield from _check(("probes", section, name, key), value, valid[key])
+
+
+def _leaks(study: Study) -> Iterator[Problem]:
+    runs = [(task, name) for task in study.grid.tasks for name in study.grid.embeddings]
+    runs += [(variant.task, variant.embedding) for variant in study.variants.values()]
+    for task, name in sorted({(t, part) for t, whole in runs for part in study.parts(whole)}):
+        data, continued = study.tasks[task].data, study.continued.get(name)
+        read = study.tasks[continued.task].data if continued else None
+        if read and read.source == data.source:
+            folds = {getattr(side, "fold", 0) for side in (data, read)}
+            if data.folds or len(folds) > 1:
+                problem = f"would pretrain on text that another fold of '{task}' tests on."
+                yield ("continued", name), f"{problem} Use one and the same fold for both."
+
+
 def _unknown_models(study: Study) -> Iterator[Problem]:
     kinds = {name: model.kind for name, model in study.language_models.items()}
     for name, adapted in study.adapted.items():
@@ -77,31 +116,51 @@ def _repeated_names(study: Study) -> Iterator[Problem]:
     ]
     for taken, sections in groups:
         for section in sections:
-            for name in getattr(study, section):
+            for name in attrgetter(section)(study):
                 if name in taken:
-                    yield (section, name), f"the name '{name}' is taken. Choose another."
+                    where = (*section.split("."), name)
+                    yield where, f"the name '{name}' is taken. Choose another."
                 taken.append(name)
     if study.recall and "recall" in study.tasks:
         yield ("tasks", "recall"), "the `recall` section has this name in the tables. Rename it."
     for key, values in study.grid:
         if len(set(values)) < len(values):
             yield ("grid", key), "lists a value twice. Remove one."
+
+
+def _repeated_runs(study: Study) -> Iterator[Problem]:
     grid = study.grid
-    runs = {(t, e, s) for t in grid.tasks for e in grid.embeddings for s in grid.seeds}
+    runs = {
+        (task, system, seed, fraction)
+        for task, system, seed in product(grid.tasks, grid.embeddings, grid.seeds)
+        for fraction in study.tasks[task].fractions
+    }
     for name, variant in study.variants.items():
         run = (variant.task, variant.system or name, variant.seed)
-        if run in runs:
+        own = {(*run, fraction) for fraction in study.varied(variant).fractions}
+        if own & runs:
             yield ("variants", name), "another run has its task, system and seed. Change one."
-        runs.add(run)
+        runs |= own
 
 
 def _bad_changes(study: Study) -> Iterator[Problem]:
+    for name, task in study.tasks.items():
+        yield from _bad_trials(("tasks", name), task, {})
     for name, variant in study.variants.items():
-        try:
-            study.varied(variant)
-        except ValidationError as error:
-            for where, message in explain(error, TaskSettings):
-                yield ("variants", name, "change", *where), message
+        yield from _bad_trials(
+            ("variants", name, "change"), study.tasks[variant.task], variant.change
+        )
+
+
+def _bad_trials(where: Where, task: TaskSettings, change: dict[Any, Any]) -> Iterator[Problem]:
+    try:
+        task = task.changed(change)
+        where = (*where, "sweep")
+        for trial in task.trials():
+            task.changed(trial)
+    except ValidationError as error:
+        for inner, message in explain(error, type(task)):
+            yield (*where, *inner), message
 
 
 def _bad_mixtures(study: Study) -> Iterator[Problem]:
@@ -116,7 +175,12 @@ def _bad_mixtures(study: Study) -> Iterator[Problem]:
 
 
 def _bad_report(study: Study) -> Iterator[Problem]:
-    systems = [*study.language_models, *study.adapted]
+    for task, baseline in study.report.baselines.items():
+        yield from _check(("report", "baselines"), task, study.tasks)
+        systems = [v.system or name for name, v in study.variants.items() if v.task == task]
+        systems += study.grid.embeddings * (task in study.grid.tasks)
+        yield from _check(("report", "baselines", task), baseline, systems)
+    systems = [*study.language_models, *study.adapted, *study.bilm]
     systems += [row for name in study.mixtures for row in study.mixed(name)]
     for name, table in study.report.tables.items():
         where = ("report", "tables", name)

@@ -55,20 +55,35 @@ class CorpusSettings(Settings):
     """One source or a list of them."""
 
 
-class TaggedData(Source):
-    format: Literal["conll", "standoff", "mpqa"] = "conll"
-    """See docs/data.md."""
+class TaskSource(Source):
+    folds: Annotated[int, Field(ge=2)] | None = None
+    """Cross-validate over this many parts of the training data, or of `mpqa`'s ten folds."""
+
+
+class ColumnData(TaskSource):
     word_column: PositiveInt | None = None
     """For `conll`, counted from 1. Detected if left out."""
     tag_column: PositiveInt | None = None
     """Likewise."""
+
+
+class LabelledData(ColumnData):
+    format: Literal["conll", "conllu"] = "conll"
+    """See docs/data.md."""
+    field: Literal["upos", "xpos"] = "upos"
+    """For `conllu`: the universal tags, or the language's own."""
+
+
+class TaggedData(ColumnData):
+    format: Literal["conll", "standoff", "mpqa", "opinions"] = "conll"
+    """See docs/data.md."""
     layer: Literal["dse", "ese"] = "dse"
     """For `mpqa`: which expressions to tag."""
     fold: Annotated[int, Field(ge=0, le=9)] = 0
-    """For `mpqa`: which of the ten standard folds."""
+    """For `mpqa`: which of the ten standard folds, or with `folds` the first of them."""
 
 
-class ParallelData(Source):
+class ParallelData(TaskSource):
     format: Literal["parallel", "gettext"] = "parallel"
     """Two line-aligned files, or .po and .mo catalogs."""
     languages: tuple[str, str] | None = None

@@ -35,6 +35,8 @@ class Neighbours(Settings):
 class Report(Settings):
     notes: list[str] = []
     """Sentences to print above the tables."""
+    baselines: dict[Name, Name] = {}
+    """For a task, the system that gains are measured from. Left out, `random` or its baseline."""
     tables: dict[Name, Comparison] = {}
     """Tables of language models. Those that none lists get a table for each corpus."""
     neighbours: Neighbours | None = None

@@ -3,13 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.data import CorpusSettings
-from unrolled.settings.embeddings import BiLMSettings, Pretrained, Word2VecSettings
+from unrolled.settings.embeddings import (
+    BiLMSettings,
+    Continued,
+    Pretrained,
+    Stacked,
+    Word2VecSettings,
+)
 from unrolled.settings.gradients import Jacobians, Recall
 from unrolled.settings.language import Adapted, LanguageModelSettings, Mixture, Samples
+from unrolled.settings.probes import Probes
 from unrolled.settings.report import Report
 from unrolled.settings.tasks import TaskSettings
 from unrolled.settings.training import Compute
@@ -19,7 +26,7 @@ class Grid(Settings):
     tasks: list[Name]
     """Names under `tasks`."""
     embeddings: list[Name]
-    """`random`, and names under `word2vec`, `bilm` or `pretrained`."""
+    """`random`, and names under `word2vec`, `bilm`, `pretrained`, `continued` or `stacks`."""
     seeds: Annotated[list[Seed], Field(min_length=1)]
 
 
@@ -30,7 +37,7 @@ class Variant(Settings):
     seed: Seed = 1
     system: Name | None = None
     """Its name in the tables, by default its own. Variants that share one are averaged as seeds."""
-    change: dict[Literal["model", "training", "decoding"], dict[str, Any]] = {}
+    change: dict[Literal["model", "training", "decoding", "fractions", "sweep", "refit"], Any] = {}
     """Settings that replace the task's."""
 
 
@@ -48,9 +55,13 @@ class Study(Settings):
     word2vec: dict[Name, Word2VecSettings] = {}
     bilm: dict[Name, BiLMSettings] = {}
     pretrained: dict[Name, Pretrained] = {}
+    continued: dict[Name, Continued] = {}
+    """BiLMs that go on pretraining on a task's training text."""
+    stacks: dict[Name, Stacked] = {}
     tasks: dict[Name, TaskSettings] = {}
     grid: Grid
     variants: dict[Name, Variant] = {}
+    probes: Probes = Probes()
     language_models: dict[Name, LanguageModelSettings] = {}
     adapted: dict[Name, Adapted] = {}
     """Language models that go on learning from dev or test while they score it."""
@@ -68,7 +79,13 @@ class Study(Settings):
 
     @property
     def embeddings(self) -> list[str]:
-        return ["random", *self.word2vec, *self.bilm, *self.pretrained]
+        made = [*self.word2vec, *self.bilm, *self.pretrained, *self.continued, *self.stacks]
+        return ["random", *made]
+
+    def parts(self, embedding: str) -> list[str]:
+        """The embeddings that a stack is made of in the end. Any other is its own only part."""
+        stack = self.stacks.get(embedding)
+        return [part for name in stack.of for part in self.parts(name)] if stack else [embedding]
 
     def corpus_of(self, model: str) -> str:
         """For a language model or an adapted one."""
@@ -83,12 +100,4 @@ class Study(Settings):
 
     def varied(self, variant: Variant) -> TaskSettings:
         """The variant's task with its changes made."""
-        task = self.tasks[variant.task].model_dump(exclude_unset=True)
-        return TypeAdapter(TaskSettings).validate_python(_merged(task, variant.change))
-
-
-def _merged(old: Any, new: Any) -> Any:
-    """Settings merge key by key. Anything else, a table of filter widths too, is replaced whole."""
-    if isinstance(old, dict) and isinstance(new, dict) and all(isinstance(k, str) for k in new):
-        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
-    return new
+        return self.tasks[variant.task].changed(variant.change)

@@ -1,6 +1,7 @@
 """Settings for the supervised tasks."""
 
-from typing import Annotated, Literal, Self
+from itertools import product
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -11,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from unrolled.settings.base import Settings, Share
-from unrolled.settings.data import ParallelData, TaggedData
+from unrolled.settings.base import Fraction, Settings, Share
+from unrolled.settings.data import LabelledData, ParallelData, TaggedData
 from unrolled.settings.embeddings import Characters, Filters
 from unrolled.settings.training import Cell, Training
 
@@ -36,15 +37,22 @@ class TaggerCharacters(Characters):
     highways: NonNegativeInt = 0
 
 
-class TaggerModel(Network):
-    word_size: PositiveInt = 50
-    """The width of the tagger's own word table, beside which a pretrained embedding is read."""
+class LabellerModel(Network):
+    bidirectional: bool = True
+    """Otherwise it reads from left to right only."""
+    budget: PositiveInt | None = None
+    """Replaces `hidden` by what brings the recurrent and output weights nearest to this many."""
+    word_size: NonNegativeInt = 50
+    """The width of the model's own word table, beside which a pretrained embedding is read."""
     min_count: PositiveInt = 1
     """Rarer training words are unknown to that table."""
     word_dropout: Share = 0.1
     """The chance that a word is looked up as unknown in that table."""
     characters: TaggerCharacters | None = TaggerCharacters()
     """`null` leaves out the character encoder."""
+
+
+class TaggerModel(LabellerModel):
     output: Literal["crf", "softmax"] = "crf"
     scheme: Literal["bioes", "bio"] = "bioes"
     """The tags that the model predicts, whatever the files use."""
@@ -71,7 +79,48 @@ class Decoding(Settings):
     """A hypothesis scores its log-probability over its length to this power."""
 
 
-class Tagging(Settings):
+Part = Literal["model", "training", "decoding"]
+Change = dict[Part, dict[str, Any]]
+
+
+class Task(Settings):
+    fractions: Annotated[list[Fraction], Field(min_length=1)] = [1]
+    """Train once on each of these shares of the labels. Several give a label-efficiency curve."""
+    sweep: dict[Part, dict[str, Annotated[list[Any], Field(min_length=1)]]] = {}
+    """Lists of values for settings. Every run tries each combination, and keeps the best on dev."""
+    refit: bool = False
+    """Train again on train plus dev, for the epochs that were best on dev, before scoring test."""
+
+    def trials(self) -> list[Change]:
+        keys = [(part, key) for part, lists in self.sweep.items() for key in lists]
+        changes: list[Change] = []
+        for values in product(*(self.sweep[part][key] for part, key in keys)):
+            changes.append({})
+            for (part, key), value in zip(keys, values, strict=True):
+                changes[-1].setdefault(part, {})[key] = value
+        return changes
+
+    def changed(self, change: dict[Any, Any]) -> Self:
+        """Settings merge key by key. A sweep, a list or a table of filters is replaced whole."""
+        old = self.model_dump(exclude_unset=True, exclude={"sweep"} & set(change))
+        return self.model_validate(_merged(old, change))
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict) and all(isinstance(k, str) for k in new):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return new
+
+
+class Labelling(Task):
+    kind: Literal["labelling"]
+    data: LabelledData
+    metric: Literal["accuracy"] = "accuracy"
+    model: LabellerModel = LabellerModel()
+    training: Training = Training()
+
+
+class Tagging(Task):
     kind: Literal["tagging"]
     data: TaggedData
     metric: Literal["f1", "proportional_f1", "binary_f1"] = "f1"
@@ -80,7 +129,7 @@ class Tagging(Settings):
     training: Training = Training()
 
 
-class Translation(Settings):
+class Translation(Task):
     kind: Literal["translation"]
     data: ParallelData
     metric: Literal["bleu", "chrf"] = "bleu"
@@ -90,4 +139,4 @@ class Translation(Settings):
     decoding: Decoding = Decoding()
 
 
-TaskSettings = Annotated[Tagging | Translation, Field(discriminator="kind")]
+TaskSettings = Annotated[Tagging | Labelling | Translation, Field(discriminator="kind")]

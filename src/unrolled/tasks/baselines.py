@@ -2,24 +2,51 @@
 
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
-from unrolled.data.examples import Pair, Sentence, TaskData
+from unrolled.data.examples import Labelled, Pair, Sentence, TaskData
 from unrolled.data.tags import Span
 from unrolled.job import Job
-from unrolled.tasks.evaluation import write_results
+from unrolled.tasks.evaluation import Scoresheet
 
 
 def score_baseline(job: Job, task: str, data_folder: Path, metric: str) -> None:
-    data = TaskData(data_folder)
-    if data.about["kind"] == "tagging":
-        memory = Memoriser(data.examples("train"))
-        write_results(job.output, data, task, "memorise", None, metric, memory.predict)
-    else:
-        write_results(job.output, data, task, "copy", None, metric, copy_sources)
+    sheet = Scoresheet(job.output, task, metric, None)
+    for data in TaskData(data_folder).folds():
+        add_baseline(sheet, data)
+    sheet.save()
 
 
-def copy_sources(pairs: list[Pair]) -> list[str]:
-    return [pair.source for pair in pairs]
+def add_baseline(sheet: Scoresheet, data: TaskData) -> None:
+    kinds = {"tagging": Memoriser, "labelling": CommonestLabel, "translation": Copier}
+    baseline: Any = kinds[data.about["kind"]](data.examples("train"))
+    predictions = {split: baseline.predict(data.examples(split)) for split in ("dev", "test")}
+    sheet.add(data, "copy" if isinstance(baseline, Copier) else "memorise", predictions)
+
+
+class Copier:
+    def __init__(self, train: list[Pair]) -> None:
+        """It learns nothing."""
+
+    def predict(self, pairs: list[Pair]) -> list[str]:
+        return [pair.source for pair in pairs]
+
+
+class CommonestLabel:
+    """A word's commonest label in training. An unknown word gets that of the words seen once."""
+
+    def __init__(self, train: list[Labelled]) -> None:
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for sentence in train:
+            for word, label in zip(sentence.words, sentence.labels, strict=True):
+                counts[word][label] += 1
+        self.labels = {word: found.most_common(1)[0][0] for word, found in counts.items()}
+        fewest = min(found.total() for found in counts.values())
+        rare = Counter(self.labels[word] for word in counts if counts[word].total() == fewest)
+        self.unknown = rare.most_common(1)[0][0]
+
+    def predict(self, sentences: list[Labelled]) -> list[list[str]]:
+        return [[self.labels.get(word, self.unknown) for word in s.words] for s in sentences]
 
 
 class Memoriser:

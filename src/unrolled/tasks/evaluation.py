@@ -1,75 +1,60 @@
-"""Scoring a task's predictions. Models and baselines go through the same code."""
+"""Scoring a stage's runs. Models, baselines and probes go through the same code."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.examples import Pair, Sentence, TaskData
-from unrolled.data.tags import Span
-from unrolled.job import CurvePoint
+import numpy as np
+
+from unrolled.data.examples import TaskData
+from unrolled.data.splits import groups
 from unrolled.scoring.results import Results, Score
-from unrolled.scoring.spans import exact_scores, overlap_scores
-from unrolled.scoring.translations import TranslationScorer
+from unrolled.scoring.tallies import Tallies, run_name, save_tallies
 from unrolled.storage import write_jsonl
+from unrolled.tasks.judges import JUDGES
 
 
-class SpanJudge:
-    def __init__(self, examples: list[Sentence], metric: str) -> None:
-        self.gold = [sentence.spans for sentence in examples]
-        self.metric = metric
-        self.notes = ["f1 counts exact matches of ends and type, by conlleval's rules."]
+class Scoresheet:
+    """The first run's predictions go in the stage's folder, and the others' under ``runs/``."""
 
-    def score(self, predicted: list[list[Span]]) -> float:
-        return self.all_scores(predicted)[self.metric]
+    def __init__(self, folder: Path, task: str, metric: str, seed: int | None) -> None:
+        self.folder, self.task, self.metric, self.seed = folder, task, metric, seed
+        self.results = Results([])
+        self.tallies: dict[str, Tallies] = {}
 
-    def all_scores(self, predicted: list[list[Span]]) -> dict[str, float]:
-        overlap = overlap_scores(self.gold, predicted) if self.metric != "f1" else {}
-        return overlap | exact_scores(self.gold, predicted)
+    def add(
+        self, data: TaskData, system: str, predictions: dict[str, list[Any]], fraction: float = 1
+    ) -> None:
+        """``predictions`` are for dev and test."""
+        about, first = data.about, not self.tallies
+        run = {"task": self.task, "dataset": about["dataset"], "system": system, "seed": self.seed}
+        run |= {"fraction": fraction, "fold": about["fold"]}
+        run["labels"] = "model-labelled" if about["labelled_by_model"] else ""
+        name = f"{system}-{fraction:g}" + f"-fold{about['fold']}" * (about["fold"] is not None)
+        folder = self.folder if first else self.folder / "runs" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        for split in ("dev", "test"):
+            examples, predicted = data.examples(split), predictions[split]
+            rows = (vars(e) | {"predicted": p} for e, p in zip(examples, predicted, strict=True))
+            write_jsonl(folder / f"{split}.jsonl", rows)
+            judge = JUDGES[about["kind"]](examples, self.metric)
+            for metric, value in judge.all_scores(predicted).items():
+                self.results.scores.append(Score(**run, split=split, metric=metric, value=value))
+        counts = np.array(judge.counts(predicted), np.float64)
+        units = [counts[group].sum(0) for group in groups(examples).values()]
+        self.tallies[run_name(system, fraction, about["fold"])] = np.stack(units)
+        if first:
+            self.results.notes.extend([*_about(about), *judge.notes])
+
+    def save(self) -> None:
+        self.results.save(self.folder)
+        save_tallies(self.folder, self.tallies)
 
 
-class TranslationJudge:
-    def __init__(self, examples: list[Pair], metric: str) -> None:
-        self.scorer = TranslationScorer([pair.target for pair in examples])
-        self.metric = metric
-        self.notes = self.scorer.signatures()
-
-    def score(self, predicted: list[str]) -> float:
-        return self.scorer.score(self.metric, predicted)
-
-    def all_scores(self, predicted: list[str]) -> dict[str, float]:
-        return {metric: self.scorer.score(metric, predicted) for metric in self.scorer.metrics}
-
-
-JUDGES: dict[str, Any] = {"tagging": SpanJudge, "translation": TranslationJudge}
-
-
-def write_results(
-    folder: Path,
-    data: TaskData,
-    task: str,
-    system: str,
-    seed: int | None,
-    metric: str,
-    predict: Callable[[list[Any]], list[Any]],
-    curve: Sequence[CurvePoint] = (),
-) -> None:
-    """Predict dev and test, and store the predictions with their scores."""
-    about, scores = data.about, []
-    run = {"task": task, "dataset": about["dataset"], "system": system, "fold": about["fold"]}
+def _about(about: dict[str, Any]) -> list[str]:
     sizes = ", ".join(f"{count:,} {split}" for split, count in about["examples"].items())
-    notes = [f"Sentences: {sizes}."]
+    folds = len(about.get("folds", []))
+    notes = [f"Sentences{f' in the first of {folds} folds' if folds else ''}: {sizes}."]
     if labeller := about["labelled_by_model"]:
-        run["labels"] = "model-labelled"
         notes.append(f"Model-labelled by {labeller}: the scores measure agreement with it.")
-    notes += [
-        f"{warning[0].upper()}{warning[1:]}: {n:,}." for warning, n in about["warnings"].items()
-    ]
-    for split in ("dev", "test"):
-        examples = data.examples(split)
-        predictions = predict(examples)
-        rows = (vars(e) | {"predicted": p} for e, p in zip(examples, predictions, strict=True))
-        write_jsonl(folder / f"{split}.jsonl", rows)
-        judge = JUDGES[about["kind"]](examples, metric)
-        for name, value in judge.all_scores(predictions).items():
-            scores.append(Score(**run, seed=seed, split=split, metric=name, value=value))
-    Results(scores, notes + judge.notes, list(curve)).save(folder)
+    warnings = about["warnings"].items()
+    return notes + [f"{warning[0].upper()}{warning[1:]}: {n:,}." for warning, n in warnings]

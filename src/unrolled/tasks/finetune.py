@@ -1,51 +1,35 @@
-"""The fine-tuning stage: one task, one embedding, one seed."""
+"""The fine-tuning stage: one task, embedding and seed, over its folds and shares of the labels."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from torch import Tensor
+import numpy as np
+import torch
 
-from unrolled.data.batching import Batch, shuffled_batches, sorted_batches
+from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import TaskData
 from unrolled.embeddings.interface import load_embedding
-from unrolled.job import Job
+from unrolled.embeddings.ready import parts_of
+from unrolled.job import CurvePoint, Job
+from unrolled.nn.scalar_mix import ScalarMix
+from unrolled.scoring.span_errors import span_errors
 from unrolled.settings.tasks import TaskSettings
 from unrolled.settings.training import Compute
-from unrolled.tasks.evaluation import JUDGES, write_results
+from unrolled.tasks.evaluation import Scoresheet
+from unrolled.tasks.labeller import Labeller
 from unrolled.tasks.model import TaskModel
+from unrolled.tasks.objective import Supervised
 from unrolled.tasks.tagger import Tagger
 from unrolled.tasks.translator import Translator
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 
-MODELS: dict[str, type[TaskModel[Any, Any]]] = {"tagging": Tagger, "translation": Translator}
-
-
-class Supervised:
-    """The objective of any task model. It never reads the test split."""
-
-    def __init__(self, model: TaskModel[Any, Any], data: TaskData, seed: int) -> None:
-        self.model, self.seed = model, seed
-        self.train, self.dev = data.examples("train"), data.examples("dev")
-        self.lengths = [model.length(example) for example in self.train]
-        self.judge = JUDGES[model.task.kind](self.dev, model.task.metric)
-        model.embedding.precompute([model.words(example) for example in self.train + self.dev])
-
-    def batches(self, epoch: int) -> list[Batch]:
-        tokens = self.model.task.training.batch_tokens
-        return shuffled_batches(self.lengths, tokens, self.seed, epoch)
-
-    def loss(self, batch: Batch, carried: Any) -> tuple[Tensor, None]:
-        return self.model.loss([self.train[index] for index in batch]), None
-
-    def evaluate(self) -> tuple[float, dict[str, float]]:
-        lengths = [self.model.length(example) for example in self.dev]
-        total = sum(
-            self.model.loss([self.dev[i] for i in batch]).item() * sum(lengths[i] for i in batch)
-            for batch in sorted_batches(lengths, self.model.prediction_tokens)
-        )
-        score = self.judge.score(self.model.predict(self.dev, quick=True))
-        return score, {"loss": total / sum(lengths), self.model.task.metric: score}
+MODELS: dict[str, type[TaskModel[Any, Any]]] = {
+    "tagging": Tagger,
+    "labelling": Labeller,
+    "translation": Translator,
+}
 
 
 def finetune(
@@ -58,10 +42,107 @@ def finetune(
     settings: TaskSettings,
     compute: Compute,
 ) -> None:
-    data = TaskData(data_folder)
+    """The model and the curve that are kept are the first fold's, with the most labels."""
+    sheet = Scoresheet(job.output, task, settings.metric, seed)
+    runs = sheet.results.details.setdefault("runs", [])
     with claim_device(compute, seed) as device:
-        embedding = load_embedding(embedding_folder, settings.model.unfreeze)
-        model = MODELS[settings.kind].create(settings, embedding, data).to(device)
-        curve = train(model, Supervised(model, data, seed), settings.training, compute, job)
-        model.save(job.output)
-        write_results(job.output, data, task, system, seed, settings.metric, model.predict, curve)
+        for data in TaskData(data_folder).folds():
+            examples = {split: data.examples(split) for split in SPLITS}
+            trainer = Trainer(job, data, examples, embedding_folder, compute, device, seed)
+            for fraction in sorted(set(settings.fractions), reverse=True):
+                fitted, predictions, details = trainer.run(settings, fraction, logged=not runs)
+                if not runs:
+                    fitted.model.save(job.output)
+                    sheet.results.curve.extend(fitted.curve)
+                sheet.add(data, system, predictions, fraction)
+                runs.append({"fold": data.about["fold"], "fraction": fraction, **details})
+    if parts := parts_of(embedding_folder):
+        sheet.results.notes.append(f"{system} stacks {' and '.join(parts)}.")
+    if settings.refit:
+        sheet.results.notes.append(f"{system} was refitted on train plus dev after scoring dev.")
+    sheet.save()
+
+
+def share_of(examples: list[Any], fraction: float, seed: int) -> list[Any]:
+    """The same for every embedding, and part of every larger share of the seed."""
+    order = np.random.default_rng(seed).permutation(len(examples))
+    return [examples[i] for i in np.sort(order[: max(1, round(fraction * len(examples)))])]
+
+
+class Fitted(NamedTuple):
+    model: TaskModel[Any, Any]
+    curve: list[CurvePoint]
+
+    def best(self) -> tuple[float, float]:
+        """The best dev score, and the epoch of the weights that were kept."""
+        key = f"dev_{self.model.task.metric}"
+        point = max(self.curve, key=lambda point: point[key])
+        return point[key], (point if point[key] else self.curve[-1])["epoch"]
+
+
+@dataclass
+class Trainer:
+    """Trains on one fold. Test labels are read only once every choice has been made."""
+
+    job: Job
+    data: TaskData
+    examples: dict[str, list[Any]]
+    embedding: Path
+    compute: Compute
+    device: torch.device
+    seed: int
+
+    def run(
+        self, settings: TaskSettings, fraction: float, logged: bool
+    ) -> tuple[Fitted, dict[str, list[Any]], dict[str, Any]]:
+        """The model, its predictions, and what was chosen or learned on the way."""
+        labelled = share_of(self.examples["train"], fraction, self.seed)
+        dev, test, trials = self.examples["dev"], self.examples["test"], settings.trials()
+        name, live = f"{self.data.about['fold']}-{fraction:g}", logged and len(trials) == 1
+        scores: list[float] = []
+        for index, change in enumerate(trials):
+            tried = _lengthened(settings.changed(change), fraction)
+            fitted = self._fit(f"{name}-{index}", tried, labelled, dev, live)
+            scores.append(fitted.best()[0])
+            if index == np.argmax(scores):
+                kept = fitted
+        for point in kept.curve if logged and not live else ():
+            self.job.log(point)
+        predictions, epochs = {"dev": kept.model.predict(dev)}, kept.best()[1]
+        if settings.refit:
+            labelled = labelled + share_of(dev, fraction, self.seed)
+            again = kept.model.task.changed({"training": {"epochs": epochs, "patience": None}})
+            kept = kept._replace(model=self._fit(f"{name}-refit", again, labelled, [], False).model)
+        predictions["test"] = kept.model.predict(test)
+
+        details = {"examples": len(labelled), "epochs": epochs, "shape": kept.model.shape()}
+        mixes = (part for part in kept.model.modules() if isinstance(part, ScalarMix))
+        details["mixes"] = [mix.scalars.softmax(0).tolist() for mix in mixes]
+        if len(trials) > 1:
+            details["sweep"] = list(zip(trials, scores, strict=True))
+        if settings.metric == "f1":
+            details["errors"] = span_errors(labelled, test, predictions["test"])
+        return kept, predictions, details
+
+    def _fit(
+        self, name: str, settings: TaskSettings, labelled: list[Any], dev: list[Any], live: bool
+    ) -> Fitted:
+        embedding = load_embedding(self.embedding, settings.model.unfreeze)
+        torch.manual_seed(self.seed)
+        model = MODELS[settings.kind].create(settings, embedding, self.data, labelled)
+        model.to(self.device)
+        # All the text, so that every fold, share and task that has it finds the same layers.
+        text = [model.words(example) for split in SPLITS for example in self.examples[split]]
+        embedding.precompute(text, self.job.cache or self.job.scratch)
+        log = self.job.log if live else lambda point: None
+        job = replace(self.job, scratch=self.job.scratch / name, log=log)
+        objective = Supervised(model, labelled, dev, self.seed)
+        return Fitted(model, train(model, objective, settings.training, self.compute, job))
+
+
+def _lengthened(settings: TaskSettings, fraction: float) -> TaskSettings:
+    """A hundredth of the labels gets ten times the epochs, and as many evaluations."""
+    training, factor = settings.training, fraction**-0.5
+    longer = {"epochs": training.epochs * factor}
+    longer["evaluations_per_epoch"] = training.evaluations_per_epoch / factor
+    return settings.changed({"training": longer})

@@ -17,7 +17,7 @@ from unrolled.settings.tasks import TaskSettings
 
 Example = TypeVar("Example")
 Prediction = TypeVar("Prediction")
-_PRETRAINED = "embedding.pretrained."  # saved apart, as a model folder of its own
+_PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
 
 
 class TaskModel(nn.Module, Generic[Example, Prediction]):
@@ -29,8 +29,8 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
         self.embedding = embedding
 
     @classmethod
-    def create(cls, settings: Any, embedding: Embedding, data: TaskData) -> Self:
-        """An untrained model, with vocabularies from the training split."""
+    def create(cls, settings: Any, embedding: Embedding, data: TaskData, train: list[Any]) -> Self:
+        """An untrained model, with vocabularies from the examples that it will train on."""
         raise NotImplementedError
 
     @classmethod
@@ -56,6 +56,14 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
     def predict_batch(self, batch: list[Example], quick: bool) -> list[Prediction]:
         raise NotImplementedError
 
+    def assess(self, batch: list[Example]) -> tuple[Tensor, list[Prediction]]:
+        """For dev during training: the loss, and quick predictions."""
+        return self.loss(batch), self.predict_batch(batch, quick=True)
+
+    def shape(self) -> dict[str, Any]:
+        """What the report may say about the model's size."""
+        return {}
+
     @torch.no_grad()
     def predict(self, examples: Sequence[Example], quick: bool = False) -> list[Prediction]:
         """``quick`` allows a cheaper search, for the scores taken during training."""
@@ -72,9 +80,9 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
         return next(self.parameters()).device
 
     def save(self, folder: Path) -> None:
-        settings = self.task.model_dump(mode="json", exclude={"data"})
+        settings = self.task.model_dump(mode="json", exclude={"data", "sweep"})
         settings["data"] = {"source": self.task.data.source}
-        weights = {k: v for k, v in self.state_dict().items() if not k.startswith(_PRETRAINED)}
+        weights = {k: v for k, v in self.state_dict().items() if _PRETRAINED not in k}
         save_model(folder, {"kind": self.task.kind, "settings": settings}, weights)
         self.embedding.save(folder / "embedding")
         self.write_parts(folder)
@@ -89,6 +97,6 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
             raise InputError(folder / "model.json", None, problem) from error
         embedding = load_embedding(folder / "embedding", settings.model.unfreeze)
         model = cls.read_parts(settings, embedding, folder)
-        pretrained = {k: v for k, v in model.state_dict().items() if k.startswith(_PRETRAINED)}
+        pretrained = {k: v for k, v in model.state_dict().items() if _PRETRAINED in k}
         model.load_state_dict(read_weights(folder) | pretrained)
         return model.eval()

@@ -66,7 +66,9 @@ class Translator(TaskModel[Pair, str]):
         self.dropout = Dropout(model.dropout)
 
     @classmethod
-    def create(cls, settings: Translation, embedding: Embedding, data: TaskData) -> Self:
+    def create(
+        cls, settings: Translation, embedding: Embedding, data: TaskData, train: list[Pair]
+    ) -> Self:
         return cls.read_parts(settings, embedding, data.folder)
 
     @classmethod

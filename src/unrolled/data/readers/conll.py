@@ -5,15 +5,16 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from unrolled.data.examples import Sentence
+from unrolled.data.examples import Labelled, Sentence
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.tags import TAG, to_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
-from unrolled.settings.data import TaggedData
+from unrolled.settings.data import ColumnData
 
 _DOCUMENT = "-DOCSTART-"
 _HEADINGS = {"tag", "tags", "label", "labels", "ner", "ne", "ner_tag", "ner_tags", "entity", "bio"}
+_HEADINGS |= {"upos", "xpos"}  # POS is itself a Treebank tag
 
 
 class _Row(NamedTuple):
@@ -21,35 +22,46 @@ class _Row(NamedTuple):
     cells: list[str]  # none on a blank line
 
 
-def read_conll(path: Path, settings: TaggedData) -> list[Sentence]:
+def read_conll(path: Path, settings: ColumnData) -> list[Sentence]:
+    return [
+        Sentence(w, to_spans(tags), document) for w, tags, document in _read(path, settings, TAG)
+    ]
+
+
+def read_conll_labels(path: Path, settings: ColumnData) -> list[Labelled]:
+    return [Labelled(*found) for found in _read(path, settings, re.compile(".+"))]
+
+
+def _read(
+    path: Path, settings: ColumnData, valid: re.Pattern[str]
+) -> list[tuple[list[str], list[str], str]]:
+    """Each sentence's words, tags and document."""
     rows = [_Row(number, _cells(line)) for number, line in read_lines(path, settings.encoding)]
     plain = [row for row in rows if row.cells and not row.cells[0].startswith(("#", _DOCUMENT))]
     if not plain:
         raise InputError(path, None, "has no rows of a word and its tag. Check the file.")
     width = Counter(len(row.cells) for row in plain).most_common(1)[0][0]
-    word, tag = _columns(path, [row for row in plain if len(row.cells) == width], settings)
+    word, tag = _columns(path, [row for row in plain if len(row.cells) == width], settings, valid)
     if len(plain[0].cells) == width and plain[0].cells[tag].lower() in _HEADINGS:
         rows.remove(plain[0])
 
-    sentences: list[Sentence] = []
+    found = []
     held: list[list[str]] = []
     documents = 0
     for number, cells in [*rows, _Row(0, [])]:
         if not cells or _DOCUMENT in cells[: word + 1]:
             if held:
                 words = [normalize(row[word]) for row in held]
-                spans = to_spans([row[tag] for row in held])
-                sentences.append(Sentence(words, spans, f"{path.name}#{documents}"))
+                found.append((words, [row[tag] for row in held], documents))
             held = []
             documents += bool(cells)
-        elif len(cells) == width and TAG.fullmatch(cells[tag]) and cells[word]:
+        elif not held and cells[0] == "#" and "=" in cells[2:]:  # as in "# sent_id = 3"
+            continue
+        elif len(cells) == width and valid.fullmatch(cells[tag]) and cells[word]:
             held.append(cells)
         elif held or not cells[0].startswith("#"):  # a comment can only precede a sentence
             raise InputError(path, number, _fault(cells, width, tag))
-    if not documents:
-        for sentence in sentences:
-            sentence.document = ""
-    return sentences
+    return [(w, tags, f"{path.name}#{n}" if documents else "") for w, tags, n in found]
 
 
 def _cells(line: str) -> list[str]:
@@ -69,7 +81,9 @@ def _fault(cells: list[str], width: int, tag: int) -> str:
     return f"'{cells[tag]}' is not a span tag. Use O, or a prefix and a type as in B-PER."
 
 
-def _columns(path: Path, rows: list[_Row], settings: TaggedData) -> tuple[int, int]:
+def _columns(
+    path: Path, rows: list[_Row], settings: ColumnData, valid: re.Pattern[str]
+) -> tuple[int, int]:
     """Which columns hold the words and the tags, counted from 0."""
     first, width = rows[0].number, len(rows[0].cells)
     if width < 2:
@@ -83,7 +97,9 @@ def _columns(path: Path, rows: list[_Row], settings: TaggedData) -> tuple[int, i
     def mostly(column: int, pattern: re.Pattern[str]) -> bool:
         return sum(bool(pattern.fullmatch(cell)) for cell in columns[column]) > len(rows) / 2
 
-    tagged = [column for column in range(width) if mostly(column, TAG)]
+    tagged = [column for column in range(width) if mostly(column, valid)]
+    if width == 10 and not settings.tag_column and columns[0][0] == "1" and valid is not TAG:
+        raise InputError(path, first, "looks like CoNLL-U. Set `format: conllu`, or `tag_column`.")
     if settings.tag_column:
         tag = settings.tag_column - 1
     elif width - 1 in tagged or len(tagged) == 1:
@@ -92,8 +108,8 @@ def _columns(path: Path, rows: list[_Row], settings: TaggedData) -> tuple[int, i
         names = " and ".join(str(column + 1) for column in tagged)
         raise InputError(path, first, f"columns {names} could hold the tags. Set `tag_column`.")
     else:
-        problem = "no column holds span tags such as O and B-PER. Check the file and its `format`."
-        raise InputError(path, first, problem)
+        remedy = "Check the file and its `format`. For one label a word, use `kind: labelling`."
+        raise InputError(path, first, f"no column holds span tags such as O and B-PER. {remedy}")
     if settings.word_column:
         return settings.word_column - 1, tag
     others = [column for column in range(width) if column != tag]

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import to_spans
-from unrolled.data.tokenizer import normalize
+from unrolled.data.tokenizer import unescaped
 from unrolled.errors import InputError
 
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
-_PLAIN = {**_BRACKETS, "``": '"', "''": '"', "`": "'"}  # undoes the Treebank's escapes
+FOLDS = 10
 
 
 def read_mpqa(path: Path, layer: str, fold: int) -> dict[str, list[Sentence]]:
@@ -33,7 +32,7 @@ def _read(path: Path, layer: str, fold: int) -> dict[str, list[Sentence]]:
     for document, block in zip(documents, blocks, strict=True):
         if document in split_of:
             rows = [line.split("\t") for line in block.split("\n")]
-            words = [normalize(_PLAIN.get(row[0], row[0])) for row in rows]
+            words = [unescaped(row[0]) for row in rows]
             spans = to_spans([row[-1] for row in rows], layer.upper())
             splits[split_of[document]].append(Sentence(words, spans, document))
     return splits

@@ -11,7 +11,7 @@ from pathlib import Path
 from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import Sentence
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.tags import Span
+from unrolled.data.tags import word_spans
 from unrolled.data.tokenizer import tokenize
 from unrolled.errors import InputError
 
@@ -55,16 +55,7 @@ def _sentence(text: str, document: str, cells: list[str], notes: Counter[str]) -
     if not tokens or not 0 <= start < end <= len(text):
         raise ValueError
     offsets = [(start + token.start, start + token.end) for token in tokens]
-    spans: list[Span] = []
-    marks = [cell.split(":", 2) for cell in cells[2:]]
-    for first, last, label in sorted((int(a), int(b), label) for a, b, label in marks):
-        inside = [index for index, (a, b) in enumerate(offsets) if a < last and first < b]
-        if not inside or not label or first < start or last > end:
-            raise ValueError
-        if first > offsets[inside[0]][0] or last < offsets[inside[-1]][1]:
-            notes["spans widened to whole words"] += 1
-        if spans and inside[0] < spans[-1].end:
-            notes["spans dropped for overlapping an earlier one"] += 1
-        else:
-            spans.append(Span(inside[0], inside[-1] + 1, label))
-    return Sentence([token.word for token in tokens], spans, document, offsets)
+    marks = sorted((int(a), int(b), label) for a, b, label in (c.split(":", 2) for c in cells[2:]))
+    if any(not label or first < start or last > end for first, last, label in marks):
+        raise ValueError
+    return Sentence([t.word for t in tokens], word_spans(marks, offsets, notes), document, offsets)

@@ -1,0 +1,39 @@
+"""CoNLL-U, the format of Universal Dependencies: the syntactic words and their parts of speech."""
+
+import re
+from pathlib import Path
+
+from unrolled.data.examples import Labelled
+from unrolled.data.readers.lines import read_lines
+from unrolled.data.tokenizer import normalize
+from unrolled.errors import InputError
+from unrolled.settings.data import LabelledData
+
+_COLUMNS = {"upos": 3, "xpos": 4}
+_NO_WORD = re.compile(r"\d+[-.]\d+")  # the range of a contraction, or an empty node
+
+
+def read_conllu(path: Path, settings: LabelledData) -> list[Labelled]:
+    sentences = [Labelled([])]
+    documents, column = 0, _COLUMNS[settings.field]
+    for number, line in read_lines(path, settings.encoding):
+        last, cells = sentences[-1], line.strip(" \t").split("\t")
+        if not line.strip():
+            sentences += [Labelled([])] * bool(last.words)
+        elif cells[0].startswith("#"):
+            documents += bool(re.match(r"#\s*newdoc\b", cells[0]))
+        elif len(cells) != 10 or not all(cells):
+            problem = "should have ten columns with tabs between them. Write _ in an empty one."
+            raise InputError(path, number, problem)
+        elif not _NO_WORD.fullmatch(cells[0]):
+            if cells[0] != str(expected := len(last.words) + 1):
+                problem = f"should be word {expected}. Put a blank line between sentences."
+                raise InputError(path, number, problem)
+            if cells[column] == "_":
+                raise InputError(path, number, f"has no {settings.field}. Add it, or set `field`.")
+            last.words.append(normalize(cells[1]))
+            last.labels.append(cells[column])
+            last.document = f"{path.name}#{documents}" if documents else ""
+    if not sentences[0].words:
+        raise InputError(path, None, "has no words. Check the file.")
+    return [sentence for sentence in sentences if sentence.words]

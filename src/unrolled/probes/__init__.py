@@ -1,0 +1,1 @@
+"""What each layer of an embedding knows."""

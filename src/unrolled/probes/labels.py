@@ -1,0 +1,98 @@
+"""A linear classifier on each frozen layer, for labels such as parts of speech."""
+
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from unrolled.data.batching import Batch, shuffled_batches
+from unrolled.data.dataset import SPLITS
+from unrolled.data.examples import TaskData
+from unrolled.embeddings.interface import load_embedding, sentence_layers
+from unrolled.job import Job
+from unrolled.settings.probes import LabelProbe
+from unrolled.settings.training import Compute
+from unrolled.tasks.baselines import add_baseline
+from unrolled.tasks.evaluation import Scoresheet
+from unrolled.training.device import claim_device
+from unrolled.training.loop import train
+
+
+class Probe(nn.Module):
+    """A model and its objective. Standardising keeps it linear, and layers of any scale alike."""
+
+    def __init__(
+        self, vectors: dict[str, Tensor], labels: dict[str, Tensor], settings: LabelProbe
+    ) -> None:
+        super().__init__()
+        self.vectors, self.labels, self.settings = vectors, labels, settings
+        sample = vectors["train"][:: 1 + len(labels["train"]) // 20000].float()
+        self.spread, self.mean = torch.std_mean(sample, 0, correction=0)
+        self.output = nn.Linear(len(self.mean), int(labels["train"].max()) + 1)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return self.output((vectors - self.mean) / (self.spread + 1e-3))
+
+    def batches(self, epoch: int) -> list[Batch]:
+        ones = np.ones(len(self.labels["train"]), np.intp)
+        return shuffled_batches(
+            ones, self.settings.training.batch_tokens, self.settings.seed, epoch
+        )
+
+    def loss(self, batch: Batch, carried: Any) -> tuple[Tensor, None]:
+        return F.cross_entropy(
+            self(self.vectors["train"][batch]), self.labels["train"][batch]
+        ), None
+
+    def evaluate(self) -> tuple[float, dict[str, float]]:
+        accuracy = 100 * (self.predict("dev") == self.labels["dev"]).double().mean().item()
+        return accuracy, {"accuracy": accuracy}
+
+    @torch.no_grad()
+    def predict(self, split: str) -> Tensor:
+        return torch.cat([self(rows).argmax(1) for rows in self.vectors[split].split(4096)])
+
+
+def probe_labels(
+    job: Job,
+    name: str,
+    data_folder: Path,
+    embedding_folder: Path,
+    settings: LabelProbe,
+    compute: Compute,
+) -> None:
+    data, sheet = TaskData(data_folder), Scoresheet(job.output, name, "accuracy", settings.seed)
+    examples = {split: data.examples(split) for split in SPLITS}
+    names = sorted({label for example in examples["train"] for label in example.labels})
+    ids = {label: index for index, label in enumerate(names)}
+    add_baseline(sheet, data)
+    with claim_device(compute, settings.seed) as device:
+        embedding = load_embedding(embedding_folder).to(device).eval()
+        layers, labels = {}, {}
+        for split, sentences in examples.items():
+            found = sentence_layers(embedding, [s.words for s in sentences], device)
+            rows = {index: row.half() for index, row in found}
+            layers[split] = torch.cat([rows.pop(i) for i in range(len(sentences))]).to(device)
+            wanted = [ids.get(label, -1) for s in sentences for label in s.labels]
+            labels[split] = torch.tensor(wanted, device=device)
+        for depth in range(layers["train"].shape[1]):
+            torch.manual_seed(settings.seed)
+            vectors = {split: layers[split][:, depth] for split in SPLITS}
+            probe = Probe(vectors, labels, settings).to(device)
+            own = replace(job, scratch=job.scratch / str(depth), log=lambda point: None)
+            train(probe, probe, settings.training, compute, own)
+            predictions = {}
+            for split in ("dev", "test"):
+                flat = (names[index] for index in probe.predict(split).tolist())
+                predictions[split] = [list(islice(flat, len(s.words))) for s in examples[split]]
+            sheet.add(data, f"layer{depth}", predictions)
+    sheet.results.notes.append(
+        f"Each row is a linear classifier on one layer of {settings.embedding}; layer0 has no "
+        "context. memorise gives a word its commonest label."
+    )
+    sheet.save()

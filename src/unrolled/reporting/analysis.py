@@ -1,0 +1,125 @@
+"""What lies behind a task's scores: its errors, its sweeps, and what its biLM's layers held."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unrolled.reporting.canvas import grid
+from unrolled.reporting.markdown import bullets, escape, pipe_table
+from unrolled.reporting.summary import Table
+from unrolled.scoring.span_errors import NOTHING, WRONG_ENDS
+from unrolled.storage import read_json
+
+
+def errors(table: Table) -> list[str]:
+    systems = [system for system, runs in table.details.items() if "errors" in runs[0]]
+    if not systems:
+        return []
+    best, rows = table.best(systems), []
+    runs = len(table.details[best])
+    for part, suffix in (("types", ""), ("phrases", " in training")):
+        pooled = {system: _pooled(table, system, part) for system in systems}
+        for name, counts in sorted(pooled[best].items()):
+            rows.append([escape(name) + suffix, f"{counts['gold'] / runs:,.0f}"])
+            rows[-1] += [_f1(pooled[system][name]) for system in systems]
+    confusion = _pooled(table, best, "confusion")
+    types = sorted(_pooled(table, best, "types"))
+    columns = [*types, WRONG_ENDS, NOTHING]
+    matrix = [
+        [escape(gold), *(f"{n / runs:,.1f}" if (n := confusion[gold][c]) else "" for c in columns)]
+        for gold in [*types, NOTHING]
+    ]
+    return [
+        *(f"### {table.task}: test f1 by kind of span", ""),
+        *pipe_table(["spans", "gold", *systems], rows),
+        *bullets(["A phrase is seen if the same words were a span, of any type, in training."]),
+        *(f"What {best} predicts for each gold span, as the mean of its runs:", ""),
+        *pipe_table(["gold", *map(escape, columns)], matrix),
+    ]
+
+
+def _pooled(table: Table, system: str, part: str) -> dict[str, Counter[str]]:
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for run in table.details[system]:
+        for name, counts in run["errors"][part].items():
+            totals[name].update(counts)
+    return totals
+
+
+def _f1(counts: Counter[str]) -> str:
+    spans = counts["predicted"] + counts["gold"]
+    return f"{200 * counts['right'] / spans:.1f}" if spans else ""
+
+
+def sweeps(table: Table) -> list[str]:
+    """Each trial's mean dev score by system, and how many runs chose it."""
+    cells: dict[str, dict[str, list[tuple[float, bool]]]] = {}
+    for system, runs in table.details.items():
+        for trials in (run["sweep"] for run in runs if "sweep" in run):
+            best = np.argmax([score for _, score in trials])
+            for index, (change, score) in enumerate(trials):
+                words = (f"{k} {v}" for part in change.values() for k, v in part.items())
+                row = cells.setdefault(escape(", ".join(words)), {})
+                row.setdefault(system, []).append((score, bool(index == best)))
+    if not cells:
+        return []
+    systems = list(dict.fromkeys(system for row in cells.values() for system in row))
+
+    def shown(found: list[tuple[float, bool]]) -> str:
+        scores, chosen = np.array(found).T
+        return f"{scores.mean():.1f} ({chosen.sum():.0f})"
+
+    rows = [[k, *(shown(row[s]) if s in row else "" for s in systems)] for k, row in cells.items()]
+    return [
+        *(f"### {table.task}: dev {table.metric} in the sweep", ""),
+        *pipe_table(["settings", *systems], rows),
+        *bullets(["In brackets is the number of runs that chose these settings."]),
+    ]
+
+
+def mixes(tables: list[Table], out: Path) -> list[str]:
+    """The learned weight of each biLM layer, as the mean of a system's runs."""
+    found: dict[str, Any] = {}
+    for table in tables:
+        for system, runs in table.details.items():
+            for index, weights in enumerate(zip(*(run["mixes"] for run in runs), strict=False)):
+                name = f"{table.task}, {system}" + f" ({index + 1})" * bool(index)
+                found[name] = np.mean([w for w in weights if len(w) == len(weights[0])], 0)
+    if not found:
+        return []
+    figure, (ax,) = grid(1, 1, (7, 1.3 + 0.35 * len(found)))
+    left = np.zeros(len(found))
+    for depth in range(max(map(len, found.values()))):
+        shares = [weights[depth] if depth < len(weights) else 0 for weights in found.values()]
+        colour = ("#CCCCCC", "#56B4E9", "#E69F00", "#009E73", "#CC79A7")[depth % 5]
+        bars = ax.barh(list(found), shares, left=left, color=colour, label=f"layer {depth}")
+        ax.bar_label(
+            bars, [f"{s:.2f}" * (s > 0.06) for s in map(float, shares)], label_type="center"
+        )
+        left += shares
+    ax.invert_yaxis()
+    ax.set(xlim=(0, 1), xlabel="learned weight; layer 0 has no context")
+    figure.legend(frameon=False, loc="outside right center")
+    figure.savefig(out / "mixes.png", dpi=90)
+    return ["## The learned mix of the biLM's layers", "", "![Weights by layer](mixes.png)", ""]
+
+
+def contexts(folders: list[Path]) -> list[str]:
+    lines = []
+    for found in (
+        read_json(f / "contexts.json") for f in folders if (f / "contexts.json").exists()
+    ):
+        for word in found["words"]:
+            near = escape(", ".join(word["neighbours"])) or "none, since it lacks the word"
+            lines += [f'## The nearest uses of "{escape(word["word"])}"', ""]
+            lines += [f"In {found['beside']}, every use has the same neighbours: {near}.", ""]
+            rows = [
+                [escape(query["query"]) * (not rank), escape(sentence)]
+                for query in word["queries"]
+                for rank, sentence in enumerate(query["nearest"] or [""])
+            ]
+            column = f"nearest of {word['searched']:,} in the top layer of {found['embedding']}"
+            lines += pipe_table(["sentence", column], rows, text_columns=2)
+    return lines

@@ -1,0 +1,50 @@
+"""Label-efficiency curves: the test score against the share of the labels."""
+
+from pathlib import Path
+
+from unrolled.reporting.canvas import colours_of, grid
+from unrolled.reporting.markdown import bullets, cell, gain_cell, paragraph, percent, pipe_table
+from unrolled.reporting.summary import Table
+from unrolled.reporting.verdicts import verdict
+
+
+def label_curve(tables: list[Table], out: Path) -> list[str]:
+    """``tables`` are one task's."""
+    tables = sorted((table for table in tables if table.trained), key=lambda t: t.fraction)
+    if len(tables) < 2:
+        return []
+    whole, name = tables[-1], f"labels-{tables[0].task}.png"
+    systems = list(dict.fromkeys(s for table in reversed(tables) for s in table.trained))
+    figure, (ax,) = grid(1, 1, (6, 3.8))
+    for system, colour in colours_of(systems).items():
+        own = [table for table in tables if system in table.values]
+        means = [table.mean(system, table.lead) for table in own]
+        spreads = [table.spread(system, table.lead) or 0 for table in own]
+        ax.errorbar([t.fraction for t in own], means, spreads, fmt="o-", c=colour, label=system)
+    ax.set(xscale="log", xlabel="share of the training labels", ylabel=" ".join(whole.lead))
+    ax.set_xticks([t.fraction for t in tables], [percent(t.fraction) for t in tables])
+    ax.minorticks_off()
+    ax.set_title(whole.title, fontsize="medium")
+    ax.legend(frameon=False)
+    figure.savefig(out / name, dpi=90)
+
+    compared = [s for s in systems if whole.baseline in systems and s != whole.baseline]
+    header = ["labels", "sentences", "runs", *systems]
+    header += [f"{system} over {whole.baseline}" for system in compared]
+    rows = []
+    for table in tables:
+        first = table.trained[0]
+        sentences = f"{table.details[first][0]['examples']:,}" if first in table.details else ""
+        runs = sorted({len(table.values[system][table.lead]) for system in table.trained})
+        rows.append([percent(table.fraction), sentences, ", ".join(map(str, runs))])
+        rows[-1] += [cell(table, s, table.lead) if s in table.values else "" for s in systems]
+        rows[-1] += [gain_cell(table, s) if s in table.values else "" for s in compared]
+    sentence = verdict(tables[0])
+    note = "Every share picks its weights on the whole dev set, and trains for more epochs."
+    return [
+        *(f"### {whole.task}: test {whole.metric} by share of the labels", ""),
+        *pipe_table(header, rows),
+        *paragraph(sentence and f"With {percent(tables[0].fraction)}: i{sentence[1:]}"),
+        *bullets([note]),
+        *(f"![Score against labels]({name})", ""),
+    ]

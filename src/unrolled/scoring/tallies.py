@@ -1,0 +1,37 @@
+"""Test scores as sums over documents or sentences, which is what a bootstrap resamples."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from unrolled.scoring.translations import TranslationScorer
+
+Tallies = NDArray[np.float64]  # (units, counts)
+_FILE = "tallies.safetensors"
+
+
+def run_name(system: str, fraction: float = 1, fold: int | None = None) -> str:
+    return f"{system} {fraction:g} {fold}"
+
+
+def save_tallies(folder: Path, tallies: dict[str, Tallies]) -> None:
+    save_file(tallies, folder / _FILE)
+
+
+def load_tallies(folder: Path) -> dict[str, Tallies]:
+    return load_file(folder / _FILE) if (folder / _FILE).exists() else {}
+
+
+def scores_of(metric: str, sums: Tallies) -> NDArray[np.float64]:
+    """The score for each row of summed tallies."""
+    if metric in ("bleu", "chrf"):
+        return TranslationScorer.from_sums(metric, sums)
+    first = sums[:, 0] / np.maximum(sums[:, 1], 1)
+    if metric == "perplexity":  # log-probability, tokens
+        return np.exp(-first.clip(min=-700))
+    if metric == "accuracy":  # right, all
+        return 100 * first
+    recall = sums[:, 2] / np.maximum(sums[:, 3], 1)  # credit, predicted, credit, gold
+    return 200 * first * recall / np.maximum(first + recall, 1e-300)
