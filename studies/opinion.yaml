@@ -66,11 +66,6 @@ variants:
   both-200k-3: {<<: *depth, change: {model: {layers: 3, budget: 200000}}}
   both-200k-4: {<<: *depth, change: {model: {layers: 4, budget: 200000}}}
   both-200k-5: {<<: *depth, change: {model: {layers: 5, budget: 200000}}}
-  right-200k-1: {<<: *depth, change: {model: {layers: 1, budget: 200000, bidirectional: false}}}
-  right-200k-2: {<<: *depth, change: {model: {layers: 2, budget: 200000, bidirectional: false}}}
-  right-200k-3: {<<: *depth, change: {model: {layers: 3, budget: 200000, bidirectional: false}}}
-  right-200k-4: {<<: *depth, change: {model: {layers: 4, budget: 200000, bidirectional: false}}}
-  right-200k-5: {<<: *depth, change: {model: {layers: 5, budget: 200000, bidirectional: false}}}
 
 report:
   baselines: {depth: both-24k-1}

@@ -35,3 +35,14 @@ def project(tmp_path, monkeypatch):
     made = Project.create(tmp_path / "my project")
     monkeypatch.chdir(made.root)
     return made
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def write(content, name="data"):
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return folder / name
+
+    return write

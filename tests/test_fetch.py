@@ -1,4 +1,6 @@
 import hashlib
+import io
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -52,6 +54,29 @@ def test_a_download_is_retried_checked_and_kept(server, job):
         fetch.fetch_dataset(job(name), toy)
         assert (job(name).output / "a.txt").read_bytes() == CONTENT
     assert server.requests == 3
+
+
+def test_an_archive_is_unpacked_checked_by_its_files_and_kept(server, job):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as tar:
+        for name in ("top/data/part/a", "top/other"):
+            (member := tarfile.TarInfo(name)).size = len(CONTENT)
+            tar.addfile(member, io.BytesIO(CONTENT))
+    listing = f"{hashlib.sha256(CONTENT).hexdigest()}  part/a\n".encode()
+    archive = {"url": f"http://127.0.0.1:{server.server_port}/a.tar.gz", "folder": "data"}
+    toy = entry(server, files={}, archive=archive | {"sha256": hashlib.sha256(listing).hexdigest()})
+    server.replies = [b"not an archive", packed.getvalue()]
+    with pytest.raises(
+        UserError, match=r"(?s)Could not download toy.*put the contents of its data"
+    ):
+        fetch.fetch_dataset(job("broken"), toy)
+    for name in ("first", "second"):
+        fetch.fetch_dataset(job(name), toy)
+        assert (job(name).output / "part/a").read_bytes() == CONTENT
+        assert not (job(name).output / "other").exists()
+    assert server.requests == 2
+    Path("data/downloads/toy/part/a").write_text("changed")
+    with pytest.raises(UserError, match="wrong checksum"):
+        fetch.fetch_dataset(job("third"), toy)
 
 
 def test_a_failed_download_says_which_file_to_put_where(server, job):

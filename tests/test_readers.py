@@ -28,17 +28,6 @@ SENTENCES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def file(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-
-    def write(content, name="data"):
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return folder / name
-
-    return write
-
-
 def conll(path, **options):
     return [(s.words, s.spans) for s in read_conll(path, TaggedData(source="x", **options))]
 

@@ -30,6 +30,12 @@ FAULTS = [
     ("word2vec.random", {"corpus": "plain"}, "'random' is taken"),
     ("variants.translator.change.model.layer", 2, r"change\.model\.layer: .* mean 'layers'"),
     ("variants.twin", {"task": "ner", "embedding": "bilm", "system": "bilm"}, "another run has"),
+    ("tasks.ner.sweep", {"model": {"dropout": [0.1, 2]}}, r"sweep\.model\.dropout: should be less"),
+    ("stacks.both", {"of": ["bilm", "both"]}, "defines no 'both'"),
+    ("probes.labels.linear", {"embedding": "bilm", "task": "ner"}, "defines no 'ner'"),
+    ("bilm.bilm.model.projection", {"size": 4}, "Remove `cell`, `tied_words`"),
+    ("pretrained.big", {"from": "results/pretrain/embeddings/bilm"}, "Run the pretrain study"),
+    ("report.baselines", {"ner": "blim"}, "Did you mean 'bilm'"),
     ("format", 2, "Upgrade unrolled"),
 ]
 
@@ -63,6 +69,16 @@ def test_a_variant_changes_only_what_it_names(project):
     project.set("variants.wide", {"task": "ner", "embedding": "random", "change": change})
     model = project.graph().stages["finetune_variant@wide"].arguments["settings"].model
     assert (model.characters.filters, model.characters.max_bytes) == ({5: 2}, 8)
+
+
+def test_continued_pretraining_is_kept_from_the_test_text_of_other_folds(project):
+    project.set("continued.more", {"bilm": "bilm", "task": "ner"})
+    project.set("stacks.both", {"of": ["more", "word2vec"]})
+    project.set("grid.embeddings", ["both"])
+    assert "continue_bilm@more" in project.graph().stages
+    project.set("tasks.ner.data.folds", 3)
+    with pytest.raises(UserError, match="another fold of 'ner' tests on"):
+        project.graph()
 
 
 def test_own_files_cannot_lie_where_the_study_writes(project):

@@ -14,7 +14,7 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
     if len(tables) < 2:
         return []
     whole, name = tables[-1], f"labels-{tables[0].task}.png"
-    systems = list(dict.fromkeys(s for table in reversed(tables) for s in table.trained))
+    systems = list(dict.fromkeys(s for table in reversed(tables[:-1]) for s in table.trained))
     figure, (ax,) = grid(1, 1, (6, 3.8))
     for system, colour in colours_of(systems).items():
         own = [table for table in tables if system in table.values]

@@ -60,7 +60,11 @@ def write_report(
     page = render(study, sections, commits, settings.notes)
     (out / "tables.md").write_text(page, encoding="utf-8")
 
-    scores = (asdict(s) | {"value": round(s.value, 3)} for run in runs for s in run.scores)
+    scores = (
+        asdict(score) | {"fraction": f"{score.fraction:g}", "value": round(score.value, 3)}
+        for run in runs
+        for score in run.scores
+    )
     _write_csv(out / "results.csv", [field.name for field in fields(Score)], scores)
     write_json(out / "provenance.json", {"stages": provenance})
     titles = {s: table.title for table in reversed(settings.tables.values()) for s in table.systems}
