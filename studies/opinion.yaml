@@ -43,7 +43,7 @@ tasks:
       output: softmax
       scheme: bio
       outside_weight: 0.3
-    training: {epochs: 4, batch_tokens: 1024, learning_rate: 0.003, evaluations_per_epoch: 0.5}
+    training: {epochs: 3, batch_tokens: 1024, learning_rate: 0.006, evaluations_per_epoch: 0.667}
 
 grid:
   tasks: [dse, ese, targets]

@@ -14,6 +14,7 @@ from torch.func import functional_call
 
 from unrolled.nn.wide_lstm import WIDE, wide_lstm
 
+NARROW = 128  # units
 State = Any  # h, or (h, c) for a cell with a memory; each is (1, batch, hidden)
 
 
@@ -49,8 +50,10 @@ def run_cell(
             return cell(x, state)
         return functional_call(cell, {"weight_hh_l0": recurrent_weight}, (x, state))
 
-    if x.is_cuda:
-        with torch.autocast("cuda", enabled=False):  # float16 in cuDNN would need loss scaling
+    # Float16 in cuDNN would need loss scaling. On a CPU, small products are slower in bfloat16.
+    narrow = isinstance(cell, nn.RNN) and cell.hidden_size < NARROW
+    if x.is_cuda or (narrow and torch.is_autocast_enabled("cpu")):
+        with torch.autocast(x.device.type, enabled=False):
             return run(x.float())
     if isinstance(cell, nn.LSTM) and cell.hidden_size >= WIDE and torch.is_autocast_enabled("cpu"):
         w, u, b, c = cell.parameters()
