@@ -25,9 +25,22 @@ tasks:
       word_dropout: 0.2
       dropout: 0.3
       characters: {filters: {2: 32, 3: 64, 4: 32}, highways: 0}
-    training: {epochs: 10, batch_tokens: 1024, learning_rate: 0.006}
+    training: {epochs: 10, batch_tokens: 1024, learning_rate: 0.006, evaluations_per_epoch: 0.25}
+    fractions: [0.1, 1]
 
 grid:
   tasks: [ner]
   embeddings: [random, word2vec, bilm]
   seeds: [1, 2, 3]
+
+variants:  # the rest of the label-efficiency curve, with one seed
+  random-shares: &shares
+    {task: ner, embedding: random, system: random, change: {fractions: [0.01, 0.03, 0.3]}}
+  word2vec-shares: {<<: *shares, embedding: word2vec, system: word2vec}
+  bilm-shares: {<<: *shares, embedding: bilm, system: bilm}
+
+report:
+  notes:
+    - >-
+      Published test F1, with far more pretraining text: 83.6 with no vectors and 90.9 with them
+      (Lample et al. 2016); 90.15, and 92.22 with ELMo (Peters et al. 2018).
