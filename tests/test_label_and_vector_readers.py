@@ -57,20 +57,32 @@ def test_a_conllu_fault_names_its_line(file, second, message):
 
 def test_labels_in_columns_are_never_spans(file):
     text = "# sent_id = 3\n1 # x SYM\n2 Ada x B-X\n3 's x POS\n\n1 Go x VB\n"
-    found = [(s.words, s.labels) for s in read_conll_labels(file(text), DATA)]
+    found = [
+        (s.words, s.labels)
+        for s in read_conll_labels(file(text), LabelledData(source="x", tag_column=4))
+    ]
     assert found == [(["#", "Ada", "'s"], ["SYM", "B-X", "POS"]), (["Go"], ["VB"])]
-    with pytest.raises(InputError, match="Set `format: conllu`"):
-        read_conll_labels(file(row(1, "a", "X")), DATA)
+    for unclear, remedy in (
+        (text, "columns 2 to 4 could be labels. Set `tag_column`"),
+        ("NN cat\nNN dog\n", "more labels than there are words"),
+        (row(1, "a", "X"), "Set `format: conllu`"),
+    ):
+        with pytest.raises(InputError, match=remedy):
+            read_conll_labels(file(unclear), DATA)
+
+
+REVIEW = "The room and beds were hard"
 
 
 def opinion(polarity, *places):
-    return {"Target": [["?"] * len(places), list(places)], "Polarity": polarity}
+    quotes = [REVIEW[slice(*map(int, place.split(":")))] for place in places]
+    return {"Target": [quotes, list(places)], "Polarity": polarity}
 
 
 def test_opinion_targets_take_their_polarity_and_odd_ones_are_counted(file):
     opinions = [opinion("Negative", "4:8"), *[opinion("Positive", "4:8")] * 2, opinion("Positive")]
     opinions += [opinion("Negative", "13:17", "23:27"), opinion("Negative", "13:15")]
-    records = [{"sent_id": "hotel-1", "text": "The room and beds were hard", "opinions": opinions}]
+    records = [{"sent_id": "hotel-1", "text": REVIEW, "opinions": opinions}]
     notes = Counter()
     (sentence,) = read_opinions(file(json.dumps(records)), "utf-8", notes)
     assert sentence.spans == [(1, 2, "Positive"), (3, 4, "Negative"), (5, 6, "Negative")]
@@ -89,7 +101,7 @@ def test_opinion_targets_take_their_polarity_and_odd_ones_are_counted(file):
         ('[\n{"text" 3}]', "data:2: is not JSON"),
         ("{}", "should be a list"),
         ('[{"text": "a"}]', "sentence 1 should have"),
-        (json.dumps([{"text": "a", "opinions": [opinion("Good", "5:9")]}]), "no word lies at 5:9"),
+        (json.dumps([{"text": "a", "opinions": [opinion("Good", "5:9")]}]), "has '' at 5:9"),
     ],
 )
 def test_a_fault_in_opinions_is_named(file, text, message):

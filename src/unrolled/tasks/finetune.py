@@ -17,6 +17,7 @@ from unrolled.scoring.span_errors import span_errors
 from unrolled.settings.tasks import TaskSettings
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import Scoresheet
+from unrolled.tasks.judges import JUDGES
 from unrolled.tasks.labeller import Labeller
 from unrolled.tasks.model import TaskModel
 from unrolled.tasks.objective import Supervised
@@ -73,11 +74,11 @@ class Fitted(NamedTuple):
     model: TaskModel[Any, Any]
     curve: list[CurvePoint]
 
-    def best(self) -> tuple[float, float]:
-        """The best dev score, and the epoch of the weights that were kept."""
+    def epochs(self) -> float:
+        """How long the weights that were kept had trained."""
         key = f"dev_{self.model.task.metric}"
         point = max(self.curve, key=lambda point: point[key])
-        return point[key], (point if point[key] else self.curve[-1])["epoch"]
+        return (point if point[key] else self.curve[-1])["epoch"]
 
 
 @dataclass
@@ -103,12 +104,13 @@ class Trainer:
         for index, change in enumerate(trials):
             tried = _lengthened(settings.changed(change), fraction)
             fitted = self._fit(f"{name}-{index}", tried, labelled, dev, live)
-            scores.append(fitted.best()[0])
+            found = fitted.model.predict(dev)
+            scores.append(JUDGES[settings.kind](dev, settings.metric).score(found))
             if index == np.argmax(scores):
-                kept = fitted
+                kept, predictions = fitted, {"dev": found}
         for point in kept.curve if logged and not live else ():
             self.job.log(point)
-        predictions, epochs = {"dev": kept.model.predict(dev)}, kept.best()[1]
+        epochs = kept.epochs()
         if settings.refit:
             labelled = labelled + share_of(dev, fraction, self.seed)
             again = kept.model.task.changed({"training": {"epochs": epochs, "patience": None}})

@@ -98,8 +98,14 @@ def _columns(
         return sum(bool(pattern.fullmatch(cell)) for cell in columns[column]) > len(rows) / 2
 
     tagged = [column for column in range(width) if mostly(column, valid)]
-    if width == 10 and not settings.tag_column and columns[0][0] == "1" and valid is not TAG:
-        raise InputError(path, first, "looks like CoNLL-U. Set `format: conllu`, or `tag_column`.")
+    numbered = [column for column in range(width) if mostly(column, re.compile(r"\d+"))]
+    if valid is not TAG and not settings.tag_column:  # any column could hold such labels
+        if width - (0 in numbered) > 2:
+            remedy = "Set `format: conllu`" if width == 10 else "Set `tag_column`"
+            raise InputError(path, first, f"any of columns 2 to {width} could be labels. {remedy}.")
+        if len(set(columns[-1])) > len(set(columns[-2])):
+            problem = f"column {width} has more labels than there are words. Set `tag_column`."
+            raise InputError(path, first, problem)
     if settings.tag_column:
         tag = settings.tag_column - 1
     elif width - 1 in tagged or len(tagged) == 1:
@@ -113,5 +119,5 @@ def _columns(
     if settings.word_column:
         return settings.word_column - 1, tag
     others = [column for column in range(width) if column != tag]
-    worded = [column for column in others if not mostly(column, re.compile(r"\d+"))]
+    worded = [column for column in others if column not in numbered]
     return (worded or others)[0], tag

@@ -37,10 +37,12 @@ def _sentence(record: dict[str, Any], notes: Counter[str]) -> Sentence:
     tokens = list(re.finditer(r"\S+", record["text"]))
     polarities: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
     for opinion in record["opinions"]:
-        parts = opinion["Target"][1]
+        quotes, parts = opinion["Target"]
         notes["discontinuous targets kept as their parts"] += len(parts) > 1
-        for part in parts:
+        for quote, part in zip(quotes, parts, strict=True):
             start, end = map(int, part.split(":"))
+            if (found := record["text"][start:end]) != quote:
+                raise ValueError(f"the text has {found!r} at {part}, not {quote!r}")
             polarities[start, end][opinion["Polarity"].strip()] += 1
     mixed = sum(len(counts) > 1 for counts in polarities.values())
     notes["targets of mixed polarity given the commonest, or else the first"] += mixed
