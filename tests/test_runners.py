@@ -53,7 +53,7 @@ def test_both_runners_give_the_same_scores_and_model_bytes(finished):
     assert one.scores() == other.scores()
     assert {row["system"] for row in one.scores()} >= {"memorise", "copy", "bilm", "translator"}
     weights = [p for p in one.root.glob("results/**/*.safetensors") if ".work" not in p.parts]
-    assert len(weights) == 6
+    assert len(weights) == 11  # six of weights, and five of scores
     for path in weights:
         assert path.read_bytes() == (other.root / path.relative_to(one.root)).read_bytes()
 
@@ -160,7 +160,8 @@ def test_forcing_a_stage_really_redoes_it(after):
 def test_dvc_experiments_metrics_and_plots(after):
     project = after("dvc")
     project.commit()
-    project.run("dvc", "exp", "run", "-S", "tasks.ner.training.learning_rate=1e-05")
+    longer, decay = "tasks.ner.training.epochs=12", "+tasks.ner.training.weight_decay=1e-05"
+    project.run("dvc", "exp", "run", "-S", longer, "-S", decay)
     assert re.search(r"ner on names\.bilm\.test_f1", project.run("dvc", "metrics", "diff"))
     project.run("dvc", "plots", "show")
     assert "language_model" in (project.root / "dvc_plots/index.html").read_text()
@@ -181,14 +182,14 @@ def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(afte
     command = [sys.executable, "workflow/scripts/stage.py", "params.yaml", stage]
     work = project.root / "results/tiny/.work" / stage
     with subprocess.Popen(command, cwd=project.root, env=project.environment()) as process:
-        while process.poll() is None and not list(work.glob("*/checkpoint.pt")):
+        while process.poll() is None and not list(work.rglob("checkpoint.pt")):
             time.sleep(0.01)
         process.kill()
     assert process.returncode == -signal.SIGKILL
     project.build(stage)
     assert int(re.search(r"(\d+)% \|", capsys.readouterr().err)[1]) > 0  # where its bar began
     assert [found.info.status for found in project.runs()] == ["FINISHED"] * 5
-    assert not list(work.glob("*/checkpoint.pt"))
+    assert not list(work.rglob("checkpoint.pt"))
 
     output = Path(project.root, "results/tiny/tasks/ner/bilm/seed1")
     resumed = (output / "weights.safetensors").read_bytes()

@@ -20,6 +20,7 @@ from unrolled.storage import read_json
 
 _ADAPTS = "**adapts at test time**"
 _STAGES = ("train_language_model", "adapt", "train_bilm")
+_HALF = "is a biLM's left-to-right half, which starts each sentence afresh."
 _BLOCK = 500  # tokens of running text that a bootstrap keeps together
 
 
@@ -146,7 +147,7 @@ class Models:
 
     def _notes(self, system: str) -> list[str]:
         details, weights = self.rows[system].run.details, self._weights(system)
-        notes = [f"{system} is a biLM, read from left to right only."] * (system in self.bilms)
+        notes = [f"{system} {_HALF}"] * (system in self.bilms)
         if system not in weights:
             shares = ", ".join(f"{name} {weight:.2f}" for name, weight in weights.items())
             notes.append(f"{system} mixes {shares}.")
