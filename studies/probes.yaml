@@ -34,7 +34,7 @@ tasks:
 grid:
   tasks: [pos]
   embeddings: [random, word2vec, bilm]
-  seeds: [1, 2, 3]
+  seeds: [1]
 
 probes:
   labels:
