@@ -22,21 +22,30 @@ tasks:
       hidden: 128
       layers: 2
       word_size: 100
-      word_dropout: 0.2
+      word_dropout: 0.6
       dropout: 0.3
       characters: {filters: {2: 32, 3: 64, 4: 32}, highways: 0}
-    training: {epochs: 10, batch_tokens: 1024, learning_rate: 0.006, evaluations_per_epoch: 0.25}
+    training: {epochs: 6, batch_tokens: 1024, learning_rate: 0.005, evaluations_per_epoch: 0.25}
     fractions: [0.1, 1]
 
 grid:
   tasks: [ner]
-  embeddings: [random, word2vec, bilm]
+  embeddings: [word2vec, bilm]
   seeds: [1, 2, 3]
 
-variants:  # the rest of the label-efficiency curve, with one seed
-  random-shares: &shares
-    {task: ner, embedding: random, system: random, change: {fractions: [0.01, 0.03, 0.3]}}
-  word2vec-shares: {<<: *shares, embedding: word2vec, system: word2vec}
+variants:
+  # With nothing pretrained, the tagger does better on dev if it leans on its own word table.
+  random-1: &random
+    task: ner
+    embedding: random
+    system: random
+    change: &alone {model: {word_dropout: 0.2}, training: {epochs: 8}}
+  random-2: {<<: *random, seed: 2}
+  random-3: {<<: *random, seed: 3}
+  # The rest of the label-efficiency curve, with one seed.
+  random-shares: {<<: *random, change: {<<: *alone, fractions: [0.01, 0.03, 0.3]}}
+  word2vec-shares: &shares
+    {task: ner, embedding: word2vec, system: word2vec, change: {fractions: [0.01, 0.03, 0.3]}}
   bilm-shares: {<<: *shares, embedding: bilm, system: bilm}
 
 report:
@@ -44,3 +53,4 @@ report:
     - >-
       Published test F1, with far more pretraining text: 83.6 with no vectors and 90.9 with them
       (Lample et al. 2016); 90.15, and 92.22 with ELMo (Peters et al. 2018).
+    - random has a word dropout of 0.2 and eight epochs, and the others 0.6 and six.

@@ -100,5 +100,9 @@ def summarize(
                     folds.setdefault(score.fold, []).append(tallies[name])
                 if one := details.get((score.fold, fraction)):
                     table.details.setdefault(system, []).append(one)
+    for table in tables.values():  # baselines first, however they were run
+        first = [system for system in (*UNTRAINED, "random") if system in table.values]
+        table.values = {system: table.values[system] for system in (*first, *table.values)}
+        table.details = {s: table.details[s] for s in table.values if s in table.details}
     order = {task: index for index, task in enumerate(metrics)}
     return sorted(tables.values(), key=lambda t: (order.get(t.task, len(order)), -t.fraction))
