@@ -336,6 +336,7 @@ stages:
       - src/unrolled/settings/embeddings.py
       - src/unrolled/settings/tasks.py
       - src/unrolled/settings/training.py
+      - src/unrolled/tasks/document_votes.py
       - src/unrolled/tasks/evaluation.py
       - src/unrolled/tasks/finetune.py
       - src/unrolled/tasks/judges.py
@@ -343,7 +344,9 @@ stages:
       - src/unrolled/tasks/model.py
       - src/unrolled/tasks/objective.py
       - src/unrolled/tasks/tagger.py
-      - src/unrolled/tasks/translator.py
+      - src/unrolled/tasks/translation/decoding.py
+      - src/unrolled/tasks/translation/network.py
+      - src/unrolled/tasks/translation/translator.py
       - src/unrolled/tasks/word_network.py
       - src/unrolled/training/checkpoint.py
       - src/unrolled/training/device.py
@@ -404,6 +407,7 @@ stages:
         - src/unrolled/settings/embeddings.py
         - src/unrolled/settings/tasks.py
         - src/unrolled/settings/training.py
+        - src/unrolled/tasks/document_votes.py
         - src/unrolled/tasks/evaluation.py
         - src/unrolled/tasks/finetune.py
         - src/unrolled/tasks/judges.py
@@ -411,7 +415,9 @@ stages:
         - src/unrolled/tasks/model.py
         - src/unrolled/tasks/objective.py
         - src/unrolled/tasks/tagger.py
-        - src/unrolled/tasks/translator.py
+        - src/unrolled/tasks/translation/decoding.py
+        - src/unrolled/tasks/translation/network.py
+        - src/unrolled/tasks/translation/translator.py
         - src/unrolled/tasks/word_network.py
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/device.py

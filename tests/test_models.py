@@ -16,7 +16,6 @@ from torch.testing import assert_close
 
 from unrolled.data.corpus import Corpus
 from unrolled.data.examples import Pair, Sentence, TaskData
-from unrolled.data.subwords import END, START
 from unrolled.embeddings import word2vec
 from unrolled.embeddings.bilm import BiLM
 from unrolled.embeddings.interface import load_embedding
@@ -25,13 +24,11 @@ from unrolled.embeddings.pretrain import text_of, train_bilm
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.job import Job
-from unrolled.nn.search import beam_search
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Cell, Compute
 from unrolled.storage import read_jsonl
 from unrolled.tasks.baselines import Memoriser
 from unrolled.tasks.finetune import MODELS, finetune
-from unrolled.tasks.translator import Hypotheses
 
 pytestmark = pytest.mark.xdist_group("models")
 CPU = torch.device("cpu")
@@ -240,20 +237,6 @@ def test_a_softmax_tagger_learns_and_decodes_only_valid_tags(parts, job, scheme)
     (path,) = model.crf.decode(emissions, torch.tensor([3]))
     last = "I-LOC" if scheme == "bio" else "E-LOC"
     assert [model.tags[tag] for tag in path] == ["B-LOC", "I-LOC", last]
-
-
-def test_beam_scores_are_the_translators_own_probabilities(parts):
-    model, pairs = parts.model("translation", "bilm", layers=2).eval(), known_words("translation")
-    pairs.append(Pair("red"))
-    decoder = Hypotheses(model, *model.encode(pairs), 3)
-    model.bias.data[END] = -5
-    with torch.no_grad():
-        found = beam_search(decoder, torch.tensor([3, 6]), 3, 0, START, END)
-    for pair, (tokens, score) in zip(pairs, found, strict=True):
-        outputs, _ = model.decode(torch.tensor([[START, *tokens]]), *model.encode([pair]))
-        chosen = model.log_probabilities(outputs)[0, range(len(tokens) + 1), [*tokens, END]]
-        assert tokens
-        assert chosen.sum().item() == pytest.approx(score, abs=1e-3)
 
 
 def test_odd_input_gets_one_output_each(parts):

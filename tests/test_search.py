@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 import torch
 
-from unrolled.nn.search import beam_search
+from unrolled.nn.search import _best_extensions, beam_search
 
 END, START, WORDS = 0, 9, (1, 2, 3)
 LIMITS = [4, 2, 5, 1, 4, 3]
@@ -34,9 +34,9 @@ class Oracle:
         self.beams = [[self.beams[row][parent] for parent in chosen] for row, chosen in rows]
 
 
-def search(sources, beam, penalty):
+def search(sources, beam, penalty, count=1):
     limits = torch.tensor([LIMITS[source] for source in sources])
-    return beam_search(Oracle(sources, beam), limits, beam, penalty, START, END)
+    return beam_search(Oracle(sources, beam), limits, beam, penalty, (START, END), count)
 
 
 @pytest.mark.parametrize("penalty", [0, 0.6, 1.5])
@@ -46,14 +46,14 @@ def test_a_wide_beam_equals_exhaustive_search(penalty):
         total = sum(next_word(source, (START, *words[:i]))[word] for i, word in steps)
         return total.item() / (len(words) + 1) ** penalty
 
-    for source, found in enumerate(search(range(len(LIMITS)), 4 * 3**3, penalty)):
+    for source, found in enumerate(search(range(len(LIMITS)), 4 * 3**3, penalty, 5)):
         every = [words for n in range(LIMITS[source]) for words in product(WORDS, repeat=n)]
-        best, words = max((score(source, words), words) for words in every)
-        assert (found.tokens, found.score) == (list(words), pytest.approx(best, abs=1e-5))
+        best = sorted(((score(source, words), words) for words in every), reverse=True)[:5]
+        assert found == [(list(words), pytest.approx(value, abs=1e-5)) for value, words in best]
 
 
 def test_a_beam_of_one_is_greedy():
-    for source, found in enumerate(search(range(len(LIMITS)), 1, 1.0)):
+    for source, (found,) in enumerate(search(range(len(LIMITS)), 1, 1.0)):
         words = []
         while len(words) + 1 < LIMITS[source]:
             if (word := next_word(source, (START, *words)).argmax().item()) == END:
@@ -65,3 +65,17 @@ def test_a_beam_of_one_is_greedy():
 def test_a_result_does_not_depend_on_the_batch():
     order = [2, 0, 5, 1, 4, 3]
     assert search(order, 2, 1.0) == [search([source], 2, 1.0)[0] for source in order]
+
+
+def test_the_best_does_not_depend_on_how_many_are_asked_for():
+    assert [ranked[:1] for ranked in search(range(6), 3, 1.0, 3)] == search(range(6), 3, 1.0)
+
+
+@pytest.mark.parametrize("size", [7, 64, 333])
+def test_searching_by_blocks_finds_what_sorting_does(size):
+    torch.manual_seed(size)
+    scores, following = torch.randn(9, 5), torch.randn(9, 5, size)
+    following[0, :, :6] += 9  # all the winners in one block
+    expected, places = (scores[..., None] + following).flatten(1).topk(5)
+    found = _best_extensions(scores, following)
+    assert all(map(torch.equal, found, (expected, places // size, places % size)))

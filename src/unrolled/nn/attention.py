@@ -1,19 +1,11 @@
-"""Multiplicative attention (Luong et al. 2015)."""
-
-from typing import NamedTuple
+"""Attention: for each query, a distribution over the steps of a source."""
 
 import torch
 from torch import Tensor, nn
 
 
-class Memory(NamedTuple):
-    keys: Tensor  # (batch, source, width)
-    values: Tensor  # (batch, source, any width)
-    real: Tensor  # (batch, source), false at padding
-
-
-class Attention(nn.Module):
-    """a(t, s) = softmax_s(h_t · W m_s / √width);  the context is Σ_s a(t, s) value_s."""
+class Multiplicative(nn.Module):
+    """a(t, s) = softmax_s(h_t · W m_s / √width)  (Luong et al. 2015)"""
 
     def __init__(self, width: int, source_width: int) -> None:
         super().__init__()
@@ -22,7 +14,25 @@ class Attention(nn.Module):
     def keys(self, source: Tensor) -> Tensor:
         return self.key(source) * self.key.out_features**-0.5
 
-    def forward(self, queries: Tensor, memory: Memory) -> Tensor:
-        """(batch, queries, width) to (batch, queries, the values' width)."""
-        scores = (queries @ memory.keys.mT).masked_fill(~memory.real[:, None], -torch.inf)
-        return scores.softmax(-1) @ memory.values
+    def forward(self, queries: Tensor, keys: Tensor, real: Tensor) -> Tensor:
+        """(batch, queries, width) to (batch, queries, source)."""
+        return _weights(queries @ keys.mT, real)
+
+
+class Additive(nn.Module):
+    """a(t, s) = softmax_s(v · tanh(U h_t + W m_s + b))  (Bahdanau et al. 2015)"""
+
+    def __init__(self, width: int, source_width: int) -> None:
+        super().__init__()
+        self.keys = nn.Linear(source_width, width)
+        self.query = nn.Linear(width, width, bias=False)
+        self.energy = nn.Linear(width, 1, bias=False)
+
+    def forward(self, queries: Tensor, keys: Tensor, real: Tensor) -> Tensor:
+        """(batch, queries, width) to (batch, queries, source)."""
+        pairs = (self.query(queries)[:, :, None] + keys[:, None]).tanh()
+        return _weights((pairs * self.energy.weight[0].to(pairs)).sum(-1), real)
+
+
+def _weights(scores: Tensor, real: Tensor) -> Tensor:
+    return scores.masked_fill(~real[:, None], -torch.inf).softmax(-1)

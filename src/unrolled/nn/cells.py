@@ -75,6 +75,13 @@ def replaced(state: Any, other: Any, rows: Tensor) -> Any:
     return type(state)(replaced(a, b, rows) for a, b in zip(state, other, strict=True))
 
 
+def selected(state: Any, rows: Tensor) -> Any:
+    """Any nesting of states, with only these rows of the batch."""
+    if isinstance(state, Tensor):
+        return state.index_select(1, rows)
+    return type(state)(selected(part, rows) for part in state)
+
+
 class SigmoidElman(nn.RNN):
     """No kernel has a sigmoid, but σ(a) = (tanh(a / 2) + 1) / 2: g = 2h − 1 is a tanh cell."""
 

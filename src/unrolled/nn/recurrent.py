@@ -5,12 +5,13 @@ cannot change one. A right-to-left pass reverses each sentence within its own le
 that true and, unlike packed sequences, stays on the fused CPU kernels.
 """
 
+from itertools import pairwise
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from unrolled.nn.cells import State, has_memory, make_cell, run_cell
+from unrolled.nn.cells import State, has_memory, make_cell, replaced, run_cell
 from unrolled.nn.dropout import Dropout, VariationalDropout
 from unrolled.nn.feedback import FeedbackLayer, run_feedback
 
@@ -92,6 +93,15 @@ class Stack(nn.Module):
             outputs.append(x)
             after.append(state)
         return outputs, after
+
+    def read(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, list[State]]:
+        """The top layer's outputs, and each sentence's states after its own last step."""
+        outputs, states = [], list[State]()
+        for first, last in pairwise([0, *lengths.unique().tolist()]):
+            layers, after = self(x[:, first:last], states)
+            states = replaced(states, after, lengths > first) if states else after
+            outputs.append(layers[-1])
+        return torch.cat(outputs, 1), states
 
     def _dropped(self, weight: Tensor) -> Tensor:
         """An IRNN keeps its identity, which the scaling of dropout would make explode."""

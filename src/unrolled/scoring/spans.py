@@ -9,8 +9,7 @@ Spans = Sequence[Sequence[Span]]  # for each sentence
 
 def exact_scores(gold: Spans, predicted: Spans) -> dict[str, float]:
     """A span is right if its ends and its type are, as in conlleval."""
-    right = sum(len(set(g) & set(p)) for g, p in zip(gold, predicted, strict=True))
-    return _scores("", _share(right, predicted), _share(right, gold))
+    return _pooled("", gold, predicted)
 
 
 def overlap_scores(gold: Spans, predicted: Spans) -> dict[str, float]:
@@ -19,10 +18,7 @@ def overlap_scores(gold: Spans, predicted: Spans) -> dict[str, float]:
     Proportional credits each span with the share of its words that the other side covers. Binary
     credits it in full if any is covered.
     """
-    precise, recalled = _covered(predicted, by=gold), _covered(gold, by=predicted)
-    proportional = _share(sum(precise), predicted), _share(sum(recalled), gold)
-    binary = _share(sum(map(bool, precise)), predicted), _share(sum(map(bool, recalled)), gold)
-    return _scores("proportional_", *proportional) | _scores("binary_", *binary)
+    return _pooled("proportional_", gold, predicted) | _pooled("binary_", gold, predicted)
 
 
 def span_counts(metric: str, gold: Sequence[Span], predicted: Sequence[Span]) -> list[float]:
@@ -32,28 +28,19 @@ def span_counts(metric: str, gold: Sequence[Span], predicted: Sequence[Span]) ->
         if metric == "f1":
             credit: float = len(set(own) & set(other))
         else:
-            shares = _covered([own], by=[other])
+            shares = [sum(_shared(a, b) for b in other) / (a.end - a.start) for a in own]
             credit = sum(map(bool, shares)) if metric == "binary_f1" else sum(shares)
         counts += [credit, len(own)]
     return counts
-
-
-def _covered(spans: Spans, by: Spans) -> list[float]:
-    return [
-        sum(_shared(span, other) for other in others) / (span.end - span.start)
-        for own, others in zip(spans, by, strict=True)
-        for span in own
-    ]
 
 
 def _shared(a: Span, b: Span) -> int:
     return max(0, min(a.end, b.end) - max(a.start, b.start)) if a.label == b.label else 0
 
 
-def _share(credit: float, spans: Spans) -> float:
-    return 100 * credit / max(1, sum(map(len, spans)))
-
-
-def _scores(prefix: str, precision: float, recall: float) -> dict[str, float]:
+def _pooled(prefix: str, gold: Spans, predicted: Spans) -> dict[str, float]:
+    counts = [span_counts(f"{prefix}f1", g, p) for g, p in zip(gold, predicted, strict=True)]
+    precise, found, recalled, wanted = (sum(row[i] for row in counts) for i in range(4))
+    precision, recall = 100 * precise / max(1, found), 100 * recalled / max(1, wanted)
     f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
     return {f"{prefix}f1": f1, f"{prefix}precision": precision, f"{prefix}recall": recall}

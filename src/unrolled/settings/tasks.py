@@ -58,6 +58,8 @@ class TaggerModel(LabellerModel):
     """The tags that the model predicts, whatever the files use."""
     outside_weight: PositiveFloat = 1.0
     """With `softmax`, the weight of the O tag in the loss. Below 1 it favours recall."""
+    document_votes: NonNegativeFloat = 0
+    """When predicting, how far a word follows the types that it has elsewhere in its document."""
 
     @model_validator(mode="after")
     def _weight_needs_softmax(self) -> Self:
@@ -69,7 +71,31 @@ class TaggerModel(LabellerModel):
 class TranslatorModel(Network):
     piece_size: PositiveInt = 128
     """The width of the subword tables."""
+    shared: bool = False
+    """One network reads the source and then writes. It needs `bidirectional: false`."""
+    previous_word: bool = True
+    """The decoder reads the piece that it wrote last."""
+    summary: bool = False
+    """The decoder and the output layer read the encoder's summary at every step."""
+    bidirectional: bool = True
+    """Otherwise the encoder reads one way, and the decoder starts in its final state."""
+    reverse: bool = False
+    """The encoder reads the source from its last piece to its first."""
+    attention: Literal["multiplicative", "additive", "none"] = "multiplicative"
+    input_feeding: bool = False
+    """The decoder reads what attention gave at the step before. It trains about half as fast."""
+    tied: bool = True
+    """The target's table is also the output layer."""
     label_smoothing: Share = 0.1
+    """The share of each target's probability that is spread over all pieces."""
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.shared and self.bidirectional:
+            raise ValueError("a shared network reads one way. Set `bidirectional: false`.")
+        if self.input_feeding and self.attention == "none":
+            raise ValueError("input_feeding has nothing to feed. Choose a kind of `attention`.")
+        return self
 
 
 class Decoding(Settings):

@@ -22,7 +22,7 @@ from unrolled.tasks.labeller import Labeller
 from unrolled.tasks.model import TaskModel
 from unrolled.tasks.objective import Supervised
 from unrolled.tasks.tagger import Tagger
-from unrolled.tasks.translator import Translator
+from unrolled.tasks.translation.translator import Translator
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 

@@ -1,0 +1,1 @@
+"""Translation: the encoder-decoder, ensembles, and rescoring."""
