@@ -16,6 +16,7 @@ STAGE = pipeline.command
 include: "workflow/rules/data.smk"
 include: "workflow/rules/embeddings.smk"
 include: "workflow/rules/tasks.smk"
+include: "workflow/rules/translation.smk"
 include: "workflow/rules/probes.smk"
 include: "workflow/rules/language.smk"
 include: "workflow/rules/gradients.smk"

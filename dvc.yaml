@@ -3,7 +3,8 @@
 
 vars:  # so that a study can leave these sections out
   - {files: {}, corpora: {}, word2vec: {}, bilm: {}, pretrained: {}, tasks: {}, variants: {}}
-  - {continued: {}, stacks: {}, probes: {labels: {}, senses: {}, contexts: {}}}
+  - {continued: {}, stacks: {}, ensembles: {}, rescoring: {}}
+  - {probes: {labels: {}, senses: {}, contexts: {}, translators: {}}}
   - {language_models: {}, adapted: {}, mixtures: {}, samples: {}, jacobians: {}, recall: {}}
 
 stages:
@@ -426,6 +427,193 @@ stages:
       outs:
         - results/${name}/variants/${key}
         - records/${name}/finetune_variant@${key}.json
+
+  run_ensemble:
+    foreach: ${ensembles}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key}
+      params:
+        - ensembles.${key}
+        - tasks.${item.task}
+        - compute
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/variants
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/splits.py
+        - src/unrolled/data/subwords.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/stored_layers.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/attention.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/scalar_mix.py
+        - src/unrolled/nn/search.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/table.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/spans.py
+        - src/unrolled/scoring/tallies.py
+        - src/unrolled/scoring/translations.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/tasks.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/settings/translation.py
+        - src/unrolled/tasks/evaluation.py
+        - src/unrolled/tasks/judges.py
+        - src/unrolled/tasks/model.py
+        - src/unrolled/tasks/translation/decoding.py
+        - src/unrolled/tasks/translation/ensemble.py
+        - src/unrolled/tasks/translation/network.py
+        - src/unrolled/tasks/translation/translator.py
+        - src/unrolled/training/device.py
+      outs:
+        - results/${name}/ensembles/${key}
+        - records/${name}/run_ensemble@${key}.json
+
+  rescore:
+    foreach: ${rescoring}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key}
+      params:
+        - rescoring.${key}
+        - tasks.${item.task}
+        - compute
+      deps:
+        - data/raw/${name}
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/variants
+        - results/${name}/language_models/trained/${item.language_model}
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/corpus.py
+        - src/unrolled/data/dataset.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/readers/lines.py
+        - src/unrolled/data/readers/nbest.py
+        - src/unrolled/data/splits.py
+        - src/unrolled/data/subwords.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/stored_layers.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/language/interface.py
+        - src/unrolled/language/kneser_ney.py
+        - src/unrolled/language/neural.py
+        - src/unrolled/language/symbols.py
+        - src/unrolled/nn/attention.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/class_softmax.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/scalar_mix.py
+        - src/unrolled/nn/search.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/table.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/ranking.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/spans.py
+        - src/unrolled/scoring/tallies.py
+        - src/unrolled/scoring/translations.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/language.py
+        - src/unrolled/settings/tasks.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/settings/translation.py
+        - src/unrolled/tasks/evaluation.py
+        - src/unrolled/tasks/judges.py
+        - src/unrolled/tasks/model.py
+        - src/unrolled/tasks/translation/decoding.py
+        - src/unrolled/tasks/translation/network.py
+        - src/unrolled/tasks/translation/rescoring.py
+        - src/unrolled/tasks/translation/translator.py
+        - src/unrolled/training/device.py
+      outs:
+        - results/${name}/rescoring/${key}
+        - records/${name}/rescore@${key}.json
+
+  probe_translators:
+    foreach: ${probes.translators}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key}
+      params:
+        - probes.translators.${key}
+        - compute
+      deps:
+        - results/${name}/variants
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/subwords.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/stored_layers.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/attention.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/scalar_mix.py
+        - src/unrolled/nn/search.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/table.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/probes/translators.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/probes.py
+        - src/unrolled/settings/tasks.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/tasks/model.py
+        - src/unrolled/tasks/translation/decoding.py
+        - src/unrolled/tasks/translation/network.py
+        - src/unrolled/tasks/translation/translator.py
+        - src/unrolled/training/device.py
+      outs:
+        - results/${name}/probes/${key}
+        - records/${name}/probe_translators@${key}.json
 
   probe_labels:
     foreach: ${probes.labels}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from unrolled.data import tokenizer
 from unrolled.data.tags import Span
@@ -50,6 +50,13 @@ class Pair:
     @property
     def words(self) -> list[str]:
         return tokenizer.words(self.source)
+
+
+class Candidate(NamedTuple):
+    """An entry of an n-best list."""
+
+    text: str
+    score: float
 
 
 _KINDS = {"tagging": Sentence, "labelling": Labelled, "translation": Pair}

@@ -37,6 +37,9 @@ class Subwords:
     def __len__(self) -> int:
         return len(self._processor)
 
+    def pieces(self) -> list[str]:
+        return list(self._processor.id_to_piece(list(range(len(self)))))
+
     def encode(self, text: str) -> list[int]:
         return list(self._processor.encode(text))
 

@@ -12,6 +12,7 @@ from unrolled.errors import suggest
 from unrolled.pipeline.language_stages import language_stages
 from unrolled.pipeline.probe_stages import probe_stages
 from unrolled.pipeline.stage import Stage
+from unrolled.pipeline.translation_stages import translation_stages
 from unrolled.settings.checks import load_study
 from unrolled.settings.loading import Problem, refuse
 
@@ -33,6 +34,7 @@ class Graph:
         stages = [*self._data(), *self._embeddings(), *self._tasks()]
         stages += language_stages(study, self.prepared / "corpora", self.results)
         stages += probe_stages(study, self.raw, self.prepared, self.results)
+        stages += translation_stages(study, self.raw, self.prepared, self.results)
         stages.append(self._report(stages))
         refuse(parameters, [*self._bad_paths(), *self._namesakes(), *_clashes(stages)])
         self.stages = {stage.name: stage for stage in stages}  # each after those that it needs
@@ -74,7 +76,9 @@ class Graph:
         for name in study.tasks:
             found[name] = [stage for stage in stages if stage.arguments.get("task") == name]
         for stage in stages:
-            if stage.action.startswith(("language.", "gradients.", "probes.")):
+            if stage.action.startswith(
+                ("language.", "gradients.", "probes.", "tasks.translation.")
+            ):
                 found[stage.output.name] = [stage]
         found["finetune"] = [stage for name in study.tasks for stage in found[name]]
         found["all"] = stages  # not just the report, which a fresh clone already has

@@ -1,10 +1,9 @@
 """The part of a study's graph that holds language models and the gradient study."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from unrolled.pipeline.stage import Stage
+from unrolled.pipeline.stage import Stage, reading
 from unrolled.settings.study import Study
 
 
@@ -34,7 +33,7 @@ def language_stages(study: Study, corpora: Path, results: Path) -> Iterator[Stag
             "language.adapt:adapt",
             {"name": name, **folders, "settings": adapting, **compute},
             keys=(f"adapted.{name}", "compute"),
-            **_reading(folders.values(), among=every_corpus),
+            **reading(folders.values(), among=every_corpus),
             tags=_tags("language_model", name, study.language_models[adapting.model]),
         )
     for name in study.mixtures:
@@ -45,7 +44,7 @@ def language_stages(study: Study, corpora: Path, results: Path) -> Iterator[Stag
             "language.mixture:mix",
             {"rows": rows},
             keys=(f"mixtures.{name}",),
-            **_reading((folder for row in rows.values() for folder in row), among=models.values()),
+            **reading((folder for row in rows.values() for folder in row), among=models.values()),
         )
     for name, samples in study.samples.items():
         yield Stage(
@@ -64,7 +63,7 @@ def language_stages(study: Study, corpora: Path, results: Path) -> Iterator[Stag
             "gradients.jacobians:measure_jacobians",
             {"folders": texts, "settings": jacobians},
             keys=(f"jacobians.{name}",),
-            **_reading([*texts, *texts.values()], among=[*trained.values(), *every_corpus]),
+            **reading([*texts, *texts.values()], among=[*trained.values(), *every_corpus]),
         )
     for name, recall in study.recall.items():
         yield Stage(
@@ -75,12 +74,6 @@ def language_stages(study: Study, corpora: Path, results: Path) -> Iterator[Stag
             keys=(f"recall.{name}", "compute"),
             tags=_tags("recall", name, recall),
         )
-
-
-def _reading(read: Iterable[Path], among: Iterable[Path]) -> dict[str, Any]:
-    """DVC can only depend on the folder of all of them, so the rest are waited for."""
-    inputs = tuple(dict.fromkeys(read))
-    return {"inputs": inputs, "after": tuple(path for path in among if path not in inputs)}
 
 
 def _tags(task: str, system: str, settings: object) -> dict[str, str]:

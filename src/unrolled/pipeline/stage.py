@@ -1,5 +1,6 @@
 """One step of a study."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,3 +16,9 @@ class Stage:
     inputs: tuple[Path, ...] = ()
     after: tuple[Path, ...] = ()  # waited for but not read: DVC cannot depend on a list
     tags: dict[str, str] = field(default_factory=dict)  # of its MLflow run, if it trains
+
+
+def reading(read: Iterable[Path], among: Iterable[Path]) -> dict[str, Any]:
+    """DVC can only depend on the folder of all of them, so the rest are waited for."""
+    inputs = tuple(dict.fromkeys(read))
+    return {"inputs": inputs, "after": tuple(path for path in among if path not in inputs)}

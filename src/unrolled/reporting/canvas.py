@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from itertools import cycle
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 # Okabe and Ito's colours and some of Tol's, which colour-blind readers can tell apart.
 _FIXED = {"memorise": "#CCCCCC", "copy": "#CCCCCC", "random": "#666666"}
@@ -25,3 +27,9 @@ def grid(count: int, across: int, size: tuple[float, float]) -> tuple[Figure, li
 def colours_of(systems: Iterable[str]) -> dict[str, str]:
     others = cycle(_OTHERS)
     return {system: _FIXED.get(system) or next(others) for system in dict.fromkeys(systems)}
+
+
+def principal_plane(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Each row's place on the first two principal components."""
+    u, spread, _ = np.linalg.svd(vectors - vectors.mean(0), full_matrices=True)
+    return np.asarray(u[:, :2] * spread[:2])

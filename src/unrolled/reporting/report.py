@@ -14,6 +14,8 @@ from unrolled.reporting.efficiency import label_curve
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
 from unrolled.reporting.markdown import render, score_table
 from unrolled.reporting.summary import Table, summarize
+from unrolled.reporting.translation import Translations, combines
+from unrolled.reporting.translators import translators
 from unrolled.scoring.results import Results, Score
 from unrolled.scoring.tallies import load_tallies
 from unrolled.settings.report import Report
@@ -32,7 +34,8 @@ def write_report(
 ) -> None:
     scored = {f: Results.load(f) for f in folders if (f / "metrics.json").exists()}
     runs, tallied = list(scored.values()), [(run, load_tallies(f)) for f, run in scored.items()]
-    every_share = summarize(tallied, metrics, settings.baselines)
+    singles = [entry for entry in tallied if not combines(entry[0])]
+    every_share = summarize(singles, metrics, settings.baselines)
     by_task = {task: [table for table in every_share if table.task == task] for task in metrics}
     # The main table of a task is the one with the most labels that a model was trained on.
     tasks = [next((t for t in own if t.trained), own[0]) for own in by_task.values() if own]
@@ -43,9 +46,16 @@ def write_report(
 
     out = job.output
     models, sections = language.Models(scored, stages), []
+    translations = Translations(scored, metrics, stages)
     for table in tasks:
-        sections += [score_table(table), label_curve(by_task[table.task], out)]
+        if steps := settings.ladders.get(table.task):
+            sections += [translations.ladder(table, steps)]
+        else:
+            sections += [score_table(table), translations.significance(table)]
+        sections += [translations.lengths(table, settings.lengths.get(table.task, []), out)]
+        sections += [label_curve(by_task[table.task], out)]
         sections += [depth_figure(table, out), analysis.sweeps(table), analysis.errors(table)]
+    sections += [translations.ensembles(), translations.rescoring(), translators(folders, out)]
     sections += [analysis.mixes(tasks, out), analysis.contexts(folders)]
     sections += [models.tables(settings.tables, out), language.samples(folders)]
     sections += [gradients.jacobians(folders, out), gradients.recall(tables, out)]

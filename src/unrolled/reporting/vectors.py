@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.reporting.canvas import colours_of, grid
+from unrolled.reporting.canvas import colours_of, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.scoring.results import Results
 from unrolled.scoring.word_vectors import nearest_words, unit_vectors
@@ -75,9 +75,7 @@ def _draw_pairs(
     figure, axes = grid(len(groups), 3, (4.2, 4.2))
     for ax, pairs in zip(axes, groups, strict=True):
         words = [word for pair in pairs for word in pair]
-        vectors = unit[[index[word] for word in words]]
-        u, spread, _ = np.linalg.svd(vectors - vectors.mean(0), full_matrices=True)
-        points = u[:, :2] * spread[:2]
+        points = principal_plane(unit[[index[word] for word in words]])
         for first, second in points.reshape(-1, 2, 2):
             ax.annotate("", second, first, arrowprops={"arrowstyle": "->", "color": "#BBBBBB"})
         ax.scatter(points[:, 0], points[:, 1], s=14, c=["#0072B2", "#D55E00"] * len(pairs))

@@ -52,3 +52,8 @@ class Results:
             curve = [{key: float(value) for key, value in row.items()} for row in rows]
         scores = [Score(**score) for score in content["scores"]]
         return cls(scores, content["notes"], curve, content.get("details", {}))
+
+
+def run_folder(stage: Path, system: str, fraction: float, fold: int | None) -> Path:
+    """Where a stage keeps the predictions of a run after its first."""
+    return stage / "runs" / (f"{system}-{fraction:g}" + f"-fold{fold}" * (fold is not None))

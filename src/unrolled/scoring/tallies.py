@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from unrolled.scoring.translations import TranslationScorer
+from unrolled.scoring.translations import METRICS, TranslationScorer
 
 Tallies = NDArray[np.float64]  # (units, counts)
 _FILE = "tallies.safetensors"
@@ -26,7 +26,7 @@ def load_tallies(folder: Path) -> dict[str, Tallies]:
 
 def scores_of(metric: str, sums: Tallies) -> NDArray[np.float64]:
     """The score for each row of summed tallies."""
-    if metric in ("bleu", "chrf"):
+    if metric in METRICS:
         return TranslationScorer.from_sums(metric, sums)
     first = sums[:, 0] / np.maximum(sums[:, 1], 1)
     if metric == "perplexity":  # log-probability, tokens

@@ -1,9 +1,14 @@
 """BLEU and chrF by sacreBLEU, on cased, detokenized text."""
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.significance import PairedTest, Result
+
+METRICS = ("bleu", "chrf")
 
 
 class TranslationScorer:
@@ -26,6 +31,13 @@ class TranslationScorer:
     def from_sums(metric: str, sums: NDArray[np.float64]) -> NDArray[np.float64]:
         scorer = BLEU() if metric == "bleu" else CHRF()
         return np.array([scorer._compute_score_from_stats(row).score for row in sums.tolist()])
+
+    def p_value(self, metric: str, outputs: list[str], baseline: list[str]) -> float:
+        """By sacreBLEU's paired bootstrap, as its ``--paired-bs`` gives it."""
+        systems = [("baseline", baseline), ("system", outputs)]
+        test = PairedTest(systems, {metric: self.metrics[metric]}, None, "bs")
+        *_, results = test()[1].values()
+        return float(cast(Result, results[1]).p_value or 0)
 
     def signatures(self) -> list[str]:
         return [f"{name}: {metric.get_signature()}" for name, metric in self.metrics.items()]

@@ -1,6 +1,6 @@
 """Reading a study, and the checks that span several of its sections."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from operator import attrgetter
 from pathlib import Path
@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from unrolled.errors import suggest
-from unrolled.settings.loading import Problem, Where, explain, load_yaml, refuse
+from unrolled.settings.loading import Problem, Where, check_name, explain, load_yaml, refuse
 from unrolled.settings.study import Study
 from unrolled.settings.tasks import TaskSettings
+from unrolled.settings.translation_checks import bad_translation
 
 # Words that already mean something as a target or as a row of the tables.
 RESERVED = (
@@ -21,7 +21,8 @@ RESERVED = (
 _TARGETS = (  # the sections whose names are Snakemake targets
     *("word2vec", "bilm", "pretrained", "continued", "stacks", "tasks", "variants"),
     *("language_models", "adapted", "mixtures", "samples", "jacobians", "recall"),
-    *("probes.labels", "probes.senses", "probes.contexts"),
+    *("probes.labels", "probes.senses", "probes.contexts", "probes.translators"),
+    *("ensembles", "rescoring"),
 )
 
 
@@ -30,42 +31,39 @@ def load_study(path: Path) -> Study:
     study = load_yaml(path, Study)
     refuse(path, [*_unknown_names(study), *_unknown_models(study), *_repeated_names(study)])
     refuse(path, [*_unknown_parts(study), *_bad_changes(study), *_bad_mixtures(study)])
-    refuse(path, [*_repeated_runs(study), *_leaks(study), *_bad_report(study)])
+    refuse(
+        path, [*_repeated_runs(study), *_leaks(study), *_bad_report(study), *bad_translation(study)]
+    )
     return study
-
-
-def _check(where: Where, name: str, valid: Iterable[str]) -> Iterator[Problem]:
-    if name not in (names := list(valid)):
-        yield where, f"this file defines no '{name}' to use here. {suggest(name, names)}"
 
 
 def _unknown_names(study: Study) -> Iterator[Problem]:
     for name, corpus in study.corpora.items():
         for text in corpus.text:
-            yield from _check(("corpora", name, "text"), text.source, study.sources)
+            yield from check_name(("corpora", name, "text"), text.source, study.sources)
     for section in ("word2vec", "bilm", "language_models"):
         for name, model in getattr(study, section).items():
-            yield from _check((section, name, "corpus"), model.corpus, study.corpora)
+            yield from check_name((section, name, "corpus"), model.corpus, study.corpora)
     for name, task in study.tasks.items():
-        yield from _check(("tasks", name, "data", "source"), task.data.source, study.sources)
+        yield from check_name(("tasks", name, "data", "source"), task.data.source, study.sources)
     for name in study.grid.tasks:
-        yield from _check(("grid", "tasks"), name, study.tasks)
+        yield from check_name(("grid", "tasks"), name, study.tasks)
     for name in study.grid.embeddings:
-        yield from _check(("grid", "embeddings"), name, study.embeddings)
+        yield from check_name(("grid", "embeddings"), name, study.embeddings)
     for name, variant in study.variants.items():
-        yield from _check(("variants", name, "task"), variant.task, study.tasks)
-        yield from _check(("variants", name, "embedding"), variant.embedding, study.embeddings)
+        yield from check_name(("variants", name, "task"), variant.task, study.tasks)
+        yield from check_name(("variants", name, "embedding"), variant.embedding, study.embeddings)
 
 
 def _unknown_parts(study: Study) -> Iterator[Problem]:
     bilms = [*study.bilm, *study.pretrained]
     for name, continued in study.continued.items():
-        yield from _check(("continued", name, "bilm"), continued.bilm, bilms)
-        yield from _check(("continued", name, "task"), continued.task, study.tasks)
+        yield from check_name(("continued", name, "bilm"), continued.bilm, bilms)
+        yield from check_name(("continued", name, "task"), continued.task, study.tasks)
     real = study.embeddings[1:]
     for name, stack in study.stacks.items():
         for part in stack.of:
-            yield from _check(("stacks", name, "of"), part, real[: real.index(name)])
+            yield from check_name(("stacks", name, "of"), part, real[: real.index(name)])
         if len(set(stack.of)) == 1:
             yield ("stacks", name, "of"), "names one embedding twice. Change one."
     labelling = [name for name, task in study.tasks.items() if task.kind == "labelling"]
@@ -76,7 +74,7 @@ def _unknown_parts(study: Study) -> Iterator[Problem]:
         for name, probe in probes.items():
             for key, value in probe:
                 if key in valid:
-                    yield from _check(("probes", section, name, key), value, valid[key])
+                    yield from check_name(("probes", section, name, key), value, valid[key])
 
 
 def _leaks(study: Study) -> Iterator[Problem]:
@@ -96,17 +94,17 @@ def _unknown_models(study: Study) -> Iterator[Problem]:
     kinds = {name: model.kind for name, model in study.language_models.items()}
     for name, adapted in study.adapted.items():
         neural = (model for model, kind in kinds.items() if kind != "kneser_ney")
-        yield from _check(("adapted", name, "model"), adapted.model, neural)
+        yield from check_name(("adapted", name, "model"), adapted.model, neural)
     for name, samples in study.samples.items():
-        yield from _check(("samples", name, "model"), samples.model, kinds)
+        yield from check_name(("samples", name, "model"), samples.model, kinds)
     for name, jacobians in study.jacobians.items():
         for member in jacobians.models:
             recurrent = (model for model, kind in kinds.items() if kind == "recurrent")
-            yield from _check(("jacobians", name, "models"), member, recurrent)
+            yield from check_name(("jacobians", name, "models"), member, recurrent)
     for name, mixture in study.mixtures.items():
         for key, members in mixture:
             for member in members:
-                yield from _check(("mixtures", name, key), member, [*kinds, *study.adapted])
+                yield from check_name(("mixtures", name, key), member, [*kinds, *study.adapted])
 
 
 def _repeated_names(study: Study) -> Iterator[Problem]:
@@ -176,21 +174,19 @@ def _bad_mixtures(study: Study) -> Iterator[Problem]:
 
 def _bad_report(study: Study) -> Iterator[Problem]:
     for task, baseline in study.report.baselines.items():
-        yield from _check(("report", "baselines"), task, study.tasks)
-        systems = [v.system or name for name, v in study.variants.items() if v.task == task]
-        systems += study.grid.embeddings * (task in study.grid.tasks)
-        yield from _check(("report", "baselines", task), baseline, systems)
+        yield from check_name(("report", "baselines"), task, study.tasks)
+        yield from check_name(("report", "baselines", task), baseline, study.systems(task))
     systems = [*study.language_models, *study.adapted, *study.bilm]
     systems += [row for name in study.mixtures for row in study.mixed(name)]
     for name, table in study.report.tables.items():
         where = ("report", "tables", name)
         for key in ("systems", "published"):
             for system in getattr(table, key):
-                yield from _check((*where, key), system, systems)
+                yield from check_name((*where, key), system, systems)
         if table.mixed_with:
             partners = {system.partition("+")[2] for system in systems} - {""}
-            yield from _check((*where, "mixed_with"), table.mixed_with, sorted(partners))
+            yield from check_name((*where, "mixed_with"), table.mixed_with, sorted(partners))
         if table.published and not table.source:
             yield (*where, "published"), "has no `source`. Say where the figures are from."
     if near := study.report.neighbours:
-        yield from _check(("report", "neighbours", "embedding"), near.embedding, study.word2vec)
+        yield from check_name(("report", "neighbours", "embedding"), near.embedding, study.word2vec)

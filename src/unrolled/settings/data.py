@@ -16,6 +16,7 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
@@ -30,7 +31,7 @@ class Source(Settings):
     """Likewise. With none, a part of the training data is held out."""
     test: Patterns = []
     """Likewise."""
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    encoding: Encoding = "utf-8"
     """A byte-order mark overrides it."""
 
 

@@ -1,7 +1,7 @@
 """YAML to typed settings, with errors that name the line, the key and the nearest valid one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -122,3 +122,8 @@ def _follow(root: Any, location: Where) -> tuple[Where, list[str]]:
             models, in_mapping = _models(inner), get_origin(inner) is dict
         where.append(step)
     return tuple(where), keys
+
+
+def check_name(where: Where, name: str, valid: Iterable[str]) -> Iterator[Problem]:
+    if name not in (names := list(valid)):
+        yield where, f"this file defines no '{name}' to use here. {suggest(name, names)}"

@@ -37,6 +37,10 @@ class Report(Settings):
     """Sentences to print above the tables."""
     baselines: dict[Name, Name] = {}
     """For a task, the system that gains are measured from. Left out, `random` or its baseline."""
+    ladders: dict[Name, dict[Name, Name]] = {}
+    """For a translation task, each system with the one that it builds on and is measured from."""
+    lengths: dict[Name, Annotated[list[Name], Field(min_length=1)]] = {}
+    """For a translation task, the systems to draw by the length of the source."""
     tables: dict[Name, Comparison] = {}
     """Tables of language models. Those that none lists get a table for each corpus."""
     neighbours: Neighbours | None = None

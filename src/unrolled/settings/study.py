@@ -20,6 +20,7 @@ from unrolled.settings.probes import Probes
 from unrolled.settings.report import Report
 from unrolled.settings.tasks import TaskSettings
 from unrolled.settings.training import Compute
+from unrolled.settings.translation import Ensemble, Rescoring
 
 
 class Grid(Settings):
@@ -61,6 +62,10 @@ class Study(Settings):
     tasks: dict[Name, TaskSettings] = {}
     grid: Grid
     variants: dict[Name, Variant] = {}
+    ensembles: dict[Name, Ensemble] = {}
+    """Translators that search together."""
+    rescoring: dict[Name, Rescoring] = {}
+    """N-best lists, ranked anew with weights that are tuned on dev."""
     probes: Probes = Probes()
     language_models: dict[Name, LanguageModelSettings] = {}
     adapted: dict[Name, Adapted] = {}
@@ -86,6 +91,11 @@ class Study(Settings):
         """The embeddings that a stack is made of in the end. Any other is its own only part."""
         stack = self.stacks.get(embedding)
         return [part for name in stack.of for part in self.parts(name)] if stack else [embedding]
+
+    def systems(self, task: str) -> list[str]:
+        """Those that are trained on a task."""
+        named = [v.system or name for name, v in self.variants.items() if v.task == task]
+        return named + self.grid.embeddings * (task in self.grid.tasks)
 
     def corpus_of(self, model: str) -> str:
         """For a language model or an adapted one."""

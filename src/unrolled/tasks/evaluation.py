@@ -7,10 +7,12 @@ import numpy as np
 
 from unrolled.data.examples import TaskData
 from unrolled.data.splits import groups
-from unrolled.scoring.results import Results, Score
+from unrolled.scoring.results import Results, Score, run_folder
 from unrolled.scoring.tallies import Tallies, run_name, save_tallies
 from unrolled.storage import write_jsonl
 from unrolled.tasks.judges import JUDGES
+
+SCORED = ("dev", "test")
 
 
 class Scoresheet:
@@ -29,10 +31,9 @@ class Scoresheet:
         run = {"task": self.task, "dataset": about["dataset"], "system": system, "seed": self.seed}
         run |= {"fraction": fraction, "fold": about["fold"]}
         run["labels"] = "model-labelled" if about["labelled_by_model"] else ""
-        name = f"{system}-{fraction:g}" + f"-fold{about['fold']}" * (about["fold"] is not None)
-        folder = self.folder if first else self.folder / "runs" / name
+        folder = self.folder if first else run_folder(self.folder, system, fraction, about["fold"])
         folder.mkdir(parents=True, exist_ok=True)
-        for split in ("dev", "test"):
+        for split in SCORED:
             examples, predicted = data.examples(split), predictions[split]
             rows = (vars(e) | {"predicted": p} for e, p in zip(examples, predicted, strict=True))
             write_jsonl(folder / f"{split}.jsonl", rows)

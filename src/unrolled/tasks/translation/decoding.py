@@ -1,11 +1,13 @@
 """Beam search with one translator, or with the mean of several translators' probabilities."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
+from unrolled.data.batching import map_batches
+from unrolled.data.examples import Candidate
 from unrolled.data.subwords import END, START
 from unrolled.nn.cells import selected
 from unrolled.nn.search import beam_search
@@ -15,15 +17,27 @@ if TYPE_CHECKING:
     from unrolled.tasks.translation.translator import Translator
 
 
-class Candidate(NamedTuple):
-    text: str
-    score: float
+_HYPOTHESIS_TOKENS = 16384  # in a batch: source pieces times the beam
+
+
+@torch.no_grad()
+def n_best(
+    models: Sequence["Translator"], sources: list[str], decoding: Decoding, count: int = 1
+) -> list[list[Candidate]]:
+    """Up to ``count`` distinct translations of each source, best first."""
+    lengths = [len(models[0].source.encode(source)) + 1 for source in sources]
+    return map_batches(
+        lambda batch: search(models, batch, decoding, count),
+        sources,
+        lengths,
+        max(1, _HYPOTHESIS_TOKENS // decoding.beam),
+    )
 
 
 def search(
     models: Sequence["Translator"], sources: list[str], decoding: Decoding, count: int = 1
 ) -> list[list[Candidate]]:
-    """Up to ``count`` distinct translations of each source in one batch, best first."""
+    """The same for one batch. A blank source has a blank translation."""
     hypotheses = Hypotheses(models, sources, decoding.beam)
     pieces = torch.stack([memory.real.sum(1) for memory in hypotheses.memories]).amax(0)
     found = beam_search(

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unrolled.data.batching import map_batches
 from unrolled.data.examples import Pair, TaskData
 from unrolled.data.subwords import END, PAD, START, UNKNOWN, Subwords
 from unrolled.data.tokenizer import tokenize
@@ -123,6 +124,21 @@ class Translator(TaskModel[Pair, str]):
             targets.flatten()[real],
             self.settings.label_smoothing,
         )
+
+    @torch.no_grad()
+    def log_probabilities(self, pairs: list[Pair]) -> list[float]:
+        """Of each target, with its end mark, given its source."""
+
+        def of(batch: list[Pair]) -> list[float]:
+            decoded, targets = self.forced(batch)
+            logits = self.logits(decoded.outputs).flatten(0, 1)
+            losses = F.cross_entropy(logits, targets.flatten(), ignore_index=PAD, reduction="none")
+            return losses.view(targets.shape).sum(1).neg().tolist()
+
+        longest: dict[str, int] = {}  # so that the candidates of a source share a batch
+        for pair in pairs:
+            longest[pair.source] = max(longest.get(pair.source, 0), self.length(pair))
+        return map_batches(of, pairs, [longest[p.source] for p in pairs], self.prediction_tokens)
 
     def predict_batch(self, batch: list[Pair], quick: bool) -> list[str]:
         decoding = self.decoding.model_copy(update={"beam": 1}) if quick else self.decoding

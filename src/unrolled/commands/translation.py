@@ -1,0 +1,65 @@
+"""The command for translators. It imports what it needs when it runs, so --help is quick."""
+
+import json
+import math
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from unrolled.errors import UserError
+
+_BLOCK = 1000  # lines that are sorted into batches together
+
+
+def translate(
+    model: Annotated[Path, typer.Argument(help="The translator's folder.")],
+    file: Annotated[Path, typer.Argument(help="A sentence a line; - is stdin.")] = Path("-"),
+    others: Annotated[
+        list[Path] | None, typer.Option("--with", help="Another model of an ensemble. Repeatable.")
+    ] = None,
+    beam: Annotated[int | None, typer.Option(min=1, help="By default the model's own.")] = None,
+    length_penalty: Annotated[float | None, typer.Option(min=0, help="Likewise.")] = None,
+    n_best: Annotated[
+        int | None, typer.Option(min=1, help="Print up to this many a line, in Moses format.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="Of the file.")] = "utf-8",
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
+) -> None:
+    """Write one translation for each line.
+
+    echo "Save the file" | unrolled translate results/starter/tasks/translation/bilm/seed1
+    """
+    from unrolled.data.readers.lines import read_input
+    from unrolled.data.readers.nbest import nbest_lines
+    from unrolled.language.interface import model_kind
+    from unrolled.settings.tasks import Decoding
+    from unrolled.settings.training import Compute
+    from unrolled.tasks.translation import decoding
+    from unrolled.tasks.translation.ensemble import load_ensemble
+    from unrolled.training.device import claim_device
+
+    if not math.isfinite(length_penalty or 0) or (length_penalty or 0) > 10:
+        raise UserError("--length-penalty must lie between 0 and 10. Most models want about 1.")
+    folders = [model, *(others or [])]
+    for folder in folders:
+        model_kind(folder, ("translation",), "results/STUDY/tasks/TASK/EMBEDDING/seed1")
+    with claim_device(Compute(), 0) as device:
+        models = load_ensemble(folders, device)
+        own = models[0].decoding
+        penalty = own.length_penalty if length_penalty is None else length_penalty
+        how = Decoding(beam=beam or max(own.beam, n_best or 1), length_penalty=penalty)
+        lines = read_input(file, encoding)
+        typed = file == Path("-") and sys.stdin.isatty()
+        while block := list(islice(lines, 1 if typed else _BLOCK)):
+            sources = [" ".join(line.split()) for _, line in block]
+            lists = decoding.n_best(models, sources, how, n_best or 1)
+            for (number, line), found in zip(block, lists, strict=True):
+                if as_json:
+                    row = {"source": line, "translations": [one._asdict() for one in found]}
+                    print(json.dumps(row, ensure_ascii=False))
+                else:
+                    print("\n".join(nbest_lines(number - 1, found)) if n_best else found[0].text)
+            sys.stdout.flush()

@@ -1,0 +1,176 @@
+"""Translation: ladders, ensembles, rescoring, and scores by the length of the source."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unrolled.reporting.canvas import colours_of, grid
+from unrolled.reporting.markdown import bullets, cell, paragraph, percent, pipe_table
+from unrolled.reporting.summary import Table, summarize
+from unrolled.reporting.verdicts import interval, verdict
+from unrolled.scoring.results import Results, run_folder
+from unrolled.scoring.tallies import load_tallies
+from unrolled.scoring.translations import METRICS, TranslationScorer
+from unrolled.storage import read_jsonl
+
+_P = "p is by sacreBLEU's paired bootstrap of 1,000 resamples, on each system's first run."
+_RESCORED = {
+    "first": "the list's first",
+    "lm": "rescored with the language model",
+    "translators": "rescored with the translators",
+    "both": "rescored with both",
+    "oracle": "oracle, which reads the references",
+}
+_BINS = 5
+
+
+def combines(run: Results) -> bool:
+    """Such runs have tables of their own, apart from the task's."""
+    return bool({"ensemble", "rescoring"} & set(run.details))
+
+
+class Translations:
+    def __init__(
+        self, runs: dict[Path, Results], metrics: dict[str, str], records: dict[str, Any]
+    ) -> None:
+        self.runs = {f: run for f, run in runs.items() if run.scores[0].metric in METRICS}
+        self.metrics, self.records = metrics, records
+
+    def significance(self, table: Table) -> list[str]:
+        """To stand under a task's main table."""
+        if table.metric not in METRICS or table.baseline not in table.trained:
+            return []
+        others = (system for system in table.trained if system != table.baseline)
+        found = [f"{system} {self._p(table, system, table.baseline)}" for system in others]
+        return paragraph(f"p against {table.baseline}: {', '.join(found)}. {_P}" * bool(found))
+
+    def ladder(self, table: Table, steps: dict[str, str]) -> list[str]:
+        """Takes the place of the task's main table."""
+        bottom = [system for system in table.values if system not in steps]
+        rows, sentences = [], []
+        for system in [*bottom, *(system for system in steps if system in table.values)]:
+            below = steps.get(system) if steps.get(system) in table.values else None
+            shape = table.details[system][0]["shape"] if system in table.details else {}
+            before = table.details[below][0]["shape"] if below else shape
+            changed = [f"{k}: {v}".lower() for k, v in shape.items() if v != before.get(k)]
+            rows.append([system, below or "", ", ".join(c for c in changed if "weights" not in c)])
+            rows[-1] += [f"{shape['weights'] / 1e6:.2f}M" if "weights" in shape else ""]
+            rows[-1] += [self._seconds(table, system), *self._cells(table, system, below)]
+        if bottom := [system for system in bottom if system in table.trained]:
+            sentences = paragraph(verdict(table, over=bottom[0]))
+        header = ["system", "builds on", "changes", "weights", "training time", *_header(table)]
+        notes = ["A gain is over the system that the row builds on. Times are in core-seconds.", _P]
+        return [
+            *(f"## {table.title}", "", *pipe_table(header, rows, text_columns=3)),
+            *(*sentences, *bullets([*notes, *table.notes])),
+        ]
+
+    def lengths(self, table: Table, systems: list[str], out: Path) -> list[str]:
+        if not (systems := [system for system in systems if system in table.values]):
+            return []
+        tests = {system: self._test(table, system) for system in systems}
+        examples = tests[systems[0]]
+        words = np.array([len(row["source"].split()) for row in examples])
+        edges = np.unique(np.quantile(words, np.linspace(0, 1, _BINS + 1)[1:], method="lower"))
+        bins = [np.flatnonzero(edges.searchsorted(words) == index) for index in range(len(edges))]
+        scorers = [TranslationScorer([examples[i]["target"] for i in rows]) for rows in bins]
+        labels = [f"{words[rows].min()} to {words[rows].max()}" for rows in bins]
+        figure, (ax,) = grid(1, 1, (6.5, 3.8))
+        cells = [["(sentences)", *(f"{len(rows):,}" for rows in bins)]]
+        for system, colour in colours_of(systems).items():
+            parts = ([tests[system][i]["predicted"] for i in rows] for rows in bins)
+            scores = [s.score(table.metric, part) for s, part in zip(scorers, parts, strict=True)]
+            ax.plot(labels, scores, "o-", c=colour, label=system)
+            cells.append([system, *(f"{score:.1f}" for score in scores)])
+        ax.set(xlabel="words in the source", ylabel=" ".join(table.lead), ylim=(0, None))
+        ax.set_title(table.title, fontsize="medium")
+        ax.legend(frameon=False)
+        figure.savefig(out / f"lengths-{table.task}.png", dpi=90)
+        return [
+            *(f"### {table.task}: test {table.metric} by words in the source", ""),
+            *pipe_table(["system", *labels], cells),
+            *(f"![Score against length](lengths-{table.task}.png)", ""),
+        ]
+
+    def ensembles(self) -> list[str]:
+        runs, lines = {f: run for f, run in self.runs.items() if "ensemble" in run.details}, []
+        for table in self._tables(runs):
+            own = [run for run in runs.values() if run.scores[0].system in table.values]
+            about = [run.details["ensemble"] for run in own]
+            first = next(iter(table.values))
+            rows = [
+                [system, str(len(one["members"])), str(beam), *self._cells(table, system, first)]
+                for one in about
+                for system, beam in one["beams"].items()
+            ]
+            notes = [f"{one['name']}: {', '.join(one['members'])}." for one in about]
+            share = f", with {percent(table.fraction)} of the labels" * (table.fraction < 1)
+            lines += [f"## Ensembles for {table.title}{share}", ""]
+            lines += pipe_table(["system", "models", "beam", *_header(table)], rows)
+            lines += paragraph(verdict(table, over=table.best(list(about[0]["beams"]))))
+            lines += bullets([f"Gains are over {first}.", _P, *notes])
+        return lines
+
+    def rescoring(self) -> list[str]:
+        lines = []
+        for folder, run in self.runs.items():
+            if about := run.details.get("rescoring"):
+                (table,) = self._tables({folder: run})
+                systems = {row: f"{about['name']}-{row}" for row in _RESCORED}
+                first, *tuned, _ = systems.values()
+                rows = [
+                    [system, _RESCORED[row], *self._cells(table, system, first)]
+                    for row, system in systems.items()
+                ]
+                weights = ", ".join(f"{name} {weight:.3g}" for name, weight in about["weights"])
+                notes = [
+                    f"The lists are from {about['lists']}, with {about['candidates']:.1f} "
+                    "candidates a sentence. Gains are over their first.",
+                    f"Weights are tuned on dev, which flatters its scores. With both: {weights}.",
+                ]
+                lines += [f"## Rescoring for {table.title}", ""]
+                lines += pipe_table(["system", "takes", *_header(table)], rows, text_columns=2)
+                lines += [*paragraph(verdict(table, tuned, first)), *bullets([*notes, _P])]
+        return lines
+
+    def _tables(self, runs: dict[Path, Results]) -> list[Table]:
+        return summarize([(run, load_tallies(f)) for f, run in runs.items()], self.metrics, {})
+
+    def _cells(self, table: Table, system: str, over: str | None) -> list[str]:
+        columns = [("dev", table.metric), *(("test", metric) for metric in METRICS)]
+        cells = [cell(table, system, column) for column in columns]
+        if over is None or over == system or not (gain := table.interval(system, over)):
+            return [*cells, "", ""]
+        return [*cells, interval(gain), self._p(table, system, over)]
+
+    def _p(self, table: Table, system: str, over: str) -> str:
+        tests = [self._test(table, name) for name in (system, over)]
+        outputs, baseline = ([row["predicted"] for row in test] for test in tests)
+        scorer = TranslationScorer([row["target"] for row in tests[0]])
+        return f"{scorer.p_value(table.metric, outputs, baseline):.3f}"
+
+    def _first_run(self, table: Table, system: str) -> tuple[Path, Path]:
+        """Its stage's folder, and that of its predictions."""
+        folder, score = next(
+            (folder, score)
+            for folder, run in self.runs.items()
+            for score in run.scores
+            if (score.task, score.system, score.fraction) == (table.task, system, table.fraction)
+        )
+        later = run_folder(folder, system, score.fraction, score.fold)
+        return folder, later if later.exists() else folder
+
+    def _test(self, table: Table, system: str) -> list[dict[str, str]]:
+        return read_jsonl(self._first_run(table, system)[1] / "test.jsonl")
+
+    def _seconds(self, table: Table, system: str) -> str:
+        folder = self._first_run(table, system)[0]
+        grid_run = f"finetune@{table.task}-{system}-{folder.name.removeprefix('seed')}"
+        record = self.records.get(f"finetune_variant@{folder.name}") or self.records.get(grid_run)
+        return f"{record['core_seconds']['training']:,.0f}" if record else ""
+
+
+def _header(table: Table) -> list[str]:
+    scores = [f"dev {table.metric}", *(f"test {metric}" for metric in METRICS)]
+    return [*scores, f"gain in test {table.metric}", "p"]

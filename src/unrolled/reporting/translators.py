@@ -1,0 +1,86 @@
+"""Inside translators: a page of samples, attention maps, and the encoder's summaries in a plane."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unrolled.reporting.canvas import colours_of, grid, principal_plane
+from unrolled.reporting.markdown import bullets, escape, pipe_table
+from unrolled.storage import read_json
+
+
+def translators(folders: list[Path], out: Path) -> list[str]:
+    lines = []
+    for folder in (folder for folder in folders if (folder / "translators.json").exists()):
+        found, name = read_json(folder / "translators.json"), folder.name
+        lines += [f"## Inside the translators: {name}", ""]
+        if found["translations"]:
+            (out / f"translations-{name}.md").write_text(_samples(found), encoding="utf-8")
+            lines += [f"[Sample translations](translations-{name}.md)", ""]
+        if found["maps"]:
+            _draw_attention(found, out / f"attention-{name}.png")
+            lines += [f"![Attention maps](attention-{name}.png)", ""]
+        if found["summaries"]:
+            _draw_summaries(found, out / f"summaries-{name}.png")
+            lines += [f"![The encoder's summaries](summaries-{name}.png)", ""]
+            lines += bullets([_nearest(found)])
+    return lines
+
+
+def _samples(found: dict[str, Any]) -> str:
+    lines = ["# Sample translations", ""]
+    for index, sentence in enumerate(found["sentences"]):
+        rows = [[name, escape(texts[index])] for name, texts in found["translations"].items()]
+        lines += pipe_table(["source", escape(sentence)], rows, text_columns=2)
+    return "\n".join(lines)
+
+
+def _draw_attention(found: dict[str, Any], path: Path) -> None:
+    figure, axes = grid(len(found["maps"]), 2, (5, 4.6))
+    for ax, one in zip(axes, found["maps"], strict=True):
+        ax.imshow(one["weights"], cmap="Blues", vmin=0, vmax=1)
+        source, target = (_shown(one[side]) for side in ("source", "target"))
+        ax.set_xticks(range(len(source)), source, rotation=90, size=9, parse_math=False)
+        ax.set_yticks(range(len(target)), target, size=9, parse_math=False)
+    figure.suptitle(f"Where {found['attention']} attends (across) as it writes each piece (down)")
+    figure.savefig(path, dpi=90)
+
+
+def _shown(pieces: list[str]) -> list[str]:
+    """A piece that goes on with a word gets a hyphen."""
+    marked = [p[1:] if p[0] == "▁" else "-" * p[0].isalnum() + p for p in pieces[:-1]]
+    return [*marked, "(end)"]
+
+
+def _draw_summaries(found: dict[str, Any], path: Path) -> None:
+    """Points are numbered, because whole sentences would cover each other."""
+    figure, axes = grid(len(found["groups"]), 1, (9, 3.6))
+    for ax, groups, summaries in zip(axes, found["groups"], found["summaries"], strict=True):
+        colours = colours_of(map(str, range(len(groups))))
+        members = [(colours[str(i)], text) for i, group in enumerate(groups) for text in group]
+        points = principal_plane(np.array(summaries))
+        for number, ((colour, text), point) in enumerate(zip(members, points, strict=True), 1):
+            ax.scatter(*point, s=24, c=colour, label=f"{number}. {text}")
+            ax.annotate(str(number), point, (4, 3), textcoords="offset points", size=9)
+        legend = ax.legend(
+            frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5)
+        )
+        for label in legend.get_texts():
+            label.set_parse_math(False)
+        ax.margins(0.12)
+        ax.set(xticks=[], yticks=[], xlabel="first component", ylabel="second component")
+    figure.suptitle(f"How {found['encoder']} sums up sentences. One colour is one meaning.")
+    figure.savefig(path, dpi=90)
+
+
+def _nearest(found: dict[str, Any]) -> str:
+    """In the full space, since a plane can make any two points look close."""
+    right = []
+    for groups, summaries in zip(found["groups"], found["summaries"], strict=True):
+        meaning = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        vectors = np.array(summaries)
+        distances = np.linalg.norm(vectors[:, None] - vectors, axis=2)
+        np.fill_diagonal(distances, np.inf)
+        right += (meaning[distances.argmin(1)] == meaning).tolist()
+    return f"For {sum(right)} of {len(right)} sentences, the nearest summary has the same meaning."

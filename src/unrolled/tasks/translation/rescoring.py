@@ -1,0 +1,112 @@
+"""The rescoring stage: rank n-best lists anew with translators and a language model."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from unrolled.data.dataset import open_dataset
+from unrolled.data.examples import Candidate, Pair, TaskData
+from unrolled.data.readers.nbest import nbest_lines, read_nbest
+from unrolled.errors import InputError
+from unrolled.job import Job
+from unrolled.language.interface import LanguageModel, load_language_model
+from unrolled.language.symbols import UNKNOWN
+from unrolled.scoring.ranking import Array, choose, filled, oracle, tune_weights
+from unrolled.scoring.translations import TranslationScorer
+from unrolled.settings.data import Source
+from unrolled.settings.training import Compute
+from unrolled.settings.translation import Rescoring
+from unrolled.tasks.evaluation import SCORED, Scoresheet
+from unrolled.tasks.translation.decoding import n_best
+from unrolled.tasks.translation.translator import Translator
+from unrolled.training.device import claim_device
+
+Lists = list[list[Candidate]]
+
+
+def rescore(
+    job: Job,
+    name: str,
+    data_folder: Path,
+    lists_folder: Path,
+    model_folders: list[Path],
+    language_folder: Path,
+    metric: str,
+    settings: Rescoring,
+    compute: Compute,
+) -> None:
+    """Test references are read by the oracle and the scorer, and by nothing that chooses."""
+    data, sheet = TaskData(data_folder), Scoresheet(job.output, settings.task, metric, None)
+    pairs = {split: data.examples(split) for split in SCORED}
+    with claim_device(compute, 0) as device:
+        lists = {s: _lists(lists_folder, s, pairs[s], settings, device) for s in SCORED}
+        translators = [Translator.load(folder).to(device) for folder in model_folders]
+        language = load_language_model(language_folder)
+        features = {s: _features(pairs[s], lists[s], translators, language) for s in SCORED}
+    counts = {split: _counts(pairs[split], lists[split], metric) for split in SCORED}
+    names = ["the list's score", "words", *settings.translators]
+    names += [settings.language_model, f"words unknown to {settings.language_model}"]
+    every = list(range(len(names)))
+    rows = {"lm": every[:2] + every[-2:], "translators": every[:-2], "both": every}
+
+    def add(row: str, choices: dict[str, Any]) -> None:
+        texts = {s: [c[i].text for c, i in zip(lists[s], choices[s], strict=True)] for s in SCORED}
+        sheet.add(data, f"{name}-{row}", texts)
+
+    add("first", {split: [0] * len(lists[split]) for split in SCORED})
+    for row, used in rows.items():
+        weights = tune_weights(features["dev"][..., used], counts["dev"], metric)
+        add(row, {split: choose(features[split][..., used], weights) for split in SCORED})
+    add("oracle", {split: oracle(counts[split], metric) for split in SCORED})
+    for split in SCORED:
+        lines = (line for entry in enumerate(lists[split]) for line in nbest_lines(*entry))
+        (job.output / f"{split}.nbest").write_text("\n".join(lines) + "\n", "utf-8", newline="\n")
+    sheet.results.details["rescoring"] = {
+        "name": name,
+        "lists": lists_folder.name,
+        "candidates": float(np.mean([len(candidates) for candidates in lists["test"]])),
+        "weights": list(zip(names, weights.tolist(), strict=True)),
+    }
+    sheet.save()
+
+
+def _lists(
+    folder: Path, split: str, pairs: list[Pair], settings: Rescoring, device: torch.device
+) -> Lists:
+    if isinstance(files := settings.lists, str):
+        model = Translator.load(folder).to(device)
+        decoding = model.decoding.model_copy(update={"beam": settings.beam})
+        return n_best([model], [pair.source for pair in pairs], decoding, settings.beam)
+    with open_dataset(folder, Source(source=files.source, train=[])) as dataset:
+        path, *others = dataset.matching(getattr(files, split))
+        if others:
+            raise InputError(others[0], None, f"also matches `{split}`. Name one file.")
+        return read_nbest(path, len(pairs), files.encoding)
+
+
+def _features(
+    pairs: list[Pair], lists: Lists, translators: list[Translator], language: LanguageModel
+) -> Array:
+    flat = [Pair(p.source, c.text) for p, own in zip(pairs, lists, strict=True) for c in own]
+    streams = [language.symbols.encode(pair.target + "\n") for pair in flat]
+    columns = [
+        [candidate.score for candidates in lists for candidate in candidates],
+        [len(pair.target.split()) for pair in flat],
+        *(model.log_probabilities(flat) for model in translators),
+        [float(language.score(stream).sum()) for stream in streams],
+        [int((stream == UNKNOWN).sum()) for stream in streams],
+    ]
+    return _by_sentence(np.array(columns).T.tolist(), lists)
+
+
+def _counts(pairs: list[Pair], lists: Lists, metric: str) -> Array:
+    references = [pair.target for pair, own in zip(pairs, lists, strict=True) for _ in own]
+    texts = [candidate.text for candidates in lists for candidate in candidates]
+    return _by_sentence(TranslationScorer(references).counts(metric, texts), lists)
+
+
+def _by_sentence(rows: list[list[float]], lists: Lists) -> Array:
+    waiting = iter(rows)
+    return filled([[next(waiting) for _ in candidates] for candidates in lists])

@@ -1,0 +1,52 @@
+# What is done with trained translators.
+
+
+rule _run_ensemble:
+    input:
+        pipeline.inputs("run_ensemble@{name}"),
+    output:
+        directory(f"results/{NAME}/ensembles/{{name}}"),
+        f"records/{NAME}/run_ensemble@{{name}}.json",
+    log:
+        f"logs/{NAME}/run_ensemble@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.ensembles),
+    threads: study.compute.threads
+    resources:
+        gpu=1,
+    shell:
+        "{STAGE} run_ensemble@{wildcards.name} 2>&1 | tee {log}"
+
+
+rule _rescore:
+    input:
+        pipeline.inputs("rescore@{name}"),
+    output:
+        directory(f"results/{NAME}/rescoring/{{name}}"),
+        f"records/{NAME}/rescore@{{name}}.json",
+    log:
+        f"logs/{NAME}/rescore@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.rescoring),
+    threads: study.compute.threads
+    resources:
+        gpu=1,
+    shell:
+        "{STAGE} rescore@{wildcards.name} 2>&1 | tee {log}"
+
+
+rule _probe_translators:
+    input:
+        pipeline.inputs("probe_translators@{name}"),
+    output:
+        directory(f"results/{NAME}/probes/{{name}}"),
+        f"records/{NAME}/probe_translators@{{name}}.json",
+    log:
+        f"logs/{NAME}/probe_translators@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.probes.translators),
+    threads: study.compute.threads
+    resources:
+        gpu=1,
+    shell:
+        "{STAGE} probe_translators@{wildcards.name} 2>&1 | tee {log}"
