@@ -59,7 +59,7 @@ tasks:
     kind: translation
     data: {source: gettext_fr, source_pieces: 1500}
     model: {hidden: 128, piece_size: 96, dropout: 0.15}
-    training: {epochs: 10, learning_rate: 0.007, evaluations_per_epoch: 0.4}
+    training: {epochs: 6, optimizer: muon, learning_rate: 0.008, evaluations_per_epoch: 0.5}
     decoding: {beam: 5}
 
 grid:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 from dvc.repo import Repo
-from tiny_study import ROOT
+from tiny_study import ROOT, TRANSLATION_STAGES
 
 from unrolled.pipeline.code import code_files
 
@@ -75,6 +75,8 @@ def test_both_runners_have_the_same_graph(project, monkeypatch, study):
         )
         project.set("grid.embeddings", ["random", "ready-made", "three"])
         project.set("grid.seeds", [1, 12])
+        for section, entries in TRANSLATION_STAGES.items():
+            project.set(section, entries)
     elif study == "no tasks":
         grid = "grid: {tasks: [], embeddings: [], seeds: [1]}"
         Path("params.yaml").write_text(f"name: bare\ncompute: {{}}\ndatasets: []\n{grid}\n")

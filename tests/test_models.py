@@ -215,8 +215,14 @@ def test_a_moved_folder_predicts_what_the_run_did(parts, job, tmp_path, task, em
         assert any(not torch.equal(before[k], after[k]) for k in before) == unfreeze
 
 
-@pytest.mark.parametrize("cell", get_args(Cell))
-@pytest.mark.parametrize(("task", "metric"), [("ner", "f1"), ("translation", "chrf")])
+@pytest.mark.parametrize(
+    ("task", "metric", "cell"),
+    [
+        *(("ner", "f1", cell) for cell in get_args(Cell)),
+        # The other cells are rungs of the translator's own tests.
+        *(("translation", "chrf", c) for c in ("elman_sigmoid", "irnn", "gated_feedback")),
+    ],
+)
 def test_every_cell_learns_a_toy_task(parts, job, task, metric, cell):
     model = {"cell": cell, "hidden": 24, "dropout": 0.0}
     model |= {"layers": 2, "learned_start": True} if cell == "gated_feedback" else {}

@@ -57,6 +57,22 @@ PARAMETERS = {
     "grid": {"tasks": ["ner"], "embeddings": ["bilm"], "seeds": [1]},
     "variants": {"translator": {"task": "translation", "embedding": "word2vec"}},
 }
+TRANSLATION_STAGES = yaml.safe_load("""
+language_models: {kn2: {kind: kneser_ney, corpus: plain, order: 2}}
+ensembles:
+  twice: {task: translation, of: [translator, translator], beams: [1, 2]}
+rescoring:
+  own:
+    {task: translation, lists: translator, beam: 2, translators: [translator], language_model: kn2}
+probes:
+  translators:
+    inside:
+      variants: [translator]
+      sentences: [red blue, "red <b> a|b $x^$", ""]
+      attention: translator
+      encoder: translator
+      groups: [[[red blue, red grey $x^$], [blue red]]]
+""")
 
 
 def tagged_sentences(count, seed):

@@ -34,12 +34,11 @@ def continue_bilm(
         classes = np.array(model.vocabulary.ids(text.spellings))[text.ids]
         counts = np.append(np.bincount(classes, minlength=model.boundary), len(text.steps))
         model.softmax.expect(torch.from_numpy(counts))
-        found = {settings.bilm: token_scores(model.to(device), dev)}
+        before = perplexities(token_scores(model.to(device), dev))
         objective = LanguageModelling(model, text, dev, settings.training, settings.seed)
         curve = train(model, objective, settings.training, compute, job)
         model.save(job.output)
-        found[name] = token_scores(model, dev)
-    before, after = (perplexities(scores) for scores in found.values())
+        after = perplexities(token_scores(model, dev))
     run = {"task": "language_model", "dataset": data.about["dataset"], "system": name}
     scores = [
         Score(**run, seed=settings.seed, split="dev", metric=metric, value=value)

@@ -38,13 +38,14 @@ def train_bilm(
     job: Job, name: str, corpus_folder: Path, settings: BiLMSettings, compute: Compute
 ) -> None:
     corpus = Corpus(corpus_folder)
+    test = text_of(corpus, "test")
     with claim_device(compute, settings.seed) as device:
         objective = untrained(corpus, settings)
         model = objective.model.to(device)
         curve = train(model, objective, settings.training, compute, job)
         model.save(job.output)
         with job.timing("test"):
-            tokens = {"test": token_scores(model, text_of(corpus, "test"))}
+            tokens = {"test": token_scores(model, test)}
         tokens["dev"] = token_scores(model, objective.dev)
     save_tokens(job.output, {split: tokens[split][0] for split in SPLITS})
     scores = [
@@ -60,7 +61,6 @@ def train_bilm(
         for split in SPLITS
         for metric, value in perplexities(tokens[split]).items()
     ]
-    test = text_of(corpus, "test")
     unknown = np.insert(test.ids >= len(model.vocabulary.words), test.offsets[1:], False)
     details = {"parameters": sum(weight.numel() for weight in model.parameters())}
     Results(scores, [counted(model.boundary + 1, unknown)], curve, details).save(job.output)

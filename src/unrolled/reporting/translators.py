@@ -61,7 +61,7 @@ def _draw_summaries(found: dict[str, Any], path: Path) -> None:
         members = [(colours[str(i)], text) for i, group in enumerate(groups) for text in group]
         points = principal_plane(np.array(summaries))
         for number, ((colour, text), point) in enumerate(zip(members, points, strict=True), 1):
-            ax.scatter(*point, s=24, c=colour, label=f"{number}. {text}")
+            ax.scatter(point[0], point[1], s=24, c=colour, label=f"{number}. {text}")
             ax.annotate(str(number), point, (4, 3), textcoords="offset points", size=9)
         legend = ax.legend(
             frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5)

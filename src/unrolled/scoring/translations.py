@@ -1,5 +1,6 @@
 """BLEU and chrF by sacreBLEU, on cased, detokenized text."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -34,7 +35,7 @@ class TranslationScorer:
 
     def p_value(self, metric: str, outputs: list[str], baseline: list[str]) -> float:
         """By sacreBLEU's paired bootstrap, as its ``--paired-bs`` gives it."""
-        systems = [("baseline", baseline), ("system", outputs)]
+        systems: list[tuple[str, Sequence[str]]] = [("baseline", baseline), ("system", outputs)]
         test = PairedTest(systems, {metric: self.metrics[metric]}, None, "bs")
         *_, results = test()[1].values()
         return float(cast(Result, results[1]).p_value or 0)

@@ -12,8 +12,6 @@ from unrolled.nn.dropout import Dropout
 from unrolled.nn.recurrent import Stack, bidirectional, real_steps, reverse
 from unrolled.settings.tasks import TranslatorModel
 
-_ATTENTION = {"multiplicative": Multiplicative, "additive": Additive}
-
 
 class Memory(NamedTuple):
     """What the decoder can look up. All the hypotheses of a source share its row."""
@@ -52,9 +50,10 @@ class EncoderDecoder(nn.Module):
         self.encoder = make(model.cell, self.reads, *shape, model.learned_start)
         self.bridge = nn.Linear(width, model.layers * hidden) if model.bidirectional else None
         self.decoder = None if model.shared else Stack(model.cell, self.writes, *shape)
-        kind = _ATTENTION.get(model.attention)
-        self.attention = kind(hidden, width) if kind else None
-        self.combine = nn.Linear(hidden + width * (model.summary + bool(kind)), size)
+        kind = Additive if model.attention == "additive" else Multiplicative
+        attends = model.attention != "none"
+        self.attention: Additive | Multiplicative | None = kind(hidden, width) if attends else None
+        self.combine = nn.Linear(hidden + width * (model.summary + attends), size)
         self.dropout = Dropout(model.dropout)
 
     def encode(self, pieces: Tensor, pretrained: Tensor, lengths: Tensor) -> tuple[Memory, State]:
