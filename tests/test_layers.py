@@ -3,7 +3,7 @@ import torch
 from torch.nn import functional as F
 from torch.testing import assert_close
 
-from unrolled.nn.attention import Attention, Memory
+from unrolled.nn.attention import Multiplicative
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.dropout import Dropout
@@ -66,7 +66,7 @@ def test_the_scalar_mix_is_a_scaled_weighted_mean():
 
 
 def test_attention_equals_torchs():
-    attention, source, queries = Attention(4, 6), torch.randn(2, 5, 6), torch.randn(2, 3, 4)
+    attention, source, queries = Multiplicative(4, 6), torch.randn(2, 5, 6), torch.randn(2, 3, 4)
     real = torch.arange(5) < torch.tensor([[5], [2]])
     expected = F.scaled_dot_product_attention(queries, attention.key(source), source, real[:, None])
-    assert_close(attention(queries, Memory(attention.keys(source), source, real)), expected)
+    assert_close(attention(queries, attention.keys(source), real) @ source, expected)
