@@ -54,6 +54,8 @@ variants:
     system: random
     change: {model: {hidden: 256, piece_size: 256, dropout: 0.3}, training: {epochs: 9}}
   small-1: &small {task: translation, embedding: random, system: small, seed: 2}
+  word-dropout:
+    {task: translation, embedding: random, seed: 3, change: {model: {word_dropout: 0.1, dropout: 0.15}, training: {epochs: 6, average: 0.15}}}
   small-2: {<<: *small, seed: 3}
   small-3: {<<: *small, seed: 4}
   small-4: {<<: *small, seed: 5}

@@ -84,6 +84,8 @@ class TranslatorModel(Network):
     attention: Literal["multiplicative", "additive", "none"] = "multiplicative"
     input_feeding: bool = False
     """The decoder reads what attention gave at the step before. It trains about half as fast."""
+    word_dropout: Share = 0
+    """The chance that a piece of the source, or one that was written, is read as zeros."""
     tied: bool = True
     """The target's table is also the output layer."""
     label_smoothing: Share = 0.1

@@ -83,7 +83,7 @@ class Translator(TaskModel[Pair, str]):
         """What the decoder can look up, and its first state."""
         sources = [self._source(text) for text in texts]
         pieces, lengths = padded([source.pieces for source in sources], self.device)
-        own = (self.source_table or self.target_table)(pieces)
+        own = self._read(self.source_table or self.target_table, pieces)
         pretrained = own[..., :0]
         if self.embedding.width:
             vectors = self.embedding(Words([source.words for source in sources], self.device))
@@ -95,7 +95,13 @@ class Translator(TaskModel[Pair, str]):
     def decode(self, previous: Tensor, memory: Memory, state: State) -> Decoded:
         """After the pieces ``previous``, (sources * hypotheses, time)."""
         read = previous if self.settings.previous_word else torch.full_like(previous, START)
-        return self.network.decode(self.target_table(read), memory, state)
+        return self.network.decode(self._read(self.target_table, read), memory, state)
+
+    def _read(self, table: Table, pieces: Tensor) -> Tensor:
+        if not (self.training and self.settings.word_dropout):
+            return table(pieces)
+        kept = F.dropout(self.bias.new_ones(pieces.shape), self.settings.word_dropout)
+        return table(pieces) * kept[..., None]
 
     def logits(self, outputs: Tensor) -> Tensor:
         """Minus infinity for the pieces that cannot be written."""
