@@ -3,7 +3,7 @@
 
 vars:  # so that a study can leave these sections out
   - {files: {}, corpora: {}, word2vec: {}, bilm: {}, pretrained: {}, tasks: {}, variants: {}}
-  - {continued: {}, stacks: {}, ensembles: {}, rescoring: {}}
+  - {continued: {}, stacks: {}, averaged: {}, ensembles: {}, rescoring: {}}
   - {probes: {labels: {}, senses: {}, contexts: {}, translators: {}}}
   - {language_models: {}, adapted: {}, mixtures: {}, samples: {}, jacobians: {}, recall: {}}
 
@@ -78,16 +78,23 @@ stages:
         - src/unrolled/data/examples.py
         - src/unrolled/data/pairs.py
         - src/unrolled/data/prepare.py
+        - src/unrolled/data/readers/classes.py
         - src/unrolled/data/readers/conll.py
+        - src/unrolled/data/readers/conll2012.py
         - src/unrolled/data/readers/conllu.py
         - src/unrolled/data/readers/lines.py
         - src/unrolled/data/readers/mpqa.py
         - src/unrolled/data/readers/opinions.py
         - src/unrolled/data/readers/parallel.py
+        - src/unrolled/data/readers/propbank.py
+        - src/unrolled/data/readers/squad.py
         - src/unrolled/data/readers/standoff.py
+        - src/unrolled/data/readers/table.py
+        - src/unrolled/data/readers/trees.py
         - src/unrolled/data/splits.py
         - src/unrolled/data/subwords.py
         - src/unrolled/data/tags.py
+        - src/unrolled/data/task_files.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
@@ -274,16 +281,74 @@ stages:
         - src/unrolled/data/splits.py
         - src/unrolled/data/tags.py
         - src/unrolled/data/tokenizer.py
+        - src/unrolled/scoring/answers.py
+        - src/unrolled/scoring/clusters.py
         - src/unrolled/scoring/results.py
         - src/unrolled/scoring/spans.py
         - src/unrolled/scoring/tallies.py
         - src/unrolled/scoring/translations.py
+        - src/unrolled/tasks/bag_of_words.py
         - src/unrolled/tasks/baselines.py
         - src/unrolled/tasks/evaluation.py
         - src/unrolled/tasks/judges.py
       outs:
         - results/${name}/baselines/${key}
         - records/${name}/score_baseline@${key}.json
+
+  score_averaged:
+    foreach: ${averaged}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key}
+      params:
+        - averaged.${key}
+        - tasks.${item.task}
+        - compute
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/${item.embedding}
+        - src/unrolled/storage.py
+        - src/unrolled/data/batching.py
+        - src/unrolled/data/dataset.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/splits.py
+        - src/unrolled/data/tags.py
+        - src/unrolled/data/tokenizer.py
+        - src/unrolled/data/vocabulary.py
+        - src/unrolled/embeddings/bilm.py
+        - src/unrolled/embeddings/folder.py
+        - src/unrolled/embeddings/interface.py
+        - src/unrolled/embeddings/ready.py
+        - src/unrolled/embeddings/stored_layers.py
+        - src/unrolled/embeddings/words.py
+        - src/unrolled/nn/cells.py
+        - src/unrolled/nn/characters.py
+        - src/unrolled/nn/cross_entropy.py
+        - src/unrolled/nn/dropout.py
+        - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/projected_lstm.py
+        - src/unrolled/nn/recurrent.py
+        - src/unrolled/nn/scalar_mix.py
+        - src/unrolled/nn/shapes.py
+        - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/answers.py
+        - src/unrolled/scoring/clusters.py
+        - src/unrolled/scoring/results.py
+        - src/unrolled/scoring/spans.py
+        - src/unrolled/scoring/tallies.py
+        - src/unrolled/scoring/translations.py
+        - src/unrolled/settings/base.py
+        - src/unrolled/settings/data.py
+        - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/training.py
+        - src/unrolled/tasks/averaged.py
+        - src/unrolled/tasks/bag_of_words.py
+        - src/unrolled/tasks/evaluation.py
+        - src/unrolled/tasks/judges.py
+        - src/unrolled/training/device.py
+      outs:
+        - results/${name}/averaged/${key}
+        - records/${name}/score_averaged@${key}.json
 
   finetune:
     matrix:
@@ -319,6 +384,7 @@ stages:
       - src/unrolled/nn/cross_entropy.py
       - src/unrolled/nn/dropout.py
       - src/unrolled/nn/feedback.py
+      - src/unrolled/nn/pooling.py
       - src/unrolled/nn/projected_lstm.py
       - src/unrolled/nn/recurrent.py
       - src/unrolled/nn/scalar_mix.py
@@ -327,6 +393,8 @@ stages:
       - src/unrolled/nn/softmax.py
       - src/unrolled/nn/table.py
       - src/unrolled/nn/wide_lstm.py
+      - src/unrolled/scoring/answers.py
+      - src/unrolled/scoring/clusters.py
       - src/unrolled/scoring/results.py
       - src/unrolled/scoring/span_errors.py
       - src/unrolled/scoring/spans.py
@@ -335,19 +403,28 @@ stages:
       - src/unrolled/settings/base.py
       - src/unrolled/settings/data.py
       - src/unrolled/settings/embeddings.py
+      - src/unrolled/settings/models.py
       - src/unrolled/settings/tasks.py
       - src/unrolled/settings/training.py
+      - src/unrolled/tasks/answering.py
+      - src/unrolled/tasks/classifier.py
+      - src/unrolled/tasks/coreference.py
       - src/unrolled/tasks/document_votes.py
+      - src/unrolled/tasks/entailment.py
       - src/unrolled/tasks/evaluation.py
       - src/unrolled/tasks/finetune.py
       - src/unrolled/tasks/judges.py
+      - src/unrolled/tasks/kinds.py
       - src/unrolled/tasks/labeller.py
+      - src/unrolled/tasks/matching.py
       - src/unrolled/tasks/model.py
       - src/unrolled/tasks/objective.py
+      - src/unrolled/tasks/roles.py
       - src/unrolled/tasks/tagger.py
       - src/unrolled/tasks/translation/decoding.py
       - src/unrolled/tasks/translation/network.py
       - src/unrolled/tasks/translation/translator.py
+      - src/unrolled/tasks/word_model.py
       - src/unrolled/tasks/word_network.py
       - src/unrolled/training/checkpoint.py
       - src/unrolled/training/device.py
@@ -390,6 +467,7 @@ stages:
         - src/unrolled/nn/cross_entropy.py
         - src/unrolled/nn/dropout.py
         - src/unrolled/nn/feedback.py
+        - src/unrolled/nn/pooling.py
         - src/unrolled/nn/projected_lstm.py
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/scalar_mix.py
@@ -398,6 +476,8 @@ stages:
         - src/unrolled/nn/softmax.py
         - src/unrolled/nn/table.py
         - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/answers.py
+        - src/unrolled/scoring/clusters.py
         - src/unrolled/scoring/results.py
         - src/unrolled/scoring/span_errors.py
         - src/unrolled/scoring/spans.py
@@ -406,19 +486,28 @@ stages:
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
         - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/models.py
         - src/unrolled/settings/tasks.py
         - src/unrolled/settings/training.py
+        - src/unrolled/tasks/answering.py
+        - src/unrolled/tasks/classifier.py
+        - src/unrolled/tasks/coreference.py
         - src/unrolled/tasks/document_votes.py
+        - src/unrolled/tasks/entailment.py
         - src/unrolled/tasks/evaluation.py
         - src/unrolled/tasks/finetune.py
         - src/unrolled/tasks/judges.py
+        - src/unrolled/tasks/kinds.py
         - src/unrolled/tasks/labeller.py
+        - src/unrolled/tasks/matching.py
         - src/unrolled/tasks/model.py
         - src/unrolled/tasks/objective.py
+        - src/unrolled/tasks/roles.py
         - src/unrolled/tasks/tagger.py
         - src/unrolled/tasks/translation/decoding.py
         - src/unrolled/tasks/translation/network.py
         - src/unrolled/tasks/translation/translator.py
+        - src/unrolled/tasks/word_model.py
         - src/unrolled/tasks/word_network.py
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/device.py
@@ -467,6 +556,8 @@ stages:
         - src/unrolled/nn/softmax.py
         - src/unrolled/nn/table.py
         - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/answers.py
+        - src/unrolled/scoring/clusters.py
         - src/unrolled/scoring/results.py
         - src/unrolled/scoring/spans.py
         - src/unrolled/scoring/tallies.py
@@ -474,6 +565,7 @@ stages:
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
         - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/models.py
         - src/unrolled/settings/tasks.py
         - src/unrolled/settings/training.py
         - src/unrolled/settings/translation.py
@@ -539,6 +631,8 @@ stages:
         - src/unrolled/nn/softmax.py
         - src/unrolled/nn/table.py
         - src/unrolled/nn/wide_lstm.py
+        - src/unrolled/scoring/answers.py
+        - src/unrolled/scoring/clusters.py
         - src/unrolled/scoring/ranking.py
         - src/unrolled/scoring/results.py
         - src/unrolled/scoring/spans.py
@@ -548,6 +642,7 @@ stages:
         - src/unrolled/settings/data.py
         - src/unrolled/settings/embeddings.py
         - src/unrolled/settings/language.py
+        - src/unrolled/settings/models.py
         - src/unrolled/settings/tasks.py
         - src/unrolled/settings/training.py
         - src/unrolled/settings/translation.py
@@ -603,6 +698,7 @@ stages:
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
         - src/unrolled/settings/embeddings.py
+        - src/unrolled/settings/models.py
         - src/unrolled/settings/probes.py
         - src/unrolled/settings/tasks.py
         - src/unrolled/settings/training.py
@@ -651,6 +747,8 @@ stages:
         - src/unrolled/nn/softmax.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/probes/labels.py
+        - src/unrolled/scoring/answers.py
+        - src/unrolled/scoring/clusters.py
         - src/unrolled/scoring/results.py
         - src/unrolled/scoring/spans.py
         - src/unrolled/scoring/tallies.py
@@ -660,6 +758,7 @@ stages:
         - src/unrolled/settings/embeddings.py
         - src/unrolled/settings/probes.py
         - src/unrolled/settings/training.py
+        - src/unrolled/tasks/bag_of_words.py
         - src/unrolled/tasks/baselines.py
         - src/unrolled/tasks/evaluation.py
         - src/unrolled/tasks/judges.py

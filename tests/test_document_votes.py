@@ -4,6 +4,7 @@ from torch.testing import assert_close
 from unrolled.data.examples import Sentence
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.interface import Embedding
+from unrolled.embeddings.words import Words
 from unrolled.settings.tasks import Tagging
 from unrolled.tasks.document_votes import document_votes
 from unrolled.tasks.tagger import Tagger
@@ -25,13 +26,14 @@ def test_a_tagger_follows_the_document_and_nothing_outside_it():
     tagger = Tagger(settings, Embedding(), Vocabulary([]), ["LOC"]).eval()
     sure = {"Oslo": 9, "OSLO": -1}  # the score of a place against O
 
-    def scores(words):
+    def scores(batch):
+        words = Words([sentence.words for sentence in batch], tagger.device)
         found = torch.full((len(words.distinct), len(tagger.tags)), -20.0)
         found[:, 0] = 0
         found[:, tagger.tags.index("S-LOC")] = torch.tensor(
             [sure.get(w, -9) for w in words.distinct]
         )
-        return words.spread(found)
+        return words.spread(found), words.lengths
 
     tagger.forward = scores
     texts = [("OSLO WINS", "a"), ("", "a"), ("we like Oslo", "a"), ("OSLO WINS", "b")]

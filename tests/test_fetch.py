@@ -2,6 +2,7 @@ import hashlib
 import io
 import tarfile
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -122,3 +123,13 @@ def test_pretraining_holds_out_every_speech_with_dev_or_test_labels():
         documents = [line.split("\t") for line in lines if line.startswith("document")]
         for split in ("dev", "test"):
             assert [row[1] for row in documents if row[2] == split] == layout[split]
+
+
+def test_a_zip_is_unpacked_and_files_can_be_kept_in_another_folder(server, job):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("trees/a.txt", CONTENT)
+    files = {"0/a.zip": hashlib.sha256(packed.getvalue()).hexdigest()}
+    server.replies = [packed.getvalue()]
+    fetch.fetch_dataset(job(), entry(server, files=files, unzip=True, kept_in="other/splits"))
+    assert (job().output / "trees/a.txt").read_bytes() == CONTENT
+    assert Path("data/downloads/other/splits/0/a.zip").exists()

@@ -10,6 +10,7 @@ import pytest
 import yaml
 from dvc.repo import Repo
 from tiny_study import ROOT, TRANSLATION_STAGES
+from tiny_tasks import add_tasks
 
 from unrolled.pipeline.code import code_files
 
@@ -74,6 +75,8 @@ def test_both_runners_have_the_same_graph(project, monkeypatch, study):
             "stacks", {"two": {"of": ["more", "word2vec"]}, "three": {"of": ["two", "bilm"]}}
         )
         project.set("grid.embeddings", ["random", "ready-made", "three"])
+        add_tasks(project)
+        project.set("averaged.mlp", {"task": "classification", "embedding": "word2vec"})
         project.set("grid.seeds", [1, 12])
         for section, entries in TRANSLATION_STAGES.items():
             project.set(section, entries)

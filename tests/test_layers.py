@@ -3,10 +3,11 @@ import torch
 from torch.nn import functional as F
 from torch.testing import assert_close
 
-from unrolled.nn.attention import Attention, Memory
+from unrolled.nn.attention import Multiplicative
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.dropout import Dropout
+from unrolled.nn.pooling import span_max, span_mean
 from unrolled.nn.scalar_mix import ScalarMix
 
 
@@ -66,7 +67,19 @@ def test_the_scalar_mix_is_a_scaled_weighted_mean():
 
 
 def test_attention_equals_torchs():
-    attention, source, queries = Attention(4, 6), torch.randn(2, 5, 6), torch.randn(2, 3, 4)
+    attention, source, queries = Multiplicative(4, 6), torch.randn(2, 5, 6), torch.randn(2, 3, 4)
     real = torch.arange(5) < torch.tensor([[5], [2]])
     expected = F.scaled_dot_product_attention(queries, attention.key(source), source, real[:, None])
-    assert_close(attention(queries, Memory(attention.keys(source), source, real)), expected)
+    assert_close(attention(queries, attention.keys(source), real) @ source, expected)
+
+
+def test_pooling_spans_equals_slicing_them():
+    torch.manual_seed(0)
+    x, scores = torch.randn(9, 4), 99 * torch.randn(9, 1)
+    spans = [(0, 9), (3, 4), (2, 7), (8, 9), (2, 7)]
+    ends = torch.tensor(spans).T
+    for index, (a, b) in enumerate(spans):
+        torch.testing.assert_close(span_max(x, *ends)[index], x[a:b].amax(0))
+        torch.testing.assert_close(span_mean(x, *ends)[index], x[a:b].mean(0))
+        weighted = (scores[a:b].softmax(0) * x[a:b]).sum(0)
+        torch.testing.assert_close(span_mean(x, *ends, scores)[index], weighted)

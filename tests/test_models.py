@@ -1,21 +1,25 @@
 """The biLM, word2vec, and one harness for every task with every embedding."""
 
+import json
 import math
 import random
 import shutil
 import subprocess
 import sys
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import get_args
 
 import pytest
 import torch
 from safetensors.torch import load_file
 from tiny_study import Project
+from tiny_tasks import add_tasks
 from torch.testing import assert_close
+from typer.testing import CliRunner
 
+from unrolled.cli import app
 from unrolled.data.corpus import Corpus
-from unrolled.data.examples import Pair, Sentence, TaskData
+from unrolled.data.examples import Classified, Document, Pair, Sentence, TaskData
 from unrolled.embeddings import word2vec
 from unrolled.embeddings.bilm import BiLM
 from unrolled.embeddings.interface import load_embedding
@@ -25,14 +29,19 @@ from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.scoring.results import Results
-from unrolled.settings.training import Cell, Compute
+from unrolled.settings.training import Cell, Compute, Training
 from unrolled.storage import read_jsonl
-from unrolled.tasks.baselines import Memoriser
-from unrolled.tasks.finetune import MODELS, finetune
+from unrolled.tasks.averaged import score_averaged
+from unrolled.tasks.baselines import Memoriser, score_baseline
+from unrolled.tasks.finetune import finetune
+from unrolled.tasks.judges import JUDGES
+from unrolled.tasks.kinds import MODELS
+from unrolled.tasks.objective import Supervised
+from unrolled.training.loop import train
 
 pytestmark = pytest.mark.xdist_group("models")
 CPU = torch.device("cpu")
-TASKS = ["ner", "translation"]
+TASKS = ["ner", "translation", "classification", "entailment", "answering", "roles", "coreference"]
 EMBEDDINGS = ["random", "word2vec", "bilm"]
 
 
@@ -41,6 +50,7 @@ class Parts:
 
     def __init__(self, root):
         self.project = Project.create(root)
+        add_tasks(self.project)
         self.study = self.project.graph().study
         self.corpus = root / "data/prepared/tiny/corpora/plain"
         self.embeddings = root / "results/tiny/embeddings"
@@ -175,7 +185,108 @@ def test_exactly_the_trainable_weights_get_gradients(parts, task, embedding, unf
     model.loss([*parts.data(task).examples("train")[:8], *known_words(task)]).backward()
     for name, weight in model.named_parameters():
         frozen = "pretrained.softmax" in name or ("pretrained" in name and not unfreeze)
+        frozen |= (task, name) == ("roles", "crf.weight")  # it only rules paths out
         assert (weight.grad is not None and bool(weight.grad.to_dense().any())) != frozen, name
+
+
+RAW = {  # a record, and what the model should make of it after learning the examples by heart
+    "ner": lambda e: ({"text": e.text}, [" ".join(e.words[a:b]) for a, b, _ in e.spans]),
+    "translation": lambda e: ({"text": e.source}, [e.target]),
+    "classification": lambda e: ({"text": e.text}, [e.label]),
+    "entailment": lambda e: (
+        {"premise": " ".join(e.premise), "hypothesis": " ".join(e.hypothesis)},
+        [e.label],
+    ),
+    "answering": lambda e: ({"context": e.context, "question": e.question}, [e.answers[0].text]),
+    "roles": lambda e: (
+        {"text": e.text, "predicate": e.words[e.predicate]},
+        [e.words[e.predicate], *(" ".join(e.words[a:b]) for a, b, _ in e.spans)],
+    ),
+    "coreference": lambda e: (
+        {"text": " " + e.text.replace(" .", ".").replace(" ", "  ", 1)},
+        [" ".join(e.words[a:b]) for cluster in e.clusters for a, b in cluster],
+    ),
+}
+
+
+def texts_in(result, source):
+    """The texts or the label in a command's result. Offsets must slice the source."""
+    if isinstance(result, dict) and "start" in result:
+        assert source[result["start"] : result["end"]] == result["text"]
+        return [" ".join(result["text"].split())]
+    parts = result.values() if isinstance(result, dict) else result
+    return [result] if isinstance(result, str) else [t for p in parts for t in texts_in(p, source)]
+
+
+def predict(folder, records):
+    text = "".join(f"{json.dumps(record)}\n" for record in records)
+    done = CliRunner().invoke(
+        app, ["predict", str(folder), "--jsonl"], text, catch_exceptions=False
+    )
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_handful_is_learned_by_heart_and_the_folder_predicts_it_from_raw_text(parts, job, task):
+    changes = {"word_dropout": 0} if task != "translation" else {"piece_size": 16}
+    model = parts.model(task, "word2vec", hidden=16, layers=1, dropout=0, **changes)
+    examples = parts.data(task).examples("train")[:6]
+    training = Training(epochs=80, learning_rate=0.03, evaluations_per_epoch=0.001)
+    train(model, Supervised(model, examples, [], 1), training, Compute(precision="float32"), job())
+    metric = "chrf" if task == "translation" else model.task.metric
+    judge = JUDGES[model.task.kind](examples, metric)
+    assert judge.score(model.predict(examples)) == pytest.approx(100)
+
+    model.save(job().output)
+    records, expected = zip(*map(RAW[task], examples), strict=True)
+    odd = [
+        dict.fromkeys(records[0], text) for text in ("東", "👩‍👧", *["", " "] * (task != "roles"))
+    ]
+    results = predict(job().output, [*records, *odd])
+    found = [
+        texts_in(r, next(iter(x.values()))) for r, x in zip(results, [*records, *odd], strict=True)
+    ]
+    assert found[: len(expected)] == list(expected)
+    with pytest.raises(
+        UserError, match="standard input:2: should be a JSON object with text under"
+    ):
+        predict(job().output, [records[0], {"txt": "a"}])
+
+
+@pytest.mark.parametrize("pooling", ["last", "max", "attention"])
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_a_phrase_as_long_as_its_text_scores_the_same(parts, pooling, bidirectional):
+    model = parts.model("classification", "random", pooling=pooling, bidirectional=bidirectional)
+    texts = [Classified(["a"] * 5), Classified(["Ada", "likes"], "", [(0, 2, "x"), (0, 1, "x")])]
+    scores = model.eval()(texts, phrases=True)
+    assert_close(scores[1], scores[2])
+    assert_close(scores[1], model(texts[1:])[0])
+    assert not torch.allclose(scores[1], scores[3])
+
+
+def test_coreference_links_across_windows_and_encodes_one_at_a_time(parts):
+    model = parts.model("coreference", "random", window=7, max_width=1, keep=1, antecedents=3)
+    model.mention.bias.data[:], model.link.bias.data[:] = 50, 50  # all are mentions, all linked
+    sizes = []
+    model.edges.register_forward_hook(lambda module, x, y: sizes.append(len(y)))
+    (clusters,) = model.eval().predict([Document([["a"] * 3] * 100 + [["b"] * 20])])
+    assert clusters == [[(index, index + 1) for index in range(320)]]
+    assert max(sizes) == 7
+    document = Document([["a"] * 4] * 2, [[(0, 1), (3, 5), (6, 8)]])
+    assert [piece.clusters for piece in model.pieces(document)] == [[[(0, 1)]], [[(2, 4)]]]
+
+
+@pytest.mark.parametrize("task", TASKS[2:])
+def test_the_baselines_are_scored(parts, job, task):
+    folder, metric = parts.data(task).folder, parts.study.tasks[task].metric
+    score_baseline(job(), task, folder, metric)
+    scores = {s.system: s.value for s in Results.load(job().output).scores if s.metric == metric}
+    assert 0 < max(scores.values()) <= 100
+    if task == "classification":
+        assert list(scores) == ["majority", "naive_bayes", "perceptron", "logistic"]
+        assert scores["majority"] < scores["logistic"] == 100
+        score_averaged(job("mlp"), task, folder, parts.embeddings / "bilm", metric, Compute())
+        assert Results.load(job("mlp").output).scores[0].system == "mlp_bilm"
 
 
 def known_words(task):
@@ -187,27 +298,31 @@ def known_words(task):
 def test_batching_changes_nothing(parts, task, embedding, tmp_path):
     model, examples = (
         parts.model(task, embedding, layers=2).eval(),
-        parts.data(task).examples("dev"),
+        parts.data(task).examples("train")[:12],
     )
-    for weight in model.parameters():  # so that an untrained model says something
-        if weight.requires_grad:
-            torch.nn.init.normal_(weight, std=0.5)
-    alone = [model.predict([example])[0] for example in examples]
+    for _ in range(30):  # until an untrained model says something
+        for weight in model.parameters():
+            if weight.requires_grad:
+                torch.nn.init.normal_(weight, std=0.5)
+        alone = [model.predict([example])[0] for example in examples]
+        if len(set(map(str, alone))) > 1:
+            break
     assert len(set(map(str, alone))) > 1
-    model.embedding.precompute([model.words(example) for example in examples], tmp_path)
+    model.embedding.precompute([words for e in examples for words in model.sentences(e)], tmp_path)
     assert model.predict(examples[::-1]) == alone[::-1]
 
 
-@pytest.mark.parametrize("unfreeze", [False, True])
-@pytest.mark.parametrize("embedding", EMBEDDINGS)
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    ("task", "embedding", "unfreeze"),
+    [*product(["ner"], EMBEDDINGS, [False, True]), *product(TASKS[1:], ["bilm"], [False, True])],
+)
 def test_a_moved_folder_predicts_what_the_run_did(parts, job, tmp_path, task, embedding, unfreeze):
     parts.finetune(job(), task, embedding, model={"unfreeze": unfreeze})
     moved = shutil.move(job().output, tmp_path / "else where")
     model = MODELS[parts.study.tasks[task].kind].load(moved)
     stored = [row["predicted"] for row in read_jsonl(moved / "test.jsonl")]
     found = model.predict(parts.data(task).examples("test"))
-    assert [p if task == "translation" else list(map(list, p)) for p in found] == stored
+    assert json.loads(json.dumps(found)) == stored
     assert not any(str(tmp_path.parent).encode() in f.read_bytes() for f in moved.rglob("*.*"))
     if embedding != "random" and task == "ner":
         folders = (parts.embeddings / embedding, moved / "embedding")

@@ -1,8 +1,12 @@
 import csv
 import json
+import re
+
+import numpy as np
 
 from unrolled.reporting.report import write_report
 from unrolled.scoring.results import Results, Score
+from unrolled.scoring.tallies import run_name, save_tallies
 from unrolled.settings.report import Report
 
 
@@ -25,3 +29,28 @@ def test_tables_average_seeds_name_model_labels_and_escape_notes(job, tmp_path):
     assert ",".join(rows[3]) == "ner,mine,bilm,1,,1,test,f1,80.5,model-labelled,False"
     headline = json.loads((job().output / "metrics.json").read_text())
     assert headline["ner on mine (model-labelled)"]["random"] == {"test_f1": 72}
+
+
+def test_the_overview_gives_error_reductions_and_keeps_published_scores_apart(job, tmp_path):
+    folders = []
+    for task, system, right in [
+        ("a", "random", 60),
+        ("a", "bilm", 90),
+        ("b", "random", 50),
+        ("b", "bilm", 49),
+    ]:
+        score = Score(
+            task=task, dataset="d", system=system, split="test", metric="accuracy", value=right
+        )
+        folders.append(tmp_path / f"{task}{system}")
+        Results([score]).save(folders[-1])
+        save_tallies(
+            folders[-1], {run_name(system): np.array([[i < right, 1.0] for i in range(100)])}
+        )
+    published = {"a": {"baseline": 80, "pretrained": 85, "differs": "x|y"}}
+    settings = Report(overview={"tasks": ["b", "a"], "published": published, "source": "a paper"})
+    write_report(job(), "study", folders, dict.fromkeys("ab", "accuracy"), [], settings)
+    page = (job().output / "tables.md").read_text()
+    assert re.search(r"\| a on d \| accuracy \| 60.0 \| 90.0 \| \+30.0 \[.*\] \| 75.0% \|", page)
+    assert "is a real gain on a; it could be chance on b." in page
+    assert r"| a | x\|y | 80 | 85 | 25.0% |" in page

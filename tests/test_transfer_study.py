@@ -22,7 +22,8 @@ from unrolled.job import Job
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Compute
 from unrolled.storage import read_jsonl, write_jsonl
-from unrolled.tasks.finetune import MODELS, finetune, share_of
+from unrolled.tasks.finetune import finetune, share_of
+from unrolled.tasks.kinds import MODELS
 
 pytestmark = pytest.mark.xdist_group("transfer study")
 CPU = torch.device("cpu")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from unrolled.commands import embeddings, language, translation
+from unrolled.commands import embeddings, language, tasks, translation
 from unrolled.errors import UserError
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.handover import accept_code, hand_over
@@ -50,7 +50,7 @@ def accept(parameters: Parameters = DEFAULT) -> None:
 for command in (
     *(embeddings.embed, embeddings.import_elmo, embeddings.export_elmo),
     *(language.generate, language.perplexity, language.fill, language.export_arpa),
-    translation.translate,
+    *(tasks.predict, translation.translate),
 ):
     app.command()(command)
 

@@ -49,3 +49,20 @@ rule _finetune_variant:
         gpu=1,
     shell:
         "{STAGE} finetune_variant@{wildcards.name} 2>&1 | tee {log}"
+
+
+rule _score_averaged:
+    input:
+        pipeline.inputs("score_averaged@{name}"),
+    output:
+        directory(f"results/{NAME}/averaged/{{name}}"),
+        f"records/{NAME}/score_averaged@{{name}}.json",
+    log:
+        f"logs/{NAME}/score_averaged@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.averaged),
+    threads: study.compute.threads
+    resources:
+        gpu=1,
+    shell:
+        "{STAGE} score_averaged@{wildcards.name} 2>&1 | tee {log}"

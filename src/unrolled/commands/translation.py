@@ -3,15 +3,12 @@
 import json
 import math
 import sys
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from unrolled.errors import UserError
-
-_BLOCK = 1000  # lines that are sorted into batches together
 
 
 def translate(
@@ -32,7 +29,7 @@ def translate(
 
     echo "Save the file" | unrolled translate results/starter/tasks/translation/bilm/seed1
     """
-    from unrolled.data.readers.lines import read_input
+    from unrolled.data.readers.lines import read_blocks
     from unrolled.data.readers.nbest import nbest_lines
     from unrolled.language.interface import model_kind
     from unrolled.settings.tasks import Decoding
@@ -51,9 +48,7 @@ def translate(
         own = models[0].decoding
         penalty = own.length_penalty if length_penalty is None else length_penalty
         how = Decoding(beam=beam or max(own.beam, n_best or 1), length_penalty=penalty)
-        lines = read_input(file, encoding)
-        typed = file == Path("-") and sys.stdin.isatty()
-        while block := list(islice(lines, 1 if typed else _BLOCK)):
+        for block in read_blocks(file, encoding):
             sources = [" ".join(line.split()) for _, line in block]
             lists = decoding.n_best(models, sources, how, n_best or 1)
             for (number, line), found in zip(block, lists, strict=True):

@@ -25,6 +25,7 @@ class Archive(Settings):
     url: str
     folder: str  # in the archive, below its single top folder
     sha256: str  # as for a package, with each name as a path inside the folder
+    files: str = "**/*"  # a glob for those to take
 
 
 class Entry(Settings):
@@ -35,6 +36,8 @@ class Entry(Settings):
     labelled_by_model: str = ""  # which one; its scores are then called model-labelled
     urls: list[str] = []  # folders, tried in order
     files: dict[str, str] = {}  # name: SHA-256
+    kept_in: str = ""  # their folder in a mirror, if it is not the data set's own
+    unzip: bool = False  # they are zip files, to be unpacked
     archive: Archive | None = None
     packages: list[Package] = []
     bundled: list[str] = []  # files beside the entry

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
 
-from unrolled.data.examples import Labelled, Pair, Sentence
+from unrolled.data import examples as kinds
 from unrolled.errors import UserError
 
-Example = TypeVar("Example", Sentence, Labelled, Pair)
+Example = TypeVar("Example", bound=kinds.Example)
 SHARE = 0.1
 MOST = 2000  # examples, past which a held-out set only takes from training
 ENOUGH_DOCUMENTS = 10

@@ -51,7 +51,7 @@ def continue_bilm(
 
 
 def _text(data: TaskData, split: str) -> Text:
-    sentences = [words for example in data.examples(split) if (words := example.words)]
+    sentences = [words for example in data.examples(split) for words in example.sentences if words]
     spellings = np.array([word for words in sentences for word in words], dtype=object)
     offsets = np.cumsum([0, *map(len, sentences)])
     return Text(spellings, np.arange(len(spellings), dtype=np.uint32), offsets)

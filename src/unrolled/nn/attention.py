@@ -16,7 +16,7 @@ class Multiplicative(nn.Module):
 
     def forward(self, queries: Tensor, keys: Tensor, real: Tensor) -> Tensor:
         """(batch, queries, width) to (batch, queries, source)."""
-        return _weights(queries @ keys.mT, real)
+        return over_real(queries @ keys.mT, real)
 
 
 class Additive(nn.Module):
@@ -31,8 +31,9 @@ class Additive(nn.Module):
     def forward(self, queries: Tensor, keys: Tensor, real: Tensor) -> Tensor:
         """(batch, queries, width) to (batch, queries, source)."""
         pairs = (self.query(queries)[:, :, None] + keys[:, None]).tanh()
-        return _weights((pairs * self.energy.weight[0].to(pairs)).sum(-1), real)
+        return over_real((pairs * self.energy.weight[0].to(pairs)).sum(-1), real)
 
 
-def _weights(scores: Tensor, real: Tensor) -> Tensor:
+def over_real(scores: Tensor, real: Tensor) -> Tensor:
+    """The softmax of (batch, queries, source) over the steps that are not padding."""
     return scores.masked_fill(~real[:, None], -torch.inf).softmax(-1)

@@ -77,7 +77,7 @@ class Graph:
             found[name] = [stage for stage in stages if stage.arguments.get("task") == name]
         for stage in stages:
             if stage.action.startswith(
-                ("language.", "gradients.", "probes.", "tasks.translation.")
+                ("language.", "gradients.", "probes.", "tasks.translation.", "tasks.averaged")
             ):
                 found[stage.output.name] = [stage]
         found["finetune"] = [stage for name in study.tasks for stage in found[name]]
@@ -111,7 +111,7 @@ class Graph:
                 f"prepare@{name}",
                 self.prepared / "tasks" / name,
                 "data.prepare:prepare_task",
-                {"raw": self.raw / task.data.source, "settings": task.data},
+                {"raw": self.raw / task.data.source, "kind": task.kind, "settings": task.data},
                 keys=(f"tasks.{name}.kind", f"tasks.{name}.data"),
                 inputs=(self.raw / task.data.source,),
             )
@@ -169,6 +169,23 @@ class Graph:
                 {"task": task, "data_folder": data, "metric": settings.metric},
                 keys=(f"tasks.{task}",),
                 inputs=(data,),
+            )
+        for name, averaged in study.averaged.items():
+            task = averaged.task
+            read = {"data_folder": self.prepared / "tasks" / task}
+            read["embedding_folder"] = self.results / "embeddings" / averaged.embedding
+            yield Stage(
+                f"score_averaged@{name}",
+                self.results / "averaged" / name,
+                "tasks.averaged:score_averaged",
+                {
+                    "task": task,
+                    **read,
+                    "metric": study.tasks[task].metric,
+                    "compute": study.compute,
+                },
+                keys=(f"averaged.{name}", f"tasks.{task}", "compute"),
+                inputs=tuple(read.values()),
             )
         for task in study.grid.tasks:
             for embedding in study.grid.embeddings:

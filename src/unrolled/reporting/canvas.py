@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from unrolled.reporting.summary import UNTRAINED
+
 # Okabe and Ito's colours and some of Tol's, which colour-blind readers can tell apart.
-_FIXED = {"memorise": "#CCCCCC", "copy": "#CCCCCC", "random": "#666666"}
-_FIXED |= {"word2vec": "#E69F00", "bilm": "#0072B2"}
+_FIXED = dict.fromkeys(UNTRAINED, "#CCCCCC")
+_FIXED |= {"random": "#666666", "word2vec": "#E69F00", "bilm": "#0072B2"}
 _OTHERS = ["#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#882255", "#999933", "#332288"]
 
 

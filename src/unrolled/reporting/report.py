@@ -13,6 +13,7 @@ from unrolled.reporting.depth import depth_figure
 from unrolled.reporting.efficiency import label_curve
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
 from unrolled.reporting.markdown import render, score_table
+from unrolled.reporting.overview import overview
 from unrolled.reporting.summary import Table, summarize
 from unrolled.reporting.translation import Translations, combines
 from unrolled.reporting.translators import translators
@@ -45,7 +46,7 @@ def write_report(
     provenance = {name: {k: stage.get(k) for k in _PROVENANCE} for name, stage in stages.items()}
 
     out = job.output
-    models, sections = language.Models(scored, stages), []
+    models, sections = language.Models(scored, stages), [overview(tasks, settings.overview)]
     translations = Translations(scored, metrics, stages)
     for table in tasks:
         if steps := settings.ladders.get(table.task):

@@ -10,7 +10,7 @@ from unrolled.scoring.results import Results
 from unrolled.scoring.tallies import Tallies, run_name
 
 Column = tuple[str, str]  # split, metric
-UNTRAINED = ("memorise", "copy")
+UNTRAINED = ("memorise", "copy", "majority", "overlap")
 
 
 @dataclass

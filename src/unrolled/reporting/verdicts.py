@@ -10,12 +10,14 @@ def interval(gain: Gain) -> str:
     return f"{gain.value:+.1f} [{gain.low:+.1f}, {gain.high:+.1f}]"
 
 
-def judged(gain: Gain, over: str, lower_is_better: bool = False) -> str:
+def outcome(gain: Gain, lower_is_better: bool = False) -> str:
     if gain.low <= 0 <= gain.high:
-        outcome = "could be chance"
-    else:
-        outcome = "is a real gain" if (gain.low > 0) != lower_is_better else "is a real loss"
-    return f"{interval(gain)} against {over}, which {outcome}"
+        return "could be chance"
+    return "is a real gain" if (gain.low > 0) != lower_is_better else "is a real loss"
+
+
+def judged(gain: Gain, over: str, lower_is_better: bool = False) -> str:
+    return f"{interval(gain)} against {over}, which {outcome(gain, lower_is_better)}"
 
 
 def verdict(table: Table, among: list[str] | None = None, over: str | None = None) -> str:

@@ -31,7 +31,9 @@ def scores_of(metric: str, sums: Tallies) -> NDArray[np.float64]:
     first = sums[:, 0] / np.maximum(sums[:, 1], 1)
     if metric == "perplexity":  # log-probability, tokens
         return np.exp(-first.clip(min=-700))
-    if metric == "accuracy":  # right, all
+    if sums.shape[1] == 2:  # credit, all
         return 100 * first
-    recall = sums[:, 2] / np.maximum(sums[:, 3], 1)  # credit, predicted, credit, gold
-    return 200 * first * recall / np.maximum(first + recall, 1e-300)
+    # The mean F1 of groups of four: credit, predicted, credit, gold.
+    shares = sums[:, ::2] / np.maximum(sums[:, 1::2], 1)
+    precision, recall = shares[:, ::2], shares[:, 1::2]
+    return np.asarray((200 * precision * recall / np.maximum(precision + recall, 1e-300)).mean(1))

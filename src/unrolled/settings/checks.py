@@ -17,12 +17,13 @@ from unrolled.settings.translation_checks import bad_translation
 RESERVED = (
     *("all", "fetch", "tokenize", "pretrain", "finetune", "report"),
     *("memorise", "copy", "analogy", "similarity", "language_model"),
+    *("majority", "overlap", "naive_bayes", "perceptron", "logistic"),
 )
 _TARGETS = (  # the sections whose names are Snakemake targets
     *("word2vec", "bilm", "pretrained", "continued", "stacks", "tasks", "variants"),
     *("language_models", "adapted", "mixtures", "samples", "jacobians", "recall"),
     *("probes.labels", "probes.senses", "probes.contexts", "probes.translators"),
-    *("ensembles", "rescoring"),
+    *("ensembles", "rescoring", "averaged"),
 )
 
 
@@ -66,6 +67,12 @@ def _unknown_parts(study: Study) -> Iterator[Problem]:
             yield from check_name(("stacks", name, "of"), part, real[: real.index(name)])
         if len(set(stack.of)) == 1:
             yield ("stacks", name, "of"), "names one embedding twice. Change one."
+    classified = [name for name, task in study.tasks.items() if task.kind == "classification"]
+    for name, averaged in study.averaged.items():
+        yield from check_name(("averaged", name, "task"), averaged.task, classified)
+        yield from check_name(("averaged", name, "embedding"), averaged.embedding, real)
+        if list(study.averaged.values()).count(averaged) > 1:
+            yield ("averaged", name), "another has its task and embedding. Remove one."
     labelling = [name for name, task in study.tasks.items() if task.kind == "labelling"]
     valid = {"embedding": real, "task": labelling, "corpus": [*study.corpora]}
     valid |= {"train": study.sources, "test": study.sources}
@@ -176,6 +183,14 @@ def _bad_report(study: Study) -> Iterator[Problem]:
     for task, baseline in study.report.baselines.items():
         yield from check_name(("report", "baselines"), task, study.tasks)
         yield from check_name(("report", "baselines", task), baseline, study.systems(task))
+    if overview := study.report.overview:
+        at = ("report", "overview")
+        for task in overview.tasks:
+            yield from check_name((*at, "tasks"), task, study.tasks)
+        for task in overview.published:
+            yield from check_name((*at, "published"), task, overview.tasks)
+        if overview.published and not overview.source:
+            yield (*at, "published"), "has no `source`. Say where the figures are from."
     systems = [*study.language_models, *study.adapted, *study.bilm]
     systems += [row for name in study.mixtures for row in study.mixed(name)]
     for name, table in study.report.tables.items():

@@ -17,6 +17,7 @@ def _known_encoding(name: str) -> str:
 
 
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
+Label = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
 Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
@@ -95,3 +96,41 @@ class ParallelData(TaskSource):
     """The same for the target. Left out, both sides share one vocabulary and one table."""
     max_length: PositiveInt = 100
     """Training pairs with more subwords on a side are dropped and counted."""
+
+
+class TableData(TaskSource):
+    label_column: str | None = None
+    """Its name in the header, or its JSON key. Left out, the usual names are tried."""
+    relabel: dict[Label, Label | None] = {}
+    """New names for labels. `null` drops the examples that have one."""
+
+
+class ClassifiedData(TableData):
+    format: Literal["table", "trees"] = "table"
+    """CSV, TSV or JSONL; or bracketed trees with a label on each phrase."""
+    text_column: str | None = None
+    """Likewise."""
+
+
+class InferenceData(TableData):
+    format: Literal["table"] = "table"
+    """CSV, TSV or JSONL, which covers SICK and SNLI."""
+    premise_column: str | None = None
+    """Likewise."""
+    hypothesis_column: str | None = None
+    """Likewise."""
+
+
+class QuestionData(TaskSource):
+    format: Literal["squad"] = "squad"
+    """SQuAD 1.1's JSON."""
+
+
+class RoleData(TaskSource):
+    format: Literal["conll2012", "propbank"] = "conll2012"
+    """See docs/data.md."""
+
+
+class CoreferenceData(TaskSource):
+    format: Literal["conll2012"] = "conll2012"
+    """See docs/data.md."""

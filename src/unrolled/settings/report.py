@@ -32,9 +32,27 @@ class Neighbours(Settings):
     """Each list of word pairs is drawn on its first two principal components."""
 
 
+class Published(Settings):
+    baseline: float
+    pretrained: float
+    differs: str = ""
+    """How its data or scoring differs from ours."""
+
+
+class Overview(Settings):
+    tasks: Annotated[list[Name], Field(min_length=1)]
+    """Each gets a row, with `random`, `word2vec` and `bilm` as columns."""
+    published: dict[Name, Published] = {}
+    """Scores from elsewhere, by task. They get a table of their own."""
+    source: str = ""
+    """Where the published figures are from."""
+
+
 class Report(Settings):
     notes: list[str] = []
     """Sentences to print above the tables."""
+    overview: Overview | None = None
+    """One table of several tasks, above the others."""
     baselines: dict[Name, Name] = {}
     """For a task, the system that gains are measured from. Left out, `random` or its baseline."""
     ladders: dict[Name, dict[Name, Name]] = {}

@@ -18,7 +18,7 @@ from unrolled.settings.gradients import Jacobians, Recall
 from unrolled.settings.language import Adapted, LanguageModelSettings, Mixture, Samples
 from unrolled.settings.probes import Probes
 from unrolled.settings.report import Report
-from unrolled.settings.tasks import TaskSettings
+from unrolled.settings.tasks import Averaged, TaskSettings
 from unrolled.settings.training import Compute
 from unrolled.settings.translation import Ensemble, Rescoring
 
@@ -62,6 +62,8 @@ class Study(Settings):
     tasks: dict[Name, TaskSettings] = {}
     grid: Grid
     variants: dict[Name, Variant] = {}
+    averaged: dict[Name, Averaged] = {}
+    """Baselines for classification: an MLP on the mean of the words' vectors."""
     ensembles: dict[Name, Ensemble] = {}
     """Translators that search together."""
     rescoring: dict[Name, Rescoring] = {}

@@ -13,6 +13,8 @@ from unrolled.storage import write_jsonl
 from unrolled.tasks.judges import JUDGES
 
 SCORED = ("dev", "test")
+_UNITS = {"classification": "Texts", "entailment": "Pairs", "answering": "Questions"}
+_UNITS |= {"roles": "Predicates", "coreference": "Documents"}
 
 
 class Scoresheet:
@@ -53,8 +55,9 @@ class Scoresheet:
 
 def _about(about: dict[str, Any]) -> list[str]:
     sizes = ", ".join(f"{count:,} {split}" for split, count in about["examples"].items())
+    unit = _UNITS.get(about["kind"], "Sentences")
     folds = len(about.get("folds", []))
-    notes = [f"Sentences{f' in the first of {folds} folds' if folds else ''}: {sizes}."]
+    notes = [f"{unit}{f' in the first of {folds} folds' if folds else ''}: {sizes}."]
     if labeller := about["labelled_by_model"]:
         notes.append(f"Model-labelled by {labeller}: the scores measure agreement with it.")
     warnings = about["warnings"].items()

@@ -18,19 +18,11 @@ from unrolled.settings.tasks import TaskSettings
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import Scoresheet
 from unrolled.tasks.judges import JUDGES
-from unrolled.tasks.labeller import Labeller
+from unrolled.tasks.kinds import MODELS
 from unrolled.tasks.model import TaskModel
 from unrolled.tasks.objective import Supervised
-from unrolled.tasks.tagger import Tagger
-from unrolled.tasks.translation.translator import Translator
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
-
-MODELS: dict[str, type[TaskModel[Any, Any]]] = {
-    "tagging": Tagger,
-    "labelling": Labeller,
-    "translation": Translator,
-}
 
 
 def finetune(
@@ -122,7 +114,7 @@ class Trainer:
         details["mixes"] = [mix.scalars.softmax(0).tolist() for mix in mixes]
         if len(trials) > 1:
             details["sweep"] = list(zip(trials, scores, strict=True))
-        if settings.metric == "f1":
+        if settings.kind == "tagging" and settings.metric == "f1":
             details["errors"] = span_errors(labelled, test, predictions["test"])
         return kept, predictions, details
 
@@ -134,7 +126,8 @@ class Trainer:
         model = MODELS[settings.kind].create(settings, embedding, self.data, labelled)
         model.to(self.device)
         # All the text, so that every fold, share and task that has it finds the same layers.
-        text = [model.words(example) for split in SPLITS for example in self.examples[split]]
+        examples = (example for split in SPLITS for example in self.examples[split])
+        text = [words for example in examples for words in model.sentences(example)]
         embedding.precompute(text, self.job.cache or self.job.scratch)
         log = self.job.log if live else lambda point: None
         job = replace(self.job, scratch=self.job.scratch / name, log=log)

@@ -9,10 +9,6 @@ from unrolled.tasks.word_network import WordNetwork
 
 
 class Labeller(WordNetwork[Labelled, str]):
-    @staticmethod
-    def labels_of(example: Labelled) -> list[str]:
-        return example.labels
-
     def losses(self, scores: Tensor, batch: list[Labelled]) -> Tensor:
         """Padding, and a label of dev that train lacks, count for nothing."""
         ids = {label: index for index, label in enumerate(self.tags, 1)}

@@ -8,6 +8,7 @@ import torch
 from pydantic import TypeAdapter, ValidationError
 from torch import Tensor, nn
 
+from unrolled.data import examples
 from unrolled.data.batching import map_batches
 from unrolled.data.examples import TaskData
 from unrolled.embeddings.folder import read_description, read_weights, save_model
@@ -15,7 +16,7 @@ from unrolled.embeddings.interface import Embedding, load_embedding
 from unrolled.errors import InputError
 from unrolled.settings.tasks import TaskSettings
 
-Example = TypeVar("Example")
+Example = TypeVar("Example", bound=examples.Example)
 Prediction = TypeVar("Prediction")
 _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
 
@@ -41,16 +42,20 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
     def write_parts(self, folder: Path) -> None:
         raise NotImplementedError
 
-    def words(self, example: Example) -> list[str]:
+    def sentences(self, example: Example) -> list[list[str]]:
         """What the pretrained embedding reads."""
-        raise NotImplementedError
+        return example.sentences
+
+    def pieces(self, example: Example) -> list[Example]:
+        """What a long example is cut into for training."""
+        return [example]
 
     def length(self, example: Example) -> int:
         """For batching."""
-        return len(self.words(example))
+        return max(map(len, self.sentences(example)), default=0)
 
     def loss(self, batch: list[Example]) -> Tensor:
-        """The mean over tokens."""
+        """The mean over tokens, or over whatever else is labelled."""
         raise NotImplementedError
 
     def predict_batch(self, batch: list[Example], quick: bool) -> list[Prediction]:

@@ -15,8 +15,9 @@ class Supervised:
     def __init__(
         self, model: TaskModel[Any, Any], train: list[Any], dev: list[Any], seed: int
     ) -> None:
-        self.model, self.train, self.dev, self.seed = model, train, dev, seed
-        self.lengths = [model.length(example) for example in train]
+        self.model, self.dev, self.seed = model, dev, seed
+        self.train = [piece for example in train for piece in model.pieces(example)]
+        self.lengths = [model.length(example) for example in self.train]
         self.judge = JUDGES[model.task.kind](dev, model.task.metric) if dev else None
 
     def batches(self, epoch: int) -> list[Batch]:

@@ -11,32 +11,23 @@ from torch.nn.utils.rnn import pad_sequence
 from unrolled.data.batching import map_batches
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import Span, may_follow, tag_set, to_spans, to_tags
-from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.interface import Embedding
-from unrolled.embeddings.words import Words, padded
+from unrolled.embeddings.words import padded
 from unrolled.nn.crf import CRF
 from unrolled.nn.recurrent import real_steps
-from unrolled.settings.tasks import Tagging
 from unrolled.tasks.document_votes import document_votes
 from unrolled.tasks.word_network import WordNetwork
 
 
 class Tagger(WordNetwork[Sentence, Span]):
-    def __init__(
-        self, settings: Tagging, embedding: Embedding, vocabulary: Vocabulary, labels: list[str]
-    ) -> None:
-        super().__init__(settings, embedding, vocabulary, labels)
+    def build(self) -> None:
+        super().build()
         nn.init.constant_(self.output.bias[:1], 2 + math.log(len(self.tags)))  # most words are O
-        edged, scheme = [*self.tags, "O"], settings.model.scheme
+        edged, scheme = [*self.tags, "O"], self.settings.scheme
         allowed = torch.tensor([[may_follow(a, b, scheme) for b in edged] for a in edged])
-        self.crf = CRF(allowed, learn=settings.model.output == "crf")
+        self.crf = CRF(allowed, learn=self.settings.output == "crf")
 
-    @staticmethod
-    def labels_of(example: Sentence) -> list[str]:
-        return [span.label for span in example.spans]
-
-    def tag_set(self, labels: list[str]) -> list[str]:
-        return tag_set(labels, self.settings.scheme)
+    def tag_set(self) -> list[str]:
+        return tag_set(self.labels, self.settings.scheme)
 
     def losses(self, scores: Tensor, batch: list[Sentence]) -> Tensor:
         tags, lengths = padded([self._tag_ids(sentence) for sentence in batch], self.device)
@@ -62,7 +53,7 @@ class Tagger(WordNetwork[Sentence, Span]):
         return [next(found) if sentence.words else [] for sentence in examples]
 
     def _scores(self, batch: list[Sentence]) -> list[Tensor]:
-        scores = self(Words([sentence.words for sentence in batch], self.device)).cpu()
+        scores = self(batch)[0].cpu()
         return [row[: len(sentence.words)] for row, sentence in zip(scores, batch, strict=True)]
 
     def _spans(self, scores: list[Tensor]) -> list[list[Span]]:

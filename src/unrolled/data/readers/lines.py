@@ -4,11 +4,13 @@ import bz2
 import codecs
 import gzip
 import io
+import json
 import lzma
 import re
 import sys
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_BLOCK = 1000  # lines
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -35,6 +38,14 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]
             yield from _checked(path, file)
     except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         raise InputError(path, None, f"cannot be read ({error}). Get a fresh copy.") from error
+
+
+def read_document(path: Path, encoding: str) -> Any:
+    """A file that is one JSON value."""
+    try:
+        return json.loads("\n".join(line for _, line in read_lines(path, encoding)))
+    except json.JSONDecodeError as error:
+        raise InputError(path, error.lineno, f"is not JSON ({error.msg}). Correct it.") from error
 
 
 def read_input(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
@@ -52,6 +63,13 @@ def read_input(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
         yield from _checked(Path("standard input"), file)
     except UnicodeError as error:
         raise UserError(f"standard input: cannot be read ({error}). Set --encoding.") from error
+
+
+def read_blocks(path: Path, encoding: str) -> Iterator[list[tuple[int, str]]]:
+    """The same, in enough lines to batch well, or one at a time if someone is typing them."""
+    lines, typed = read_input(path, encoding), path == Path("-") and sys.stdin.isatty()
+    while block := list(islice(lines, 1 if typed else _BLOCK)):
+        yield block
 
 
 def _checked(path: Path, file: io.TextIOWrapper) -> Iterator[tuple[int, str]]:

@@ -1,13 +1,12 @@
 """Structured sentiment as in SemEval-2022 task 10: each opinion's target, with its polarity."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
 from unrolled.data.examples import Sentence
-from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.lines import read_document
 from unrolled.data.tags import word_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
@@ -16,10 +15,7 @@ _SHAPE = "a `text`, and `opinions` that each have a `Target` and a `Polarity`"
 
 
 def read_opinions(path: Path, encoding: str, notes: Counter[str]) -> list[Sentence]:
-    try:
-        records = json.loads("\n".join(line for _, line in read_lines(path, encoding)))
-    except json.JSONDecodeError as error:
-        raise InputError(path, error.lineno, f"is not JSON ({error.msg}). Correct it.") from error
+    records = read_document(path, encoding)
     if not isinstance(records, list):
         raise InputError(path, None, f"should be a list of sentences, each with {_SHAPE}.")
     sentences = []

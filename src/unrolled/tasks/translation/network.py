@@ -10,7 +10,7 @@ from unrolled.nn.attention import Additive, Multiplicative
 from unrolled.nn.cells import State, has_memory
 from unrolled.nn.dropout import Dropout
 from unrolled.nn.recurrent import Stack, bidirectional, real_steps, reverse
-from unrolled.settings.tasks import TranslatorModel
+from unrolled.settings.models import TranslatorModel
 
 
 class Memory(NamedTuple):

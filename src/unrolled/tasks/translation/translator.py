@@ -69,8 +69,8 @@ class Translator(TaskModel[Pair, str]):
         (folder / "source.spm").write_bytes(self.source.proto)
         (folder / "target.spm").write_bytes(self.target.proto)
 
-    def words(self, example: Pair) -> list[str]:
-        return self._source(example.source).words
+    def sentences(self, example: Pair) -> list[list[str]]:
+        return [self._source(example.source).words]
 
     def length(self, example: Pair) -> int:
         return max(len(self._source(example.source).pieces), len(self._target(example.target)) + 1)

@@ -1,0 +1,63 @@
+"""Several tasks in one table, and apart from it what was published for them."""
+
+from unrolled.reporting.markdown import bullets, cell, escape, gain_cell, paragraph, pipe_table
+from unrolled.reporting.summary import Table
+from unrolled.reporting.verdicts import outcome
+from unrolled.settings.report import Overview
+
+_PRETRAINED = ("word2vec", "bilm")
+
+
+def overview(tables: list[Table], settings: Overview | None) -> list[str]:
+    if settings is None:
+        return []
+    tables = [table for task in settings.tasks for table in tables if table.task == task]
+    systems = [system for system in _PRETRAINED if any(system in t.values for t in tables)]
+    header = ["task", "test score", "random", *systems]
+    header += [f"{system}: {part}" for system in systems for part in ("gain", "error reduction")]
+    rows = [_row(table, systems) for table in tables]
+    lines = ["## What pretraining buys", "", *pipe_table(header, rows, text_columns=2)]
+    lines += paragraph(_verdict(tables, systems[-1]) if systems else "")
+    lines += bullets(
+        ["Gains are over random. Error reduction is the gain's share of 100 − random."]
+    )
+    if settings.published:
+        header = ["task", "how it differs from ours", "baseline", "pretrained", "error reduction"]
+        rows = [
+            [task, escape(one.differs), f"{one.baseline:g}", f"{one.pretrained:g}"]
+            for task, one in settings.published.items()
+        ]
+        for row, one in zip(rows, settings.published.values(), strict=True):
+            row.append(_reduction(one.pretrained, one.baseline))
+        lines += [f"Published ({escape(settings.source)}):", ""]
+        lines += pipe_table(header, rows, text_columns=2)
+    return lines
+
+
+def _row(table: Table, systems: list[str]) -> list[str]:
+    row = [table.title, table.metric]
+    row += [cell(table, s, table.lead) if s in table.values else "" for s in ("random", *systems)]
+    for system in systems:
+        if system in table.values and table.baseline == "random":
+            means = (table.mean(name, table.lead) for name in (system, "random"))
+            row += [gain_cell(table, system), _reduction(*means)]
+        else:
+            row += ["", ""]
+    return row
+
+
+def _reduction(score: float, baseline: float) -> str:
+    return f"{(score - baseline) / (100 - baseline):.1%}" if baseline < 100 else ""
+
+
+def _verdict(tables: list[Table], system: str) -> str:
+    outcomes: dict[str, list[str]] = {
+        "is a real gain": [],
+        "could be chance": [],
+        "is a real loss": [],
+    }
+    for table in tables:
+        if gain := table.interval(system, "random"):
+            outcomes[outcome(gain)].append(table.task)
+    found = [f"{words} on {', '.join(tasks)}" for words, tasks in outcomes.items() if tasks]
+    return f"Against random, what {system} brings {'; it '.join(found)}." if found else ""

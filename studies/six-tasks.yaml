@@ -1,0 +1,79 @@
+# ELMo's six tasks. CoNLL-2003 and SICK have restricted terms: see docs/data.md.
+format: 1
+name: six-tasks
+
+compute:
+  device: auto
+
+datasets: [conll2003, sst, sick, squad, propbank_ewt, litbank_coref]
+
+pretrained:  # run those two studies first, or point these at your own store
+  word2vec: {from: results/word-vectors/embeddings/word2vec}
+  contextual: {from: results/pretrain/embeddings/bilm}
+
+stacks:
+  bilm: {of: [contextual, word2vec]}
+
+tasks:
+  ner:
+    kind: tagging
+    data: {source: conll2003}
+    model:
+      hidden: 128
+      layers: 2
+      word_size: 100
+      word_dropout: 0.6
+      characters: {filters: {2: 32, 3: 64, 4: 32}, highways: 0}
+    training: {epochs: 6, batch_tokens: 1024, learning_rate: 0.005, evaluations_per_epoch: 0.25}
+  sst5: &sentiment
+    kind: classification
+    data: {source: sst}
+    model: {hidden: 128, word_size: 100, dropout: 0.4, phrase_weight: 3}
+    training: {epochs: 5, batch_tokens: 1024, learning_rate: 0.004}
+  sst2:
+    <<: *sentiment
+    data: {source: sst, relabel: {"0": negative, "1": negative, "2": null, "3": positive, "4": positive}}
+  entailment:
+    kind: entailment
+    data: {source: sick}
+    model: {hidden: 96, dropout: 0.2, characters: null}
+    training: {epochs: 8, batch_tokens: 768, learning_rate: 0.003}
+  answering:
+    kind: answering
+    data: {source: squad}
+    model: {dropout: 0.2, min_count: 30, word_dropout: 0.2}
+    training: {epochs: 4, batch_tokens: 3072, learning_rate: 0.004, evaluations_per_epoch: 0.5}
+  roles:
+    kind: roles
+    data: {source: propbank_ewt}
+    model: {hidden: 96, layers: 3}
+    training:
+      {epochs: 4, batch_tokens: 2048, optimizer: muon, learning_rate: 0.005, evaluations_per_epoch: 0.5}
+  coreference:
+    kind: coreference
+    data: {source: litbank_coref}
+    model: {hidden: 96, projection: 128, dropout: 0.2, min_count: 2, window: 1200}
+    training: {epochs: 10, learning_rate: 0.004, evaluations_per_epoch: 0.4}
+
+grid:
+  tasks: [ner, sst5, sst2, entailment, answering, roles, coreference]
+  embeddings: [random, word2vec, bilm]
+  seeds: [1]
+
+averaged:
+  sst5-mlp: {task: sst5, embedding: word2vec}
+  sst2-mlp: {task: sst2, embedding: word2vec}
+
+report:
+  overview:
+    tasks: [ner, sst5, entailment, answering, roles, coreference]
+    source: Peters et al. 2018, with a 4096-unit biLM of a billion words, and GloVe in the baselines
+    published:
+      ner: {baseline: 90.15, pretrained: 92.22, differs: the same data}
+      sst5: {baseline: 51.4, pretrained: 54.7, differs: the same data}
+      entailment: {baseline: 88.0, pretrained: 88.7, differs: "SNLI, where we have SICK"}
+      answering:
+        {baseline: 81.1, pretrained: 85.8, differs: "all of SQuAD, where we split its dev set"}
+      roles: {baseline: 81.4, pretrained: 84.6, differs: "OntoNotes, where we have the English Web Treebank"}
+      coreference:
+        {baseline: 67.2, pretrained: 70.4, differs: "OntoNotes without singletons, where we have LitBank with them"}
