@@ -7,6 +7,7 @@ from unrolled.nn.attention import Multiplicative
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.dropout import Dropout
+from unrolled.nn.pooling import span_max, span_mean
 from unrolled.nn.scalar_mix import ScalarMix
 
 
@@ -70,3 +71,15 @@ def test_attention_equals_torchs():
     real = torch.arange(5) < torch.tensor([[5], [2]])
     expected = F.scaled_dot_product_attention(queries, attention.key(source), source, real[:, None])
     assert_close(attention(queries, attention.keys(source), real) @ source, expected)
+
+
+def test_pooling_spans_equals_slicing_them():
+    torch.manual_seed(0)
+    x, scores = torch.randn(9, 4), 99 * torch.randn(9, 1)
+    spans = [(0, 9), (3, 4), (2, 7), (8, 9), (2, 7)]
+    ends = torch.tensor(spans).T
+    for index, (a, b) in enumerate(spans):
+        torch.testing.assert_close(span_max(x, *ends)[index], x[a:b].amax(0))
+        torch.testing.assert_close(span_mean(x, *ends)[index], x[a:b].mean(0))
+        weighted = (scores[a:b].softmax(0) * x[a:b]).sum(0)
+        torch.testing.assert_close(span_mean(x, *ends, scores)[index], weighted)
