@@ -18,7 +18,7 @@ from unrolled.training.device import claim_device
 BLOCK = 500  # sentences
 
 
-def main(folder: str = "results/translation/variants/best") -> None:
+def main(folder: str = "results/translation/variants/seed-1") -> None:
     sources = [row["source"] for row in read_jsonl(Path(folder, "test.jsonl"))]
     decoding, batched, alone, same = Decoding(beam=5), 0.0, 0.0, 0
     with claim_device(Compute(device="cpu"), 0):

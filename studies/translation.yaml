@@ -18,12 +18,12 @@ tasks:
       optimizer: muon
       learning_rate: 0.008
       weight_decay: 0.1
-      evaluations_per_epoch: 0.667
+      evaluations_per_epoch: 0.333
   translation:
     kind: translation
     data: *data
-    model: {hidden: 192, piece_size: 192, dropout: 0.2}
-    training: {<<: *training, epochs: 5, learning_rate: 0.007, evaluations_per_epoch: 0.4}
+    model: {hidden: 192, piece_size: 192, dropout: 0.15, word_dropout: 0.1}
+    training: {<<: *training, epochs: 6, learning_rate: 0.007, evaluations_per_epoch: 0.167}
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
 
@@ -31,14 +31,17 @@ variants:
   shared: &rung
     task: ladder
     embedding: random
-    change:
+    change: &elman
+      training: {learning_rate: 0.003}
       model: &shared
         {cell: elman_tanh, shared: true, previous_word: false, bidirectional: false, attention: none}
-  separate: {<<: *rung, change: {model: &separate {<<: *shared, shared: false}}}
-  summary: {<<: *rung, change: {model: &summary {<<: *separate, summary: true, previous_word: true}}}
-  deep: {<<: *rung, change: {model: &deep {<<: *summary, layers: 2}}}
-  reversed: {<<: *rung, change: {model: {<<: *deep, reverse: true}}}
-  bidirectional: {<<: *rung, change: {model: &both {<<: *deep, bidirectional: true}}}
+  separate: {<<: *rung, change: {<<: *elman, model: &separate {<<: *shared, shared: false}}}
+  summary:
+    <<: *rung
+    change: {<<: *elman, model: &summary {<<: *separate, summary: true, previous_word: true}}
+  deep: {<<: *rung, change: {<<: *elman, model: &deep {<<: *summary, layers: 2}}}
+  reversed: {<<: *rung, change: {<<: *elman, model: {<<: *deep, reverse: true}}}
+  bidirectional: {<<: *rung, change: {<<: *elman, model: &both {<<: *deep, bidirectional: true}}}
   gru: {<<: *rung, change: {model: {<<: *both, cell: gru}}}
   lstm: {<<: *rung, change: {model: &lstm {<<: *both, cell: lstm}}}
   additive: {<<: *rung, change: {model: {<<: *lstm, attention: additive}}}
@@ -48,22 +51,16 @@ variants:
   forward-lstm: {<<: *rung, change: {model: &plain {<<: *lstm, bidirectional: false, summary: false}}}
   reversed-lstm: {<<: *rung, change: {model: {<<: *plain, reverse: true}}}
 
-  best: &best
-    task: translation
-    embedding: random
-    system: random
-    change: {model: {hidden: 256, piece_size: 256, dropout: 0.3}, training: {epochs: 9}}
-  small-1: &small {task: translation, embedding: random, system: small, seed: 2}
-  word-dropout:
-    {task: translation, embedding: random, seed: 3, change: {model: {word_dropout: 0.1, dropout: 0.15}, training: {epochs: 6, average: 0.15}}}
-  small-2: {<<: *small, seed: 3}
-  small-3: {<<: *small, seed: 4}
-  small-4: {<<: *small, seed: 5}
+  seed-1: &single {task: translation, embedding: random, system: random}
+  seed-2: {<<: *single, seed: 2}
+  seed-3: {<<: *single, seed: 3}
+  seed-4: {<<: *single, seed: 4}
+  seed-5: {<<: *single, seed: 5}
 
 ensembles:
-  one: &ensemble {task: translation, of: [best], beams: [1, 2, 12]}
-  two: {<<: *ensemble, of: [best, small-1]}
-  five: {<<: *ensemble, of: [best, small-1, small-2, small-3, small-4]}
+  one: &ensemble {task: translation, of: [seed-1], beams: [1, 2, 12]}
+  two: {<<: *ensemble, of: [seed-1, seed-2]}
+  five: {<<: *ensemble, of: [seed-1, seed-2, seed-3, seed-4, seed-5]}
 
 corpora:
   english:
@@ -77,14 +74,14 @@ rescoring:
     task: translation
     lists: multiplicative
     beam: 12
-    translators: [best, small-1]
+    translators: [seed-1, seed-2]
     language_model: kn5
 
 probes:
   translators:
     german:
-      variants: [shared, summary, lstm, multiplicative, best]
-      attention: best
+      variants: [shared, summary, lstm, multiplicative, seed-1]
+      attention: seed-1
       sentences:
         - Ein alter Mann hat seinem Hund einen roten Ball gegeben.
         - Zwei Kinder sehen zu, wie ihre Mutter einen Kuchen backt.
@@ -123,6 +120,7 @@ report:
   lengths:
     ladder: [forward-lstm, reversed-lstm, lstm, multiplicative]
   notes:
+    - The Elman rungs train at a learning rate of 0.003, which suits them better than the others' 0.008.
     - >-
       Published on WMT'14 English to French, with 400 times our pairs (Sutskever et al. 2014): BLEU
       26.17 forward and 30.59 reversed; five reversed models 33.00, 34.50 and 34.81 at beams 1, 2 and
