@@ -1,11 +1,11 @@
-# What pretraining buys on CoNLL-2003, whose terms are restricted: see docs/data.md.
+# What pretraining buys on CoNLL-2003 and Multi30k, whose terms are restricted: see docs/data.md.
 format: 1
 name: transfer
 
 compute:
   device: auto
 
-datasets: [conll2003]
+datasets: [conll2003, multi30k]
 
 pretrained:  # run those two studies first, or point these at your own store
   word2vec: {from: results/word-vectors/embeddings/word2vec}
@@ -25,7 +25,20 @@ tasks:
       word_dropout: 0.6
       dropout: 0.3
       characters: {filters: {2: 32, 3: 64, 4: 32}, highways: 0}
+      document_votes: 2
     training: {epochs: 6, batch_tokens: 1024, learning_rate: 0.005, evaluations_per_epoch: 0.25}
+    fractions: [0.1, 1]
+  translation:  # English to French
+    kind: translation
+    data: {source: multi30k, languages: [en, fr], source_pieces: 3000, target_pieces: 3000}
+    model: {hidden: 128, piece_size: 128, dropout: 0.2}
+    training:
+      epochs: 3
+      batch_tokens: 1024
+      optimizer: muon
+      learning_rate: 0.008
+      weight_decay: 0.1
+      evaluations_per_epoch: 0.333
     fractions: [0.1, 1]
 
 grid:
@@ -47,10 +60,13 @@ variants:
   word2vec-shares: &shares
     {task: ner, embedding: word2vec, system: word2vec, change: {fractions: [0.01, 0.03, 0.3]}}
   bilm-shares: {<<: *shares, embedding: bilm, system: bilm}
+  french-random: {task: translation, embedding: random, system: random}
+  french-word2vec: {task: translation, embedding: word2vec, system: word2vec}
+  french-bilm: {task: translation, embedding: bilm, system: bilm}
 
 report:
   notes:
     - >-
-      Published test F1, with far more pretraining text: 83.6 with no vectors and 90.9 with them
+      Published test F1 on NER, with far more pretraining text: 83.6 with no vectors and 90.9 with them
       (Lample et al. 2016); 90.15, and 92.22 with ELMo (Peters et al. 2018).
-    - random has a word dropout of 0.2 and eight epochs, and the others 0.6 and six.
+    - On NER, random has a word dropout of 0.2 and eight epochs, and the others 0.6 and six.

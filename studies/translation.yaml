@@ -13,17 +13,17 @@ tasks:
     data: &data {source: multi30k, languages: [de, en], source_pieces: 5000, target_pieces: 3000}
     model: {hidden: 128, piece_size: 128, dropout: 0.1}
     training: &training
-      epochs: 3
+      epochs: 2
       batch_tokens: 1536
       optimizer: muon
       learning_rate: 0.008
       weight_decay: 0.1
-      evaluations_per_epoch: 0.333
+      evaluations_per_epoch: 0.5
   translation:
     kind: translation
     data: *data
     model: {hidden: 192, piece_size: 192, dropout: 0.15, word_dropout: 0.1}
-    training: {<<: *training, epochs: 6, learning_rate: 0.007, evaluations_per_epoch: 0.167}
+    training: {<<: *training, epochs: 6, learning_rate: 0.007, evaluations_per_epoch: 0.333}
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
 
