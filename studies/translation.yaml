@@ -22,8 +22,8 @@ tasks:
   translation:
     kind: translation
     data: *data
-    model: {hidden: 192, piece_size: 192, dropout: 0.15, word_dropout: 0.1}
-    training: {<<: *training, epochs: 6, learning_rate: 0.007, evaluations_per_epoch: 0.333}
+    model: {hidden: 192, piece_size: 192, dropout: 0.2}
+    training: {<<: *training, epochs: 5, learning_rate: 0.007, evaluations_per_epoch: 0.4}
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
 
