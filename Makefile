@@ -31,7 +31,7 @@ ui: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.11")'
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[starter,dev]"
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	grep -q MLFLOW .venv/bin/activate || echo 'export MLFLOW_DISABLE_TELEMETRY=true' >> .venv/bin/activate
 	git rev-parse --git-dir > /dev/null 2>&1 || .venv/bin/dvc config --local core.no_scm true
 	touch $@

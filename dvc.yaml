@@ -53,9 +53,21 @@ stages:
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
         - src/unrolled/data/dataset.py
+        - src/unrolled/data/detect.py
+        - src/unrolled/data/examples.py
+        - src/unrolled/data/readers/classes.py
+        - src/unrolled/data/readers/columns.py
         - src/unrolled/data/readers/lines.py
+        - src/unrolled/data/readers/offsets.py
+        - src/unrolled/data/readers/parallel.py
+        - src/unrolled/data/readers/records.py
         - src/unrolled/data/readers/reuters.py
+        - src/unrolled/data/readers/spans.py
+        - src/unrolled/data/readers/table.py
         - src/unrolled/data/readers/text.py
+        - src/unrolled/data/readers/trees.py
+        - src/unrolled/data/readers/workbook.py
+        - src/unrolled/data/tags.py
         - src/unrolled/data/tokenize_corpus.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/settings/base.py
@@ -75,22 +87,29 @@ stages:
         - data/raw/${name}/${item.data.source}
         - src/unrolled/storage.py
         - src/unrolled/data/dataset.py
+        - src/unrolled/data/detect.py
         - src/unrolled/data/examples.py
         - src/unrolled/data/pairs.py
         - src/unrolled/data/prepare.py
+        - src/unrolled/data/readers/brat.py
         - src/unrolled/data/readers/classes.py
+        - src/unrolled/data/readers/columns.py
         - src/unrolled/data/readers/conll.py
         - src/unrolled/data/readers/conll2012.py
         - src/unrolled/data/readers/conllu.py
         - src/unrolled/data/readers/lines.py
         - src/unrolled/data/readers/mpqa.py
+        - src/unrolled/data/readers/offsets.py
         - src/unrolled/data/readers/opinions.py
         - src/unrolled/data/readers/parallel.py
         - src/unrolled/data/readers/propbank.py
+        - src/unrolled/data/readers/records.py
+        - src/unrolled/data/readers/spans.py
         - src/unrolled/data/readers/squad.py
         - src/unrolled/data/readers/standoff.py
         - src/unrolled/data/readers/table.py
         - src/unrolled/data/readers/trees.py
+        - src/unrolled/data/readers/workbook.py
         - src/unrolled/data/splits.py
         - src/unrolled/data/subwords.py
         - src/unrolled/data/tags.py
@@ -413,6 +432,7 @@ stages:
       - src/unrolled/tasks/entailment.py
       - src/unrolled/tasks/evaluation.py
       - src/unrolled/tasks/finetune.py
+      - src/unrolled/tasks/head_start.py
       - src/unrolled/tasks/judges.py
       - src/unrolled/tasks/kinds.py
       - src/unrolled/tasks/labeller.py
@@ -496,6 +516,7 @@ stages:
         - src/unrolled/tasks/entailment.py
         - src/unrolled/tasks/evaluation.py
         - src/unrolled/tasks/finetune.py
+        - src/unrolled/tasks/head_start.py
         - src/unrolled/tasks/judges.py
         - src/unrolled/tasks/kinds.py
         - src/unrolled/tasks/labeller.py
@@ -616,6 +637,7 @@ stages:
         - src/unrolled/language/kneser_ney.py
         - src/unrolled/language/neural.py
         - src/unrolled/language/symbols.py
+        - src/unrolled/model_kinds.py
         - src/unrolled/nn/attention.py
         - src/unrolled/nn/cells.py
         - src/unrolled/nn/characters.py
@@ -979,6 +1001,7 @@ stages:
         - src/unrolled/language/neural.py
         - src/unrolled/language/sampling.py
         - src/unrolled/language/symbols.py
+        - src/unrolled/model_kinds.py
         - src/unrolled/nn/cells.py
         - src/unrolled/nn/class_softmax.py
         - src/unrolled/nn/cross_entropy.py
@@ -1056,6 +1079,26 @@ stages:
         - results/${name}/recall/${key}
         - records/${name}/train_recall@${key}.json
 
+  register:
+    cmd: python3 workflow/scripts/stage.py params.yaml register
+    deps:
+      - results/${name}
+      - src/unrolled/storage.py
+      - src/unrolled/data/dataset.py
+      - src/unrolled/embeddings/ready.py
+      - src/unrolled/pipeline/code.py
+      - src/unrolled/pipeline/digests.py
+      - src/unrolled/pipeline/register.py
+      - src/unrolled/pipeline/store.py
+      - src/unrolled/scoring/best.py
+      - src/unrolled/scoring/results.py
+      - src/unrolled/settings/base.py
+      - src/unrolled/settings/data.py
+      - src/unrolled/tasks/fields.py
+    outs:
+      - best/${name}
+      - records/${name}/register.json
+
   report:
     cmd: python3 workflow/scripts/stage.py params.yaml report
     params:
@@ -1072,6 +1115,8 @@ stages:
       - src/unrolled/language/scores.py
       - src/unrolled/language/symbols.py
       - src/unrolled/reporting
+      - src/unrolled/scoring/answers.py
+      - src/unrolled/scoring/best.py
       - src/unrolled/scoring/bootstrap.py
       - src/unrolled/scoring/results.py
       - src/unrolled/scoring/span_errors.py

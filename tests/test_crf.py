@@ -53,3 +53,32 @@ def test_a_very_long_sentence_does_not_underflow():
     tags = torch.zeros(1, length, dtype=torch.long)
     loss = crf(torch.full((1, length, 3), -50.0), tags, torch.tensor([length]))
     assert_close(loss[0], length * torch.tensor(3.0).log())
+
+
+@pytest.mark.parametrize("scheme", ["bio", "bioes"])
+def test_a_spans_confidence_is_the_share_of_all_paths_that_hold_it(scheme):
+    torch.manual_seed(3)
+    tags = tag_set(["X", "Y"], scheme)
+    edged = [*tags, "O"]
+    crf = CRF(torch.tensor([[may_follow(a, b, scheme) for b in edged] for a in edged]))
+    crf.weight.data.normal_()
+    emissions, lengths = 2 * torch.randn(8, 4, len(tags)), torch.tensor([4, 3, 2, 1] * 2)
+    best = crf.decode(emissions, lengths)
+    chosen = torch.tensor([path + [0] * (4 - len(path)) for path in best])
+    inner = torch.tensor([tag[0] == "I" for tag in tags])
+    opening, closing = crf.stretches(emissions, chosen, lengths, inner)
+    widths = set()
+    for row, path in enumerate(best):
+        paths = torch.tensor(list(product(range(len(tags)), repeat=len(path))))
+        many = emissions[row, : len(path)].expand(len(paths), -1, -1)
+        chances = (-crf(many, paths, lengths[row].expand(len(paths)))).exp().tolist()
+        held = [
+            (to_spans([tags[i] for i in p]), c)
+            for p, c in zip(paths.tolist(), chances, strict=True)
+            if c
+        ]
+        for span in to_spans([tags[i] for i in path]):
+            found = (opening[row, span.start] + closing[row, span.end - 1]).exp().item()
+            assert found == pytest.approx(sum(c for spans, c in held if span in spans), abs=1e-5)
+            widths.add(span.end - span.start)
+    assert len(widths) > 1

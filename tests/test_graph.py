@@ -52,7 +52,7 @@ def dvc_stages(monkeypatch, project):
 
     def contents(path):
         if path.startswith("src/") and Path(path).is_dir():
-            return [str(file) for file in Path(path).rglob("*.py") if file.name != "__init__.py"]
+            return [str(file) for file in Path(path).glob("[!_]*.*")]
         return [out for out in made if Path(out).is_relative_to(path)] or [path]
 
     return {

@@ -1,20 +1,28 @@
 """The tiny study, really run, under both runners and across hand-overs."""
 
+import json
 import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
+from http.client import HTTPConnection
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from filelock import FileLock
 from tiny_study import Project
 
+import unrolled
+
+JSON = {"Content-Type": "application/json"}
 RUNNERS = {"snakemake": ["snakemake", "--printshellcmds"], "dvc": ["dvc", "repro"]}
-NER = {"score_baseline@ner", "finetune@ner-bilm-1", "report"}
+LAST = {"register", "report"}
+NER = {"score_baseline@ner", "finetune@ner-bilm-1", *LAST}
 
 
 def run(project, runner, *more):
@@ -77,21 +85,89 @@ def test_every_training_job_is_one_complete_mlflow_run(finished):
     assert "curves.png" in [a.path for a in project.mlflow().list_artifacts(ner.info.run_id)]
 
 
-@pytest.mark.parametrize("first", RUNNERS)
-@pytest.mark.parametrize("second", RUNNERS)
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("dvc", "snakemake"),
+        ("dvc", "dvc"),
+        pytest.param("snakemake", "snakemake", marks=pytest.mark.slow),
+        pytest.param("snakemake", "dvc", marks=pytest.mark.slow),
+    ],
+)
 def test_one_ner_parameter_reruns_only_ner_and_the_tables(after, first, second):
     project = after(first)
     project.set("tasks.ner.model.hidden", 6)
     started, redone = run(project, second)
     assert redone == NER
-    if (first, second) != (
-        "snakemake",
-        "dvc",
-    ):  # there DVC has no lock file yet, and asks about all
+    if first == "dvc" or second != "dvc":  # else DVC has no lock file yet, and asks about all
         assert started == NER
     assert len(project.runs()) == 5
     assert all(r.info.artifact_uri.startswith(project.root.as_uri()) for r in project.runs())
     assert not run(project, first)[1]
+
+
+def test_each_tasks_best_model_is_registered_once_and_outlives_a_move(after, monkeypatch):
+    project = after("snakemake")
+    project.run("snakemake", "--forcerun", "register")
+    versions = project.mlflow().search_model_versions()
+    assert sorted((v.name, v.version) for v in versions) == [
+        ("tiny-ner", 1),
+        ("tiny-translation", 1),
+    ]
+    location = project.mlflow().get_model_version_download_uri("tiny-ner", "1")
+    assert location.startswith(project.root.as_uri())
+    assert not list(project.root.glob("best/**/*.jsonl"))  # no labelled text leaves with a model
+
+
+@pytest.mark.slow
+def test_a_served_model_answers_as_the_api_does(after):
+    project = after("snakemake")
+    project.run("snakemake", "--forcerun", "register")
+    texts = ["Ada visits 👩‍👧 Oslo.\r\nBruno Diaz leaves.", "", "Lima", "NA"]
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = ["mlflow", "models", "serve", "-m", "models:/tiny-ner/latest", "-p", str(port)]
+    command += ["--host", "127.0.0.1", "--env-manager", "local"]
+    server = subprocess.Popen(
+        command, cwd=project.root, env=project.environment(), start_new_session=True
+    )
+
+    def ask(body):
+        connection = HTTPConnection("127.0.0.1", port, timeout=60)
+        connection.request("POST", "/invocations", json.dumps(body), JSON)
+        return json.load(connection.getresponse())
+
+    try:
+        deadline, found = time.monotonic() + 180, None
+        while found is None and server.poll() is None and time.monotonic() < deadline:
+            try:
+                found = ask({"dataframe_records": [{"text": text} for text in texts]})
+            except ConnectionError:
+                time.sleep(0.5)
+        expected = unrolled.load(project.root / "best/tiny/ner").predict(texts)
+        assert any(one["spans"] for one in expected)
+        assert found == ask({"inputs": {"text": texts}}) == {"predictions": expected}
+        assert "text" in ask({"dataframe_records": [{"words": "a"}]})["message"]
+    finally:
+        os.killpg(server.pid, signal.SIGTERM)
+        server.wait()
+
+
+@pytest.mark.slow
+def test_snakemakes_own_report_holds_ours(after):
+    project = after("snakemake")
+    project.run("snakemake", "--report", "workflow.zip")
+    assert any(
+        n.endswith("tiny/report.html") for n in ZipFile(project.root / "workflow.zip").namelist()
+    )
+
+
+def test_nothing_trains_while_any_own_file_is_bad(project):
+    append(project.root / "inputs/names.conll", "\nAda\tPERSON\n")
+    project.build("copy@text", "tokenize@plain")
+    stage = [sys.executable, "workflow/scripts/stage.py", "params.yaml", "train_word2vec@word2vec"]
+    assert re.search(r"inputs/names.conll:\d+: 'PERSON'", project.run(*stage, succeed=False))
+    assert not (project.root / "mlflow.db").exists()
 
 
 def test_timestamps_decide_nothing(after):
@@ -101,6 +177,7 @@ def test_timestamps_decide_nothing(after):
     assert "Nothing to be done" in project.run("snakemake")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_a_seed_is_added_and_removed_in_the_parameters_alone(after, runner):
     def seeds():
@@ -108,10 +185,10 @@ def test_a_seed_is_added_and_removed_in_the_parameters_alone(after, runner):
 
     project = after(runner)
     project.set("grid.seeds", [1, 2])
-    assert run(project, runner)[0] == {"finetune@ner-bilm-2", "report"}
+    assert run(project, runner)[0] == {"finetune@ner-bilm-2", *LAST}
     assert seeds() == {"1", "2"}
     project.set("grid.seeds", [2])
-    assert run(project, runner)[0] == {"report"}
+    assert run(project, runner)[0] == LAST
     assert seeds() == {"2"}
 
 
@@ -124,6 +201,7 @@ def test_handover_records_current_stages_and_no_stale_one(after):
     assert "Nothing to be done" in project.run("snakemake")
 
 
+@pytest.mark.slow
 def test_changed_code_data_and_output_are_each_noticed(after):
     project = after("dvc")
     shutil.rmtree(project.root / "results/tiny/.work")  # as after `dvc pull`
@@ -141,6 +219,7 @@ def test_changed_code_data_and_output_are_each_noticed(after):
     assert run(project, "snakemake") == (stale, stale)
 
 
+@pytest.mark.slow
 def test_accept_keeps_results_across_a_code_change_and_nothing_else(after):
     project = after("dvc")
     append(project.root / "src/unrolled/training/loop.py", "# changed\n")
@@ -153,10 +232,11 @@ def test_accept_keeps_results_across_a_code_change_and_nothing_else(after):
 
 def test_forcing_a_stage_really_redoes_it(after):
     started, redone = run(after("snakemake"), "snakemake", "--forcerun", "random")
-    assert started == {"skip_pretraining", "report"}
+    assert started == {"skip_pretraining", *LAST}
     assert redone == {"skip_pretraining"}
 
 
+@pytest.mark.slow
 def test_dvc_experiments_metrics_and_plots(after):
     project = after("dvc")
     project.commit()

@@ -1,17 +1,19 @@
-"""Commands for embeddings. Each imports what it needs when it runs, so --help is quick."""
+"""Commands for embeddings."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
+from unrolled.commands.streams import STDIN, read_blocks
 from unrolled.errors import InputError
+from unrolled.model_kinds import EMBEDDINGS, model_kind
 
-Model = Annotated[Path, typer.Argument(help="The model's folder.")]
 NewFolder = Annotated[Path, typer.Argument(help="A new or empty folder.")]
-_EXAMPLE = "results/STUDY/embeddings/NAME"
 
 
 def import_elmo(
@@ -37,9 +39,8 @@ def export_elmo(model: Model, out: NewFolder) -> None:
     """
     from unrolled.embeddings.bilm import BiLM
     from unrolled.embeddings.elmo_files import write_elmo
-    from unrolled.language.interface import model_kind
 
-    model_kind(model, ("bilm",), _EXAMPLE)
+    model_kind(model, ("bilm",))
     bilm = BiLM.load(model)
     if bilm.settings.projection is None:
         problem = "is not of ELMo's exact architecture, which is all that the format can hold."
@@ -50,43 +51,61 @@ def export_elmo(model: Model, out: NewFolder) -> None:
 
 def embed(
     model: Model,
-    file: Annotated[Path, typer.Argument(help="A sentence a line; - is stdin.")],
-    out: Annotated[Path, typer.Option("--output", "-o", help="The .npz file to write.")],
+    file: Lines = STDIN,
+    out: Annotated[Path | None, typer.Option("--output", "-o", help="An .npz file.")] = None,
     pretokenized: Annotated[
         bool, typer.Option("--pretokenized", help="Split at spaces and tabs alone.")
     ] = False,
-    encoding: Annotated[str, typer.Option(help="Of the file.")] = "utf-8",
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
 ) -> None:
     """Write each line's vectors: array "i" is (layers, tokens, width) for line i, from 0.
 
+    Without --output, it prints each token with its top layer, or with --json all its layers.
+
     unrolled embed results/starter/embeddings/bilm sentences.txt -o vectors.npz
     """
-    import re
     from zipfile import ZipFile
 
     import numpy as np
+
+    from unrolled.storage import replacing
+
+    model_kind(model, EMBEDDINGS)
+    found = _layers(model, file, pretokenized, encoding)
+    if out is None:
+        for words, layers in found:
+            if as_json:
+                print_json({"tokens": words, "layers": layers.astype(float).round(5).tolist()})
+            else:
+                rows = (" ".join(f"{x:.5f}" for x in row) for row in layers[-1])
+                print("".join(f"{word}\t{row}\n" for word, row in zip(words, rows, strict=True)))
+    elif out.is_dir() or out.resolve() == file.resolve():
+        raise InputError(out, None, "cannot be written over. Name a new .npz file.")
+    else:
+        with _writing(out), replacing(out) as partial, ZipFile(partial, "w") as archive:
+            for index, (_, layers) in enumerate(found):
+                with archive.open(f"{index}.npy", "w", force_zip64=True) as member:
+                    np.save(member, layers)
+
+
+def _layers(
+    model: Path, file: Path, pretokenized: bool, encoding: str
+) -> Iterator[tuple[list[str], Any]]:
     import torch
 
     from unrolled.data import tokenizer
-    from unrolled.data.readers.lines import read_input
-    from unrolled.embeddings.folder import read_description
-    from unrolled.embeddings.interface import load_embedding, sentence_layers
-    from unrolled.language.interface import model_kind
-    from unrolled.storage import replacing
+    from unrolled.embeddings.interface import load_embedding, sentence_layers, unit_of_embedding
 
-    model_kind(model, ("bilm", "word2vec", "stack"), _EXAMPLE)
-    if out.is_dir() or out.resolve() == file.resolve():
-        raise InputError(out, None, "cannot be written over. Name a new .npz file.")
-    unit = read_description(model).get("unit", "words")
-    sentences = [
-        re.findall(r"[^ \t]+", line) if pretokenized else tokenizer.split(line, unit)
-        for _, line in read_input(file, encoding)
-    ]
-    embedding = load_embedding(model).eval()
-    with _writing(out), replacing(out) as partial, ZipFile(partial, "w") as archive:
-        for index, layers in sentence_layers(embedding, sentences, torch.device("cpu")):
-            with archive.open(f"{index}.npy", "w", force_zip64=True) as member:
-                np.save(member, layers.transpose(0, 1).contiguous().numpy())
+    unit, embedding = unit_of_embedding(model), load_embedding(model).eval()
+    for block in read_blocks(file, encoding):
+        sentences = [
+            re.findall(r"[^ \t]+", line) if pretokenized else tokenizer.split(line, unit)
+            for _, line in block
+        ]
+        found = dict(sentence_layers(embedding, sentences, torch.device("cpu")))
+        for index, words in enumerate(sentences):
+            yield words, found[index].transpose(0, 1).contiguous().numpy()
 
 
 @contextmanager

@@ -1,52 +1,94 @@
-"""The command for any task's model. It imports what it needs when it runs, so --help is quick."""
+"""Commands for any task's model, and for classifiers."""
 
 import json
-import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from unrolled.commands import options
+from unrolled.commands.options import AsJson, Changes, Encoding, Format, Lines, Model
+from unrolled.commands.streams import STDIN, name_of, read_blocks
 from unrolled.errors import InputError
+from unrolled.model_kinds import TASKS, model_kind
+from unrolled.tasks.fields import fields_of
 
 
 def predict(
-    model: Annotated[Path, typer.Argument(help="The folder of a task's model.")],
-    file: Annotated[Path, typer.Argument(help="A text a line; - is stdin.")] = Path("-"),
+    model: Model,
+    file: Lines = STDIN,
     records: Annotated[
         bool, typer.Option("--jsonl", help="Lines are JSON objects, as they always are for pairs.")
     ] = False,
-    encoding: Annotated[str, typer.Option(help="Of the file.")] = "utf-8",
+    encoding: Encoding = "utf-8",
 ) -> None:
     """Apply a task's model to raw text, and print one JSON object for each line.
 
-    echo "We met Ada in Oslo." | unrolled predict results/starter/tasks/ner/bilm/seed1
+    echo "We met Ada in Oslo." | unrolled predict best/starter/ner
     """
-    from unrolled.data.readers.lines import read_blocks
-    from unrolled.language.interface import model_kind
+    for _, result in _answers(model, TASKS, file, encoding, records):
+        options.print_json(result)
+
+
+def classify(
+    model: Model, file: Lines = STDIN, encoding: Encoding = "utf-8", as_json: AsJson = False
+) -> None:
+    """Print each line's label, its confidence and the line. Entailment reads JSON objects.
+
+    echo "A fine film." | unrolled classify best/mine/sentiment
+    """
+    for record, result in _answers(model, ("classification", "entailment"), file, encoding, False):
+        options.print_row(result | record, as_json)
+
+
+def evaluate(
+    model: Model,
+    files: Annotated[list[Path], typer.Argument(help="Labelled files, in any format of its task.")],
+    form: Format = None,
+    encoding: Encoding = "utf-8",
+    changes: Changes = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a task's model on labelled files, from 0 to 100.
+
+    unrolled evaluate best/starter/ner new.conll
+    """
+    from unrolled.api.tasks import TaskModel
+    from unrolled.settings.training import Compute
+    from unrolled.training.device import claim_device
+
+    data = options.data_options(changes, format=form, encoding=encoding)
+    with claim_device(Compute(), 0) as device:
+        scores = TaskModel(model, device=str(device)).evaluate(*files, **data)
+    options.print_scores(scores, as_json)
+
+
+def _answers(
+    model: Path, kinds: tuple[str, ...], file: Path, encoding: str, records: bool
+) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """What the model read of each line, and what it found."""
+    kind = model_kind(model, kinds)
     from unrolled.settings.training import Compute
     from unrolled.tasks import raw_text
     from unrolled.tasks.kinds import MODELS
     from unrolled.training.device import claim_device
 
-    kind = model_kind(model, tuple(MODELS), "results/STUDY/tasks/TASK/EMBEDDING/seed1")
-    name = Path("standard input") if file == Path("-") else file
-    records = records or kind in raw_text.FIELDS
+    records = records or len(fields_of(kind)) > 1
     with claim_device(Compute(), 0) as device:
         loaded = MODELS[kind].load(model).to(device)
         for block in read_blocks(file, encoding):
-            requests = []
+            read, requests = [], []
             for number, line in block:
                 if records and not line.strip():
                     continue
                 try:
                     record = json.loads(line) if records else {"text": line}
                 except ValueError:
-                    record = None
+                    record = {}
                 try:
-                    requests.append(raw_text.request(kind, record, str(number)))
+                    requests.append(raw_text.request(loaded, record, str(number)))
                 except ValueError as error:
-                    raise InputError(name, number, str(error)) from None
-            for result in raw_text.answer(loaded, requests):
-                print(json.dumps(result, ensure_ascii=False))
-            sys.stdout.flush()
+                    raise InputError(name_of(file), number, str(error)) from None
+                read.append({field: record[field] for field in fields_of(kind)})
+            yield from zip(read, raw_text.answer(loaded, requests), strict=True)

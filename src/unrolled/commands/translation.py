@@ -1,19 +1,20 @@
-"""The command for translators. It imports what it needs when it runs, so --help is quick."""
+"""The command for translators."""
 
-import json
 import math
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
+from unrolled.commands.streams import STDIN, read_blocks
 from unrolled.errors import UserError
+from unrolled.model_kinds import model_kind
 
 
 def translate(
-    model: Annotated[Path, typer.Argument(help="The translator's folder.")],
-    file: Annotated[Path, typer.Argument(help="A sentence a line; - is stdin.")] = Path("-"),
+    model: Model,
+    file: Lines = STDIN,
     others: Annotated[
         list[Path] | None, typer.Option("--with", help="Another model of an ensemble. Repeatable.")
     ] = None,
@@ -22,16 +23,14 @@ def translate(
     n_best: Annotated[
         int | None, typer.Option(min=1, help="Print up to this many a line, in Moses format.")
     ] = None,
-    encoding: Annotated[str, typer.Option(help="Of the file.")] = "utf-8",
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
 ) -> None:
     """Write one translation for each line.
 
-    echo "Save the file" | unrolled translate results/starter/tasks/translation/bilm/seed1
+    echo "Save the file" | unrolled translate best/starter/translation
     """
-    from unrolled.data.readers.lines import read_blocks
     from unrolled.data.readers.nbest import nbest_lines
-    from unrolled.language.interface import model_kind
     from unrolled.settings.tasks import Decoding
     from unrolled.settings.training import Compute
     from unrolled.tasks.translation import decoding
@@ -42,7 +41,7 @@ def translate(
         raise UserError("--length-penalty must lie between 0 and 10. Most models want about 1.")
     folders = [model, *(others or [])]
     for folder in folders:
-        model_kind(folder, ("translation",), "results/STUDY/tasks/TASK/EMBEDDING/seed1")
+        model_kind(folder, ("translation",))
     with claim_device(Compute(), 0) as device:
         models = load_ensemble(folders, device)
         own = models[0].decoding
@@ -54,7 +53,6 @@ def translate(
             for (number, line), found in zip(block, lists, strict=True):
                 if as_json:
                     row = {"source": line, "translations": [one._asdict() for one in found]}
-                    print(json.dumps(row, ensure_ascii=False))
+                    print_json(row)
                 else:
                     print("\n".join(nbest_lines(number - 1, found)) if n_best else found[0].text)
-            sys.stdout.flush()

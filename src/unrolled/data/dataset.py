@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -16,15 +16,16 @@ from unrolled.storage import read_json
 
 ABOUT = "_source.json"
 SPLITS = ("train", "dev", "test")
+_LITTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
 _HELD_OUT = re.compile(r"(?<![a-z])(dev|val|valid|validation|test[ab]?)(?![a-z])", re.IGNORECASE)
 S = TypeVar("S", bound=Source)
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """Every file below a folder, in a fixed order, less hidden ones and Python's caches."""
+    """Every file below a folder, in a fixed order, less hidden ones and systems' litter."""
 
     def shown(names: list[str]) -> list[str]:
-        return [name for name in names if not name.startswith(".") and name != "__pycache__"]
+        return [name for name in names if not name.startswith((".", "~$")) and name not in _LITTER]
 
     found = []
     for parent, folders, files in os.walk(folder, followlinks=True):
@@ -38,8 +39,11 @@ class Dataset(Generic[S]):
     folder: Path
     settings: S  # the study's, over the catalog's
     labelled_by_model: str
+    named: dict[str, list[Path]] = field(default_factory=dict)  # patterns resolved beforehand
 
     def matching(self, pattern: str) -> list[Path]:
+        if pattern in self.named:
+            return self.named[pattern]
         files = [path for path in visible_files(self.folder) if path.name != ABOUT]
         names = {path.relative_to(self.folder).as_posix(): path for path in files}
         if pattern in names:

@@ -4,22 +4,28 @@ from collections import Counter
 from pathlib import Path
 
 from unrolled.data.dataset import SPLITS, Dataset
+from unrolled.data.detect import format_of
 from unrolled.data.examples import Pair
-from unrolled.data.readers.parallel import read_gettext, read_parallel
+from unrolled.data.readers.parallel import read_gettext, read_pair_table, read_parallel
 from unrolled.data.subwords import Subwords
 from unrolled.errors import InputError, UserError
 from unrolled.settings.data import ParallelData
 
 
 def read_pairs(dataset: Dataset[ParallelData], notes: Counter[str]) -> dict[str, list[Pair]]:
-    splits = {split: _pairs(dataset, split, notes) for split in SPLITS}
+    return {split: _pairs(dataset, split, notes) for split in SPLITS}
+
+
+def drop_repeats(
+    dataset: Dataset[ParallelData], splits: dict[str, list[Pair]], notes: Counter[str]
+) -> None:
+    """Only where dev or test will be taken from train."""
     if dataset.settings.folds or not (splits["dev"] and splits["test"]):
         first: dict[str, Pair] = {}
         for pair in splits["train"]:
             first.setdefault(pair.source.casefold(), pair)
         notes["pairs dropped for repeating a source"] = len(splits["train"]) - len(first)
         splits["train"] = list(first.values())
-    return splits
 
 
 def learn_subwords(
@@ -58,14 +64,21 @@ def _learn(lines: list[str], size: int) -> Subwords:
 def _pairs(dataset: Dataset[ParallelData], split: str, notes: Counter[str]) -> list[Pair]:
     settings = dataset.settings
     patterns = getattr(settings, split)
-    if patterns and any("{language}" in p for p in patterns) != bool(settings.languages):
+    templated = any("{language}" in pattern for pattern in patterns)
+    if not templated:
+        formats = {path: format_of(path, "translation", settings) for path in dataset.files(split)}
+        if "parallel" not in formats.values():
+            found = (
+                read_gettext(p, notes) if form == "gettext" else read_pair_table(p, settings, notes)
+                for p, form in formats.items()
+            )
+            return [pair for pairs in found for pair in pairs]
+    if templated != bool(settings.languages):
         problem = "`languages: [SOURCE, TARGET]` and `{language}` in the file names go together."
         raise InputError(dataset.folder, None, f"{problem} Give both or neither.")
-    if settings.format == "gettext":
-        return [pair for path in dataset.files(split) for pair in read_gettext(path, notes)]
     if settings.languages:
         sources, targets = (dataset.files(split, language) for language in settings.languages)
-    elif len(patterns) in (0, 2):
+    elif len(patterns) == 2:
         files = dataset.files(split)
         sources, targets = files[: len(files) // 2], files[len(files) // 2 :]
     else:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import SPLITS, Dataset, open_dataset
-from unrolled.data.pairs import learn_subwords
+from unrolled.data.pairs import drop_repeats, learn_subwords
 from unrolled.data.readers.mpqa import FOLDS
 from unrolled.data.splits import complete_splits, fold_splits
-from unrolled.data.task_files import Splits, read_splits, read_tagged
+from unrolled.data.task_files import Splits, read_splits
 from unrolled.errors import InputError, UserError
 from unrolled.job import Job
 from unrolled.settings.data import TaskSource
@@ -56,8 +56,10 @@ def _folds(dataset: Dataset[Any], kind: str, notes: Counter[str]) -> dict[int | 
             raise UserError(
                 f"MPQA has {FOLDS} folds. Lower `folds`, or `fold`, which is the first."
             )
-        return {fold: complete_splits(read_tagged(dataset, notes, fold)) for fold in standard}
+        return {fold: complete_splits(read_splits(dataset, kind, notes, fold)) for fold in standard}
     splits = read_splits(dataset, kind, notes)
+    if kind == "translation":
+        drop_repeats(dataset, splits, notes)
     if not settings.folds:
         return {None: complete_splits(splits)}
     notes["test sentences that the folds leave unused"] = len(splits["test"])
@@ -76,7 +78,11 @@ def _write_splits(splits: Splits, notes: Counter[str], folder: Path) -> None:
 def _check_labels(dataset: Dataset[Any], kind: str, splits: Splits, notes: Counter[str]) -> None:
     known = {label for example in splits["train"] for label in example.labels}
     if not known:
-        remedy = "Check `tag_column`." if kind == "tagging" else "Check its columns."
+        remedy = (
+            "Check `tag_column`, and see `unrolled inspect`."
+            if kind == "tagging"
+            else "Check its columns."
+        )
         raise InputError(dataset.folder, None, f"the training data has no spans. {remedy}")
     for split in ("dev", "test"):
         for label in (label for example in splits[split] for label in example.labels):

@@ -1,73 +1,72 @@
 """Which reader a task's files go to."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import SPLITS, Dataset
-from unrolled.data.examples import Document, Labelled, Proposition
+from unrolled.data.detect import format_of
+from unrolled.data.examples import Document, Proposition
 from unrolled.data.pairs import read_pairs
+from unrolled.data.readers.brat import labelled_files, read_brat
 from unrolled.data.readers.classes import read_classified, read_inferences
 from unrolled.data.readers.conll import read_conll, read_conll_labels
 from unrolled.data.readers.conll2012 import read_documents, read_propositions
-from unrolled.data.readers.conllu import read_conllu
+from unrolled.data.readers.conllu import read_conllu, read_conllu_spans
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.mpqa import read_mpqa
 from unrolled.data.readers.opinions import read_opinions
 from unrolled.data.readers.propbank import SKELETONS, read_propbank
+from unrolled.data.readers.spans import read_spans
 from unrolled.data.readers.squad import read_squad
 from unrolled.data.readers.standoff import read_standoff
 from unrolled.errors import InputError
-from unrolled.settings.data import CoreferenceData, LabelledData, RoleData, TaggedData
+from unrolled.settings.data import CoreferenceData, RoleData
 
 Splits = dict[str, list[Any]]
 
 
-def read_splits(dataset: Dataset[Any], kind: str, notes: Counter[str]) -> Splits:
+def read_splits(dataset: Dataset[Any], kind: str, notes: Counter[str], fold: int = 0) -> Splits:
     """A split that has no files is empty."""
-    if kind == "tagging":
-        return read_tagged(dataset, notes)
     if kind == "translation":
         return read_pairs(dataset, notes)
-    settings = dataset.settings
-    readers: dict[str, Any] = {
-        "labelling": lambda path: _labelled(path, settings),
-        "classification": lambda path: read_classified(path, settings, notes),
-        "entailment": lambda path: read_inferences(path, settings, notes),
-        "answering": lambda path: read_squad(path, settings.encoding, notes),
-        "roles": lambda path: _propositions(path, dataset, notes),
-        "coreference": lambda path: _documents(path, dataset, notes),
-    }
     splits: Splits = {split: [] for split in SPLITS}
     for split in SPLITS:
-        for path in dataset.files(split):
-            splits[split] += readers[kind](path)
-        if dataset.files(split) and not splits[split]:
+        paths = dataset.files(split)
+        for path in labelled_files(paths, notes) if kind == "tagging" else paths:
+            found = _read(path, dataset, kind, notes, fold)
+            for own, examples in found.items() if isinstance(found, dict) else [(split, found)]:
+                splits[own if split == "train" else split] += examples
+        if paths and not splits[split]:
             problem = f"gives no examples for {split}. Check the files, and any `relabel`."
-            raise InputError(dataset.files(split)[0], None, problem)
+            raise InputError(paths[0], None, problem)
     return splits
 
 
-def read_tagged(dataset: Dataset[TaggedData], notes: Counter[str], fold: int = 0) -> Splits:
-    settings = dataset.settings
-    splits: Splits = {split: [] for split in SPLITS}
-    for split in SPLITS:
-        for path in dataset.files(split):
-            if settings.format == "conll":
-                found = {split: read_conll(path, settings)}
-            elif settings.format == "opinions":
-                found = {split: read_opinions(path, settings.encoding, notes)}
-            elif settings.format == "mpqa":
-                found = read_mpqa(path, settings.layer, fold)
-            else:
-                found = read_standoff(path, notes)
-            for own_split, sentences in found.items():
-                splits[own_split if split == "train" else split] += sentences
-    return splits
-
-
-def _labelled(path: Path, settings: LabelledData) -> list[Labelled]:
-    return (read_conllu if settings.format == "conllu" else read_conll_labels)(path, settings)
+def _read(
+    path: Path, dataset: Dataset[Any], kind: str, notes: Counter[str], fold: int
+) -> list[Any] | Splits:
+    """Some formats say which split each example is in."""
+    form = format_of(path, kind, dataset.settings)
+    settings = dataset.settings.model_copy(update={"format": form})
+    readers: dict[str, Callable[[], list[Any] | Splits]] = {
+        "tagging conll": lambda: read_conll(path, settings),
+        "tagging conllu": lambda: read_conllu_spans(path, settings.encoding),
+        "tagging spans": lambda: read_spans(path, settings, notes),
+        "tagging brat": lambda: read_brat(path, settings, notes),
+        "tagging opinions": lambda: read_opinions(path, settings.encoding, notes),
+        "tagging mpqa": lambda: read_mpqa(path, settings.layer, fold),
+        "tagging standoff": lambda: read_standoff(path, notes),
+        "labelling conll": lambda: read_conll_labels(path, settings),
+        "labelling conllu": lambda: read_conllu(path, settings),
+        "classification": lambda: read_classified(path, settings, notes),
+        "entailment": lambda: read_inferences(path, settings, notes),
+        "answering": lambda: read_squad(path, settings.encoding, notes),
+        "roles": lambda: _propositions(path, dataset, notes),
+        "coreference": lambda: _documents(path, dataset, notes),
+    }
+    return (readers.get(kind) or readers[f"{kind} {form}"])()
 
 
 def _propositions(path: Path, dataset: Dataset[RoleData], notes: Counter[str]) -> list[Proposition]:

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from unrolled.data.corpus import ID, OFFSET, WITHHELD
 from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.detect import format_of
 from unrolled.data.readers.text import read_text
+from unrolled.data.tokenizer import unit_of
 from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.settings.data import CorpusSettings
@@ -65,16 +67,17 @@ def tokenize_corpus(job: Job, raw: list[Path], settings: CorpusSettings) -> None
 
 
 def _unit(raw: list[Path], settings: CorpusSettings) -> str:
-    """`words` by our tokenizer's rules, words `spaced` as they were written, or `characters`."""
+    """`words` or `elided` by our tokenizer's rules, `spaced` as written, or `characters`."""
     formats = set()
     for folder, text in zip(raw, settings.text, strict=True):
         with open_dataset(folder, text) as dataset:
-            formats.add(dataset.settings.format)
+            formats |= {format_of(p, "text", dataset.settings) for p in dataset.files("train")}
+            language = dataset.settings.language
     if "characters" in formats and len(formats) > 1:
         raise UserError("A corpus mixes characters with words. Give all its sources one of them.")
     if formats == {"tokenized"}:
         return "spaced"
-    return "characters" if "characters" in formats else "words"
+    return "characters" if "characters" in formats else unit_of(language)
 
 
 def _sentences(raw: list[Path], settings: CorpusSettings, split: str) -> Iterator[list[str]]:

@@ -2,6 +2,7 @@
 
 Words follow the Penn Treebank habits that the benchmark sets share: ``do n't``, ``it 's``,
 ``U.S.``, ``3,000`` and ``long-term``. Scripts written without spaces give one token a character.
+French, Italian and Catalan also lose their elided articles: ``l' Europe``.
 """
 
 import unicodedata
@@ -28,6 +29,12 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_ELIDED = regex.compile(
+    r"(?i:[cdjlmnst]|[a-z]*qu|(?:a|da|de|ne|que|su)ll|quest|un)['’](?=\p{L})|" + _WORD.pattern,
+    _WORD.flags,
+)
+_SPACED = regex.compile(r"[^ \t\r\n]+")
+_ELIDING = ("fr", "it", "ca")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": "--"})
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPES = {**_BRACKETS, "``": '"', "''": '"', "`": "'"}
@@ -51,14 +58,20 @@ def unescaped(word: str) -> str:
     return normalize(_ESCAPES.get(word, word))
 
 
-def tokenize(text: str) -> list[Token]:
+def unit_of(language: str) -> str:
+    """Which rules split a language's words: ``words`` or ``elided``."""
+    return "elided" if language.lower().replace("_", "-").split("-")[0] in _ELIDING else "words"
+
+
+def tokenize(text: str, unit: str = "words") -> list[Token]:
     """Split one sentence into words with offsets."""
-    return [Token(normalize(match[0]), *match.span()) for match in _WORD.finditer(text)]
+    pattern = {"elided": _ELIDED, "spaced": _SPACED}.get(unit, _WORD)
+    return [Token(normalize(match[0]), *match.span()) for match in pattern.finditer(text)]
 
 
-def words(text: str) -> list[str]:
+def words(text: str, unit: str = "words") -> list[str]:
     """The words of :func:`tokenize` without their offsets, which is faster."""
-    found: list[str] = _WORD.findall(text)
+    found: list[str] = (_ELIDED if unit == "elided" else _WORD).findall(text)
     return found if text.isascii() else [normalize(word) for word in found]
 
 
@@ -69,10 +82,10 @@ def spaced_words(text: str) -> list[str]:
 
 
 def split(text: str, unit: str) -> list[str]:
-    """A line's tokens, as a corpus of ``words``, ``spaced`` words or ``characters`` has them."""
+    """A line's tokens, as a corpus has them: by our rules, ``spaced`` or as ``characters``."""
     if unit == "characters":
         return list(text)
-    return spaced_words(text) if unit == "spaced" else words(text)
+    return spaced_words(text) if unit == "spaced" else words(text, unit)
 
 
 def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
@@ -88,3 +101,13 @@ def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
                 first = paragraph.start() + start + len(piece) - len(piece.lstrip())
                 found.append((first, first + len(piece.strip())))
     return found
+
+
+def tokenized_sentences(text: str, language: str = "en") -> list[list[Token]]:
+    """Offsets count from the start of the text. No sentence is empty."""
+    unit = unit_of(language)
+    found = (
+        [Token(word, first + a, first + b) for word, a, b in tokenize(text[first:last], unit)]
+        for first, last in sentences(text, language)
+    )
+    return [tokens for tokens in found if tokens]

@@ -147,6 +147,13 @@ def load_embedding(folder: Path, unfreeze: bool = False) -> Embedding:
     raise InputError(folder, None, f"holds a {kind} model. Use a word2vec model or a biLM.")
 
 
+def unit_of_embedding(folder: Path) -> str:
+    """How its training text was split. A stack follows its first part."""
+    parts = parts_of(folder)
+    own: str = read_description(folder).get("unit", "words")
+    return unit_of_embedding(folder / parts[0]) if parts else own
+
+
 @torch.no_grad()
 def sentence_layers(
     embedding: Embedding, sentences: Sequence[Sequence[str]], device: torch.device

@@ -9,6 +9,7 @@ from unrolled.job import Job
 from unrolled.storage import read_json, write_json
 
 _REMEDY = "Use a folder such as results/STUDY/embeddings/bilm."
+START = "start"  # where an embedding keeps the task's model that it came with
 _FILES = ("vocabulary.json", "weights.safetensors")
 
 
@@ -31,6 +32,14 @@ def parts_of(folder: Path) -> list[str]:
             folder / "model.json", None, "names a part outside its folder. Restore it."
         )
     return names
+
+
+def copy_model(source: Path, target: Path) -> None:
+    """A task's model without its embedding, its scores, or any text that it was scored on."""
+    target.mkdir(parents=True, exist_ok=True)
+    for name in ("model.json", *_FILES, "labels.json", "source.spm", "target.spm"):
+        if (source / name).is_file():
+            shutil.copyfile(source / name, target / name)
 
 
 def copy_embedding(source: Path, target: Path) -> None:

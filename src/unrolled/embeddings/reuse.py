@@ -1,10 +1,12 @@
 """The stage that takes an embedding from elsewhere."""
 
+import shutil
+
 from safetensors.numpy import save_file
 
 from unrolled.data.readers.vectors import read_vectors
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.ready import copy_embedding
+from unrolled.embeddings.ready import START, copy_embedding, copy_model
 from unrolled.errors import InputError
 from unrolled.job import Job
 from unrolled.settings.embeddings import Pretrained
@@ -32,5 +34,8 @@ def reuse_embedding(job: Job, settings: Pretrained) -> None:
             problem = "should hold one options.json and one weights.hdf5. Keep a folder a model."
             raise InputError(path, None, problem)
         read_elmo(options[0], weights[0], settings.zero_state).save(job.output)
+    elif (path / "embedding/model.json").is_file():
+        shutil.copytree(path / "embedding", job.output, dirs_exist_ok=True)
+        copy_model(path, job.output / START)
     else:
         copy_embedding(path, job.output)

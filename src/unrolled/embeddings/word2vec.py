@@ -54,7 +54,8 @@ def train_word2vec(
         curve = _fit(job, model, ids, offsets, spellings, settings, compute.checkpoint_seconds)
 
     words, vectors = list(model.wv.index_to_key), model.wv.vectors
-    write_json(job.output / "model.json", {"kind": "word2vec", "settings": settings.model_dump()})
+    description = {"kind": "word2vec", "unit": corpus.unit, "settings": settings.model_dump()}
+    write_json(job.output / "model.json", description)
     Vocabulary(words, settings.lowercase).save(job.output)
     save_file({"vectors": vectors}, job.output / "weights.safetensors")
     found = {("analogy", "google_analogies"): analogy_scores(words, vectors)}

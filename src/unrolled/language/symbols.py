@@ -22,7 +22,7 @@ class Symbols:
     """The unknown word, the end of a line, and then ``words`` by falling frequency."""
 
     words: list[str]
-    unit: str  # "words", "spaced" or "characters"
+    unit: str  # "words", "elided", "spaced" or "characters"
 
     @classmethod
     def of(cls, corpus: Corpus, most: int, min_count: int) -> "Symbols":

@@ -53,6 +53,33 @@ class CRF(nn.Module):
                 path.append(pointers[step][row][path[-1]])
         return [path[::-1] for path in paths]
 
+    @torch.no_grad()
+    def stretches(
+        self, emissions: Tensor, tags: Tensor, lengths: Tensor, inner: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Two (batch, time) tables, by the forward-backward algorithm.
+
+        ``opening[s] + closing[t]`` is the log-probability that words s to t have these ``tags``,
+        and that the next word, if any, has none of the tags that ``inner`` marks.
+        """
+        emissions, transitions = emissions.double(), self.transitions().double()
+        moves, ends, steps = transitions[:-1, :-1], transitions[:-1, -1], tags.shape[1]
+        alphas = [transitions[-1, :-1] + emissions[:, 0]]
+        for step in range(1, steps):
+            alphas.append((alphas[-1][:, :, None] + moves).logsumexp(1) + emissions[:, step])
+        beta = ends.expand(len(tags), -1)
+        closings = [ends[tags[:, -1]]]
+        for step in reversed(range(steps - 1)):
+            ahead, last = emissions[:, step + 1] + beta, step + 1 >= lengths
+            closed = (moves[tags[:, step]] + ahead).masked_fill(inner, -torch.inf).logsumexp(1)
+            closings.append(torch.where(last, ends[tags[:, step]], closed))
+            beta = torch.where(last[:, None], ends, (moves + ahead[:, None]).logsumexp(2))
+        log_total = (alphas[0] + beta).logsumexp(1, keepdim=True)
+        gains = moves[tags[:, :-1], tags[:, 1:]] + emissions.gather(2, tags[..., None])[:, 1:, 0]
+        along = nn.functional.pad(gains, (1, 0)).cumsum(1)
+        reached = torch.stack(alphas, 1).gather(2, tags[..., None])[..., 0]
+        return reached - along, along + torch.stack(closings[::-1], 1) - log_total
+
 
 def _log_partition(emissions: Tensor, transitions: Tensor, lengths: Tensor) -> Tensor:
     """The forward algorithm on probabilities rescaled at each step: one matrix product a step."""

@@ -18,7 +18,9 @@ def code_files(action: str) -> list[Path]:
         module = waiting.pop()
         found.add(module)
         waiting |= _imports(module) - found - _WITHOUT_EFFECT
-    return sorted(map(_file, found))
+    files = set(map(_file, found))
+    pages = {file.with_suffix(".html") for file in files}  # a module's template
+    return sorted(files | {page for page in pages if (PACKAGE / page).is_file()})
 
 
 def _file(module: str) -> Path:

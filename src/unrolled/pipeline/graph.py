@@ -1,20 +1,17 @@
 """A study as a graph of stages. The Snakemake rules and ``dvc.yaml`` both spell out this graph."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.catalog import CATALOG, ENTRY
-from unrolled.errors import suggest
+from unrolled.data.catalog import CATALOG
 from unrolled.pipeline.language_stages import language_stages
 from unrolled.pipeline.probe_stages import probe_stages
+from unrolled.pipeline.project_checks import check_project
 from unrolled.pipeline.stage import Stage
 from unrolled.pipeline.translation_stages import translation_stages
 from unrolled.settings.checks import load_study
-from unrolled.settings.loading import Problem, refuse
 
 WHOLE_FILE = ""  # as a parameter key
 
@@ -30,13 +27,15 @@ class Graph:
         self.results = Path("results", study.name)
         self.records = Path("records", study.name)
         self.report = Path("reports", study.name)
+        self.best = Path("best", study.name)
         self.cache = Path("results/.cache")
         stages = [*self._data(), *self._embeddings(), *self._tasks()]
         stages += language_stages(study, self.prepared / "corpora", self.results)
         stages += probe_stages(study, self.raw, self.prepared, self.results)
         stages += translation_stages(study, self.raw, self.prepared, self.results)
-        stages.append(self._report(stages))
-        refuse(parameters, [*self._bad_paths(), *self._namesakes(), *_clashes(stages)])
+        stages += [self._register(stages), self._report(stages)]
+        own = [self.raw, self.prepared, self.results, self.records, self.report, self.best]
+        check_project(parameters, study, stages, own)
         self.stages = {stage.name: stage for stage in stages}  # each after those that it needs
         self.producers = {stage.output: stage for stage in stages}
 
@@ -65,6 +64,7 @@ class Graph:
             "fetch": self.raw,
             "tokenize": self.prepared,
             "pretrain": self.results / "embeddings",
+            "register": self.best,
             "report": self.report,
             **{name: self.results / "embeddings" / name for name in study.embeddings},
             **{name: self.results / "variants" / name for name in study.variants},
@@ -223,6 +223,13 @@ class Graph:
             tags={"task": task, "system": system, "seed": str(seed)},
         )
 
+    def _register(self, stages: list[Stage]) -> Stage:
+        folders = [stage.output for stage in stages if stage.output.is_relative_to(self.results)]
+        metrics = {name: task.metric for name, task in self.study.tasks.items()}
+        arguments = {"study": self.study.name, "folders": folders, "metrics": metrics}
+        action = "pipeline.register:register_models"
+        return Stage("register", self.best, action, arguments, inputs=tuple(folders))
+
     def _report(self, stages: list[Stage]) -> Stage:
         read = [stage for stage in stages if stage.output.is_relative_to(self.results)]
         return Stage(
@@ -240,38 +247,3 @@ class Graph:
             keys=(WHOLE_FILE,),
             inputs=tuple(stage.output for stage in read),
         )
-
-    def _bad_paths(self) -> Iterator[Problem]:
-        study = self.study
-        known = sorted(entry.parent.name for entry in CATALOG.glob(f"*/{ENTRY}"))
-        for name in study.datasets:
-            if name not in known:
-                yield ("datasets",), f"'{name}' is not in {CATALOG}. {suggest(name, known)}"
-        paths = {("files", name): path for name, path in study.files.items()}
-        paths |= {("pretrained", name): ready.path for name, ready in study.pretrained.items()}
-        own = [
-            f.resolve() for f in (self.raw, self.prepared, self.results, self.records, self.report)
-        ]
-        for where, path in paths.items():
-            if not path.exists() and path.parts[:1] == ("results",) and len(path.parts) > 2:
-                yield where, f"{path} does not exist. Run the {path.parts[1]} study first."
-            elif not path.exists():
-                yield where, f"{path} does not exist. Paths start from the project's root."
-            elif any(folder.is_relative_to(path.resolve()) for folder in own):
-                yield where, f"{path} holds the pipeline's own output. Name a folder inside it."
-            elif any(path.resolve().is_relative_to(folder) for folder in own):
-                yield where, f"{path} is in a folder that this study overwrites. Move it elsewhere."
-
-    def _namesakes(self) -> Iterator[Problem]:
-        """A copy of params.yaml that kept its name would overwrite that study's models."""
-        default = Path("params.yaml")
-        if default.exists() and default.read_bytes() != self.parameters.read_bytes():
-            line = rf"^name: *['\"]?{self.study.name}['\"]? *(#.*)?$"
-            if re.search(line, default.read_text(errors="replace"), re.MULTILINE):
-                yield ("name",), f"{default} is another study with this name. Rename one of them."
-
-
-def _clashes(stages: list[Stage]) -> Iterator[Problem]:
-    for name, count in Counter(stage.name for stage in stages).items():
-        if count > 1:
-            yield ("grid",), f"two runs would be called {name}. Rename a task or an embedding."

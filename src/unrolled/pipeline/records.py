@@ -3,31 +3,18 @@
 A finished stage leaves a record: its parameters, and digests of its inputs, code and output.
 """
 
-import hashlib
 from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.dataset import visible_files
 from unrolled.errors import UserError
 from unrolled.pipeline.code import PACKAGE, code_files
+from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.stage import Stage
 from unrolled.storage import read_json
 
 Record = dict[str, Any]
-
-
-def digest(path: Path) -> str | None:
-    """Of a file's bytes, or of the names and bytes of a folder's files. None if it is missing."""
-    if path.is_dir():
-        files = visible_files(path)
-        listing = "".join(f"{digest(f)}  {f.relative_to(path).as_posix()}\n" for f in files)
-        return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_record(path: Path) -> Record | None:

@@ -11,19 +11,21 @@ import shutil
 import subprocess
 import sys
 import time
-from importlib import import_module, metadata
+from datetime import UTC, datetime
+from importlib import metadata
 from pathlib import Path
 
 from filelock import FileLock
 
 from unrolled.job import Job
 from unrolled.pipeline.code import PACKAGE
+from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.records import Ledger, Record, digest, read_record
+from unrolled.pipeline.records import Ledger, Record, read_record
 from unrolled.pipeline.stage import Stage
 from unrolled.storage import read_json, write_json
 
-_LIBRARIES = ("torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
+_LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
 
 
 def run_stage(graph: Graph, stage: Stage, force: bool = False) -> None:
@@ -64,8 +66,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record) -> Record:
     shutil.rmtree(scratch / "output", ignore_errors=True)
     (scratch / "output").mkdir(parents=True)
     job = Job(scratch / "output", scratch, stage.name, cache=graph.cache)
-    module, function = stage.action.split(":")
-    action = getattr(import_module(f"unrolled.{module}"), function)
+    action = stage.function()
 
     commit, started = _commit(), time.monotonic()
     if stage.tags:
@@ -78,6 +79,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record) -> Record:
     record = recipe | {
         "output": digest(job.output),
         "commit": commit,
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.monotonic() - started, 1),
         "core_seconds": {name: round(spent, 2) for name, spent in job.core_seconds.items()},
         "versions": {library: metadata.version(library) for library in _LIBRARIES},

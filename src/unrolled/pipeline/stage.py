@@ -1,7 +1,8 @@
 """One step of a study."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,10 @@ class Stage:
     inputs: tuple[Path, ...] = ()
     after: tuple[Path, ...] = ()  # waited for but not read: DVC cannot depend on a list
     tags: dict[str, str] = field(default_factory=dict)  # of its MLflow run, if it trains
+
+    def function(self) -> Callable[..., None]:
+        module, name = self.action.split(":")
+        return getattr(import_module(f"unrolled.{module}"), name)
 
 
 def reading(read: Iterable[Path], among: Iterable[Path]) -> dict[str, Any]:

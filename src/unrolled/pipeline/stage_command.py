@@ -9,6 +9,7 @@ from pathlib import Path
 from unrolled.errors import UserError, suggest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
+from unrolled.pipeline.trial import try_own_files
 
 FORCE = "UNROLLED_FORCE"  # `all`, or stage names with commas between them
 
@@ -28,8 +29,11 @@ def main() -> None:
         for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
             os.environ[variable] = str(graph.study.compute.threads)
         os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+        os.environ["MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"] = "false"
         os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
         force = {"all", arguments.stage} & set(os.environ.get(FORCE, "").split(","))
+        if graph.stages[arguments.stage].tags:
+            try_own_files(graph)
         run_stage(graph, graph.stages[arguments.stage], bool(force))
     except UserError as error:
         sys.exit(f"error: {error}")

@@ -1,25 +1,22 @@
 """Each training stage as an MLflow run, in one experiment a study."""
 
-import os
-import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
-from unrolled.errors import UserError
 from unrolled.job import CurvePoint, Job
 from unrolled.pipeline.records import Record
 from unrolled.pipeline.stage import Stage
+from unrolled.pipeline.store import open_experiment
 from unrolled.reporting.figures import draw_curves
 from unrolled.scoring.results import Results
 from unrolled.storage import replacing
@@ -30,7 +27,7 @@ def tracked(
     job: Job, study: str, stage: Stage, recipe: Record, commit: str | None
 ) -> Iterator[Job]:
     """Yield the job with a ``log`` that reaches MLflow. A resumed job goes on with its own run."""
-    client, experiment = _open_experiment(study)
+    client, experiment = open_experiment(study)
     run = _resumed_run(client, job) or _new_run(client, experiment, job, stage, recipe, commit)
 
     def log(point: CurvePoint) -> None:
@@ -47,34 +44,6 @@ def tracked(
         raise
     finally:
         client.set_terminated(run, status)
-
-
-def _open_experiment(study: str) -> tuple[MlflowClient, str]:
-    root = Path(os.environ.get("DVC_ROOT", ".")).resolve()  # `dvc exp run --temp` works in a copy
-    store, uri = root / "mlflow.db", os.environ.get("MLFLOW_TRACKING_URI")
-    artifacts = None if uri else (root / "mlruns" / study).as_uri()
-    with FileLock(root / "mlflow.db.lock"):  # two jobs that create the store at once both crash
-        client = MlflowClient(uri or f"sqlite:///{store}")
-        experiment = client.get_experiment_by_name(study)
-        if experiment is None:
-            tags = {"mlflow.experimentKind": "custom_model_development"}
-            return client, client.create_experiment(study, artifacts, tags)
-        if experiment.lifecycle_stage == "deleted":
-            raise UserError(
-                f"The MLflow experiment '{study}' was deleted. Rename the study, or run "
-                f"`mlflow experiments restore -x {experiment.experiment_id}`."
-            )
-        if artifacts and experiment.artifact_location != artifacts:
-            _relocate(store, experiment.experiment_id, experiment.artifact_location, artifacts)
-    return client, experiment.experiment_id
-
-
-def _relocate(store: Path, experiment: str, old: str, new: str) -> None:
-    """The project was moved. MLflow keeps absolute paths, and has no call that changes them."""
-    with closing(sqlite3.connect(store, timeout=60)) as database, database:
-        for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
-            query = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
-            database.execute(query, (old, new, experiment))
 
 
 def _resumed_run(client: MlflowClient, job: Job) -> str | None:

@@ -1,6 +1,7 @@
 """What lies behind a task's scores: its errors, its sweeps, and what its biLM's layers held."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,19 @@ def errors(table: Table) -> list[str]:
         *(f"What {best} predicts for each gold span, as the mean of its runs:", ""),
         *pipe_table(["gold", *map(escape, columns)], matrix),
     ]
+
+
+def span_types(tables: list[Table]) -> Iterator[dict[str, Any]]:
+    """Test counts for each type of span, summed over a system's runs."""
+    for table in tables:
+        for system in (system for system, runs in table.details.items() if "errors" in runs[0]):
+            for label, counts in sorted(_pooled(table, system, "types").items()):
+                row = {"task": table.task, "system": system, "type": label}
+                yield (
+                    row
+                    | {k: counts[k] for k in ("gold", "predicted", "right")}
+                    | {"f1": _f1(counts)}
+                )
 
 
 def _pooled(table: Table, system: str, part: str) -> dict[str, Counter[str]]:

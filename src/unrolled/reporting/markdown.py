@@ -3,22 +3,29 @@
 import re
 from collections.abc import Iterable
 
+from markdown_it import MarkdownIt
+
 from unrolled.reporting.summary import Column, Table
 from unrolled.reporting.verdicts import interval, verdict
+
+PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
+METHOD = (
+    "Settings and weights are chosen on dev. With several seeds or folds, a cell is their mean "
+    "± their standard deviation. Square brackets hold a 95% paired bootstrap interval."
+)
 
 
 def render(study: str, sections: list[list[str]], commits: list[str], notes: list[str]) -> str:
     lines = [f"# Results of the {study} study", ""]
     if commits:
         lines += [f"Trained at commit {', '.join(commits)}.", ""]
-    lines += [
-        "Settings and weights are chosen on dev. With several seeds or folds, a cell is their mean "
-        "± their standard deviation. Square brackets hold a 95% paired bootstrap interval. Every "
-        "score is in [results.csv](results.csv).",
-        "",
-        *bullets(notes),
-    ]
+    lines += [f"{METHOD} Every score is in [results.csv](results.csv).", "", *bullets(notes)]
     return "\n".join(lines + [line for section in sections for line in section])
+
+
+def short_commit(commit: str) -> str:
+    sha, dash, mark = commit.partition("-")
+    return sha[:10] + dash + mark
 
 
 def score_table(table: Table) -> list[str]:

@@ -1,6 +1,5 @@
 """The report stage: from the runs' metric files to tables and figures."""
 
-import csv
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, fields
@@ -11,18 +10,23 @@ from unrolled.job import Job
 from unrolled.reporting import analysis, gradients, language, vectors
 from unrolled.reporting.depth import depth_figure
 from unrolled.reporting.efficiency import label_curve
+from unrolled.reporting.examples import examples
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
-from unrolled.reporting.markdown import render, score_table
+from unrolled.reporting.latex import latex_tables
+from unrolled.reporting.markdown import render, score_table, short_commit
 from unrolled.reporting.overview import overview
+from unrolled.reporting.page import write_page
+from unrolled.reporting.spreadsheet import write_csv
 from unrolled.reporting.summary import Table, summarize
 from unrolled.reporting.translation import Translations, combines
 from unrolled.reporting.translators import translators
+from unrolled.scoring.best import best_models
 from unrolled.scoring.results import Results, Score
 from unrolled.scoring.tallies import load_tallies
 from unrolled.settings.report import Report
 from unrolled.storage import read_json, write_json
 
-_PROVENANCE = ("commit", "seconds", "core_seconds", "inputs", "versions")
+_PROVENANCE = ("commit", "finished", "seconds", "core_seconds", "inputs", "versions")
 
 
 def write_report(
@@ -42,7 +46,9 @@ def write_report(
     tasks = [next((t for t in own if t.trained), own[0]) for own in by_task.values() if own]
     tables = tasks + [table for table in every_share if table.task not in metrics]
     stages = {path.stem: read_json(path) for path in records}
-    commits = sorted({_short(stage["commit"]) for stage in stages.values() if stage["commit"]})
+    commits = sorted(
+        {short_commit(stage["commit"]) for stage in stages.values() if stage["commit"]}
+    )
     provenance = {name: {k: stage.get(k) for k in _PROVENANCE} for name, stage in stages.items()}
 
     out = job.output
@@ -70,13 +76,14 @@ def write_report(
     ]
     page = render(study, sections, commits, settings.notes)
     (out / "tables.md").write_text(page, encoding="utf-8")
+    (out / "tables.tex").write_text(latex_tables(page), encoding="utf-8")
 
     scores = (
         asdict(score) | {"fraction": f"{score.fraction:g}", "value": round(score.value, 3)}
         for run in runs
         for score in run.scores
     )
-    _write_csv(out / "results.csv", [field.name for field in fields(Score)], scores)
+    write_csv(out / "results.csv", [field.name for field in fields(Score)], scores)
     write_json(out / "provenance.json", {"stages": provenance})
     titles = {s: table.title for table in reversed(settings.tables.values()) for s in table.systems}
     if any(run.curve for run in runs):
@@ -87,12 +94,14 @@ def write_report(
     # These two are what `dvc metrics` and `dvc plots` read.
     (out / "metrics.json").write_text(json.dumps(_headlines(tables), indent=1) + "\n")
     columns = ["group", "system", "seed", "epoch", "split", "loss"]
-    _write_csv(out / "curves.csv", columns, _losses(runs))
-
-
-def _short(commit: str) -> str:
-    sha, dash, mark = commit.partition("-")
-    return sha[:10] + dash + mark
+    write_csv(out / "curves.csv", columns, _losses(runs))
+    if counts := list(analysis.span_types(tasks)):
+        write_csv(out / "span-types.csv", list(counts[0]), counts)
+    best = {
+        task: (f, scored[f].scores[0].system) for task, f in best_models(scored, metrics).items()
+    }
+    shown = [examples(task, *own, settings.examples) for task, own in best.items()]
+    write_page(out, study, tasks, sections, settings.notes, shown, provenance)
 
 
 def _headlines(tables: list[Table]) -> dict[str, Any]:
@@ -124,10 +133,3 @@ def _losses(runs: list[Results]) -> Iterable[dict[str, Any]]:
         for split in ("train", "dev")
         if f"{split}_loss" in point
     )
-
-
-def _write_csv(path: Path, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, columns, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)

@@ -15,7 +15,7 @@ from unrolled.settings.translation_checks import bad_translation
 
 # Words that already mean something as a target or as a row of the tables.
 RESERVED = (
-    *("all", "fetch", "tokenize", "pretrain", "finetune", "report"),
+    *("all", "fetch", "tokenize", "pretrain", "finetune", "register", "report"),
     *("memorise", "copy", "analogy", "similarity", "language_model"),
     *("majority", "overlap", "naive_bayes", "perceptron", "logistic"),
 )

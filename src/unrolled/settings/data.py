@@ -34,13 +34,17 @@ class Source(Settings):
     """Likewise."""
     encoding: Encoding = "utf-8"
     """A byte-order mark overrides it."""
+    language: str = "en"
+    """The language code that picks the rules for splitting raw text into sentences and words."""
 
 
 class TextSource(Source):
-    format: Literal["text", "tokenized", "characters", "lm1b", "wikitext", "reuters"] = "text"
-    """See docs/data.md."""
-    language: str = "en"
-    """The language code that picks the rules for splitting sentences."""
+    format: Literal[
+        "auto", "text", "lines", "tokenized", "jsonl", "characters", "lm1b", "wikitext", "reuters"
+    ] = "auto"
+    """See docs/data.md. `auto` is detected for each file."""
+    text_column: str | None = None
+    """For `jsonl`, the key of the text. Left out, the usual names are tried."""
 
     @model_validator(mode="before")
     @classmethod
@@ -70,15 +74,21 @@ class ColumnData(TaskSource):
 
 
 class LabelledData(ColumnData):
-    format: Literal["conll", "conllu"] = "conll"
+    format: Literal["auto", "conll", "conllu"] = "auto"
     """See docs/data.md."""
     field: Literal["upos", "xpos"] = "upos"
     """For `conllu`: the universal tags, or the language's own."""
 
 
 class TaggedData(ColumnData):
-    format: Literal["conll", "standoff", "mpqa", "opinions"] = "conll"
+    format: Literal["auto", "conll", "conllu", "spans", "brat", "standoff", "mpqa", "opinions"] = (
+        "auto"
+    )
     """See docs/data.md."""
+    text_column: str | None = None
+    """For `spans`, the key of the text. Left out, the usual names are tried."""
+    tag_names: list[str] = []
+    """For `spans` whose tags are numbers: the tag that each number stands for, from 0."""
     layer: Literal["dse", "ese"] = "dse"
     """For `mpqa`: which expressions to tag."""
     fold: Annotated[int, Field(ge=0, le=9)] = 0
@@ -86,10 +96,10 @@ class TaggedData(ColumnData):
 
 
 class ParallelData(TaskSource):
-    format: Literal["parallel", "gettext"] = "parallel"
-    """Two line-aligned files, or .po and .mo catalogs."""
+    format: Literal["auto", "parallel", "table", "gettext"] = "auto"
+    """Two line-aligned files; TSV, CSV, JSONL or xlsx; or .po and .mo catalogs."""
     languages: tuple[str, str] | None = None
-    """Source and target, which fill in `{language}` in the file names."""
+    """Source and target, which fill in `{language}` in file names, or name a table's columns."""
     source_pieces: Annotated[int, Field(ge=300)] = 4000
     """The most subwords for the source, 256 of which are single bytes."""
     target_pieces: Annotated[int, Field(ge=300)] | None = None
@@ -106,15 +116,15 @@ class TableData(TaskSource):
 
 
 class ClassifiedData(TableData):
-    format: Literal["table", "trees"] = "table"
-    """CSV, TSV or JSONL; or bracketed trees with a label on each phrase."""
+    format: Literal["auto", "table", "trees"] = "auto"
+    """CSV, TSV, JSON or xlsx; or bracketed trees with a label on each phrase."""
     text_column: str | None = None
     """Likewise."""
 
 
 class InferenceData(TableData):
-    format: Literal["table"] = "table"
-    """CSV, TSV or JSONL, which covers SICK and SNLI."""
+    format: Literal["auto", "table"] = "auto"
+    """CSV, TSV, JSON or xlsx, which covers SICK and SNLI."""
     premise_column: str | None = None
     """Likewise."""
     hypothesis_column: str | None = None
@@ -122,15 +132,27 @@ class InferenceData(TableData):
 
 
 class QuestionData(TaskSource):
-    format: Literal["squad"] = "squad"
+    format: Literal["auto", "squad"] = "auto"
     """SQuAD 1.1's JSON."""
 
 
 class RoleData(TaskSource):
-    format: Literal["conll2012", "propbank"] = "conll2012"
+    format: Literal["auto", "conll2012", "propbank"] = "auto"
     """See docs/data.md."""
 
 
 class CoreferenceData(TaskSource):
-    format: Literal["conll2012"] = "conll2012"
+    format: Literal["auto", "conll2012"] = "auto"
     """See docs/data.md."""
+
+
+TASK_DATA: dict[str, type[TaskSource]] = {
+    "tagging": TaggedData,
+    "labelling": LabelledData,
+    "translation": ParallelData,
+    "classification": ClassifiedData,
+    "entailment": InferenceData,
+    "answering": QuestionData,
+    "roles": RoleData,
+    "coreference": CoreferenceData,
+}

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from unrolled.settings.base import Name, Settings
 
@@ -51,6 +51,8 @@ class Overview(Settings):
 class Report(Settings):
     notes: list[str] = []
     """Sentences to print above the tables."""
+    examples: NonNegativeInt = 6
+    """How many wrong test predictions of each task `report.html` quotes, and half as many right."""
     overview: Overview | None = None
     """One table of several tasks, above the others."""
     baselines: dict[Name, Name] = {}

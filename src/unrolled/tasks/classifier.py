@@ -47,3 +47,6 @@ class Classifier(WordModel[Classified, str]):
 
     def predict_batch(self, batch: list[Classified], quick: bool) -> list[str]:
         return [self.labels[index] for index in self(batch).argmax(1).tolist()]
+
+    def confident_batch(self, batch: list[Classified]) -> list[tuple[str, float]]:
+        return self.likeliest(self(batch))

@@ -47,3 +47,6 @@ class ESIM(WordModel[Inference, str]):
 
     def predict_batch(self, batch: list[Inference], quick: bool) -> list[str]:
         return [self.labels[index] for index in self(batch).argmax(1).tolist()]
+
+    def confident_batch(self, batch: list[Inference]) -> list[tuple[str, float]]:
+        return self.likeliest(self(batch))

@@ -10,13 +10,14 @@ import torch
 from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import TaskData
 from unrolled.embeddings.interface import load_embedding
-from unrolled.embeddings.ready import parts_of
+from unrolled.embeddings.ready import START, parts_of
 from unrolled.job import CurvePoint, Job
 from unrolled.nn.scalar_mix import ScalarMix
 from unrolled.scoring.span_errors import span_errors
 from unrolled.settings.tasks import TaskSettings
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import Scoresheet
+from unrolled.tasks.head_start import started_from
 from unrolled.tasks.judges import JUDGES
 from unrolled.tasks.kinds import MODELS
 from unrolled.tasks.model import TaskModel
@@ -51,6 +52,8 @@ def finetune(
                 runs.append({"fold": data.about["fold"], "fraction": fraction, **details})
     if parts := parts_of(embedding_folder):
         sheet.results.notes.append(f"{system} stacks {' and '.join(parts)}.")
+    if (embedding_folder / START).exists():
+        sheet.results.notes.append(f"{system} starts from a saved model, and keeps its network.")
     if settings.refit:
         sheet.results.notes.append(f"{system} was refitted on train plus dev after scoring dev.")
     sheet.save()
@@ -123,7 +126,10 @@ class Trainer:
     ) -> Fitted:
         embedding = load_embedding(self.embedding, settings.model.unfreeze)
         torch.manual_seed(self.seed)
-        model = MODELS[settings.kind].create(settings, embedding, self.data, labelled)
+        if (self.embedding / START).exists():
+            model = started_from(self.embedding, settings, embedding, labelled)
+        else:
+            model = MODELS[settings.kind].create(settings, embedding, self.data, labelled)
         model.to(self.device)
         # All the text, so that every fold, share and task that has it finds the same layers.
         examples = (example for split in SPLITS for example in self.examples[split])

@@ -20,3 +20,8 @@ class Labeller(WordNetwork[Labelled, str]):
     def decode(self, scores: Tensor, lengths: Tensor) -> list[list[str]]:
         rows = zip(scores.argmax(2).tolist(), lengths.tolist(), strict=True)
         return [[self.tags[index] for index in row[:length]] for row, length in rows]
+
+    def confident_batch(self, batch: list[Labelled]) -> list[tuple[list[str], list[float]]]:
+        rows = zip(self(batch)[0], batch, strict=True)
+        found = (self.likeliest(scores[: len(example.words)]) for scores, example in rows)
+        return [([label for label, _ in own], [chance for _, chance in own]) for own in found]

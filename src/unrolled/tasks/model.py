@@ -39,6 +39,10 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
         """An untrained model, with the vocabularies that :meth:`write_parts` left."""
         raise NotImplementedError
 
+    def grown(self, settings: Any, embedding: Embedding, train: list[Any]) -> Self:
+        """An untrained model with this one's vocabularies first, and then any new entries."""
+        raise NotImplementedError
+
     def write_parts(self, folder: Path) -> None:
         raise NotImplementedError
 
@@ -80,27 +84,40 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
             self.prediction_tokens,
         )
 
+    @torch.no_grad()
+    def predict_with_confidence(self, examples: Sequence[Example]) -> list[tuple[Any, Any]]:
+        lengths = [self.length(example) for example in examples]
+        return map_batches(self.confident_batch, examples, lengths, self.prediction_tokens)
+
+    def confident_batch(self, batch: list[Example]) -> list[tuple[Any, Any]]:
+        """Each prediction with its probability, or with None if the model gives none."""
+        return [(found, None) for found in self.predict_batch(batch, quick=False)]
+
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def own_weights(self) -> dict[str, Tensor]:
+        return {k: v for k, v in self.state_dict().items() if _PRETRAINED not in k}
+
     def save(self, folder: Path) -> None:
         settings = self.task.model_dump(mode="json", exclude={"data", "sweep"})
-        settings["data"] = {"source": self.task.data.source}
-        weights = {k: v for k, v in self.state_dict().items() if _PRETRAINED not in k}
-        save_model(folder, {"kind": self.task.kind, "settings": settings}, weights)
+        settings["data"] = self.task.data.model_dump(include={"source", "language"})
+        save_model(folder, {"kind": self.task.kind, "settings": settings}, self.own_weights())
         self.embedding.save(folder / "embedding")
         self.write_parts(folder)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, embedding_folder: Path | None = None) -> Self:
         saved = read_description(folder)["settings"]
         try:
             settings: TaskSettings = TypeAdapter(TaskSettings).validate_python(saved)
         except ValidationError as error:
             problem = "has settings that this release does not know. Upgrade unrolled."
             raise InputError(folder / "model.json", None, problem) from error
-        embedding = load_embedding(folder / "embedding", settings.model.unfreeze)
+        embedding = load_embedding(
+            embedding_folder or folder / "embedding", settings.model.unfreeze
+        )
         model = cls.read_parts(settings, embedding, folder)
         pretrained = {k: v for k, v in model.state_dict().items() if _PRETRAINED in k}
         model.load_state_dict(read_weights(folder) | pretrained)

@@ -1,7 +1,8 @@
 """A span tagger with a CRF (Lample et al. 2016) or a softmax (Irsoy and Cardie 2014)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -40,25 +41,48 @@ class Tagger(WordNetwork[Sentence, Span]):
     def decode(self, scores: Tensor, lengths: Tensor) -> list[list[Span]]:
         return [to_spans([self.tags[i] for i in path]) for path in self.crf.decode(scores, lengths)]
 
-    @torch.no_grad()
     def predict(self, examples: Sequence[Sentence], quick: bool = False) -> list[list[Span]]:
-        filled = [sentence for sentence in examples if sentence.words]
-        if not (self.settings.document_votes and filled):
+        if not self.settings.document_votes:
             return super().predict(examples, quick)
+        return self._each(examples, self.decode, [])
+
+    def predict_with_confidence(self, examples: Sequence[Sentence]) -> list[tuple[Any, Any]]:
+        """A span's confidence is the probability of all the tag sequences that hold exactly it."""
+        return self._each(examples, self._with_confidence, ([], []))
+
+    def _with_confidence(self, scores: Tensor, lengths: Tensor) -> list[tuple[Any, Any]]:
+        paths = self.crf.decode(scores, lengths)
+        inner = torch.tensor([tag[0] == "I" for tag in self.tags], device=self.device)
+        tables = self.crf.stretches(scores, padded(paths, self.device)[0], lengths, inner)
+        found = []
+        for path, opening, closing in zip(paths, *(t.tolist() for t in tables), strict=True):
+            spans = to_spans([self.tags[index] for index in path])
+            found.append((spans, [math.exp(opening[a] + closing[b - 1]) for a, b, _ in spans]))
+        return found
+
+    @torch.no_grad()
+    def _each(
+        self, examples: Sequence[Sentence], read: Callable[[Tensor, Tensor], list[Any]], empty: Any
+    ) -> list[Any]:
+        """What ``read`` makes of each sentence's tag scores, once its document has voted."""
+        filled = [sentence for sentence in examples if sentence.words]
         lengths, tokens = [len(sentence.words) for sentence in filled], self.prediction_tokens
-        scores = torch.cat(map_batches(self._scores, filled, lengths, tokens))
-        votes = document_votes(filled, scores.softmax(1), self.tags)
-        voted = (scores + self.settings.document_votes * votes).split(lengths)
-        found = iter(map_batches(self._spans, voted, lengths, tokens))
-        return [next(found) if sentence.words else [] for sentence in examples]
+        scores = map_batches(self._scores, filled, lengths, tokens)
+        if self.settings.document_votes and filled:
+            flat = torch.cat(scores)
+            votes = document_votes(filled, flat.softmax(1), self.tags)
+            scores = list((flat + self.settings.document_votes * votes).split(lengths))
+
+        def of_batch(rows: list[Tensor]) -> list[Any]:
+            sizes = torch.tensor([len(row) for row in rows], device=self.device)
+            return read(pad_sequence(rows, batch_first=True).to(self.device), sizes)
+
+        found = iter(map_batches(of_batch, scores, lengths, tokens))
+        return [next(found) if sentence.words else empty for sentence in examples]
 
     def _scores(self, batch: list[Sentence]) -> list[Tensor]:
         scores = self(batch)[0].cpu()
         return [row[: len(sentence.words)] for row, sentence in zip(scores, batch, strict=True)]
-
-    def _spans(self, scores: list[Tensor]) -> list[list[Span]]:
-        lengths = torch.tensor([len(row) for row in scores], device=self.device)
-        return self.decode(pad_sequence(scores, batch_first=True).to(self.device), lengths)
 
     def _tag_ids(self, sentence: Sentence) -> list[int]:
         spans = [span for span in sentence.spans if span.label in self.labels]  # dev may have more

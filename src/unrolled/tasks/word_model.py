@@ -48,14 +48,19 @@ class WordModel(TaskModel[Example, Prediction]):
 
     @classmethod
     def create(cls, settings: Any, embedding: Embedding, data: TaskData, train: list[Any]) -> Self:
-        words = (word for example in train for words in example.sentences for word in words)
-        labels = sorted({label for example in train for label in getattr(example, "labels", ())})
-        return cls(settings, embedding, Vocabulary.counted(words, settings.model.min_count), labels)
+        words, labels = _met(train, settings.model.min_count)
+        return cls(settings, embedding, Vocabulary(words, lowercase=True), labels)
 
     @classmethod
     def read_parts(cls, settings: Any, embedding: Embedding, folder: Path) -> Self:
         labels = read_json(folder / "labels.json")["labels"]
         return cls(settings, embedding, Vocabulary.load(folder), labels)
+
+    def grown(self, settings: Any, embedding: Embedding, train: list[Any]) -> Self:
+        words, labels = _met(train, settings.model.min_count)
+        words = list(dict.fromkeys([*self.vocabulary.words, *words]))
+        labels = list(dict.fromkeys([*self.labels, *labels]))
+        return type(self)(settings, embedding, Vocabulary(words, lowercase=True), labels)
 
     def write_parts(self, folder: Path) -> None:
         self.vocabulary.save(folder)
@@ -94,6 +99,18 @@ class WordModel(TaskModel[Example, Prediction]):
         ids = {label: index for index, label in enumerate(self.labels)}
         wanted = torch.tensor([ids.get(label, -1) for label in labels], device=self.device)
         return F.cross_entropy(scores, wanted, ignore_index=-1, reduction="sum") / len(labels)
+
+    def likeliest(self, scores: Tensor) -> list[tuple[str, float]]:
+        """Each row's label with its probability."""
+        chances, ids = scores.softmax(-1).max(-1)
+        return [(self.labels[i], p) for i, p in zip(ids.tolist(), chances.tolist(), strict=True)]
+
+
+def _met(train: list[Any], min_count: int) -> tuple[list[str], list[str]]:
+    """The words and the labels of the examples."""
+    words = (word for example in train for words in example.sentences for word in words)
+    labels = {label for example in train for label in getattr(example, "labels", ())}
+    return Vocabulary.counted(words, min_count).words, sorted(labels)
 
 
 def recurrent(model: Network, width: int, both_ways: bool = True, **changes: int) -> nn.Module:

@@ -5,23 +5,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from unrolled.data.examples import Classified, Inference
-from unrolled.data.readers.table import read_table
+from unrolled.data.readers.records import TEXT_KEYS
+from unrolled.data.readers.table import NoHeader, read_grid, read_table
 from unrolled.data.readers.trees import read_trees
-from unrolled.data.tokenizer import words
+from unrolled.data.tokenizer import unit_of, words
 from unrolled.settings.data import ClassifiedData, InferenceData, TableData
 
 Example = TypeVar("Example", Classified, Inference)
-_NAMES = {
-    "text_column": ["text", "sentence", "review"],
+NAMES = {
+    "text_column": [*TEXT_KEYS, "tweet", "message", "comment"],
     "premise_column": ["premise", "sentence1", "sentence_A"],
     "hypothesis_column": ["hypothesis", "sentence2", "sentence_B"],
     "label_column": [
-        "label",
-        "gold_label",
-        "entailment_judgment",
-        "class",
-        "category",
-        "sentiment",
+        *("label", "gold_label", "entailment_judgment", "class", "category", "sentiment"),
+        *("labels", "cats", "intent"),
     ],
 }
 
@@ -34,20 +31,38 @@ def read_classified(path: Path, settings: ClassifiedData, notes: Counter[str]) -
             renamed = zip(text.phrases, labels, strict=True)
             text.phrases = [span._replace(label=label) for span, label in renamed if label]
     else:
-        rows = _cells(path, settings, "text_column", "label_column")
-        texts = [Classified(words(text), label) for text, label in rows]
+        try:
+            rows = _cells(path, settings, notes, "text_column", "label_column")
+        except NoHeader:
+            named = settings.text_column or settings.label_column
+            grid = [] if named else [cells for _, cells in read_grid(path, settings.encoding)]
+            if (column := label_column(grid)) is None:
+                raise
+            rows = [[cells[1 - column], cells[column]] for cells in grid]
+        unit = unit_of(settings.language)
+        texts = [Classified(words(text, unit), label) for text, label in rows]
     return _usable(texts, settings.relabel, notes)
 
 
 def read_inferences(path: Path, settings: InferenceData, notes: Counter[str]) -> list[Inference]:
-    rows = _cells(path, settings, "premise_column", "hypothesis_column", "label_column")
-    pairs = [Inference(words(first), words(second), label) for first, second, label in rows]
+    rows = _cells(path, settings, notes, "premise_column", "hypothesis_column", "label_column")
+    unit = unit_of(settings.language)
+    pairs = [Inference(words(a, unit), words(b, unit), label) for a, b, label in rows]
     return _usable(pairs, {"-": None} | settings.relabel, notes)  # SNLI's mark for no agreement
 
 
-def _cells(path: Path, settings: TableData, *keys: str) -> list[list[str]]:
-    columns = {key: [name] if (name := getattr(settings, key)) else _NAMES[key] for key in keys}
-    return [cells for _, cells in read_table(path, settings.encoding, columns)]
+def label_column(rows: list[list[str]]) -> int | None:
+    """Of two columns with no header: the one with few values, the first row's among them."""
+    if not rows or any(len(cells) != 2 for cells in rows):
+        return None
+    counts = [Counter(column) for column in zip(*rows, strict=True)]
+    few = [i for i, own in enumerate(counts) if 2 * len(own) <= len(counts[1 - i])]
+    return few[0] if few and counts[few[0]][rows[0][few[0]]] > 1 else None
+
+
+def _cells(path: Path, settings: TableData, notes: Counter[str], *keys: str) -> list[list[str]]:
+    columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
+    return [cells for _, cells in read_table(path, settings.encoding, columns, notes)]
 
 
 def _usable(
@@ -62,4 +77,9 @@ def _usable(
             kept.append(example)
         else:
             notes[f"examples dropped for the label {example.label}"] += 1
+    spellings = Counter(label.casefold() for label in {example.label for example in kept})
+    for label in (label for label, count in spellings.items() if count > 1):
+        notes[f"labels that differ from {label} only in case, and are kept apart"] = spellings[
+            label
+        ]
     return kept

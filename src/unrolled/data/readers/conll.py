@@ -3,23 +3,16 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 
 from unrolled.data.examples import Labelled, Sentence
-from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.columns import DOCUMENT, Row, read_rows
 from unrolled.data.tags import TAG, to_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import ColumnData
 
-_DOCUMENT = "-DOCSTART-"
 _HEADINGS = {"tag", "tags", "label", "labels", "ner", "ne", "ner_tag", "ner_tags", "entity", "bio"}
 _HEADINGS |= {"upos", "xpos"}  # POS is itself a Treebank tag
-
-
-class _Row(NamedTuple):
-    number: int
-    cells: list[str]  # none on a blank line
 
 
 def read_conll(path: Path, settings: ColumnData) -> list[Sentence]:
@@ -36,8 +29,8 @@ def _read(
     path: Path, settings: ColumnData, valid: re.Pattern[str]
 ) -> list[tuple[list[str], list[str], str]]:
     """Each sentence's words, tags and document."""
-    rows = [_Row(number, _cells(line)) for number, line in read_lines(path, settings.encoding)]
-    plain = [row for row in rows if row.cells and not row.cells[0].startswith(("#", _DOCUMENT))]
+    rows = read_rows(path, settings.encoding)
+    plain = [row for row in rows if row.cells and not row.cells[0].startswith(("#", DOCUMENT))]
     if not plain:
         raise InputError(path, None, "has no rows of a word and its tag. Check the file.")
     width = Counter(len(row.cells) for row in plain).most_common(1)[0][0]
@@ -48,8 +41,8 @@ def _read(
     found = []
     held: list[list[str]] = []
     documents = 0
-    for number, cells in [*rows, _Row(0, [])]:
-        if not cells or _DOCUMENT in cells[: word + 1]:
+    for number, cells in [*rows, Row(0, [])]:
+        if not cells or DOCUMENT in cells[: word + 1]:
             if held:
                 words = [normalize(row[word]) for row in held]
                 found.append((words, [row[tag] for row in held], documents))
@@ -64,14 +57,6 @@ def _read(
     return [(w, tags, f"{path.name}#{n}" if documents else "") for w, tags, n in found]
 
 
-def _cells(line: str) -> list[str]:
-    """Only tabs and plain spaces separate: a no-break space can be a word, or part of one."""
-    line = line.strip(" \t")
-    if not line.strip():
-        return []
-    return re.split(r" *\t[ \t]*" if "\t" in line else " +", line)
-
-
 def _fault(cells: list[str], width: int, tag: int) -> str:
     if len(cells) != width:
         return (
@@ -82,7 +67,7 @@ def _fault(cells: list[str], width: int, tag: int) -> str:
 
 
 def _columns(
-    path: Path, rows: list[_Row], settings: ColumnData, valid: re.Pattern[str]
+    path: Path, rows: list[Row], settings: ColumnData, valid: re.Pattern[str]
 ) -> tuple[int, int]:
     """Which columns hold the words and the tags, counted from 0."""
     first, width = rows[0].number, len(rows[0].cells)

@@ -1,22 +1,41 @@
-"""CoNLL-U, the format of Universal Dependencies: the syntactic words and their parts of speech."""
+"""CoNLL-U, the format of Universal Dependencies: the syntactic words, with tags or spans."""
 
 import re
 from pathlib import Path
 
-from unrolled.data.examples import Labelled
+from unrolled.data.examples import Labelled, Sentence
 from unrolled.data.readers.lines import read_lines
+from unrolled.data.tags import TAG, to_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import LabelledData
 
-_COLUMNS = {"upos": 3, "xpos": 4}
+_COLUMNS = {"upos": 3, "xpos": 4, "misc": 9}
+_ENTITY = re.compile(r"(?:^|\|)(?:NER?|name|Entity)=([^|]+)", re.IGNORECASE)
 _NO_WORD = re.compile(r"\d+[-.]\d+")  # the range of a contraction, or an empty node
 
 
 def read_conllu(path: Path, settings: LabelledData) -> list[Labelled]:
+    return _read(path, settings.encoding, settings.field)
+
+
+def read_conllu_spans(path: Path, encoding: str) -> list[Sentence]:
+    """Treebanks keep their entities in the last column, as in ``NER=B-PER``."""
+    sentences = []
+    for one in _read(path, encoding, "misc"):
+        tags = [found[1] if (found := _ENTITY.search(cell)) else cell for cell in one.labels]
+        spans = to_spans([tag if TAG.fullmatch(tag) else "O" for tag in tags])
+        sentences.append(Sentence(one.words, spans, one.document))
+    if not any(sentence.spans for sentence in sentences):
+        remedy = "For parts of speech, use `kind: labelling`."
+        raise InputError(path, None, f"has no tag such as NER=B-PER in its last column. {remedy}")
+    return sentences
+
+
+def _read(path: Path, encoding: str, field: str) -> list[Labelled]:
     sentences = [Labelled([])]
-    documents, column = 0, _COLUMNS[settings.field]
-    for number, line in read_lines(path, settings.encoding):
+    documents, column = 0, _COLUMNS[field]
+    for number, line in read_lines(path, encoding):
         last, cells = sentences[-1], line.strip(" \t").split("\t")
         if not line.strip():
             sentences += [Labelled([])] * bool(last.words)
@@ -29,8 +48,8 @@ def read_conllu(path: Path, settings: LabelledData) -> list[Labelled]:
             if cells[0] != str(expected := len(last.words) + 1):
                 problem = f"should be word {expected}. Put a blank line between sentences."
                 raise InputError(path, number, problem)
-            if cells[column] == "_":
-                raise InputError(path, number, f"has no {settings.field}. Add it, or set `field`.")
+            if cells[column] == "_" and field != "misc":
+                raise InputError(path, number, f"has no {field}. Add it, or set `field`.")
             last.words.append(normalize(cells[1]))
             last.labels.append(cells[column])
             last.document = f"{path.name}#{documents}" if documents else ""

@@ -1,4 +1,4 @@
-"""Translation pairs, from two line-aligned files or from gettext catalogs."""
+"""Translation pairs, from two line-aligned files, a table or gettext catalogs."""
 
 import re
 import struct
@@ -10,8 +10,16 @@ import polib
 
 from unrolled.data.examples import Pair
 from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.table import NoHeader, read_grid, read_table
 from unrolled.errors import InputError
+from unrolled.settings.data import ParallelData
 
+NAMES = {"languages[0]": ["source", "src"], "languages[1]": ["target", "tgt", "trg", "translation"]}
+_LANGUAGE = re.compile(  # as the heading of a column
+    r"[a-z]{2}([-_][a-z]{2})?|eng|deu|fra|spa|english|german|deutsch|french|fran[cç]ais|spanish|"
+    r"español|italian|portuguese|dutch|russian|polish|turkish|arabic|hindi|chinese|japanese|korean",
+    re.IGNORECASE,
+)
 _DEFAULT = re.compile(r'^Default: "(.*)"$', re.MULTILINE | re.DOTALL)
 _IDENTIFIER = re.compile(r"[a-z0-9]+(_\w+)+")
 
@@ -27,6 +35,24 @@ def read_parallel(source: Path, target: Path, encoding: str, notes: Counter[str]
             "Give every sentence one line in each file.",
         )
     return _complete(zip(*sides, strict=False), notes)
+
+
+def read_pair_table(path: Path, settings: ParallelData, notes: Counter[str]) -> list[Pair]:
+    """Columns by their names, or else the only two. Tatoeba's third one credits the writers."""
+    named = {f"languages[{i}]": [name] for i, name in enumerate(settings.languages or ())}
+    try:
+        rows = [cells for _, cells in read_table(path, settings.encoding, named or NAMES, notes)]
+    except NoHeader:
+        rows = [cells for _, cells in read_grid(path, settings.encoding)]
+        headed = bool(rows) and all(map(_LANGUAGE.fullmatch, rows[0]))
+        if not rows or (headed and named):
+            raise
+        if len(rows[0]) > 2 and not rows[0][2].startswith("CC-BY"):
+            remedy = "Give them a header, and name two with `languages: [SOURCE, TARGET]`."
+            raise InputError(path, None, f"has {len(rows[0])} columns. {remedy}") from None
+        if headed:
+            notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
+    return _complete((tuple(cells[:2]) for cells in rows), notes)
 
 
 def read_gettext(path: Path, notes: Counter[str]) -> list[Pair]:

@@ -1,70 +1,118 @@
-"""Named columns of a CSV, TSV or JSONL file, however a spreadsheet saved it."""
+"""Named columns of a CSV, TSV, JSON or xlsx file, however a spreadsheet saved it."""
 
 import csv
-import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.records import is_json, read_records
+from unrolled.data.readers.workbook import Row, is_workbook, read_workbook
 from unrolled.errors import InputError
 
-Row = tuple[int, list[str]]  # the line where it starts, and its cells
 Columns = dict[str, list[str]]  # for each setting, the names to try in turn
-_TITLE = 20  # rows that may stand above the header
+DELIMITERS = "\t,;"
+TITLE = 20  # rows that may stand above the header
 csv.field_size_limit(1 << 30)
 
 
-def read_table(path: Path, encoding: str, columns: Columns) -> list[Row]:
+class NoHeader(InputError):
+    """Some readers can do without."""
+
+
+def read_table(
+    path: Path, encoding: str, columns: Columns, notes: Counter[str] | None = None
+) -> list[Row]:
     """Each row's cells in the order of ``columns``. Case and spaces around a name are ignored."""
-    lines = [line for _, line in read_lines(path, encoding)]
-    if not (first := next((line.strip() for line in lines if line.strip()), "")):
-        raise InputError(path, None, "is empty. Check the file.")
-    if first.startswith("{"):
-        return list(_records(path, lines, columns))
-    for number, line in enumerate(lines[:_TITLE], 1):
-        for delimiter in "\t,;":
-            header = next(csv.reader([line.replace("\r", " ")], delimiter=delimiter), [])
-            if places := _places(header, columns):
-                rows = _rows(path, lines[number:], number, delimiter, header)
-                return [(n, [cells[place].strip() for place in places]) for n, cells in rows]
-    raise InputError(path, None, f"has no header row with {_wanted(columns)}")
+    if is_workbook(path):
+        rows = read_workbook(path)
+        for number, header in rows[:TITLE]:
+            if found := places(header, columns):
+                return _picked(_filled(rows[number:]), found)
+    elif is_json("\n".join((lines := _lines(path, encoding))[:TITLE])):
+        return list(_records(path, encoding, columns, Counter() if notes is None else notes))
+    else:
+        for number, line in enumerate(lines[:TITLE], 1):
+            for delimiter in DELIMITERS:
+                if found := places(header := cells_of(line, delimiter), columns):
+                    width = _width(header)
+                    return _picked(_rows(path, lines[number:], number, delimiter, width), found)
+    raise NoHeader(path, None, f"has no header row with {_wanted(columns)}")
 
 
-def _places(names: list[str], columns: Columns) -> list[int]:
+def read_grid(path: Path, encoding: str) -> list[Row]:
+    """The filled rows of a table that need have no header. One column is no table."""
+    if is_workbook(path):
+        rows = _filled(read_workbook(path))
+        width = max((_width(cells) for _, cells in rows), default=0)
+    else:
+        lines = _lines(path, encoding)
+        delimiter, width = layout(lines[:200])
+        rows = _rows(path, lines, 0, delimiter, width) if width > 1 else []
+    return _picked(rows, list(range(width))) if width > 1 else []
+
+
+def layout(lines: list[str]) -> tuple[str, int]:
+    """The delimiter that gives most lines one number of cells, and that number."""
+    found = {("\t", 1): 0.0}
+    lines = [line for line in lines if line.strip(DELIMITERS + " ")]
+    for delimiter in DELIMITERS if lines else "":
+        widths = Counter(_width(cells_of(line, delimiter)) for line in lines)
+        width, count = widths.most_common(1)[0]
+        if width > 1 and count > len(lines) / 2:
+            found[delimiter, width] = count + len(lines) * (delimiter == "\t")
+    return max(found, key=found.__getitem__)
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    line = line.replace("\r", " ")
+    return next(csv.reader([line], delimiter=delimiter), [])
+
+
+def places(names: list[str], columns: Columns) -> list[int]:
     """Empty unless every column is there."""
     plain = [name.strip().casefold() for name in names]
     found = [
         [plain.index(n.casefold()) for n in own if n.casefold() in plain]
         for own in columns.values()
     ]
-    return [places[0] for places in found] if all(found) else []
+    return [own[0] for own in found] if all(found) else []
+
+
+def _lines(path: Path, encoding: str) -> list[str]:
+    lines = [line for _, line in read_lines(path, encoding)]
+    if not any(line.strip() for line in lines):
+        raise InputError(path, None, "is empty. Check the file.")
+    return ["", *lines[1:]] if lines[0].strip('"')[:-1] == "sep=" else lines  # a hint for Excel
 
 
 def _wanted(columns: Columns) -> str:
-    names = ", and ".join(" or ".join(own) for own in columns.values())
-    return f"{names}. Rename them, or set {' and '.join(f'`{key}`' for key in columns)}."
+    names = ", and ".join(" or ".join(own[:3]) for own in columns.values())
+    keys = dict.fromkeys(f"`{key.partition('[')[0]}`" for key in columns)
+    return f"{names}. Rename them, or set {' and '.join(keys)}."
 
 
-def _records(path: Path, lines: list[str], columns: Columns) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                record = json.loads(line)
-            except ValueError as error:
-                raise InputError(path, number, "is not JSON. Write one object a line.") from error
-            if not isinstance(record, dict) or not (places := _places(list(record), columns)):
-                raise InputError(path, number, f"should have the keys {_wanted(columns)}")
-            values = [list(record.values())[place] for place in places]
-            if any(isinstance(value, list | dict) for value in values):
-                raise InputError(
-                    path, number, "has a list or object for a text or label. Give one value."
-                )
-            yield number, ["" if value is None else str(value).strip() for value in values]
+def _records(path: Path, encoding: str, columns: Columns, notes: Counter[str]) -> Iterator[Row]:
+    for number, record in read_records(path, encoding, notes):
+        if isinstance(record.get("translation"), dict):  # as Hugging Face nests a pair
+            record = record["translation"]
+        if not (found := places(list(record), columns)):
+            raise InputError(path, number, f"should have the keys {_wanted(columns)}")
+        values = [_single(list(record.values())[place]) for place in found]
+        if any(isinstance(value, list | dict) for value in values):
+            problem = "has a list or object for a text or label. Give one value."
+            raise InputError(path, number, problem)
+        yield number, ["" if value is None else str(value).strip() for value in values]
 
 
-def _rows(path: Path, lines: list[str], above: int, delimiter: str, header: list[str]) -> list[Row]:
+def _single(value: Any) -> Any:
+    """Annotation tools write a label as a list of one."""
+    return next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
+
+
+def _rows(path: Path, lines: list[str], above: int, delimiter: str, width: int) -> list[Row]:
     """Many TSV files quote nothing, so that a quote in them is text and joins no lines."""
-    width = max(index for index, name in enumerate(header, 1) if name.strip())
     split = _filled([(n, line.split(delimiter)) for n, line in enumerate(lines, above + 1)])
     unquoted = delimiter == "\t" and all(_fits(cells, width) for _, cells in split)
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, strict=True)
@@ -85,6 +133,14 @@ def _rows(path: Path, lines: list[str], above: int, delimiter: str, header: list
             remedy = f"Put quotes around a cell that holds {delimiter!r}, or add the missing ones."
             raise InputError(path, number, f"has {len(cells)} cells, not {width}. {remedy}")
     return _filled(rows)
+
+
+def _picked(rows: list[Row], wanted: list[int]) -> list[Row]:
+    return [(number, [cells[place].strip() for place in wanted]) for number, cells in rows]
+
+
+def _width(cells: list[str]) -> int:
+    return max((index for index, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
 def _filled(rows: list[Row]) -> list[Row]:

@@ -65,6 +65,10 @@ class Translator(TaskModel[Pair, str]):
         sides = (Subwords((folder / f"{side}.spm").read_bytes()) for side in ("source", "target"))
         return cls(settings, embedding, *sides)
 
+    def grown(self, settings: Translation, embedding: Embedding, train: list[Pair]) -> Self:
+        """The old subwords can spell anything."""
+        return type(self)(settings, embedding, self.source, self.target)
+
     def write_parts(self, folder: Path) -> None:
         (folder / "source.spm").write_bytes(self.source.proto)
         (folder / "target.spm").write_bytes(self.target.proto)

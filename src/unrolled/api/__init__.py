@@ -1,0 +1,1 @@
+"""The Python API: saved models as objects that take raw text."""

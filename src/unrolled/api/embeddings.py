@@ -1,0 +1,112 @@
+"""Word vectors and biLMs."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, ClassVar, cast
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from unrolled.data import tokenizer
+from unrolled.data.vocabulary import UNKNOWN, Vocabulary
+from unrolled.embeddings.fill import fill_blank
+from unrolled.embeddings.interface import load_embedding, unit_of_embedding
+from unrolled.embeddings.words import Words
+from unrolled.errors import UserError
+from unrolled.model_kinds import EMBEDDINGS, Location, model_kind
+from unrolled.nn.recurrent import real_steps
+
+Text = str | Sequence[str]  # raw, or as words
+_SUGGESTED = 20000  # the commonest words, among which a near spelling is sought
+
+
+class Embedding(nn.Module):
+    """Any embedding, stacks included. It starts frozen and in evaluation mode."""
+
+    _KINDS: ClassVar[tuple[str, ...]] = EMBEDDINGS
+
+    def __init__(self, path: Location, *, device: str = "cpu") -> None:
+        super().__init__()
+        self.kind = model_kind(Path(path), self._KINDS)
+        self._unit = unit_of_embedding(Path(path))
+        self._inner = load_embedding(Path(path))
+        self.width: int = self._inner.width
+        self.to(device).requires_grad_(False).eval()
+
+    def tokenize(self, sentence: str) -> list[str]:
+        """As its training text was split."""
+        return tokenizer.split(sentence, self._unit)
+
+    def forward(self, sentences: Sequence[Text]) -> tuple[Tensor, Tensor]:
+        """(batch, layers, time, width), zero after each sentence, and a (batch, time) mask."""
+        if isinstance(sentences, str) or not len(sentences):
+            raise UserError("Give a list of sentences, each a text or a list of words.")
+        rows = [
+            self.tokenize(one) if isinstance(one, str) else list(map(tokenizer.normalize, one))
+            for one in sentences
+        ]
+        device, lengths = next(self.parameters()).device, list(map(len, rows))
+        layers = self._inner.layers(Words([row or [""] for row in rows], device))[:, : max(lengths)]
+        real = real_steps(torch.tensor(lengths, device=device), max(lengths))
+        return (layers * real[..., None, None]).transpose(1, 2), real
+
+    @torch.no_grad()
+    def embed(self, sentence: Text) -> NDArray[np.float32]:
+        """(layers, tokens, width)"""
+        return self([sentence])[0][0].cpu().numpy()
+
+
+class BiLM(Embedding):
+    _KINDS = ("bilm",)
+
+    def fill(self, sentence: str, count: int = 5) -> list[tuple[str, float]]:
+        """Words for the one ``___`` in a sentence, each with its share of the probability."""
+        sides, bilm = re.split("_{3,}", sentence), self._inner.get_submodule("pretrained")
+        if len(sides) != 2:
+            raise UserError(f"The sentence has {len(sides) - 1} blanks. Write exactly one, as ___.")
+        if not bilm.predicts:
+            raise UserError("An imported ELMo has no softmax. Use a biLM trained here.")
+        return fill_blank(cast(Any, bilm), self.tokenize(sides[0]), self.tokenize(sides[1]), count)
+
+
+class WordVectors(Embedding):
+    _KINDS = ("word2vec",)
+
+    def neighbours(self, word: str, count: int = 10) -> list[tuple[str, float]]:
+        """The nearest other words, each with its cosine."""
+        return self._nearest({self._row(word): 1}, count)
+
+    def analogy(self, a: str, b: str, c: str, count: int = 5) -> list[tuple[str, float]]:
+        """``a`` is to ``b`` as ``c`` is to these: the other words nearest b − a + c."""
+        signs: dict[int, int] = {}
+        for word, sign in ((a, -1), (b, 1), (c, 1)):
+            signs[self._row(word)] = signs.get(self._row(word), 0) + sign
+        return self._nearest(signs, count)
+
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        return cast(Vocabulary, self._inner.vocabulary)
+
+    def _row(self, word: str) -> int:
+        word = tokenizer.normalize(word)
+        if row := next(filter(None, self._vocabulary.ids([word, word.lower()])), 0):
+            return row
+        near = get_close_matches(word.lower(), self._vocabulary.words[:_SUGGESTED], n=1)
+        remedy = f"Did you mean '{near[0]}'?" if near else "Try a commoner word."
+        raise UserError(f"'{word}' has no vector. {remedy}")
+
+    @torch.no_grad()
+    def _nearest(self, signs: dict[int, int], count: int) -> list[tuple[str, float]]:
+        table = self._inner.get_parameter("pretrained.weight")
+        rows = list(signs)
+        query = table.new_tensor(list(signs.values())) @ F.normalize(table[rows], dim=1)
+        cosines = table @ F.normalize(query, dim=0) / table.norm(dim=1).clamp(min=1e-12)
+        cosines[[UNKNOWN, *rows]] = -torch.inf
+        best, found = cosines.topk(max(0, min(count, len(table) - 1 - len(rows))))
+        words = (self._vocabulary.words[row - 1] for row in found.tolist())
+        return list(zip(words, best.tolist(), strict=True))

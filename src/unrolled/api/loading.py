@@ -1,0 +1,28 @@
+"""From a model's folder to the class that suits it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from unrolled.model_kinds import EMBEDDINGS, LANGUAGE_MODELS, TASKS, Location, model_kind
+
+if TYPE_CHECKING:
+    from unrolled.api.embeddings import Embedding
+    from unrolled.api.language import LanguageModel
+    from unrolled.api.tasks import TaskModel
+
+
+def load(path: Location, *, device: str = "cpu") -> "TaskModel | Embedding | LanguageModel":
+    """Open any model folder. ``device`` is torch's name for one; language models use the CPU."""
+    kind = model_kind(Path(path), (*TASKS, *EMBEDDINGS, *LANGUAGE_MODELS))
+    if kind in LANGUAGE_MODELS:
+        from unrolled.api.language import LanguageModel
+
+        return LanguageModel(path)
+    if kind in EMBEDDINGS:
+        from unrolled.api.embeddings import BiLM, Embedding, WordVectors
+
+        return {"bilm": BiLM, "word2vec": WordVectors}.get(kind, Embedding)(path, device=device)
+    from unrolled.api.tasks import Classifier, Tagger, TaskModel, Translator
+
+    suited = (own for own in (Tagger, Classifier, Translator) if kind in own._KINDS)
+    return next(suited, TaskModel)(path, device=device)

@@ -1,0 +1,124 @@
+"""The models of tasks."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, overload
+
+from unrolled.data.loose_files import LooseFiles
+from unrolled.errors import UserError
+from unrolled.model_kinds import TASKS, Location, model_kind
+from unrolled.tasks import raw_text
+from unrolled.tasks.judges import JUDGES
+from unrolled.tasks.kinds import MODELS
+
+Request = str | Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Span:
+    """``text`` is ``source[start:end]``."""
+
+    text: str
+    start: int
+    end: int
+    label: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: str
+    confidence: float
+
+
+class TaskModel:
+    """A method takes one text and gives one result, or takes many and gives a list."""
+
+    _KINDS: ClassVar[tuple[str, ...]] = TASKS
+
+    def __init__(self, path: Location, *, device: str = "cpu") -> None:
+        self.kind = model_kind(Path(path), self._KINDS)
+        self._network = MODELS[self.kind].load(Path(path)).to(device)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(getattr(self._network, "labels", []))
+
+    @overload
+    def predict(self, records: Request) -> dict[str, Any]: ...  # type: ignore[overload-overlap]
+    @overload
+    def predict(self, records: Iterable[Request]) -> list[dict[str, Any]]: ...
+    def predict(self, records: Any) -> Any:
+        """What ``unrolled predict`` prints, for a text or a mapping of the model's fields."""
+        if isinstance(records, str | Mapping):
+            return self.predict([records])[0]
+        requests = []
+        for number, record in enumerate(records, 1):
+            fields = dict(record) if isinstance(record, Mapping) else {"text": record}
+            try:
+                requests.append(raw_text.request(self._network, fields, str(number)))
+            except ValueError as error:
+                raise UserError(f"record {number} {error}") from None
+        return raw_text.answer(self._network, requests)
+
+    def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
+        """Scores from 0 to 100 on labelled files. ``data`` takes the keys of a task's `data`."""
+        task = self._network.task
+        options = {"language": task.data.language} | data
+        files = LooseFiles.at(list(map(Path, paths)), self.kind, options)
+        examples = files.examples()
+        met = Counter(label for example in examples for label in getattr(example, "labels", ()))
+        for label in sorted(set(met) - set(self.labels)):
+            files.notes[f"uses of the label {label}, which the model lacks"] = met[label]
+        for note, count in files.warnings().items():
+            print(f"warning: {note}: {count}", file=sys.stderr)
+        scores = JUDGES[self.kind](examples, task.metric).all_scores(
+            self._network.predict(examples)
+        )
+        return dict(scores)
+
+
+class Tagger(TaskModel):
+    _KINDS = ("tagging", "labelling")
+
+    @overload
+    def tag(self, text: str) -> list[Span]: ...  # type: ignore[overload-overlap]
+    @overload
+    def tag(self, text: Iterable[str]) -> list[list[Span]]: ...
+    def tag(self, text: Any) -> Any:
+        """The spans of raw text. With one label a word, each word is a span."""
+        if isinstance(text, str):
+            return self.tag([text])[0]
+        key = "words" if self.kind == "labelling" else "spans"
+        return [[Span(**span) for span in found[key]] for found in self.predict(text)]
+
+
+class Classifier(TaskModel):
+    _KINDS = ("classification", "entailment")
+
+    @overload
+    def classify(self, text: Request) -> Verdict: ...  # type: ignore[overload-overlap]
+    @overload
+    def classify(self, text: Iterable[Request]) -> list[Verdict]: ...
+    def classify(self, text: Any) -> Any:
+        """Entailment takes a mapping with a ``premise`` and a ``hypothesis``."""
+        if isinstance(text, str | Mapping):
+            return self.classify([text])[0]
+        return [Verdict(**found) for found in self.predict(text)]
+
+
+class Translator(TaskModel):
+    _KINDS = ("translation",)
+
+    @overload
+    def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(self, text: Iterable[str]) -> list[str]: ...
+    def translate(self, text: Any) -> Any:
+        """Each text is one sentence."""
+        if isinstance(text, str):
+            return self.translate([text])[0]
+        return [found["translation"] for found in self.predict(text)]

@@ -1,0 +1,69 @@
+"""Arguments and output that several commands share.
+
+Every command imports what it needs when it runs, so that --help is quick.
+"""
+
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from unrolled.errors import UserError
+
+Model = Annotated[Path, typer.Argument(help="The model's folder.")]
+Lines = Annotated[Path, typer.Argument(help="A text a line; - is standard input.")]
+Each = Annotated[
+    Path | None, typer.Option("--file", help="Take one from each line; - is standard input.")
+]
+AsJson = Annotated[bool, typer.Option("--json", "--jsonl", help="Print one JSON object a line.")]
+Encoding = Annotated[str, typer.Option(help="Of the input. A byte-order mark overrides it.")]
+Format = Annotated[str | None, typer.Option("--format", help="Of the files, if not as detected.")]
+Language = Annotated[str | None, typer.Option(help="A code such as de, for splitting raw text.")]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A key of a task's data, as in tag_column=3."),
+]
+
+
+def data_options(changes: list[str] | None, **named: str | None) -> dict[str, Any]:
+    """Values are YAML, as in a parameter file."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    options: dict[str, Any] = {key: value for key, value in named.items() if value}
+    for change in changes or []:
+        key, equals, value = change.partition("=")
+        try:
+            options[key.strip()] = YAML(typ="safe", pure=True).load(value)
+        except YAMLError:
+            equals = ""
+        if not equals:
+            raise UserError(f"--set {change}: write a key and a value, as in tag_column=3.")
+    return options
+
+
+def print_json(row: Mapping[str, Any]) -> None:
+    print(json.dumps(row, ensure_ascii=False))
+
+
+def print_row(row: Mapping[str, Any], as_json: bool) -> None:
+    """As text, the values with tabs between them. No value can hold a tab or a line break."""
+    if as_json:
+        print_json(row)
+    else:
+        print("\t".join(" ".join(str(value).split()) for value in row.values()))
+
+
+def print_scores(scores: Mapping[str, float], as_json: bool) -> None:
+    if as_json:
+        print_json({name: round(value, 4) for name, value in scores.items()})
+    else:
+        print("\n".join(f"{name}\t{value:.2f}" for name, value in scores.items()))
+
+
+def warn(notes: Mapping[str, int]) -> None:
+    for note, count in notes.items():
+        print(f"warning: {note}: {count}", file=sys.stderr)

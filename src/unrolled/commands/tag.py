@@ -1,0 +1,113 @@
+"""The command for taggers."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate, chain
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from unrolled.commands import options
+from unrolled.commands.options import AsJson, Encoding, Model
+from unrolled.commands.streams import STDIN, Piece, in_blocks, read_pieces
+from unrolled.data import tokenizer
+from unrolled.data.readers.columns import DOCUMENT, cells_in
+from unrolled.data.tags import Span, to_tags
+from unrolled.data.tokenizer import Token
+from unrolled.model_kinds import model_kind
+
+Split = tuple[Piece, list[list[Token]]]  # with its sentences
+
+
+def tag(
+    model: Model,
+    file: Annotated[Path, typer.Argument(help="The text; - is standard input.")] = STDIN,
+    reading: Annotated[
+        Literal["lines", "paragraphs", "tokenized", "conll"],
+        typer.Option("--input", help="Use paragraphs if sentences run over line breaks."),
+    ] = "lines",
+    writing: Annotated[
+        Literal["text", "jsonl", "conll"], typer.Option("--format", help="Of the output.")
+    ] = "text",
+    as_json: AsJson = False,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Find spans. Prints each one's start, end, label, confidence and text.
+
+    Offsets count characters from the start of the input.
+
+    echo "We met Ada in Oslo." | unrolled tag best/starter/ner
+    """
+    kind = model_kind(model, ("tagging", "labelling"))
+    from unrolled.settings.training import Compute
+    from unrolled.tasks import raw_text
+    from unrolled.tasks.kinds import MODELS
+    from unrolled.training.device import claim_device
+
+    with claim_device(Compute(), 0) as device:
+        loaded = MODELS[kind].load(model).to(device)
+        pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
+        found = _columns(pieces) if reading == "conll" else _split(pieces, reading, loaded.task)
+        for block in in_blocks(file, found, lambda split: len(split[0].text)):
+            asked = [raw_text.tagging(kind, p.text, own, str(p.offset)) for p, own in block]
+            for (piece, sentences), result in zip(
+                block, raw_text.answer(loaded, asked), strict=True
+            ):
+                (marks,) = result.values()
+                if writing == "conll" and not as_json:
+                    _print_conll(piece.text, sentences, marks, kind)
+                else:
+                    _print_spans(piece, marks, as_json or writing == "jsonl")
+
+
+def _split(pieces: Iterator[Piece], reading: str, task: Any) -> Iterator[Split]:
+    for piece in pieces:
+        if reading == "tokenized":
+            yield piece, list(filter(None, [tokenizer.tokenize(piece.text, "spaced")]))
+        else:
+            yield piece, tokenizer.tokenized_sentences(piece.text, task.data.language)
+
+
+def _columns(lines: Iterator[Piece]) -> Iterator[Split]:
+    """The word is the first column, after any index. The text is the words, with spaces."""
+    rows: list[list[str]] = []
+    first = offset = 0
+    for line in chain(lines, [Piece(0, 0, "")]):
+        cells = cells_in(line.text)
+        if cells and DOCUMENT not in cells[:2]:
+            if rows or cells[0] != "#" or len(cells) < 3 or "\t" in line.text:  # else a comment
+                first = first if rows else line.line
+                rows.append(cells)
+        elif rows:
+            indexed = all(len(row) > 2 and row[0][0].isdigit() for row in rows)
+            words = [row[indexed] for row in rows if not indexed or row[0].isdigit()]
+            starts = accumulate((len(word) + 1 for word in words), initial=0)
+            pairs = zip(words, starts, strict=False)
+            tokens = [Token(tokenizer.normalize(w), start, start + len(w)) for w, start in pairs]
+            yield Piece(first, offset, " ".join(words)), [tokens]
+            rows, offset = [], offset + len(" ".join(words)) + 1
+
+
+def _print_spans(piece: Piece, marks: list[dict[str, Any]], as_json: bool) -> None:
+    spans = [
+        {"start": piece.offset + mark["start"], "end": piece.offset + mark["end"]}
+        | {key: mark[key] for key in ("label", "confidence", "text")}
+        for mark in marks
+    ]
+    for row in [piece._asdict() | {"spans": spans}] if as_json else spans:
+        options.print_row(row, as_json)
+
+
+def _print_conll(
+    text: str, sentences: list[list[Token]], marks: list[dict[str, Any]], kind: str
+) -> None:
+    starts = [token.start for tokens in sentences for token in tokens]
+    spans = [
+        Span(bisect_left(starts, mark["start"]), bisect_left(starts, mark["end"]), mark["label"])
+        for mark in marks
+    ]
+    labels = [span.label for span in spans]
+    tags = iter(labels if kind == "labelling" else to_tags(spans, len(starts), "bio"))
+    for tokens in sentences:
+        print("".join(f"{text[token.start : token.end]}\t{next(tags)}\n" for token in tokens))

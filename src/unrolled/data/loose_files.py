@@ -1,0 +1,107 @@
+"""Files that a command or a call names directly, read as a study would read them."""
+
+import codecs
+import glob
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from unrolled.data.dataset import Dataset, visible_files
+from unrolled.data.detect import format_of, kind_of
+from unrolled.data.task_files import read_splits
+from unrolled.errors import InputError, UserError, suggest
+from unrolled.settings.data import TASK_DATA, TextSource
+from unrolled.settings.loading import explain
+
+_ALIASES = {"ner": "tagging", "opinion": "tagging", "pos": "labelling", "qa": "answering"}
+_ALIASES |= {"sentiment": "classification", "nli": "entailment", "srl": "roles"}
+
+
+def kind_named(task: str) -> str:
+    """A kind of task, by its own name or a usual one."""
+    if task in (*TASK_DATA, "text"):
+        return task
+    if task not in _ALIASES:
+        raise UserError(f"'{task}' is not a kind of task. {suggest(task, [*_ALIASES, *TASK_DATA])}")
+    return _ALIASES[task]
+
+
+def files_at(path: Path) -> list[Path]:
+    """A file, the files below a folder, or those that a glob matches."""
+    matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    found = {file for one in matches for file in (visible_files(one) if one.is_dir() else [one])}
+    if not found:
+        problem = "holds no files" if path.exists() else "does not exist"
+        raise InputError(path, None, f"{problem}. Check the path.")
+    return sorted(found)
+
+
+@dataclass
+class LooseFiles:
+    """Several paths are pooled, except that two plain texts are the sides of a translation."""
+
+    kind: str
+    settings: Any
+    groups: list[list[Path]]  # for each path that was named
+    notes: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def at(cls, paths: Sequence[Path], kind: str | None, options: dict[str, Any]) -> "LooseFiles":
+        """``options`` are keys of a task's ``data``. Without a kind, the files' own is taken."""
+        groups = [files_at(path) for path in paths]
+        kind = kind or _detected(groups, options)
+        model = TextSource if kind == "text" else TASK_DATA[kind]
+        if taken := {"source", "train", "dev", "test", "folds"} & set(options):
+            raise UserError(f"`{taken.pop()}` belongs in a study's parameters. Leave it out.")
+        try:
+            named = {"source": "files", "train": [str(index) for index in range(len(groups))]}
+            settings = model.model_validate(options | named)
+        except ValidationError as error:
+            problems = (f"{where[0]}: {message}" for where, message in explain(error, model))
+            raise UserError("\n".join(problems)) from None
+        return cls(kind, settings, groups)
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for group in self.groups for path in group]
+
+    def formats(self) -> list[str]:
+        """The commonest first."""
+        paths = [path for path in self.files if path.suffix != ".conf"]
+        found = Counter(format_of(path, self.kind, self.settings) for path in paths)
+        return ["brat"] if "brat" in found else [name for name, _ in found.most_common()]
+
+    def examples(self) -> list[Any]:
+        if len(self.groups) != 2 and self.kind == "translation" and "parallel" in self.formats():
+            remedy = "Give the source file and then the target file, or a table of two columns."
+            raise InputError(self.files[0], None, f"is one side of a translation. {remedy}")
+        named = {str(index): group for index, group in enumerate(self.groups)}
+        dataset = Dataset(self.files[0].parent, self.settings, "", named)
+        splits = read_splits(dataset, self.kind, self.notes)
+        return [example for examples in splits.values() for example in examples]
+
+    def warnings(self) -> dict[str, int]:
+        return {note: count for note, count in self.notes.items() if count}
+
+
+def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
+    try:
+        encoding = codecs.lookup(str(options.get("encoding", "utf-8"))).name
+    except LookupError:
+        return "text"  # its settings will name the fault
+    files = [path for group in groups for path in group]
+    first = next((path for path in files if path.suffix == ".ann"), files[0])
+    found = kind_of(first, encoding)
+    if found == "text" and len(groups) == len(files) == 2:
+        found = "translation"
+    # A format or a setting that only other kinds have outweighs what the file looks like.
+    for kind in (found, *TASK_DATA, "text"):
+        fields = (TextSource if kind == "text" else TASK_DATA[kind]).model_fields
+        formats = getattr(fields["format"].annotation, "__args__", ())
+        if set(options) <= set(fields) and options.get("format", "auto") in formats:
+            return kind
+    return found

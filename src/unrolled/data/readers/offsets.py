@@ -1,0 +1,99 @@
+"""From labels at character offsets to sentences with spans of words."""
+
+import hashlib
+import re
+from bisect import bisect_left
+from collections import Counter
+from typing import NamedTuple
+
+from unrolled.data.examples import Sentence
+from unrolled.data.tags import word_spans
+from unrolled.data.tokenizer import Token, tokenized_sentences
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    label: str
+    quote: str | None = None  # the marked text, where the file repeats it
+
+
+class BadMark(ValueError):
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(problem)
+        self.index = index
+
+
+def marked_sentences(
+    text: str, marks: list[Mark], language: str, notes: Counter[str]
+) -> list[Sentence]:
+    """A sentence never ends inside a span. Equal texts are one document."""
+    sentences = tokenized_sentences(text, language)
+    tokens = [token for sentence in sentences for token in sentence]
+    ranges = []
+    for index, mark in enumerate(_recounted(text, marks, tokens, notes)):
+        if fault := _fault(text, mark):
+            raise BadMark(index, fault)
+        first = bisect_left(tokens, mark.start + 1, key=lambda token: token.end)
+        if first == len(tokens) or tokens[first].start >= mark.end:
+            notes["spans dropped for holding no word"] += 1
+        else:
+            ranges.append((mark.start, mark.end, mark.label))
+    ranges.sort(key=lambda one: (one[0], -one[1]))
+    notes["empty texts dropped"] += not sentences
+    document = hashlib.sha256(text.encode()).hexdigest()[:12]
+    found, held, taken, reach = [], list[Token](), 0, 0
+    for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
+        held += sentence
+        until = bisect_left(ranges, held[-1].end, key=lambda one: one[0])
+        reach = max([reach, *(end for _, end, _ in ranges[taken:until])])
+        if following is None or reach <= following[0].start:
+            offsets = [(token.start, token.end) for token in held]
+            spans = word_spans(ranges[taken:until], offsets, notes)
+            found.append(Sentence([token.word for token in held], spans, document, offsets))
+            held, taken = [], until
+    return found
+
+
+def _recounted(
+    text: str, marks: list[Mark], tokens: list[Token], notes: Counter[str]
+) -> list[Mark]:
+    """Browsers count an emoji as two, and some tools a CRLF as one. The best fit is taken."""
+    readings = {"": marks}
+    if marks and max(text, default="") > "\uffff":
+        places = [i for i, c in enumerate(text + " ") for _ in range(1 + (c > "\uffff"))]
+        readings["an emoji as two characters"] = _moved(marks, places)
+    if marks and "\r\n" in text:
+        places = [unit.start() for unit in re.finditer(r"(?s)\r\n|.", text + " ")]
+        readings["CRLF as one character"] = _moved(marks, places)
+    starts, ends = {token.start for token in tokens}, {token.end for token in tokens}
+
+    def fit(name: str) -> tuple[int, int]:
+        sound = sum(not _fault(text, mark) for mark in readings[name])
+        return sound, sum((mark.start in starts) + (mark.end in ends) for mark in readings[name])
+
+    if best := max(readings, key=fit):
+        notes[f"texts whose offsets count {best}"] += 1
+    return readings[best]
+
+
+def _moved(marks: list[Mark], places: list[int]) -> list[Mark]:
+    def place(offset: int) -> int:
+        return places[offset] if 0 <= offset < len(places) else -1
+
+    return [mark._replace(start=place(mark.start), end=place(mark.end)) for mark in marks]
+
+
+def _fault(text: str, mark: Mark) -> str:
+    where = f"{mark.start}:{mark.end}"
+    if not 0 <= mark.start < mark.end <= len(text):
+        return f"the span {where} is not within the text's {len(text)} characters. Correct it."
+    found = text[mark.start : mark.end]
+    quote = mark.quote or found
+    if found.split() in (
+        quote.split(),
+        quote.replace("\\n", " ").split(),
+    ):  # as Label Studio has it
+        return ""
+    remedy = "Restore the text as it was labelled, or correct the offsets."
+    return f"the text has {found!r} at {where}, not {quote!r}. {remedy}"

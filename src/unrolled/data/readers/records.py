@@ -1,0 +1,109 @@
+"""JSON objects, one a line or all in a list, with the annotation tools' wrapping taken off."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from unrolled.data.readers.lines import read_lines
+from unrolled.errors import InputError
+
+Record = dict[str, Any]
+TEXT_KEYS = ["text", "sentence", "review", "content", "body", "data"]
+_START = re.compile(r'\s*(\[\s*)*(\{\s*("|\}\s*[,\]\n])|\[\s*"([^"\\]|\\.)*"\s*,\s*\{)')
+_HALF = re.compile("[\ud800-\udfff]")
+_GAP = re.compile(r"[\s,]*")
+
+
+def is_json(head: str) -> bool:
+    """A bracket alone is no proof, since it can be a file's first word."""
+    return bool(_START.match(head))
+
+
+def read_records(path: Path, encoding: str, notes: Counter[str]) -> Iterator[tuple[int, Record]]:
+    """Each with the line where it starts. Those that a person rejected or skipped are counted."""
+    for number, value in _values(path, encoding):
+        if isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict):  # spaCy
+            value = {"text": value[0], **value[1]}
+        if not isinstance(value, dict):
+            raise InputError(path, number, "is not a JSON object. Write one object a line.")
+        try:
+            record = _unwrapped(value, notes)
+        except (AttributeError, KeyError, TypeError) as error:
+            problem = f"is not a task as Label Studio exports it ({error}). Export it again."
+            raise InputError(path, number, problem) from error
+        if record is not None:
+            yield number, record
+
+
+def text_of(path: Path, number: int, record: Record, key: str | None) -> str:
+    names = [key] if key else TEXT_KEYS
+    plain = {name.strip().casefold(): value for name, value in record.items()}
+    for name in names:
+        if isinstance(text := plain.get(name.casefold()), str):
+            return text
+    remedy = f"Set `text_column` to one of its keys: {', '.join(record)}."
+    raise InputError(path, number, f"has no text under '{names[0]}'. {remedy}")
+
+
+def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+    """JSONL is read a line at a time."""
+    lines = read_lines(path, encoding)
+    first, line = next(((n, line) for n, line in lines if line.strip()), (0, ""))
+    lines = chain([(first, line)], lines)
+    if re.match(r'\s*(\[(?!\s*")|\{\s*$)', line):
+        found = _listed(path, first, "\n".join(line for _, line in lines))
+    else:
+        found = ((n, line, _parsed(path, n, line)) for n, line in lines if line.strip("\ufeff \t"))
+    for number, source, value in found:
+        if "\\ud" in source.lower() and _HALF.search(json.dumps(value, ensure_ascii=False)):
+            raise InputError(path, number, "has half of an emoji, as a lone \\ud… code. Remove it.")
+        yield number, value
+
+
+def _parsed(path: Path, number: int, line: str) -> Any:
+    try:
+        return json.loads(line.lstrip("\ufeff"), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise InputError(path, number, "is not JSON. Write one object a line.") from error
+
+
+def _listed(path: Path, first: int, text: str) -> Iterator[tuple[int, str, Any]]:
+    """The values of a list, or objects that follow each other over several lines each."""
+    decoder, text = json.JSONDecoder(strict=False), text.strip()
+    listed = text.startswith("[")
+    number, counted, end = first, 0, int(listed)
+    while text[(start := _after_gap(text, end)) : start + 2] != "]" * listed:
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            problem = f"is not JSON ({error.msg}). Correct it."
+            raise InputError(path, first + error.lineno - 1, problem) from error
+        number, counted = number + text.count("\n", counted, start), start
+        yield number, text[start:end], value
+
+
+def _after_gap(text: str, place: int) -> int:
+    return gap.end() if (gap := _GAP.match(text, place)) else place
+
+
+def _unwrapped(record: Record, notes: Counter[str]) -> Record | None:
+    if "_input_hash" in record or record.get("answer") in ("reject", "ignore"):  # Prodigy
+        if record.get("answer", "accept") != "accept":
+            notes["records dropped for being rejected or ignored"] += 1
+            return None
+        return {"label": record["accept"], **record} if "accept" in record else record
+    if not isinstance(record.get("data"), dict):
+        return record
+    done = record.get("annotations") or record.get("completions") or []  # Label Studio
+    if not (done := [one for one in done if not one.get("was_cancelled")]):
+        notes["tasks dropped for having no annotation"] += 1
+        return None
+    notes["tasks with several annotations, of which the first is read"] += len(done) > 1
+    values = [result.get("value", {}) for result in done[0]["result"]]
+    choices = [choice for value in values for choice in value.get("choices", [])]
+    spans = [value for value in values if "labels" in value]
+    return {**record["data"], "spans": spans} | ({"label": choices} if choices else {})

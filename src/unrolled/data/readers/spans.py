@@ -1,0 +1,111 @@
+"""Spans in JSON: the exports of doccano, Label Studio and Prodigy, and Hugging Face's rows."""
+
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from unrolled.data.examples import Sentence
+from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences
+from unrolled.data.readers.records import Record, read_records, text_of
+from unrolled.data.tags import TAG, to_spans
+from unrolled.data.tokenizer import normalize
+from unrolled.errors import InputError
+from unrolled.settings.data import TaggedData
+
+_SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
+_WORD_KEYS = ("tokens", "words")
+_TAG_KEYS = ("ner_tags", "tags", "ner", "labels")
+_SHAPE = '[START, END, "LABEL"], or an object with `start`, `end` and `label`'
+
+
+def read_spans(path: Path, settings: TaggedData, notes: Counter[str]) -> list[Sentence]:
+    sentences = []
+    for number, record in read_records(path, settings.encoding, notes):
+        try:
+            if row := _tagged_words(record):
+                sentences += _from_tags(*row, settings.tag_names, notes)
+            else:
+                text = text_of(path, number, record, settings.text_column)
+                sentences += marked_sentences(text, _marks(record), settings.language, notes)
+        except BadMark as error:
+            raise InputError(path, number, str(error)) from error
+    return sentences
+
+
+def has_spans(record: Record) -> bool:
+    return bool(_tagged_words(record) or _entries(record))
+
+
+def _tagged_words(record: Record) -> tuple[list[Any], list[Any]] | None:
+    words, tags = (
+        next((record[key] for key in keys if isinstance(record.get(key), list)), None)
+        for keys in (_WORD_KEYS, _TAG_KEYS)
+    )
+    if words is None or tags is None or any(isinstance(x, list | dict) for x in (*words, *tags)):
+        return None
+    return words, tags
+
+
+def _entries(record: Record) -> list[Any]:
+    """Label Studio's short export keeps them under a name that the user chose."""
+    for key in (*_SPAN_KEYS, *record):
+        if isinstance(value := record.get(key), list) and value:
+            first = value[0]
+            named = isinstance(first, dict) and {"start", "end", "labels"} <= set(first)
+            if named or (key in _SPAN_KEYS and isinstance(first, list | dict)):
+                return value
+    return []
+
+
+def _marks(record: Record) -> list[Mark]:
+    marks, shift = [], record["offset"] if {"line", "offset"} <= set(record) else 0  # from `tag`
+    for index, entry in enumerate(_entries(record)):
+        try:
+            start, end, labels, quote = _parts(entry)
+            if not labels or not all(isinstance(x, str | int) and str(x).strip() for x in labels):
+                raise ValueError
+            place = int(start) - shift, int(end) - shift
+        except (KeyError, TypeError, ValueError):
+            raise BadMark(index, f"span {index + 1} should be {_SHAPE}. Correct it.") from None
+        marks += [Mark(*place, str(label).strip(), quote) for label in labels]
+    return marks
+
+
+def _parts(entry: Any) -> tuple[Any, Any, list[Any], str | None]:
+    if not isinstance(entry, dict):
+        start, end, label = entry
+        return start, end, [label], None
+    start, end = (entry.get(side, entry.get(f"{side}_offset")) for side in ("start", "end"))
+    label = entry.get("label", entry.get("labels", entry.get("type")))
+    quote = entry["text"] if isinstance(entry.get("text"), str) else None
+    return start, end, label if isinstance(label, list) else [label], quote
+
+
+def _from_tags(
+    words: list[Any], tags: list[Any], names: list[str], notes: Counter[str]
+) -> list[Sentence]:
+    if len(words) != len(tags):
+        raise BadMark(0, f"has {len(words)} words but {len(tags)} tags. Give each word one.")
+    if tags and all(type(tag) is int for tag in tags):
+        tags = _named(tags, names, notes)
+    for tag in tags:
+        if not (isinstance(tag, str) and TAG.fullmatch(tag)):
+            raise BadMark(
+                0, f"'{tag}' is not a span tag. Use O, or a prefix and a type as in B-PER."
+            )
+    notes["empty texts dropped"] += not words
+    return [Sentence([normalize(str(word)) for word in words], to_spans(tags))] * bool(words)
+
+
+def _named(tags: list[int], names: list[str], notes: Counter[str]) -> list[str]:
+    """Without names, the usual numbering is assumed for as long as the tags bear it out."""
+    if names:
+        if wrong := [tag for tag in tags if not 0 <= tag < len(names)]:
+            raise BadMark(0, f"has tag {wrong[0]}, but `tag_names` has {len(names)} names. Add it.")
+        return [names[tag] for tag in tags]
+    if any(b < 0 or (b and b % 2 == 0 and a not in (b - 1, b)) for a, b in pairwise([0, *tags])):
+        remedy = "List their names in order, as in `tag_names: [O, B-PER, I-PER]`."
+        raise BadMark(0, f"has numbers for tags, and they are not O, B, I, B, I, …. {remedy}")
+    notes["sentences whose tag numbers were read as O, B-1, I-1, B-2, … (set `tag_names`)"] += 1
+    return [f"{'IB'[tag % 2]}-{(tag + 1) // 2}" if tag else "O" for tag in tags]

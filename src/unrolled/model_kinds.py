@@ -1,0 +1,34 @@
+"""The kinds of model folder, and the check that comes before loading one."""
+
+from os import PathLike
+from pathlib import Path
+
+from unrolled.errors import InputError
+from unrolled.storage import read_json
+
+Location = str | PathLike[str]
+TASKS = (
+    *("tagging", "labelling", "classification", "entailment"),
+    *("translation", "answering", "roles", "coreference"),
+)
+EMBEDDINGS = ("bilm", "word2vec", "stack")
+LANGUAGE_MODELS = ("kneser_ney", "feed_forward", "recurrent")
+_EXAMPLES = {
+    TASKS: "best/STUDY/TASK",
+    EMBEDDINGS: "results/STUDY/embeddings/NAME",
+    LANGUAGE_MODELS: "results/STUDY/language_models/trained/NAME",
+}
+
+
+def model_kind(folder: Path, wanted: tuple[str, ...]) -> str:
+    """The kind of model in a folder, if it is a wanted one."""
+    path = folder / "model.json"
+    kind = read_json(path).get("kind") if path.is_file() else None
+    if kind not in wanted:
+        holds = f"holds a {kind} model" if kind else "holds no model"
+        which = f"{' or '.join(wanted)} " * (len(wanted) < 4)
+        where = next(example for kinds, example in _EXAMPLES.items() if wanted[0] in kinds)
+        raise InputError(
+            folder, None, f"{holds}. Give the folder of a {which}model, such as {where}."
+        )
+    return str(kind)

@@ -1,0 +1,79 @@
+"""The register stage: each task's best model, as a folder and as a version in MLflow's registry."""
+
+import shutil
+import sys
+import warnings
+from contextlib import redirect_stdout
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from unrolled.embeddings.ready import copy_model
+from unrolled.job import Job
+from unrolled.pipeline.code import PACKAGE
+from unrolled.pipeline.digests import digest
+from unrolled.scoring.best import best_models
+from unrolled.scoring.results import Results
+from unrolled.storage import read_json, write_json
+from unrolled.tasks.fields import fields_of
+
+_NEEDED = (  # to load a model. The package's own code is logged with it.
+    *("torch", "numpy", "scipy", "pydantic", "safetensors", "sentencepiece", "sentencex", "regex"),
+    *("sacrebleu", "polib", "ruamel.yaml", "filelock", "tqdm"),
+)
+
+
+def register_models(job: Job, study: str, folders: list[Path], metrics: dict[str, str]) -> None:
+    runs = {f: Results.load(f) for f in folders if (f / "metrics.json").exists()}
+    chosen = {}
+    for task, source in best_models(runs, metrics).items():
+        copy_model(source, job.output / task)
+        shutil.copytree(source / "embedding", job.output / task / "embedding")
+        first = runs[source].scores[0]
+        chosen[task] = {"system": first.system, "seed": first.seed, "from": source.as_posix()}
+        _register(study, task, job.output / task, chosen[task])
+    write_json(job.output / "chosen.json", {"tasks": chosen})
+
+
+def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> None:
+    """A model that is already the newest version is left alone."""
+    import mlflow  # it takes seconds to import
+
+    from unrolled.pipeline.store import open_experiment
+
+    client, experiment = open_experiment(study)
+    name, tags = f"{study}-{task}", {k: str(v) for k, v in about.items()}
+    tags["digest"] = str(digest(folder))
+    newest = client.search_model_versions(f"name = '{name}'", 1, ["version_number DESC"])
+    if newest and newest[0].tags.get("digest") == tags["digest"]:
+        return
+    mlflow.set_tracking_uri(client.tracking_uri)
+    mlflow.set_experiment(experiment_id=experiment)
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
+        logged = mlflow.pyfunc.log_model(
+            name=task,
+            python_model=str(PACKAGE / "pipeline/served.py"),
+            artifacts={"model": str(folder)},
+            code_paths=[str(PACKAGE)],
+            signature=_signature(read_json(folder / "model.json")["kind"]),
+            pip_requirements=[f"{n}=={metadata.version(n).partition('+')[0]}" for n in _NEEDED],
+            tags=tags,
+        )
+        mlflow.register_model(logged.model_uri, name, tags=tags)
+
+
+def _signature(kind: str) -> Any:
+    from mlflow.models import ModelSignature, infer_signature
+    from mlflow.types import ColSpec, Schema
+
+    quote, label = {"text": "a", "start": 0, "end": 1}, {"label": "a", "confidence": 1.0}
+    shapes: dict[str, dict[str, Any]] = {
+        "tagging": {"spans": [quote | label]},
+        "labelling": {"words": [quote | label]},
+        "translation": {"translation": "a"},
+        "answering": {"answer": quote},
+        "roles": {"frames": [{"predicate": quote, "arguments": [quote | label]}]},
+        "coreference": {"clusters": [[quote]]},
+    }
+    inputs = Schema([ColSpec("string", field) for field in fields_of(kind)])
+    return ModelSignature(inputs, infer_signature(None, [shapes.get(kind, label)]).outputs)

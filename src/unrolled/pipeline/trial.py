@@ -1,0 +1,43 @@
+"""Reading all of a user's own files before anything trains, in whatever order a runner goes.
+
+Edges in the graph would do the same, but would make the biLM stale whenever a label changes.
+"""
+
+import io
+import tempfile
+from contextlib import redirect_stderr
+from pathlib import Path
+
+from unrolled.job import Job
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.records import Ledger
+from unrolled.pipeline.stage import Stage
+
+
+def try_own_files(graph: Graph) -> None:
+    """Run, in a temporary folder, each stage that reads them and is not current."""
+    ledger = Ledger(graph)
+    copies = {stage.output: stage for name, stage in graph.stages.items() if name[:5] == "copy@"}
+    for stage in graph.stages.values():
+        own = stage.output.is_relative_to(graph.prepared) and set(stage.inputs) <= set(copies)
+        before = [copies[path] for path in stage.inputs] if own else []
+        if (own or stage.name.startswith("reuse@")) and any(map(ledger.changes, [*before, stage])):
+            graph.cache.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=graph.cache) as folder:
+                _try(stage, before, Path(folder))
+
+
+def _try(stage: Stage, copies: list[Stage], scratch: Path) -> None:
+    def job(name: str) -> Job:
+        (scratch / name).mkdir()
+        return Job(scratch / name, scratch)
+
+    for copy in copies:
+        copy.function()(job(copy.output.name), **copy.arguments)
+    arguments = dict(stage.arguments)
+    if isinstance(raw := arguments.get("raw"), list):
+        arguments["raw"] = [scratch / folder.name for folder in raw]
+    elif raw:
+        arguments["raw"] = scratch / raw.name
+    with redirect_stderr(io.StringIO()):  # the stage itself will give its warnings
+        stage.function()(job(stage.name), **arguments)

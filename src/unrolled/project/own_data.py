@@ -1,0 +1,101 @@
+"""A user's text and labels: read in full before a project is written, then copied into it."""
+
+import os
+import shutil
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from unrolled.data.dataset import SPLITS
+from unrolled.data.loose_files import LooseFiles, kind_named
+from unrolled.data.readers.text import read_text
+from unrolled.data.splits import complete_splits
+from unrolled.errors import InputError, UserError
+from unrolled.project.scaffold import INPUTS
+
+_SHARED = ("encoding", "language")  # between the text and the labels
+_TELLING = 8  # words, from which a repeated sentence is unlikely to be a stock phrase
+
+
+@dataclass
+class OwnData:
+    text: LooseFiles | None = None
+    labels: dict[str, LooseFiles] = field(default_factory=dict)  # by split
+    words: int = 0  # of the text
+    examples: int = 0  # for training
+    tokens: int = 0  # in those
+    notes: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def read(
+        cls, paths: dict[str, list[Path]], task: str | None, options: dict[str, Any]
+    ) -> "OwnData":
+        """``paths`` are by split, and under ``text``. ``options`` are keys of a task's `data`."""
+        if not paths["train"] and (task or paths["dev"] or paths["test"]):
+            raise UserError("A task needs labelled files. Name them with --train.")
+        own = cls()
+        held = own._read_labels(paths, task, options) if paths["train"] else set()
+        if paths["text"]:
+            shared = {k: v for k, v in options.items() if k in _SHARED or not own.labels}
+            own.text = LooseFiles.at(paths["text"], "text", shared)
+            for path in own.text.files:
+                for words in read_text(path, own.text.settings):
+                    own.words += len(words)
+                    leaked = len(words) >= _TELLING and " ".join(words) in held
+                    own.notes[
+                        "dev and test sentences that are in the text, and flatter scores"
+                    ] += leaked
+            if own.words < 100:
+                raise InputError(paths["text"][0], None, f"has {own.words} words. Give more text.")
+        return own
+
+    def _read_labels(
+        self, paths: dict[str, list[Path]], task: str | None, options: dict[str, Any]
+    ) -> set[str]:
+        """Returns the sentences of dev and test."""
+        kind = kind_named(task) if task else LooseFiles.at(paths["train"], None, options).kind
+        if kind == "text":
+            remedy = "Name its task with --task, or give it as --text."
+            raise InputError(paths["train"][0], None, f"does not look labelled. {remedy}")
+        self.labels = {s: LooseFiles.at(paths[s], kind, options) for s in SPLITS if paths[s]}
+        held = {path for s, own in self.labels.items() if s != "train" for path in own.files}
+        train = self.labels["train"]
+        train.groups = [[path for path in group if path not in held] for group in train.groups]
+        if not all(train.groups):
+            raise UserError("--train names only files of --dev or --test. Give it others.")
+        splits = {s: self.labels[s].examples() if s in self.labels else [] for s in SPLITS}
+        for split, files in self.labels.items():
+            self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
+        splits = complete_splits(splits)
+        self.examples = len(splits["train"])
+        self.tokens = sum(len(words) for one in splits["train"] for words in one.sentences)
+        return {" ".join(w) for one in splits["dev"] + splits["test"] for w in one.sentences}
+
+    def copy_into(self, root: Path) -> dict[str, list[str]]:
+        """Returns each split's patterns inside the folder of labels."""
+        if self.text:
+            _copy(self.text.files, root / INPUTS / "text")
+        patterns = {}
+        for split, own in self.labels.items():
+            folder = root / INPUTS / "labels"
+            if own.kind == "translation" and "parallel" in own.formats():
+                sides = dict(zip(("source", "target"), own.groups, strict=True))
+            else:
+                sides = {"": own.files}
+            for side, files in sides.items():
+                beside = (f.with_suffix(s) for f in files for s in (".txt", ".ann"))
+                more = filter(Path.is_file, beside) if own.formats() == ["brat"] else ()
+                _copy([*files, *more], folder / split / side)
+            patterns[split] = [f"{Path(split, side).as_posix()}/**/*" for side in sides]
+        return patterns
+
+
+def _copy(files: list[Path], target: Path) -> None:
+    """They keep their places below the deepest folder that holds them all."""
+    files = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 (links keep their names)
+    base = os.path.commonpath([file.parent for file in files])
+    for file in files:
+        copy = target.joinpath(*(part.lstrip(".") for part in file.relative_to(base).parts))
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)

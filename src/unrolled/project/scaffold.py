@@ -1,0 +1,88 @@
+"""A project's folder: its workflow files, git and DVC."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from unrolled.data.dataset import visible_files
+from unrolled.errors import UserError
+from unrolled.project import FILES
+
+INPUTS = Path("inputs")
+_SNAKEFILE = """\
+# Runs the study in params.yaml, or the one given by --configfile, by the installed package's rules.
+from unrolled.project import SNAKEFILE
+
+
+include: SNAKEFILE
+"""
+_DVC = (
+    "# The same graph as the Snakefile's, over params.yaml. `unrolled init` rewrites this file.\n"
+)
+_REWRITTEN = ("workflow/scripts/stage.py", "workflow/curves.vl.json")
+_KEPT = (".dvc/config", "profiles/default/config.yaml")  # a user may have changed them
+_IGNORES = (".gitignore", ".dvcignore", ".dvc/.gitignore")
+
+
+def is_project(root: Path) -> bool:
+    path = root / "Snakefile"
+    return path.is_file() and "unrolled.project" in path.read_text("utf-8", "replace")
+
+
+def taken(root: Path) -> list[str]:
+    """What a new project would write over."""
+    names = ("Snakefile", "dvc.yaml", "params.yaml", *_REWRITTEN)
+    return [name for name in names if (root / name).exists()]
+
+
+def write_workflow(root: Path) -> None:
+    """DVC cannot follow an installed package's source files, so its stages name none."""
+    stages = (FILES / "dvc.yaml").read_text("utf-8").partition("\n\n")[2]
+    stages = re.sub(r" +- src/unrolled/.*\n", "", stages)
+    stages = re.sub(r" +deps:\n(?= +outs:)", "", stages)
+    _write(root / "dvc.yaml", f"{_DVC}\n{stages}")
+    _write(root / "Snakefile", _SNAKEFILE)
+    catalog = [str(path.relative_to(FILES)) for path in visible_files(FILES / "data/catalog")]
+    for name in (*_REWRITTEN, *_KEPT, *catalog):
+        if name in _REWRITTEN or not (root / name).exists():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(FILES / name, root / name)
+    for name in _IGNORES:
+        own = (root / name).read_text("utf-8").splitlines() if (root / name).exists() else []
+        wanted = (FILES / name).read_text("utf-8").splitlines()
+        _write(root / name, "".join(f"{x}\n" for x in own + [x for x in wanted if x not in own]))
+
+
+def start_versioning(root: Path, alone: bool) -> str:
+    """Returns what is left for the user to do. A folder that held other files gets no commit."""
+    has_git = bool(shutil.which("git"))
+    inside = has_git and not _run(root, "git", "rev-parse", "--git-dir").returncode
+    if not has_git:
+        _must(root, sys.executable, "-m", "dvc", "config", "--local", "core.no_scm", "true")
+    elif not inside:
+        _must(root, "git", "init", "--quiet")
+    if (root / INPUTS).exists():  # so that `dvc push` keeps them, and git never holds them
+        _must(root, sys.executable, "-m", "dvc", "add", "--quiet", str(INPUTS))
+    if not has_git:
+        return "git is not installed, so DVC runs without it and cannot keep experiments."
+    if alone and not inside:
+        _must(root, "git", "add", "--all")
+        if not _run(root, "git", "commit", "--quiet", "--message", "Start the study").returncode:
+            return ""
+    return "Commit the new files, so that the report can name the commit that it came from."
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+
+
+def _run(root: Path, *command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, cwd=root, capture_output=True, text=True, errors="replace")
+
+
+def _must(root: Path, *command: str) -> None:
+    if (done := _run(root, *command)).returncode:
+        raise UserError(f"The project is written, but setting up git and DVC failed: {done.stderr}")

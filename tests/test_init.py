@@ -1,0 +1,149 @@
+"""New projects: their parameters, an installed wheel, and the walk-through."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from exports import tagged_files
+from tiny_study import ROOT, Project, tagged_sentences, write_inputs
+from tiny_tasks import write_files
+from typer.testing import CliRunner
+
+from unrolled.cli import app
+from unrolled.data.examples import Sentence, TaskData
+from unrolled.data.tags import to_spans
+from unrolled.errors import UserError
+from unrolled.project import scaffold
+
+
+@pytest.fixture
+def init(tmp_path, monkeypatch):
+    """Runs the command beside some files, without git and DVC."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(scaffold, "start_versioning", lambda root, alone: "")
+    write_inputs(tmp_path / "in")
+    write_files(tmp_path / "in/more")
+    rows = [list(zip(*one, strict=True)) for one in tagged_sentences(40, 2)]
+    files = tagged_files([Sentence(list(words), to_spans(tags)) for words, tags in rows])
+    for name in ("brat.ann", "brat.txt", "doccano.jsonl"):
+        Path("in", name).write_bytes(files[name].encode())
+
+    def run(*arguments):
+        done = CliRunner().invoke(app, ["init", "my: [study]", *arguments], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return Project(tmp_path / "my: [study]")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "task", "total"),
+    [
+        ("--text in/text.txt in/pairs/*.en --task ner --train in/names.conll", "ner", 100),
+        ("--train in/names.conll --dev in/brat.ann --test in/doccano.jsonl", "tagging", 180),
+        ("--task pos --train in/names.conll --language no", "pos", 100),
+        ("--task translation --train in/pairs/all.en in/pairs/all.fr", "translation", None),
+        ("--train in/more/trees.txt", "classification", 30),
+        ("--task qa --train in/more/questions.json", "qa", 60),
+    ],
+)
+def test_the_parameters_fit_the_files(init, arguments, task, total):
+    project = init(*arguments.split())
+    shutil.rmtree("in")
+    project.build(*(n for n in project.graph().stages if re.match("copy|tokenize|prepare", n)))
+    sizes = TaskData(project.root / "data/prepared/my-study/tasks" / task).about["examples"]
+    assert all(sizes.values())
+    assert total in (None, sum(sizes.values()))
+    assert ("bilm" in project.graph().study.grid.embeddings) == ("--text" in arguments)
+
+
+def test_more_text_gets_a_larger_bilm_and_fewer_passes(init):
+    Path("long.txt").write_text("The day was long and so it went on and on .\n" * 60_000)
+    small = init("--text", "in/text.txt").graph().study.bilm["bilm"]
+    shutil.rmtree("my: [study]")
+    large = init("--text", "long.txt").graph().study.bilm["bilm"]
+    assert large.model.hidden > small.model.hidden
+    assert large.training.epochs < small.training.epochs
+
+
+def test_nothing_is_written_for_a_bad_file_or_over_a_project(init):
+    Path("bad.conll").write_text("Ada B-PER\nis O\nhere O\nnow PLACE\n")
+    with pytest.raises(UserError, match=r"bad\.conll:4"):
+        init("--text", "in/text.txt", "--train", "in/names.conll", "--test", "bad.conll")
+    assert not Path("my: [study]").exists()
+    project = init()
+    assert project.graph().study.name == "starter"
+    project.set("name", "changed")
+    with pytest.raises(UserError, match="already has Snakefile"):
+        init("--text", "in/text.txt")
+    (project.root / "dvc.yaml").unlink()
+    assert init().graph().study.name == "changed"
+    assert "finetune" in (project.root / "dvc.yaml").read_text()
+
+
+class Installed(Project):
+    """Sees the package only where it was installed."""
+
+    site: Path
+
+    def environment(self):
+        found = super().environment()
+        return found | {
+            "PYTHONPATH": str(self.site),
+            "PATH": f"{self.site / 'bin'}:{found['PATH']}",
+        }
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    alone = ["--no-deps", "--no-index", "--no-build-isolation"]
+    subprocess.run([*pip, "wheel", *alone, "--wheel-dir", folder, ROOT], check=True)
+    (wheel,) = folder.glob("*.whl")
+    subprocess.run([*pip, "install", *alone, "--target", folder / "site", wheel], check=True)
+
+    def at(root):
+        project = Installed(root)
+        project.site = folder / "site"
+        return project
+
+    found = at(folder).run(sys.executable, "-c", "from unrolled.project import FILES; print(FILES)")
+    assert found.startswith(str(folder))
+    return at
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("installed")
+@pytest.mark.parametrize("runner", [["snakemake", "--cores", "1"], ["dvc", "repro"]])
+def test_an_installed_wheel_goes_from_files_to_a_tagged_sentence(installed, tmp_path, runner):
+    write_inputs(tmp_path / "in")
+    files = ["--text", "in/text.txt", "--task", "ner", "--train", "in/names.conll"]
+    installed(tmp_path).run("unrolled", "init", "my study", *files)
+    project = installed(tmp_path / "my study")
+    assert not project.run("git", "status", "--porcelain")
+    assert "names.conll" not in project.run("git", "ls-files")
+    project.set("grid", {"tasks": ["ner"], "embeddings": ["bilm"], "seeds": [1]})
+    project.run(*runner)
+    assert "Nothing to be done" in project.run("snakemake")
+    (tmp_path / "new.txt").write_text("Ada visits New Haven today.")
+    found = json.loads(project.run("unrolled", "tag", "best/my-study/ner", "../new.txt", "--json"))
+    assert [(s["text"], s["label"]) for s in found["spans"]] == [
+        ("Ada", "PER"),
+        ("New Haven", "LOC"),
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("installed")
+def test_the_walk_through_runs_as_written(installed, tmp_path):
+    subprocess.run([sys.executable, ROOT / "examples/sample.py", tmp_path / "own"], check=True)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/walk-through.md").read_text(), re.DOTALL)
+    output = installed(tmp_path / "own").run("bash", "-euo", "pipefail", "-c", "".join(blocks))
+    assert re.search(r"6\t13\tPER\t[\d.]+\tBaronvi", output)
+    assert len(re.findall(r"^localrule _train_bilm", output, re.MULTILINE)) == 1
+    assert "Verdict" in (tmp_path / "own/mine/reports/mine/report.html").read_text()
