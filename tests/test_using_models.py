@@ -221,7 +221,7 @@ def test_a_study_trains_a_saved_model_further_with_a_new_label(trained, models, 
             kept = after[name]
             if name == "crf.weight":
                 kept = np.delete(np.delete(kept, range(9, 13), 0), range(9, 13), 1)
-            np.testing.assert_allclose(kept[: len(weight)], weight, atol=1e-6)
+            np.testing.assert_allclose(kept[tuple(map(slice, weight.shape))], weight, atol=1e-6)
     found = unrolled.load(results / "further").tag("Ada likes Oslo Monday.")
     assert [span.label for span in found] == ["PER", "LOC", "DAY"]
     project.set("variants.again.embedding", "saved")

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -87,9 +86,12 @@ class _Head:
     @cached_property
     def records(self) -> list[Record]:
         found: list[Record] = []
-        with suppress(InputError):  # the reader will say what is wrong
+        try:
             for _, record in islice(read_records(self.path, self.encoding, Counter()), _HEAD):
                 found.append(record)
+        except InputError:
+            if not found:  # otherwise the reader will come to it
+                raise
         return found
 
     def format(self, kind: str) -> str:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from unrolled.data.corpus import ID, OFFSET, WITHHELD
 from unrolled.data.dataset import SPLITS, open_dataset
-from unrolled.data.detect import format_of
 from unrolled.data.readers.text import read_text
 from unrolled.data.tokenizer import unit_of
 from unrolled.errors import UserError
@@ -71,7 +70,7 @@ def _unit(raw: list[Path], settings: CorpusSettings) -> str:
     formats = set()
     for folder, text in zip(raw, settings.text, strict=True):
         with open_dataset(folder, text) as dataset:
-            formats |= {format_of(p, "text", dataset.settings) for p in dataset.files("train")}
+            formats.add(dataset.settings.format)
             language = dataset.settings.language
     if "characters" in formats and len(formats) > 1:
         raise UserError("A corpus mixes characters with words. Give all its sources one of them.")
