@@ -173,6 +173,21 @@ def test_classes_and_pairs_come_from_any_table(file, saved):
     assert [[p.source, p.target] for p in read(nested, languages=["en", "fr"])[0]] == rows
 
 
+def test_a_table_of_words_goes_by_its_header_and_slips_are_pointed_out(file):
+    rows = [["My labels"], ["Tag", "POS", "Word", "sent_id"], ["B-PER", "N", "Ada", 1], []]
+    rows += [["O", "V", "ran", 1], ["B-Per", "N", "Chen", 2], ["O", "P", ".", 2]]
+    for path in (file(delimited(rows, "\t")), file(workbook(rows), "a.xlsx")):
+        found, warnings = read(path)
+        assert [(one.text, one.labels) for one in found] == [
+            ("Ada ran", ["PER"]),
+            ("Chen .", ["Per"]),
+        ]
+        assert warnings == {"labels that look alike but are kept apart (PER, Per)": 2}
+        found, _ = read(path, kind="labelling", word_column=3, tag_column=2)
+        assert [one.labels for one in found] == [["N", "V"], ["N", "P"]]
+    assert "may lack the breaks" in next(iter(read(file("a O\nb B-X\n" * 300))[1]))
+
+
 def test_a_workbooks_numbers_and_formulas_stay_as_they_were_typed(file):
     found, _ = read(file(workbook([["text", "label"], ["=) nice", 1.0], [12, True]]), "a.xlsx"))
     assert [(one.text, one.label) for one in found] == [("= ) nice", "1"), ("12", "TRUE")]

@@ -13,7 +13,7 @@ from unrolled.data.readers.columns import DOCUMENT, read_rows, rows_of
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import Record, is_json, read_records
 from unrolled.data.readers.spans import has_spans
-from unrolled.data.readers.workbook import is_workbook, read_workbook
+from unrolled.data.readers.workbook import is_workbook, read_sheets
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
 
@@ -75,7 +75,7 @@ class _Head:
         lines = () if self.gettext or self.workbook else read_lines(path, encoding)
         self.lines = [line for _, line in islice(lines, _HEAD)]
         self.filled = [line for line in self.lines if line.strip() and line[0] != "#"]
-        self.json = is_json("\n".join(self.lines[:20]))
+        self.json = is_json(path, self.lines)
         self.standoff = any(re.fullmatch(r"document\t.+\t\w+\t\w{64}\s*", x) for x in self.filled)
         self.conllu = self.mostly(r"\s*\d[-.\d]*(\t[^\t]+){9}\s*")
         self.trees = self.mostly(r"\s*\(\S+ .*\)\)\s*")
@@ -110,7 +110,9 @@ class _Head:
 
     def headed(self) -> str | None:
         if self.workbook:
-            rows = [cells for _, cells in read_workbook(self.path)[: table.TITLE]]
+            rows = [
+                cells for own in read_sheets(self.path).values() for _, cells in own[: table.TITLE]
+            ]
         else:
             lines = self.lines[: table.TITLE]
             rows = [table.cells_of(line, mark) for line in lines for mark in table.DELIMITERS]
@@ -128,7 +130,7 @@ class _Head:
             return None
         if any(_most(" " in cell for cell in column) for column in columns):
             return None
-        for column in columns[1:]:
+        for column in columns:
             if _most(bool(TAG.fullmatch(cell)) for cell in column) and set(column) != {"I"}:
                 return "tagging"
         breaks = sum(not row.cells for row in rows)

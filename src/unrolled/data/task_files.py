@@ -1,13 +1,14 @@
 """Which reader a task's files go to."""
 
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.detect import format_of
-from unrolled.data.examples import Document, Proposition
+from unrolled.data.examples import Document, Labelled, Proposition, Sentence
 from unrolled.data.pairs import read_pairs
 from unrolled.data.readers.brat import labelled_files, read_brat
 from unrolled.data.readers.classes import read_classified, read_inferences
@@ -25,6 +26,7 @@ from unrolled.errors import InputError
 from unrolled.settings.data import CoreferenceData, RoleData
 
 Splits = dict[str, list[Any]]
+_LONG = 400
 
 
 def read_splits(dataset: Dataset[Any], kind: str, notes: Counter[str], fold: int = 0) -> Splits:
@@ -41,7 +43,19 @@ def read_splits(dataset: Dataset[Any], kind: str, notes: Counter[str], fold: int
         if paths and not splits[split]:
             problem = f"gives no examples for {split}. Check the files, and any `relabel`."
             raise InputError(paths[0], None, problem)
+    _note_doubts([example for examples in splits.values() for example in examples], notes)
     return splits
+
+
+def _note_doubts(examples: list[Any], notes: Counter[str]) -> None:
+    """What is read as written, but may be a slip."""
+    alike = defaultdict(list)
+    for label in sorted({label for one in examples for label in getattr(one, "labels", ())}):
+        alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label].append(label)
+    for labels in (labels for labels in alike.values() if len(labels) > 1):
+        notes[f"labels that look alike but are kept apart ({', '.join(labels)})"] = len(labels)
+    long = (len(one.words) > _LONG for one in examples if isinstance(one, Sentence | Labelled))
+    notes[f"sentences of over {_LONG} words, which may lack the breaks between them"] = sum(long)
 
 
 def _read(

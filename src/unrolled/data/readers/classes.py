@@ -77,9 +77,4 @@ def _usable(
             kept.append(example)
         else:
             notes[f"examples dropped for the label {example.label}"] += 1
-    spellings = Counter(label.casefold() for label in {example.label for example in kept})
-    for label in (label for label, count in spellings.items() if count > 1):
-        notes[f"labels that differ from {label} only in case, and are kept apart"] = spellings[
-            label
-        ]
     return kept

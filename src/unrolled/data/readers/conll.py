@@ -29,7 +29,7 @@ def _read(
     path: Path, settings: ColumnData, valid: re.Pattern[str]
 ) -> list[tuple[list[str], list[str], str]]:
     """Each sentence's words, tags and document."""
-    rows = read_rows(path, settings.encoding)
+    rows = read_rows(path, settings.encoding, bool(settings.word_column or settings.tag_column))
     plain = [row for row in rows if row.cells and not row.cells[0].startswith(("#", DOCUMENT))]
     if not plain:
         raise InputError(path, None, "has no rows of a word and its tag. Check the file.")

@@ -18,9 +18,10 @@ _HALF = re.compile("[\ud800-\udfff]")
 _GAP = re.compile(r"[\s,]*")
 
 
-def is_json(head: str) -> bool:
-    """A bracket alone is no proof, since it can be a file's first word."""
-    return bool(_START.match(head))
+def is_json(path: Path, lines: list[str]) -> bool:
+    """By its name or its start. A bracket alone is no proof, since it can be a first word."""
+    named = {".json", ".jsonl", ".ndjson"} & set(path.suffixes[-2:])
+    return bool(named or _START.match("\n".join(lines[:20])))
 
 
 def read_records(path: Path, encoding: str, notes: Counter[str]) -> Iterator[tuple[int, Record]]:

@@ -66,7 +66,7 @@ def _marks(record: Record) -> list[Mark]:
             if not labels or not all(isinstance(x, str | int) and str(x).strip() for x in labels):
                 raise ValueError
             place = int(start) - shift, int(end) - shift
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, OverflowError, TypeError, ValueError):
             raise BadMark(index, f"span {index + 1} should be {_SHAPE}. Correct it.") from None
         marks += [Mark(*place, str(label).strip(), quote) for label in labels]
     return marks

@@ -8,7 +8,7 @@ from typing import Any
 
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import is_json, read_records
-from unrolled.data.readers.workbook import Row, is_workbook, read_workbook
+from unrolled.data.readers.workbook import Row, is_workbook, only_sheet, read_sheets, read_workbook
 from unrolled.errors import InputError
 
 Columns = dict[str, list[str]]  # for each setting, the names to try in turn
@@ -25,13 +25,18 @@ def read_table(
     path: Path, encoding: str, columns: Columns, notes: Counter[str] | None = None
 ) -> list[Row]:
     """Each row's cells in the order of ``columns``. Case and spaces around a name are ignored."""
+    notes = Counter() if notes is None else notes
     if is_workbook(path):
-        rows = read_workbook(path)
-        for number, header in rows[:TITLE]:
-            if found := places(header, columns):
-                return _picked(_filled(rows[number:]), found)
-    elif is_json("\n".join((lines := _lines(path, encoding))[:TITLE])):
-        return list(_records(path, encoding, columns, Counter() if notes is None else notes))
+        sheets, headed = read_sheets(path), {}
+        for name, rows in sheets.items():
+            for number, header in reversed(rows[:TITLE]):
+                if found := places(header, columns):
+                    headed[name] = _picked(_filled(rows[number:]), found)
+        if headed:
+            notes["sheets left out for lacking the columns"] += len(sheets) - len(headed)
+            return only_sheet(path, headed)
+    elif is_json(path, lines := _lines(path, encoding)):
+        return list(_records(path, encoding, columns, notes))
     else:
         for number, line in enumerate(lines[:TITLE], 1):
             for delimiter in DELIMITERS:

@@ -19,7 +19,18 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_workbook(path: Path) -> list[Row]:
-    """The one sheet that holds anything. Every row is as wide as the widest."""
+    return only_sheet(path, read_sheets(path))
+
+
+def only_sheet(path: Path, sheets: dict[str, list[Row]]) -> list[Row]:
+    if len(sheets) != 1:
+        problem = f"has {len(sheets)} sheets that could hold the data ({', '.join(sheets)})."
+        raise InputError(path, None, f"{problem} Save each sheet that you need as a file.")
+    return next(iter(sheets.values()))
+
+
+def read_sheets(path: Path) -> dict[str, list[Row]]:
+    """Those that hold anything. Every row of a sheet is as wide as its widest."""
     from openpyxl import load_workbook  # few files need it
 
     try:
@@ -31,15 +42,14 @@ def read_workbook(path: Path) -> list[Row]:
     except (BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
         problem = f"is a zip file but no xlsx workbook ({error}). Unpack it, or save it as CSV."
         raise InputError(path, None, problem) from error
-    filled = [name for name, rows in sheets.items() if any(c is not None for r in rows for c in r)]
-    if len(filled) != 1:
-        problem = f"has {len(filled)} sheets with cells ({', '.join(filled)})."
-        raise InputError(path, None, f"{problem} Save each sheet that you need as a file.")
-    rows = zip(sheets[filled[0]], written[filled[0]], strict=True)
-    return [
-        (number, [_text(value, cell) for value, cell in zip(*row, strict=True)])
-        for number, row in enumerate(rows, 1)
-    ]
+    found = {
+        name: [
+            (number, [_text(value, cell) for value, cell in zip(*row, strict=True)])
+            for number, row in enumerate(zip(rows, written[name], strict=True), 1)
+        ]
+        for name, rows in sheets.items()
+    }
+    return {name: rows for name, rows in found.items() if any(any(cells) for _, cells in rows)}
 
 
 def _text(value: Any, cell: Any) -> str:
