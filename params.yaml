@@ -1,22 +1,22 @@
 # The starter study: real text, small models, a few minutes on two cores.
-# docs/parameters.md lists every key with its default.
+# Edit it and run it again: only what changed is redone. docs/parameters.md lists every key.
 format: 1
 name: starter
 
 compute:
-  device: auto
+  device: auto  # a CUDA GPU if there is one
 
-datasets: [sotu, sotu_ner, sotu_opinion, gettext_fr]
+datasets: [sotu, sotu_ner, sotu_opinion, gettext_fr]  # from data/catalog; yours go under `files`
 
-corpora:
+corpora:  # unlabelled text
   speeches:
     text: sotu
 
-word2vec:
+word2vec:  # one vector a word
   word2vec: {corpus: speeches, algorithm: skipgram, size: 100, epochs: 3}
   cbow: {corpus: speeches, algorithm: cbow, size: 100, epochs: 3}
 
-bilm:
+bilm:  # vectors that depend on the sentence
   bilm:
     corpus: speeches
     model:
@@ -43,7 +43,7 @@ mixtures:
 samples:
   speech: {model: lstm, prompts: [We must, The United States], length: 50}
 
-tasks:
+tasks:  # each has its data, its network and how that is trained
   ner:
     kind: tagging
     data: {source: sotu_ner}  # model-labelled
@@ -62,7 +62,7 @@ tasks:
     training: {epochs: 6, optimizer: muon, learning_rate: 0.008, evaluations_per_epoch: 0.5}
     decoding: {beam: 5}
 
-grid:
+grid:  # every task is trained with every embedding and seed
   tasks: [ner, opinion, translation]
   embeddings: [random, word2vec, bilm]
   seeds: [1]

@@ -144,6 +144,6 @@ def test_the_walk_through_runs_as_written(installed, tmp_path):
     subprocess.run([sys.executable, ROOT / "examples/sample.py", tmp_path / "own"], check=True)
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/walk-through.md").read_text(), re.DOTALL)
     output = installed(tmp_path / "own").run("bash", "-euo", "pipefail", "-c", "".join(blocks))
-    assert re.search(r"6\t13\tPER\t[\d.]+\tBaronvi", output)
+    assert re.search(r"6\t13\tPER\t[\d.]+\tBaronvi", output), output[-9000:]
     assert len(re.findall(r"^localrule _train_bilm", output, re.MULTILINE)) == 1
     assert "Verdict" in (tmp_path / "own/mine/reports/mine/report.html").read_text()

@@ -1,9 +1,7 @@
 """The register stage: each task's best model, as a folder and as a version in MLflow's registry."""
 
 import shutil
-import sys
 import warnings
-from contextlib import redirect_stdout
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -31,7 +29,8 @@ def register_models(job: Job, study: str, folders: list[Path], metrics: dict[str
         shutil.copytree(source / "embedding", job.output / task / "embedding")
         first = runs[source].scores[0]
         chosen[task] = {"system": first.system, "seed": first.seed, "from": source.as_posix()}
-        _register(study, task, job.output / task, chosen[task])
+        with warnings.catch_warnings(action="ignore"):  # MLflow's advice on how to call it
+            _register(study, task, job.output / task, chosen[task])
     write_json(job.output / "chosen.json", {"tasks": chosen})
 
 
@@ -49,17 +48,16 @@ def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> Non
         return
     mlflow.set_tracking_uri(client.tracking_uri)
     mlflow.set_experiment(experiment_id=experiment)
-    with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
-        logged = mlflow.pyfunc.log_model(
-            name=task,
-            python_model=str(PACKAGE / "pipeline/served.py"),
-            artifacts={"model": str(folder)},
-            code_paths=[str(PACKAGE)],
-            signature=_signature(read_json(folder / "model.json")["kind"]),
-            pip_requirements=[f"{n}=={metadata.version(n).partition('+')[0]}" for n in _NEEDED],
-            tags=tags,
-        )
-        mlflow.register_model(logged.model_uri, name, tags=tags)
+    logged = mlflow.pyfunc.log_model(
+        name=task,
+        python_model=str(PACKAGE / "pipeline/served.py"),
+        artifacts={"model": str(folder)},
+        code_paths=[str(PACKAGE)],
+        signature=_signature(read_json(folder / "model.json")["kind"]),
+        pip_requirements=[f"{n}=={metadata.version(n).partition('+')[0]}" for n in _NEEDED],
+        tags=tags,
+    )
+    mlflow.register_model(logged.model_uri, name, tags=tags)
 
 
 def _signature(kind: str) -> Any:

@@ -51,13 +51,13 @@ def _pretraining(words: int, source: dict[str, Any]) -> list[str]:
         "corpus": "plain",
         "size": 50 if words < 1_000_000 else 100,
         "min_count": 1 if words < 20_000 else 2 if words < 1_000_000 else 3,
-        "epochs": _between(3, 6_000_000 / words, 15),
+        "epochs": _between(3, 6_000_000 / words, 10),
     }
     model: dict[str, Any] = {"hidden": hidden, "layers": 2}
     model |= {"vocabulary": _between(2000, words / 50, 16000)}
     epochs = _between(1, _BILM_WORDS / words, 6)
     model |= {"tied_words": True, "dropout": 0.1 if epochs > 1 else 0}
-    training: dict[str, Any] = {"epochs": epochs, "batch_tokens": _between(128, words / 500, 1024)}
+    training: dict[str, Any] = {"epochs": epochs, "batch_tokens": _between(256, words / 200, 1024)}
     training |= {"learning_rate": 0.008 if hidden < 256 else 0.004, "evaluations_per_epoch": 1}
     return [
         *(f"corpora:  # {words:,} words", f"  plain: {_yaml({'text': source})}", ""),
@@ -73,8 +73,8 @@ def _pretraining(words: int, source: dict[str, Any]) -> list[str]:
 def _task(name: str, own: OwnData, data: dict[str, Any]) -> list[str]:
     kind, tokens = own.labels["train"].kind, max(1, own.tokens)
     model: dict[str, Any] = {"hidden": 64 if tokens < 100_000 else 128, "dropout": 0.3}
-    training: dict[str, Any] = {"epochs": _between(3, 2000 / tokens**0.5, 20)}
-    training |= {"batch_tokens": _between(64, tokens / 50, 1024), "learning_rate": 0.006}
+    training: dict[str, Any] = {"epochs": _between(3, 2000 / tokens**0.5, 15)}
+    training |= {"batch_tokens": _between(64, tokens / 15, 1024), "learning_rate": 0.006}
     if kind == "translation":
         data = {"source_pieces": _between(500, 8 * tokens**0.5, 8000)} | data
         model |= {"hidden": 128, "dropout": 0.2}

@@ -17,6 +17,12 @@ from unrolled.project import SNAKEFILE
 
 
 include: SNAKEFILE
+
+
+rule _default:
+    default_target: True
+    input:
+        rules.all.input,
 """
 _DVC = (
     "# The same graph as the Snakefile's, over params.yaml. `unrolled init` rewrites this file.\n"

@@ -68,11 +68,12 @@ def write_report(
     sections += [gradients.jacobians(folders, out), gradients.recall(tables, out)]
     sections += [vectors.sizes(runs, out), vectors.neighbours(folders, settings.neighbours, out)]
     # What is left: the biLMs' perplexities in both directions, and every score of word vectors.
+    # Vectors that know no word of an English question set have only their coverage to show.
     others = [r for r in tallied if r[0].scores[0].system not in set(models.rows) - models.bilms]
     sections += [
         score_table(table)
         for table in summarize(others, metrics, {})
-        if table.task not in (*metrics, "recall")
+        if table.task not in (*metrics, "recall") and table.metric != "coverage"
     ]
     page = render(study, sections, commits, settings.notes)
     (out / "tables.md").write_text(page, encoding="utf-8")

@@ -50,10 +50,10 @@ class Table:
         return next((system for system in wanted if system in self.values), None)
 
     def best(self, systems: list[str]) -> str:
-        """On dev, where there is one."""
+        """On dev, where there is one. Of equals, the last."""
         dev = ("dev", self.metric)
         column = dev if all(dev in self.values[system] for system in systems) else self.lead
-        return max(systems, key=lambda system: self.mean(system, column))
+        return max(reversed(systems), key=lambda system: self.mean(system, column))
 
     def mean(self, system: str, column: Column) -> float:
         return fmean(self.values[system][column])

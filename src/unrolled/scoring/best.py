@@ -24,5 +24,5 @@ def best_models(runs: dict[Path, Results], metrics: dict[str, str]) -> dict[str,
                 )  # the folder has the first fold's model
         if kept:
             ranks = {f: (fmean(by_system[system]), dev) for f, (system, dev) in kept.items()}
-            found[task] = max(ranks, key=ranks.__getitem__)
+            found[task] = max(reversed(ranks), key=ranks.__getitem__)
     return found

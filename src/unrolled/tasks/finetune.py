@@ -72,8 +72,7 @@ class Fitted(NamedTuple):
     def epochs(self) -> float:
         """How long the weights that were kept had trained."""
         key = f"dev_{self.model.task.metric}"
-        point = max(self.curve, key=lambda point: point[key])
-        return (point if point[key] else self.curve[-1])["epoch"]
+        return max(reversed(self.curve), key=lambda point: point[key])["epoch"]
 
 
 @dataclass

@@ -109,9 +109,10 @@ def _evaluate(
     score = -math.inf if math.isnan(score) else score
     progress.evaluations_since_best += 1
     # F1 and BLEU often stay at zero for a while, which says nothing against training on.
-    if progress.best_score is None or score > progress.best_score or progress.best_score == 0:
-        progress.best_score, progress.best_weights = score, checkpoint.trainable_weights(model)
-        progress.evaluations_since_best = 0
+    if not progress.best_score or score > progress.best_score:
+        progress.best_score, progress.evaluations_since_best = score, 0
+    if score == progress.best_score:  # a small dev set often ties, and the longer training wins
+        progress.best_weights = checkpoint.trainable_weights(model)
     model.load_state_dict(current, strict=False)
     point = {"step": progress.step, "epoch": epoch, "train_loss": fmean(progress.losses)}
     point |= {f"dev_{name}": value for name, value in figures.items()}
