@@ -118,10 +118,7 @@ class BiLMSettings(Settings):
 
 class Pretrained(Settings):
     path: Path = Field(alias="from")
-    """A model folder, a folder of ELMo's files, or a text file of vectors. Tracked by content.
-
-    With the folder of a task's model, the runs that use it train that whole model further.
-    """
+    """An embedding, ELMo's files, a file of vectors, or a task's model to train further."""
     limit: PositiveInt | None = None
     """For a text file: read only its first words, which are the commonest."""
     zero_state: bool = False
