@@ -74,6 +74,9 @@ def test_nothing_is_written_for_a_bad_file_or_over_a_project(init):
     Path("bad.conll").write_text("Ada B-PER\nis O\nhere O\nnow PLACE\n")
     with pytest.raises(UserError, match=r"bad\.conll:4"):
         init("--text", "in/text.txt", "--train", "in/names.conll", "--test", "bad.conll")
+    shutil.copy("in/names.conll", "test.conll")
+    with pytest.raises(UserError, match=r"test\.conll: looks like held-out data"):
+        init("--train", "*.conll")
     assert not Path("my: [study]").exists()
     project = init()
     assert project.graph().study.name == "starter"

@@ -16,7 +16,9 @@ from typer.testing import CliRunner
 
 from unrolled.cli import app
 from unrolled.data.examples import Sentence
+from unrolled.data.inspection import inspection
 from unrolled.data.loose_files import LooseFiles
+from unrolled.data.readers.columns import untagged
 from unrolled.data.tags import to_spans
 from unrolled.errors import UserError
 
@@ -186,6 +188,57 @@ def test_a_table_of_words_goes_by_its_header_and_slips_are_pointed_out(file):
         found, _ = read(path, kind="labelling", word_column=3, tag_column=2)
         assert [one.labels for one in found] == [["N", "V"], ["N", "P"]]
     assert "may lack the breaks" in next(iter(read(file("a O\nb B-X\n" * 300))[1]))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("d1 1 Ada B-X\nd1 2 ran O\nd1 3 . O", {}, ["[Ada]X ran ."]),
+        ("1-1\t0-3\tAda\tB-X\n1-2\t4-7\tran\tO", {}, ["[Ada]X ran"]),
+        ("1 Ada B-X\n2-3 du O\n2 de O\n3 le O", {}, ["[Ada]X de le"]),
+        ("Ada PERSON\nLee PERSON\nran O\nfar O\n. O", {}, ["[Ada Lee]PERSON ran far ."]),
+        ("TOKEN\tNE-LIT\nAda\tB-X\nran\tO", {}, ["[Ada]X ran"]),
+        ("id,token,tag\n1,a,B-X\n1,b,O\n2,c,B-X\n2,d,O", {}, ["[a]X b", "[c]X d"]),
+        ("id,token,tag\n1,a,B-X\n2,b,O\n1,c,B-X\n2,d,O", {}, ["[a]X b", "[c]X d"]),
+        ("sentence,word,label\n1,a,B-X\n2,c,B-X", {}, ["[a]X", "[c]X"]),
+        ("Sentence #,Word,POS,Tag\nS 1,a,N,B-X\n,b,V,O", {"tag_column": 4}, ["[a]X b"]),
+        ("token\tpos\tner\na\tN\tB-X\nb\tV\tO", {"kind": "labelling"}, ["a/N b/V"]),
+        ("# newdoc\nBerlin\tNE\nlacht\tV", {"kind": "labelling"}, ["Berlin/NE lacht/V"]),
+        ('{"tokens": ["a"], "tags": ["N"]}', {"kind": "labelling"}, ["a/N"]),
+        ('{"text": "a b", "ents": [{"start": 2, "end": 3, "label": "X"}]}', {}, ["a [b]X"]),
+        (
+            '{"text": "😀 Ada", "label": [[3, 6, "X"]]}\n'
+            '{"text": "😀在北京住", "label": [[3, 5, "X"]]}',
+            {},
+            ["😀 [Ada]X", "😀 在 [北 京]X 住"],
+        ),
+        ("Satz\tKlasse\na b\t0\nc\t0\nd\t0\ne\t1", {}, ["a b → 0", "c → 0", "d → 0"]),
+        ("English\tSwedish\na b\tc d\ne f\tg h", {}, ["a b → c d", "e f → g h"]),
+        ('id,text\n1,"Hi, you."\n2,Go.', {}, ["Hi , you .", "Go ."]),
+        ("\tIt rained.\n\tWe left.", {}, ["It rained .", "We left ."]),
+    ],
+)
+def test_layouts_that_are_easily_misread(file, text, options, expected):
+    data = {key: value for key, value in options.items() if key != "kind"}
+    assert inspection(LooseFiles.at([file(text)], options.get("kind"), data))["samples"] == expected
+
+
+def test_nested_spans_need_a_choice_and_a_chosen_column_is_named(file):
+    with pytest.raises(UserError, match="columns 3 and 4 could hold the tags"):
+        read(file("1 Bayern B-ORG B-LOC\n2 in O O\n3 Rom B-LOC O"))
+    assert "not 'sentiment'" in next(iter(read(file("text,category,sentiment\na,b,c"))[1]))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("-DOCSTART- O\n\n1996-08-22 CD O\n\n1 CD O\n2 CD O", [["1996-08-22"], ["1", "2"]]),
+        ("# newpar\n#\turl\tday\n1-2\tdu\tO\n1\tde\tO\n2\tle\tO", [["de", "le"]]),
+        ("word\ttag\n#\tO\n#sun\tO\n\n# a note\nb\tO", [["#", "#sun"], ["b"]]),
+    ],
+)
+def test_the_words_to_tag_are_found_in_any_columns(text, expected):
+    assert [words for _, words in untagged(enumerate(text.split("\n")))] == expected
 
 
 def test_a_workbooks_numbers_and_formulas_stay_as_they_were_typed(file):

@@ -59,18 +59,11 @@ def test_a_killed_run_ends_exactly_as_an_undisturbed_one(job, scores, die_at):
     torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), atol=0, rtol=0)
 
 
-def test_of_equal_scores_the_later_weights_are_kept(job):
-    tied, rising = Toy([1, 5, 5] + [2] * 20), Toy([1, 4, 5] + [2] * 20)
-    tied.train(job("tied"), patience=2)
-    rising.train(job("rising"), patience=2)
-    assert torch.equal(tied.model.weight, rising.model.weight)
-
-
-def test_training_stops_out_of_patience_and_keeps_the_best(job):
+def test_training_stops_out_of_patience_and_keeps_the_last_of_the_best(job):
     toy = Toy([0, 0, 0, 5, 5, 3, 9, 9])
     assert [point["epoch"] for point in toy.train(job(), patience=2)] == [0.5, 1, 1.5, 2, 2.5, 3]
-    assert torch.equal(toy.model[2].weight, toy.seen[3])
-    assert not torch.equal(toy.seen[3], toy.seen[5])
+    assert torch.equal(toy.model[2].weight, toy.seen[4])
+    assert not any(torch.equal(toy.seen[4], toy.seen[other]) for other in (3, 5))
 
 
 def test_a_failure_after_training_costs_no_training(job):

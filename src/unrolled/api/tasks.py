@@ -65,12 +65,13 @@ class TaskModel:
         return raw_text.answer(self._network, requests)
 
     def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
-        """Scores from 0 to 100 on labelled files. ``data`` takes the keys of a task's `data`."""
+        """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
         task = self._network.task
-        options = {"language": task.data.language} | data
+        options = task.data.model_dump(exclude_unset=True, exclude={"source"}) | data
         files = LooseFiles.at(list(map(Path, paths)), self.kind, options)
         examples = files.examples()
         met = Counter(label for example in examples for label in getattr(example, "labels", ()))
+        files.notes["files with no span at all"] = len(paths) * bool(self.labels and not met)
         for label in sorted(set(met) - set(self.labels)):
             files.notes[f"uses of the label {label}, which the model lacks"] = met[label]
         for note, count in files.warnings().items():

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate, chain
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,7 +12,7 @@ from unrolled.commands import options
 from unrolled.commands.options import AsJson, Encoding, Model
 from unrolled.commands.streams import STDIN, Piece, in_blocks, read_pieces
 from unrolled.data import tokenizer
-from unrolled.data.readers.columns import DOCUMENT, cells_in
+from unrolled.data.readers.columns import untagged
 from unrolled.data.tags import Span, to_tags
 from unrolled.data.tokenizer import Token
 from unrolled.model_kinds import model_kind
@@ -70,23 +70,15 @@ def _split(pieces: Iterator[Piece], reading: str, task: Any) -> Iterator[Split]:
 
 
 def _columns(lines: Iterator[Piece]) -> Iterator[Split]:
-    """The word is the first column, after any index. The text is the words, with spaces."""
-    rows: list[list[str]] = []
-    first = offset = 0
-    for line in chain(lines, [Piece(0, 0, "")]):
-        cells = cells_in(line.text)
-        if cells and DOCUMENT not in cells[:2]:
-            if rows or cells[0] != "#" or len(cells) < 3 or "\t" in line.text:  # else a comment
-                first = first if rows else line.line
-                rows.append(cells)
-        elif rows:
-            indexed = all(len(row) > 2 and row[0][0].isdigit() for row in rows)
-            words = [row[indexed] for row in rows if not indexed or row[0].isdigit()]
-            starts = accumulate((len(word) + 1 for word in words), initial=0)
-            pairs = zip(words, starts, strict=False)
-            tokens = [Token(tokenizer.normalize(w), start, start + len(w)) for w, start in pairs]
-            yield Piece(first, offset, " ".join(words)), [tokens]
-            rows, offset = [], offset + len(" ".join(words)) + 1
+    """A sentence's text is its words, with spaces between them."""
+    offset = 0
+    for number, words in untagged((piece.line, piece.text) for piece in lines):
+        pairs = zip(words, accumulate((len(word) + 1 for word in words), initial=0), strict=False)
+        tokens = [
+            Token(tokenizer.normalize(word), start, start + len(word)) for word, start in pairs
+        ]
+        yield Piece(number, offset, " ".join(words)), [tokens]
+        offset += tokens[-1].end + 1
 
 
 def _print_spans(piece: Piece, marks: list[dict[str, Any]], as_json: bool) -> None:

@@ -1,5 +1,6 @@
 """Commands that offer words: neighbours, analogies, and what fits a blank."""
 
+from collections.abc import Callable, Iterable
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ from unrolled.commands.options import AsJson, Each, Encoding, Model
 from unrolled.commands.streams import given_or_read
 from unrolled.errors import UserError
 
+Offers = list[tuple[str, float]]
 Count = Annotated[int, typer.Option(min=1, help="How many words to offer.")]
 
 
@@ -27,8 +29,8 @@ def neighbours(
     from unrolled.api.embeddings import WordVectors
 
     vectors = WordVectors(model)
-    for query in given_or_read(words or [], file, encoding):
-        _print(query, vectors.neighbours(query, count), as_json)
+    queries = given_or_read(words or [], file, encoding)
+    _answer(queries, lambda word: vectors.neighbours(word, count), as_json)
 
 
 def analogy(
@@ -48,10 +50,13 @@ def analogy(
     from unrolled.api.embeddings import WordVectors
 
     vectors = WordVectors(model)
-    for query in given_or_read([" ".join(words)] if words else [], file, encoding):
+
+    def solve(query: str) -> Offers:
         if len(three := query.split()) != 3:
             raise UserError(f"'{query}' is not three words. Write them as: man king woman")
-        _print(query, vectors.analogy(three[0], three[1], three[2], count), as_json)
+        return vectors.analogy(three[0], three[1], three[2], count)
+
+    _answer(given_or_read([" ".join(words)] if words else [], file, encoding), solve, as_json)
 
 
 def fill(
@@ -81,6 +86,15 @@ def fill(
                 print(f"{share:.3f}\t{word}")
 
 
-def _print(query: str, found: list[tuple[str, float]], as_json: bool) -> None:
-    for word, cosine in found:
-        options.print_row({"query": query, "word": word, "cosine": round(cosine, 4)}, as_json)
+def _answer(queries: Iterable[str], solve: Callable[[str], Offers], as_json: bool) -> None:
+    """A query that fails does not stop the rest."""
+    faults = []
+    for query in queries:
+        try:
+            for word, cosine in solve(query):
+                row = {"query": query, "word": word, "cosine": round(cosine, 4)}
+                options.print_row(row, as_json)
+        except UserError as error:
+            faults.append(str(error))
+    if faults:
+        raise UserError("\n".join(faults))

@@ -17,7 +17,7 @@ from unrolled.storage import read_json
 ABOUT = "_source.json"
 SPLITS = ("train", "dev", "test")
 _LITTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
-_HELD_OUT = re.compile(r"(?<![a-z])(dev|val|valid|validation|test[ab]?)(?![a-z])", re.IGNORECASE)
+HELD_OUT = re.compile(r"(?<![a-z])(dev|val|valid|validation|test[ab]?)(?![a-z])", re.IGNORECASE)
 S = TypeVar("S", bound=Source)
 
 
@@ -88,6 +88,6 @@ def _refuse_unclaimed_splits(folder: Path) -> None:
     """Pooling a user's own test file into the training data would be worse than stopping."""
     files = [path for path in visible_files(folder) if path.name != ABOUT]
     for path in files if len(files) > 1 else []:
-        if _HELD_OUT.search(path.relative_to(folder).as_posix()):
+        if HELD_OUT.search(path.relative_to(folder).as_posix()):
             remedy = 'Name it under `dev` or `test`, or set `train: "**/*"` to train on every file.'
             raise InputError(path, None, f"looks like held-out data. {remedy}")

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.readers import classes, parallel, table
-from unrolled.data.readers.columns import DOCUMENT, read_rows, rows_of
+from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.records import Record, is_json, read_records
+from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, read_records
 from unrolled.data.readers.spans import has_spans
 from unrolled.data.readers.workbook import is_workbook, read_sheets
 from unrolled.data.tags import TAG
@@ -57,7 +57,7 @@ def kind_of(path: Path, encoding: str) -> str:
 
 def _kind_of_records(records: list[Record]) -> str:
     first = records[0] if records else {}
-    if isinstance(first.get("data"), list):
+    if isinstance(first.get("data"), list):  # SQuAD's articles
         return "answering"
     if "opinions" in first or any(map(has_spans, records)):
         return "tagging"
@@ -102,6 +102,8 @@ class _Head:
         if kind == "translation":
             tabular = self.workbook or self.json or self.headed() or self._delimited()
             return "gettext" if self.gettext else "table" if tabular else "parallel"
+        if kind == "labelling" and self.json:
+            return "jsonl"
         if kind == "tagging" and self.json:
             return "opinions" if any("opinions" in one for one in self.records[:1]) else "spans"
         if kind == "tagging" and (self.brat or self.standoff):
@@ -116,6 +118,7 @@ class _Head:
         else:
             lines = self.lines[: table.TITLE]
             rows = [table.cells_of(line, mark) for line in lines for mark in table.DELIMITERS]
+        rows = [row for row in rows if not header_row([row])]  # that is one of words
         found = (k for k, names in _HEADERS.items() if any(table.places(r, names) for r in rows))
         return next(found, None)
 
@@ -149,6 +152,13 @@ class _Head:
         return width > 1 and (delimiter == "\t" or ".csv" in map(str.lower, self.path.suffixes))
 
     def _text_format(self) -> str:
+        header = table.cells_of(self.filled[0], table.layout(self.lines)[0]) if self.filled else []
+        named = table.places(header, {"": TEXT_KEYS}) and (header[1:] or self.path.suffix == ".csv")
+        if self.workbook or named:
+            return "table"
+        if self.conllu or (len(self.filled) > 20 and self.columned() == "tagging"):
+            remedy = "Use it as a task's data, or set `format: text` to read its tags as words."
+            raise InputError(self.path, None, f"is labelled, and no plain text. {remedy}")
         if self.mostly(r""".* [.!?]( ["')]+)?\s*"""):
             return "tokenized"
         lengths = sorted(len(line.rstrip()) for line in self.filled)
@@ -156,6 +166,9 @@ class _Head:
             return "text"
         margin = lengths[len(lengths) * 19 // 20]
         wrapped = margin <= 160 and sum(n > 0.8 * margin for n in lengths) > 0.4 * len(lengths)
+        wrapped &= (
+            sum(bool(re.search(r"[.,。，]", line)) for line in self.filled) > len(lengths) / 10
+        )
         return "text" if wrapped or len(lengths) < 0.9 * len(self.lines) else "lines"
 
 

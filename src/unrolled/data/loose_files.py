@@ -1,6 +1,5 @@
 """Files that a command or a call names directly, read as a study would read them."""
 
-import codecs
 import glob
 from collections import Counter
 from collections.abc import Sequence
@@ -90,7 +89,7 @@ class LooseFiles:
 
 def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
     try:
-        encoding = codecs.lookup(str(options.get("encoding", "utf-8"))).name
+        "a".encode(encoding := str(options.get("encoding", "utf-8")))
     except LookupError:
         return "text"  # its settings will name the fault
     files = [path for group in groups for path in group]

@@ -73,10 +73,10 @@ def _pairs(dataset: Dataset[ParallelData], split: str, notes: Counter[str]) -> l
                 for p, form in formats.items()
             )
             return [pair for pairs in found for pair in pairs]
-    if templated != bool(settings.languages):
+    if templated != bool(settings.languages) and (templated or len(patterns) != 2):
         problem = "`languages: [SOURCE, TARGET]` and `{language}` in the file names go together."
         raise InputError(dataset.folder, None, f"{problem} Give both or neither.")
-    if settings.languages:
+    if templated and settings.languages:
         sources, targets = (dataset.files(split, language) for language in settings.languages)
     elif len(patterns) == 2:
         files = dataset.files(split)

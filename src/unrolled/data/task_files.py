@@ -19,7 +19,7 @@ from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.mpqa import read_mpqa
 from unrolled.data.readers.opinions import read_opinions
 from unrolled.data.readers.propbank import SKELETONS, read_propbank
-from unrolled.data.readers.spans import read_spans
+from unrolled.data.readers.spans import read_spans, read_word_labels
 from unrolled.data.readers.squad import read_squad
 from unrolled.data.readers.standoff import read_standoff
 from unrolled.errors import InputError
@@ -74,6 +74,7 @@ def _read(
         "tagging standoff": lambda: read_standoff(path, notes),
         "labelling conll": lambda: read_conll_labels(path, settings),
         "labelling conllu": lambda: read_conllu(path, settings),
+        "labelling jsonl": lambda: read_word_labels(path, settings.encoding, notes),
         "classification": lambda: read_classified(path, settings, notes),
         "entailment": lambda: read_inferences(path, settings, notes),
         "answering": lambda: read_squad(path, settings.encoding, notes),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.dataset import SPLITS
+from unrolled.data.dataset import HELD_OUT, SPLITS
 from unrolled.data.loose_files import LooseFiles, kind_named
 from unrolled.data.readers.text import read_text
 from unrolled.data.splits import complete_splits
@@ -64,9 +64,15 @@ class OwnData:
         train.groups = [[path for path in group if path not in held] for group in train.groups]
         if not all(train.groups):
             raise UserError("--train names only files of --dev or --test. Give it others.")
+        for path in (path for group in train.groups if len(group) > 1 for path in group):
+            if HELD_OUT.search(path.name):
+                remedy = "Give it as --dev or --test, or name each training file by itself."
+                raise InputError(path, None, f"looks like held-out data. {remedy}")
         splits = {s: self.labels[s].examples() if s in self.labels else [] for s in SPLITS}
         for split, files in self.labels.items():
             self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
+        if kind == "tagging" and not any(sentence.spans for sentence in splits["train"]):
+            raise InputError(paths["train"][0], None, "has no spans. See `unrolled inspect`.")
         splits = complete_splits(splits)
         self.examples = len(splits["train"])
         self.tokens = sum(len(words) for one in splits["train"] for words in one.sentences)

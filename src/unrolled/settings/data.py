@@ -1,6 +1,5 @@
 """Settings for reading and preparing data."""
 
-import codecs
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
@@ -10,7 +9,7 @@ from unrolled.settings.base import Name, Settings
 
 def _known_encoding(name: str) -> str:
     try:
-        codecs.lookup(name)
+        "a".encode(name)
     except LookupError:
         raise ValueError(f"'{name}' is not an encoding. Try utf-8, cp1252 or utf-16.") from None
     return name
@@ -40,11 +39,20 @@ class Source(Settings):
 
 class TextSource(Source):
     format: Literal[
-        "auto", "text", "lines", "tokenized", "jsonl", "characters", "lm1b", "wikitext", "reuters"
+        "auto",
+        "text",
+        "lines",
+        "tokenized",
+        "jsonl",
+        "table",
+        "characters",
+        "lm1b",
+        "wikitext",
+        "reuters",
     ] = "auto"
     """See docs/data.md. `auto` is detected for each file."""
     text_column: str | None = None
-    """For `jsonl`, the key of the text. Left out, the usual names are tried."""
+    """For `jsonl` and `table`, the name of the text. Left out, the usual names are tried."""
 
     @model_validator(mode="before")
     @classmethod
@@ -74,7 +82,7 @@ class ColumnData(TaskSource):
 
 
 class LabelledData(ColumnData):
-    format: Literal["auto", "conll", "conllu"] = "auto"
+    format: Literal["auto", "conll", "conllu", "jsonl"] = "auto"
     """See docs/data.md."""
     field: Literal["upos", "xpos"] = "upos"
     """For `conllu`: the universal tags, or the language's own."""

@@ -19,6 +19,8 @@ from unrolled.settings.tasks import TaskSettings
 Example = TypeVar("Example", bound=examples.Example)
 Prediction = TypeVar("Prediction")
 _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
+# Keys of `data` that say nothing about how other files for the model should be read.
+_OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding"}
 
 
 class TaskModel(nn.Module, Generic[Example, Prediction]):
@@ -102,7 +104,9 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
 
     def save(self, folder: Path) -> None:
         settings = self.task.model_dump(mode="json", exclude={"data", "sweep"})
-        settings["data"] = self.task.data.model_dump(include={"source", "language"})
+        settings["data"] = self.task.data.model_dump(
+            mode="json", exclude_defaults=True, exclude=_OF_FILES
+        )
         save_model(folder, {"kind": self.task.kind, "settings": settings}, self.own_weights())
         self.embedding.save(folder / "embedding")
         self.write_parts(folder)

@@ -13,12 +13,12 @@ from unrolled.settings.data import ClassifiedData, InferenceData, TableData
 
 Example = TypeVar("Example", Classified, Inference)
 NAMES = {
-    "text_column": [*TEXT_KEYS, "tweet", "message", "comment"],
+    "text_column": TEXT_KEYS,
     "premise_column": ["premise", "sentence1", "sentence_A"],
     "hypothesis_column": ["hypothesis", "sentence2", "sentence_B"],
     "label_column": [
         *("label", "gold_label", "entailment_judgment", "class", "category", "sentiment"),
-        *("labels", "cats", "intent"),
+        *("labels", "cats", "intent", "polarity", "target"),
     ],
 }
 
@@ -39,6 +39,8 @@ def read_classified(path: Path, settings: ClassifiedData, notes: Counter[str]) -
             if (column := label_column(grid)) is None:
                 raise
             rows = [[cells[1 - column], cells[column]] for cells in grid]
+            if " " not in rows[0][0] and all(label != rows[0][1] for _, label in rows[1:]):
+                notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
         unit = unit_of(settings.language)
         texts = [Classified(words(text, unit), label) for text, label in rows]
     return _usable(texts, settings.relabel, notes)
@@ -52,12 +54,12 @@ def read_inferences(path: Path, settings: InferenceData, notes: Counter[str]) ->
 
 
 def label_column(rows: list[list[str]]) -> int | None:
-    """Of two columns with no header: the one with few values, the first row's among them."""
+    """Of two columns with no header: the one with few values."""
     if not rows or any(len(cells) != 2 for cells in rows):
         return None
-    counts = [Counter(column) for column in zip(*rows, strict=True)]
+    counts = [Counter(column) for column in zip(*rows[len(rows) > 4 :], strict=True)]
     few = [i for i, own in enumerate(counts) if 2 * len(own) <= len(counts[1 - i])]
-    return few[0] if few and counts[few[0]][rows[0][few[0]]] > 1 else None
+    return few[0] if few else None
 
 
 def _cells(path: Path, settings: TableData, notes: Counter[str], *keys: str) -> list[list[str]]:

@@ -2,17 +2,27 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 from unrolled.data.examples import Labelled, Sentence
-from unrolled.data.readers.columns import DOCUMENT, Row, read_rows
+from unrolled.data.readers.columns import (
+    DOCUMENT,
+    NO_WORD,
+    PARTS,
+    TAGS,
+    WORD,
+    Row,
+    is_comment,
+    read_rows,
+)
 from unrolled.data.tags import TAG, to_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import ColumnData
 
-_HEADINGS = {"tag", "tags", "label", "labels", "ner", "ne", "ner_tag", "ner_tags", "entity", "bio"}
-_HEADINGS |= {"upos", "xpos"}  # POS is itself a Treebank tag
+_NUMBER = re.compile(r"\d+([-.]\d+)?")
+_TYPE = re.compile(r"[^\W\d][\w/-]+")  # with no prefix, as Stanford's IO tags are
 
 
 def read_conll(path: Path, settings: ColumnData) -> list[Sentence]:
@@ -29,14 +39,25 @@ def _read(
     path: Path, settings: ColumnData, valid: re.Pattern[str]
 ) -> list[tuple[list[str], list[str], str]]:
     """Each sentence's words, tags and document."""
-    rows = read_rows(path, settings.encoding, bool(settings.word_column or settings.tag_column))
+    chosen = settings.word_column or settings.tag_column
+    rows = read_rows(
+        path, settings.encoding, () if chosen else (TAGS,) if valid is TAG else (PARTS, TAGS)
+    )
     plain = [row for row in rows if row.cells and not row.cells[0].startswith(("#", DOCUMENT))]
     if not plain:
         raise InputError(path, None, "has no rows of a word and its tag. Check the file.")
     width = Counter(len(row.cells) for row in plain).most_common(1)[0][0]
     word, tag = _columns(path, [row for row in plain if len(row.cells) == width], settings, valid)
-    if len(plain[0].cells) == width and plain[0].cells[tag].lower() in _HEADINGS:
+    even = [row.cells for row in plain if len(row.cells) == width]
+    if even[0] is plain[0].cells and _is_header(even[0][word], even[0][tag], valid):
         rows.remove(plain[0])
+        del even[0]
+    if word and 2 * sum(cells[0].isdigit() for cells in even) > len(even):
+        rows = [row for row in rows if not (row.cells and NO_WORD.fullmatch(row.cells[0]))]
+    marked = [cells for cells in even if cells[tag] != "O"]
+    if valid is TAG and all(_TYPE.fullmatch(c[tag]) and not TAG.fullmatch(c[tag]) for c in marked):
+        for cells in marked:
+            cells[tag] = f"I-{cells[tag]}"
 
     found = []
     held: list[list[str]] = []
@@ -48,13 +69,20 @@ def _read(
                 found.append((words, [row[tag] for row in held], documents))
             held = []
             documents += bool(cells)
-        elif not held and cells[0] == "#" and "=" in cells[2:]:  # as in "# sent_id = 3"
+        elif not held and is_comment(cells):
             continue
         elif len(cells) == width and valid.fullmatch(cells[tag]) and cells[word]:
             held.append(cells)
         elif held or not cells[0].startswith("#"):  # a comment can only precede a sentence
             raise InputError(path, number, _fault(cells, width, tag))
     return [(w, tags, f"{path.name}#{n}" if documents else "") for w, tags, n in found]
+
+
+def _is_header(word: str, tag: str, valid: re.Pattern[str]) -> bool:
+    """NE and POS are also parts of speech, so those need the word to be a heading too."""
+    if valid is TAG:
+        return not TAG.fullmatch(tag) and bool(WORD.fullmatch(word) or TAGS.fullmatch(tag))
+    return bool(TAGS.fullmatch(tag) or (WORD.fullmatch(word) and PARTS.fullmatch(tag)))
 
 
 def _fault(cells: list[str], width: int, tag: int) -> str:
@@ -83,7 +111,7 @@ def _columns(
         return sum(bool(pattern.fullmatch(cell)) for cell in columns[column]) > len(rows) / 2
 
     tagged = [column for column in range(width) if mostly(column, valid)]
-    numbered = [column for column in range(width) if mostly(column, re.compile(r"\d+"))]
+    numbered = [column for column in range(width) if mostly(column, _NUMBER)]
     if valid is not TAG and not settings.tag_column:  # any column could hold such labels
         if width - (0 in numbered) > 2:
             remedy = "Set `format: conllu`" if width == 10 else "Set `tag_column`"
@@ -93,7 +121,9 @@ def _columns(
             raise InputError(path, first, problem)
     if settings.tag_column:
         tag = settings.tag_column - 1
-    elif width - 1 in tagged or len(tagged) == 1:
+    elif len(tagged) == 1 or (
+        width - 1 in tagged and not (valid is TAG and _rivals(columns, tagged))
+    ):
         tag = tagged[-1]
     elif tagged:
         names = " and ".join(str(column + 1) for column in tagged)
@@ -105,4 +135,14 @@ def _columns(
         return settings.word_column - 1, tag
     others = [column for column in range(width) if column != tag]
     worded = [column for column in others if column not in numbered]
-    return (worded or others)[0], tag
+    # The name of a document or of a sentence stays the same from row to row.
+    varied = [c for c in worded if sum(a == b for a, b in pairwise(columns[c])) <= len(rows) / 2]
+    return (varied or worded or others)[0], tag
+
+
+def _rivals(columns: list[tuple[str, ...]], tagged: list[int]) -> bool:
+    """Whether the last column is one of nested spans or of predictions. Chunks have other types."""
+    *earlier, last = (
+        {tag[2:] for tag in columns[c] if TAG.fullmatch(tag) and tag[2:]} for c in tagged
+    )
+    return any(types & last or (types and not last and "NP" not in types) for types in earlier)

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.readers.columns import NO_WORD
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.tags import TAG, to_spans
 from unrolled.data.tokenizer import normalize
@@ -12,7 +13,6 @@ from unrolled.settings.data import LabelledData
 
 _COLUMNS = {"upos": 3, "xpos": 4, "misc": 9}
 _ENTITY = re.compile(r"(?:^|\|)(?:NER?|name|Entity)=([^|]+)", re.IGNORECASE)
-_NO_WORD = re.compile(r"\d+[-.]\d+")  # the range of a contraction, or an empty node
 
 
 def read_conllu(path: Path, settings: LabelledData) -> list[Labelled]:
@@ -44,7 +44,7 @@ def _read(path: Path, encoding: str, field: str) -> list[Labelled]:
         elif len(cells) != 10 or not all(cells):
             problem = "should have ten columns with tabs between them. Write _ in an empty one."
             raise InputError(path, number, problem)
-        elif not _NO_WORD.fullmatch(cells[0]):
+        elif not NO_WORD.fullmatch(cells[0]):
             if cells[0] != str(expected := len(last.words) + 1):
                 problem = f"should be word {expected}. Put a blank line between sentences."
                 raise InputError(path, number, problem)

@@ -25,13 +25,23 @@ class BadMark(ValueError):
 
 
 def marked_sentences(
-    text: str, marks: list[Mark], language: str, notes: Counter[str]
+    text: str, marks: list[Mark], language: str, notes: Counter[str], usual: str = ""
 ) -> list[Sentence]:
-    """A sentence never ends inside a span. Equal texts are one document."""
+    """A sentence never ends inside a span. Equal texts are one document.
+
+    ``usual`` is the way of counting that wins a tie.
+    """
     sentences = tokenized_sentences(text, language)
     tokens = [token for sentence in sentences for token in sentence]
+    readings = _best_readings(text, marks, tokens)
+    counting = usual if usual in readings else next(iter(readings))
+    notes[f"texts whose offsets count {counting}"] += bool(counting)
+    differing = len({tuple(own) for own in readings.values()}) > 1
+    notes["texts whose offsets fit several ways of counting emoji or CRLF"] += (
+        differing and not usual
+    )
     ranges = []
-    for index, mark in enumerate(_recounted(text, marks, tokens, notes)):
+    for index, mark in enumerate(readings[counting]):
         if fault := _fault(text, mark):
             raise BadMark(index, fault)
         first = bisect_left(tokens, mark.start + 1, key=lambda token: token.end)
@@ -55,10 +65,19 @@ def marked_sentences(
     return found
 
 
-def _recounted(
-    text: str, marks: list[Mark], tokens: list[Token], notes: Counter[str]
-) -> list[Mark]:
-    """Browsers count an emoji as two, and some tools a CRLF as one. The best fit is taken."""
+def usual_counting(texts: list[tuple[str, list[Mark]]], language: str) -> str:
+    """The way of counting that most of a file's telling texts fit alone."""
+    votes = Counter[str]()
+    for text, marks in texts:
+        if max(text, default="") > "\uffff" or "\r\n" in text:
+            tokens = [token for own in tokenized_sentences(text, language) for token in own]
+            best = _best_readings(text, marks, tokens)
+            votes.update(list(best) * (len(best) == 1))
+    return votes.most_common(1)[0][0] if votes else ""
+
+
+def _best_readings(text: str, marks: list[Mark], tokens: list[Token]) -> dict[str, list[Mark]]:
+    """Browsers count an emoji as two, and some tools a CRLF as one."""
     readings = {"": marks}
     if marks and max(text, default="") > "\uffff":
         places = [i for i, c in enumerate(text + " ") for _ in range(1 + (c > "\uffff"))]
@@ -72,9 +91,8 @@ def _recounted(
         sound = sum(not _fault(text, mark) for mark in readings[name])
         return sound, sum((mark.start in starts) + (mark.end in ends) for mark in readings[name])
 
-    if best := max(readings, key=fit):
-        notes[f"texts whose offsets count {best}"] += 1
-    return readings[best]
+    best = max(map(fit, readings))
+    return {name: own for name, own in readings.items() if fit(name) == best}
 
 
 def _moved(marks: list[Mark], places: list[int]) -> list[Mark]:

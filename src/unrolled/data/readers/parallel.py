@@ -15,9 +15,11 @@ from unrolled.errors import InputError
 from unrolled.settings.data import ParallelData
 
 NAMES = {"languages[0]": ["source", "src"], "languages[1]": ["target", "tgt", "trg", "translation"]}
-_LANGUAGE = re.compile(  # as the heading of a column
-    r"[a-z]{2}([-_][a-z]{2})?|eng|deu|fra|spa|english|german|deutsch|french|fran[cç]ais|spanish|"
-    r"español|italian|portuguese|dutch|russian|polish|turkish|arabic|hindi|chinese|japanese|korean",
+# As the headings of columns: codes on both sides, or a name on either.
+_CODE = re.compile(r"[a-z]{2}([-_][a-z]{2})?|eng|deu|fra|spa|source|target", re.IGNORECASE)
+_LANGUAGE = re.compile(
+    r"(english|german|french|spanish|italian|portuguese|dutch|russian|arabic|hindi|chinese|japanese)"
+    r"([ _](text|words?|sentences?)\S*)?",
     re.IGNORECASE,
 )
 _DEFAULT = re.compile(r'^Default: "(.*)"$', re.MULTILINE | re.DOTALL)
@@ -44,7 +46,9 @@ def read_pair_table(path: Path, settings: ParallelData, notes: Counter[str]) -> 
         rows = [cells for _, cells in read_table(path, settings.encoding, named or NAMES, notes)]
     except NoHeader:
         rows = [cells for _, cells in read_grid(path, settings.encoding)]
-        headed = bool(rows) and all(map(_LANGUAGE.fullmatch, rows[0]))
+        headed = rows and (
+            all(map(_CODE.fullmatch, rows[0])) or any(map(_LANGUAGE.fullmatch, rows[0]))
+        )
         if not rows or (headed and named):
             raise
         if len(rows[0]) > 2 and not rows[0][2].startswith("CC-BY"):

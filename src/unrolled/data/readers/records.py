@@ -12,7 +12,7 @@ from unrolled.data.readers.lines import read_lines
 from unrolled.errors import InputError
 
 Record = dict[str, Any]
-TEXT_KEYS = ["text", "sentence", "review", "content", "body", "data"]
+TEXT_KEYS = ["text", "sentence", "review", "content", "body", "tweet", "message", "comment"]
 _START = re.compile(r'\s*(\[\s*)*(\{\s*("|\}\s*[,\]\n])|\[\s*"([^"\\]|\\.)*"\s*,\s*\{)')
 _HALF = re.compile("[\ud800-\udfff]")
 _GAP = re.compile(r"[\s,]*")
@@ -41,7 +41,7 @@ def read_records(path: Path, encoding: str, notes: Counter[str]) -> Iterator[tup
 
 
 def text_of(path: Path, number: int, record: Record, key: str | None) -> str:
-    names = [key] if key else TEXT_KEYS
+    names = [key] if key else [*TEXT_KEYS, "data"]  # as doccano once had it
     plain = {name.strip().casefold(): value for name, value in record.items()}
     for name in names:
         if isinstance(text := plain.get(name.casefold()), str):

@@ -5,42 +5,60 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.examples import Sentence
-from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences
+from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences, usual_counting
 from unrolled.data.readers.records import Record, read_records, text_of
 from unrolled.data.tags import TAG, to_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import TaggedData
 
-_SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
+_SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
 _WORD_KEYS = ("tokens", "words")
-_TAG_KEYS = ("ner_tags", "tags", "ner", "labels")
+_TAG_KEYS = ("ner_tags", "bio_tags", "tags", "ner", "labels")
 _SHAPE = '[START, END, "LABEL"], or an object with `start`, `end` and `label`'
 
 
 def read_spans(path: Path, settings: TaggedData, notes: Counter[str]) -> list[Sentence]:
-    sentences = []
-    for number, record in read_records(path, settings.encoding, notes):
-        try:
+    records = list(read_records(path, settings.encoding, notes))
+    texts, sentences, number = {}, [], 0
+    try:
+        for index, (number, record) in enumerate(records):
+            if not _tagged_words(record):
+                texts[index] = text_of(path, number, record, settings.text_column), _marks(record)
+                bare = not (texts[index][1] or {"answer", *_SPAN_KEYS} & set(record))
+                notes["records with no key for spans, which are read as having none"] += bare
+        usual = usual_counting(list(texts.values()), settings.language)
+        for index, (number, record) in enumerate(records):  # noqa: B007 (the error names it)
             if row := _tagged_words(record):
                 sentences += _from_tags(*row, settings.tag_names, notes)
             else:
-                text = text_of(path, number, record, settings.text_column)
-                sentences += marked_sentences(text, _marks(record), settings.language, notes)
-        except BadMark as error:
-            raise InputError(path, number, str(error)) from error
+                sentences += marked_sentences(*texts[index], settings.language, notes, usual)
+    except BadMark as error:
+        raise InputError(path, number, str(error)) from error
     return sentences
+
+
+def read_word_labels(path: Path, encoding: str, notes: Counter[str]) -> list[Labelled]:
+    found = []
+    for number, record in read_records(path, encoding, notes):
+        row = _tagged_words(record, ("upos", "pos_tags", "pos", *_TAG_KEYS))
+        if not row or not len(row[0]) == len(row[1]) > 0:
+            raise InputError(path, number, "should have `tokens`, and as many `tags`. Correct it.")
+        found.append(Labelled([normalize(str(word)) for word in row[0]], list(map(str, row[1]))))
+    return found
 
 
 def has_spans(record: Record) -> bool:
     return bool(_tagged_words(record) or _entries(record))
 
 
-def _tagged_words(record: Record) -> tuple[list[Any], list[Any]] | None:
+def _tagged_words(
+    record: Record, names: tuple[str, ...] = _TAG_KEYS
+) -> tuple[list[Any], list[Any]] | None:
     words, tags = (
         next((record[key] for key in keys if isinstance(record.get(key), list)), None)
-        for keys in (_WORD_KEYS, _TAG_KEYS)
+        for keys in (_WORD_KEYS, names)
     )
     if words is None or tags is None or any(isinstance(x, list | dict) for x in (*words, *tags)):
         return None
@@ -52,7 +70,10 @@ def _entries(record: Record) -> list[Any]:
     for key in (*_SPAN_KEYS, *record):
         if isinstance(value := record.get(key), list) and value:
             first = value[0]
-            named = isinstance(first, dict) and {"start", "end", "labels"} <= set(first)
+            named = (
+                isinstance(first, dict)
+                and len({"start", "end", "label", "labels"} & set(first)) > 2
+            )
             if named or (key in _SPAN_KEYS and isinstance(first, list | dict)):
                 return value
     return []

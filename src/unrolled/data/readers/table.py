@@ -31,6 +31,7 @@ def read_table(
         for name, rows in sheets.items():
             for number, header in reversed(rows[:TITLE]):
                 if found := places(header, columns):
+                    _note_choices(header, columns, notes)
                     headed[name] = _picked(_filled(rows[number:]), found)
         if headed:
             notes["sheets left out for lacking the columns"] += len(sheets) - len(headed)
@@ -41,6 +42,7 @@ def read_table(
         for number, line in enumerate(lines[:TITLE], 1):
             for delimiter in DELIMITERS:
                 if found := places(header := cells_of(line, delimiter), columns):
+                    _note_choices(header, columns, notes)
                     width = _width(header)
                     return _picked(_rows(path, lines[number:], number, delimiter, width), found)
     raise NoHeader(path, None, f"has no header row with {_wanted(columns)}")
@@ -63,7 +65,8 @@ def layout(lines: list[str]) -> tuple[str, int]:
     found = {("\t", 1): 0.0}
     lines = [line for line in lines if line.strip(DELIMITERS + " ")]
     for delimiter in DELIMITERS if lines else "":
-        widths = Counter(_width(cells_of(line, delimiter)) for line in lines)
+        rows = (cells_of(line, delimiter) for line in lines)
+        widths = Counter(_width(row) * (sum(map(bool, row)) > 1) for row in rows)
         width, count = widths.most_common(1)[0]
         if width > 1 and count > len(lines) / 2:
             found[delimiter, width] = count + len(lines) * (delimiter == "\t")
@@ -83,6 +86,12 @@ def places(names: list[str], columns: Columns) -> list[int]:
         for own in columns.values()
     ]
     return [own[0] for own in found] if all(found) else []
+
+
+def _note_choices(header: list[str], columns: Columns, notes: Counter[str]) -> None:
+    for key, names in columns.items():
+        if len(found := [name for name in names if places(header, {key: [name]})]) > 1:
+            notes[f"files read by '{found[0]}' and not '{found[1]}' (`{key}` chooses)"] += 1
 
 
 def _lines(path: Path, encoding: str) -> list[str]:

@@ -10,7 +10,8 @@ from unrolled.data.corpus import WITHHELD
 from unrolled.data.detect import format_of
 from unrolled.data.readers import reuters
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.records import read_records, text_of
+from unrolled.data.readers.records import TEXT_KEYS, read_records, text_of
+from unrolled.data.readers.table import read_table
 from unrolled.settings.data import TextSource
 
 _LONG_PARAGRAPH = 200  # lines; past it a paragraph is cut, so that memory stays bounded
@@ -33,6 +34,10 @@ def read_text(path: Path, settings: TextSource) -> Iterator[list[str]]:
             records = read_records(path, settings.encoding, Counter())
             texts = (text_of(path, *record, settings.text_column) for record in records)
             found = _running_text(texts, settings.language)
+        case "table":
+            names = [settings.text_column] if settings.text_column else TEXT_KEYS
+            rows = read_table(path, settings.encoding, {"text_column": names})
+            found = _running_text((text for _, (text,) in rows), settings.language)
         case "reuters":
             found = _running_text(reuters.read_paragraphs(path, settings.encoding), "en")
         case "tokenized":
