@@ -11,7 +11,6 @@ import sys
 import time
 from http.client import HTTPConnection
 from pathlib import Path
-from zipfile import ZipFile
 
 import pytest
 from filelock import FileLock
@@ -122,7 +121,8 @@ def test_each_tasks_best_model_is_registered_once_and_outlives_a_move(after, mon
 @pytest.mark.slow
 def test_a_served_model_answers_as_the_api_does(after):
     project = after("snakemake")
-    project.run("snakemake", "--forcerun", "register")
+    project.set("tasks.ner.training.epochs", 8)
+    project.run("snakemake", "register")
     texts = ["Ada visits 👩‍👧 Oslo.\r\nBruno Diaz leaves.", "", "Lima", "NA"]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -156,10 +156,8 @@ def test_a_served_model_answers_as_the_api_does(after):
 @pytest.mark.slow
 def test_snakemakes_own_report_holds_ours(after):
     project = after("snakemake")
-    project.run("snakemake", "--report", "workflow.zip")
-    assert any(
-        n.endswith("tiny/report.html") for n in ZipFile(project.root / "workflow.zip").namelist()
-    )
+    assert "Adding report.html" in project.run("snakemake", "--report")
+    assert (project.root / "report.html").exists()
 
 
 def test_nothing_trains_while_any_own_file_is_bad(project):

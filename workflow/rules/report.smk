@@ -17,7 +17,7 @@ rule _report:
     input:
         pipeline.inputs("report"),
     output:
-        report(directory(f"reports/{NAME}"), htmlindex="report.html", category="Report"),
+        report(directory(f"reports/{NAME}"), patterns=["{page}.html"], category="Report"),
         f"records/{NAME}/report.json",
     log:
         f"logs/{NAME}/report.log",

@@ -4,6 +4,7 @@ from typing import Any
 
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
+from pandas import DataFrame
 
 from unrolled import TaskModel
 
@@ -12,8 +13,7 @@ class Served(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         self.model = TaskModel(context.artifacts["model"])
 
-    # MLflow would take an annotation of `model_input` for the signature.
-    def predict(self, context, model_input, params=None) -> Any:  # type: ignore[no-untyped-def]
+    def predict(self, context: Any, model_input: DataFrame, params: Any = None) -> Any:
         return self.model.predict(model_input.to_dict("records"))
 
 
