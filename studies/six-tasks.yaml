@@ -24,6 +24,7 @@ tasks:
       word_size: 100
       word_dropout: 0.6
       characters: {filters: {2: 32, 3: 64, 4: 32}, highways: 0}
+      document_votes: 2
     training: {epochs: 6, batch_tokens: 1024, learning_rate: 0.005, evaluations_per_epoch: 0.25}
   sst5: &sentiment
     kind: classification
