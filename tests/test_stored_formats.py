@@ -1,0 +1,48 @@
+"""What earlier releases stored still opens. The fixtures are never regenerated."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import unrolled
+from unrolled.data.corpus import Corpus
+from unrolled.data.examples import TaskData
+from unrolled.scoring.results import Results
+from unrolled.settings.checks import load_study
+
+FIRST = Path(__file__).parent / "format-1"
+ANSWERS = json.loads((FIRST / "answers.json").read_text())
+
+
+def flat(value):
+    value = getattr(value, "__dict__", value)
+    value = value.tolist() if hasattr(value, "tolist") else value
+    parts = value.values() if isinstance(value, dict) else value
+    return (
+        [x for part in parts for x in flat(part)]
+        if isinstance(value, dict | list | tuple)
+        else [value]
+    )
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_model_gives_the_answer_that_it_gave(name):
+    method, text, answer = ANSWERS[name]
+    found = getattr(unrolled.load(FIRST / "models" / name), method)(text)
+    assert flat(found) == pytest.approx(answer, abs=2e-3)
+
+
+def test_parameters_prepared_data_and_results_open():
+    assert load_study(FIRST / "params.yaml").tasks["ner"].model.hidden == 8
+    assert Corpus(FIRST / "corpus").words[0] == "."
+    assert all(sentence.spans for sentence in TaskData(FIRST / "task").examples("test"))
+    assert len(Results.load(FIRST / "models/ner").curve) == 8
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    path = shutil.copytree(FIRST / "models/kn", tmp_path / "kn") / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    with pytest.raises(unrolled.UserError, match=r"model\.json: has format 2.*Upgrade"):
+        unrolled.load(path.parent)
