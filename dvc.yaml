@@ -148,6 +148,7 @@ stages:
         - src/unrolled/settings/base.py
         - src/unrolled/settings/embeddings.py
         - src/unrolled/settings/training.py
+        - src/unrolled/training/checkpoint_files.py
       outs:
         - results/${name}/embeddings/${key}
         - records/${name}/train_word2vec@${key}.json
@@ -186,6 +187,7 @@ stages:
         - src/unrolled/settings/embeddings.py
         - src/unrolled/settings/training.py
         - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
@@ -265,6 +267,7 @@ stages:
         - src/unrolled/settings/embeddings.py
         - src/unrolled/settings/training.py
         - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
@@ -447,6 +450,7 @@ stages:
       - src/unrolled/tasks/word_model.py
       - src/unrolled/tasks/word_network.py
       - src/unrolled/training/checkpoint.py
+      - src/unrolled/training/checkpoint_files.py
       - src/unrolled/training/device.py
       - src/unrolled/training/loop.py
       - src/unrolled/training/optimizer.py
@@ -531,6 +535,7 @@ stages:
         - src/unrolled/tasks/word_model.py
         - src/unrolled/tasks/word_network.py
         - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
@@ -785,6 +790,7 @@ stages:
         - src/unrolled/tasks/evaluation.py
         - src/unrolled/tasks/judges.py
         - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
@@ -918,6 +924,7 @@ stages:
         - src/unrolled/settings/language.py
         - src/unrolled/settings/training.py
         - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
@@ -1072,6 +1079,7 @@ stages:
         - src/unrolled/settings/gradients.py
         - src/unrolled/settings/training.py
         - src/unrolled/training/checkpoint.py
+        - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py

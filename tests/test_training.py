@@ -59,6 +59,20 @@ def test_a_killed_run_ends_exactly_as_an_undisturbed_one(job, scores, die_at):
     torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), atol=0, rtol=0)
 
 
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[: len(b) // 2], lambda b: b[:200] + bytes(64) + b[264:], lambda b: b""]
+)
+def test_a_torn_checkpoint_gives_way_to_the_one_before(job, damage):
+    whole, resumed = Toy(range(1, 9)), Toy(range(1, 9))
+    curve = whole.train(job("whole"))
+    with pytest.raises(Killed):
+        Toy(range(1, 9), die_at=7).train(job())
+    path = job().scratch / "checkpoint.pt"
+    path.write_bytes(damage(path.read_bytes()))
+    assert resumed.train(job()) == curve
+    assert next(resumed.calls) == 16 - 6
+
+
 def test_training_stops_out_of_patience_and_keeps_the_last_of_the_best(job):
     toy = Toy([0, 0, 0, 5, 5, 3, 9, 9])
     assert [point["epoch"] for point in toy.train(job(), patience=2)] == [0.5, 1, 1.5, 2, 2.5, 3]
@@ -80,7 +94,7 @@ def test_the_mean_of_the_last_weights_is_scored_and_training_goes_on_from_its_ow
         toy.train(job(str(share)), average=share, **options)
     means = [torch.stack(plain.seen[4:end]).mean(0) for end in range(5, 9)]
     torch.testing.assert_close(averaged.seen, plain.seen[:4] + means)
-    assert torch.equal(averaged.model[2].weight, averaged.seen[6])
+    assert torch.equal(averaged.model[2].weight, averaged.seen[7])
 
 
 @pytest.mark.parametrize(("clip", "moved"), [(None, 0.5), (1, 0.1)])

@@ -3,3 +3,5 @@ cores: all
 rerun-triggers: mtime
 rerun-incomplete: true
 scheduler: greedy
+# The pipeline takes a lock of its own, which a killed run cannot leave behind.
+nolock: true

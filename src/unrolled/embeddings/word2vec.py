@@ -20,7 +20,8 @@ from unrolled.scoring.results import Results, Score
 from unrolled.scoring.word_vectors import SIMILARITY_FILES, analogy_scores, similarity_scores
 from unrolled.settings.embeddings import Word2VecSettings
 from unrolled.settings.training import Compute
-from unrolled.storage import replacing, write_json
+from unrolled.storage import write_json
+from unrolled.training.checkpoint_files import last_checkpoint, next_checkpoint
 from unrolled.training.progress_bar import progress_bar
 
 # gensim sums its loss in float32, which stops growing on a large corpus. Training a block at a
@@ -110,8 +111,8 @@ def _fit(
 
     path, saved_at = job.scratch / "checkpoint.npz", time.monotonic()
     losses: list[float] = []
-    if path.exists():
-        with np.load(path) as saved:
+    if last := last_checkpoint(path):
+        with np.load(last) as saved:
             model.wv.vectors, model.syn1neg = saved["vectors"], saved["contexts"]
             losses = saved["losses"].tolist()
 
@@ -140,7 +141,7 @@ def _fit(
             if block == per_epoch - 1:
                 job.log(point(epoch + 1))
             if step == total - 1 or time.monotonic() - saved_at >= checkpoint_seconds:
-                with replacing(path) as partial:
+                with next_checkpoint(path) as partial:
                     np.savez(
                         partial, vectors=model.wv.vectors, contexts=model.syn1neg, losses=losses
                     )

@@ -29,14 +29,16 @@ def register_models(job: Job, study: str, folders: list[Path], metrics: dict[str
         shutil.copytree(source / "embedding", job.output / task / "embedding")
         first = runs[source].scores[0]
         chosen[task] = {"system": first.system, "seed": first.seed, "from": source.as_posix()}
-        with warnings.catch_warnings(action="ignore"):  # MLflow's advice on how to call it
+        from unrolled.pipeline.store import reaching_store  # MLflow takes seconds to import
+
+        with reaching_store(), warnings.catch_warnings(action="ignore"):
             _register(study, task, job.output / task, chosen[task])
     write_json(job.output / "chosen.json", {"tasks": chosen})
 
 
 def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> None:
     """A model that is already the newest version is left alone."""
-    import mlflow  # it takes seconds to import
+    import mlflow
 
     from unrolled.pipeline.store import open_experiment
 

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from snakemake.io import ancient
 
 from unrolled.errors import UserError
@@ -41,6 +42,7 @@ class Rules:
         self._workflow, self._ledger = workflow, Ledger(self.graph)
         self.started = Path(".snakemake", f"{self.study.name}.started")
         self.marker = self.started.with_suffix(".outdated")
+        self._lock = FileLock(self.started.with_suffix(".lock"), thread_local=False)
         if workflow.is_main_process:
             self.started.parent.mkdir(exist_ok=True)
             self.started.write_text(str(time.time_ns()))
@@ -70,6 +72,10 @@ class Rules:
         return set(self._ledger.outdated(self.forced))
 
     def _start(self) -> None:
+        try:  # unlike Snakemake's own lock, the system frees this one when the run is killed
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            sys.exit(f"error: {self.study.name} is already running here. Wait for it, or stop it.")
         os.environ[FORCE] = ",".join(self.forced)
         # After `dvc pull` or `dvc checkout`, a good output has no kept copy, and Snakemake is
         # about to delete it if an earlier stage is outdated.

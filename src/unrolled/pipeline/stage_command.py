@@ -1,6 +1,7 @@
 """The command line of ``workflow/scripts/stage.py``."""
 
 import argparse
+import errno
 import os
 import signal
 import sys
@@ -12,6 +13,8 @@ from unrolled.pipeline.run import run_stage
 from unrolled.pipeline.trial import try_own_files
 
 FORCE = "UNROLLED_FORCE"  # `all`, or stage names with commas between them
+_MLFLOW = {"LOGGING_LEVEL": "WARNING", "ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}
+_MLFLOW["HTTP_REQUEST_MAX_RETRIES"] = "1"  # its own would hold up training for minutes at a time
 
 
 def main() -> None:
@@ -29,8 +32,8 @@ def main() -> None:
         for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
             os.environ[variable] = str(graph.study.compute.threads)
         os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-        os.environ["MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"] = "false"
-        os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+        for variable, value in _MLFLOW.items():
+            os.environ.setdefault(f"MLFLOW_{variable}", value)
         force = {"all", arguments.stage} & set(os.environ.get(FORCE, "").split(","))
         if graph.stages[arguments.stage].tags:
             try_own_files(graph)
@@ -39,3 +42,16 @@ def main() -> None:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(f"{arguments.stage}: stopped. Run it again to go on from its last checkpoint.")
+    except Exception as error:
+        if not _out_of_space(error):
+            raise
+        remedy = "Make room (results/.cache can go) and run it again: its checkpoints are kept."
+        sys.exit(f"error: {arguments.stage}: the disk is full. {remedy}")
+
+
+def _out_of_space(error: BaseException | None) -> bool:
+    """Libraries wrap the system's error in their own, or only quote it."""
+    signs = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
+    return error is not None and (
+        any(sign in str(error) for sign in signs) or _out_of_space(error.__context__)
+    )

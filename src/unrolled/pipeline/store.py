@@ -2,11 +2,13 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
 
 from unrolled.errors import UserError
 
@@ -14,6 +16,15 @@ _PATHS = (
     *(("experiments", "artifact_location"), ("runs", "artifact_uri")),
     *(("logged_models", "artifact_location"), ("model_versions", "storage_location")),
 )
+
+
+@contextmanager
+def reaching_store() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        remedy = "Check it and run again: no work is lost. MLFLOW_TRACKING_URI names the server."
+        raise UserError(f"The MLflow store failed: {str(error)[:300]}\n{remedy}") from error
 
 
 def open_experiment(study: str) -> tuple[MlflowClient, str]:

@@ -1,5 +1,6 @@
 """Each training stage as an MLflow run, in one experiment a study."""
 
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,10 +17,12 @@ from mlflow.exceptions import MlflowException
 from unrolled.job import CurvePoint, Job
 from unrolled.pipeline.records import Record
 from unrolled.pipeline.stage import Stage
-from unrolled.pipeline.store import open_experiment
+from unrolled.pipeline.store import open_experiment, reaching_store
 from unrolled.reporting.figures import draw_curves
 from unrolled.scoring.results import Results
 from unrolled.storage import replacing
+
+_BATCH = 1000  # metrics, which is the most that MLflow takes at once
 
 
 @contextmanager
@@ -27,23 +30,46 @@ def tracked(
     job: Job, study: str, stage: Stage, recipe: Record, commit: str | None
 ) -> Iterator[Job]:
     """Yield the job with a ``log`` that reaches MLflow. A resumed job goes on with its own run."""
-    client, experiment = open_experiment(study)
-    run = _resumed_run(client, job) or _new_run(client, experiment, job, stage, recipe, commit)
+    with reaching_store():
+        client, experiment = open_experiment(study)
+        run = _resumed_run(client, job) or _new_run(client, experiment, job, stage, recipe, commit)
+    unsent: list[Metric] = []
+
+    def send() -> None:
+        while unsent:
+            client.log_batch(run, unsent[:_BATCH])
+            del unsent[:_BATCH]
 
     def log(point: CurvePoint) -> None:
         values = {name: value for name, value in point.items() if name != "step"}
-        client.log_batch(run, _metrics(values, int(point["step"])))
+        unsent.extend(_metrics(values, int(point["step"])))
+        with _if_possible(stage):
+            send()
 
     status = "FAILED"
     try:
         yield replace(job, log=log)
-        _log_results(client, run, job)
         status = "FINISHED"
     except (KeyboardInterrupt, SystemExit):
         status = "KILLED"
         raise
     finally:
-        client.set_terminated(run, status)
+        with _if_possible(stage):
+            send()
+            if status == "FINISHED":
+                _log_results(client, run, job)
+            client.set_terminated(run, status)
+
+
+@contextmanager
+def _if_possible(stage: Stage) -> Iterator[None]:
+    """Once training has begun, losing the store costs none of it."""
+    try:
+        yield
+    except (MlflowException, OSError) as error:
+        kept = f"Going on: the scores and the curve will be in {stage.output}."
+        reason = str(error).partition("\n")[0][:200]
+        print(f"warning: could not log to MLflow ({reason}). {kept}", file=sys.stderr)
 
 
 def _resumed_run(client: MlflowClient, job: Job) -> str | None:

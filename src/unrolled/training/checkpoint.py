@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.job import CurvePoint
-from unrolled.storage import replacing
+from unrolled.training.checkpoint_files import last_checkpoint, next_checkpoint
 from unrolled.training.optimizer import Optimizer
 
 
@@ -43,16 +43,16 @@ def save(path: Path, model: nn.Module, optimizer: Optimizer, progress: Progress)
         "random": torch.get_rng_state(),
         "gpu_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
     }
-    with replacing(path) as partial:
-        torch.save(state, partial)
+    with next_checkpoint(path) as partial, partial.open("wb") as file:
+        torch.save(state, file)
 
 
 def restore(path: Path, model: nn.Module, optimizer: Optimizer) -> Progress:
     """Load the checkpoint into the model and optimizer, if there is one."""
-    if not path.exists():
+    if not (last := last_checkpoint(path)):
         return Progress()
     device = optimizer.weights[0].device
-    state = torch.load(path, map_location=device, weights_only=True)
+    state = torch.load(last, map_location=device, weights_only=True)
     model.load_state_dict(state["weights"], strict=False)
     optimizer.load_state_dict(state["optimizer"])
     torch.set_rng_state(state["random"].cpu())
