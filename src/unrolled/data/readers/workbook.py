@@ -1,0 +1,63 @@
+"""The cells of an xlsx file, as text."""
+
+import warnings
+from datetime import datetime, time
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+from unrolled.errors import InputError
+
+Row = tuple[int, list[str]]  # the line where it starts, and its cells
+
+
+def is_workbook(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"PK\x03\x04"
+
+
+def read_workbook(path: Path) -> list[Row]:
+    return only_sheet(path, read_sheets(path))
+
+
+def only_sheet(path: Path, sheets: dict[str, list[Row]]) -> list[Row]:
+    if len(sheets) != 1:
+        problem = f"has {len(sheets)} sheets that could hold the data ({', '.join(sheets)})."
+        raise InputError(path, None, f"{problem} Save each sheet that you need as a file.")
+    return next(iter(sheets.values()))
+
+
+def read_sheets(path: Path) -> dict[str, list[Row]]:
+    """Those that hold anything. Every row of a sheet is as wide as its widest."""
+    from openpyxl import load_workbook  # few files need it
+
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            sheets = {
+                sheet.title: list(sheet.values) for sheet in load_workbook(file, data_only=True)
+            }
+            written = {sheet.title: list(sheet.iter_rows()) for sheet in load_workbook(file)}
+    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
+        problem = f"is a zip file but no xlsx workbook ({error}). Unpack it, or save it as CSV."
+        raise InputError(path, None, problem) from error
+    found = {
+        name: [
+            (number, [_text(value, cell) for value, cell in zip(*row, strict=True)])
+            for number, row in enumerate(zip(rows, written[name], strict=True), 1)
+        ]
+        for name, rows in sheets.items()
+    }
+    return {name: rows for name, rows in found.items() if any(any(cells) for _, cells in rows)}
+
+
+def _text(value: Any, cell: Any) -> str:
+    """A spreadsheet takes a text such as ``=)`` for a formula. With no result, it is that text."""
+    if cell.data_type == "f" and (value is None or str(value).startswith("#")):
+        value = cell.value
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
