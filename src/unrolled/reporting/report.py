@@ -87,8 +87,8 @@ def write_report(
     write_csv(out / "results.csv", [field.name for field in fields(Score)], scores)
     write_json(out / "provenance.json", {"stages": provenance})
     titles = {s: table.title for table in reversed(settings.tables.values()) for s in table.systems}
-    if any(run.curve for run in runs):
-        draw_curves(runs, out / "curves.png", titles)
+    if curved := [run for run in runs if len(run.curve) > 1]:
+        draw_curves(curved, out / "curves.png", titles)
     if metrics:
         compared = [table for table in tasks if "random" in table.values]
         draw_gains(compared or tasks, out / "pretraining.png")

@@ -75,8 +75,9 @@ class Translations:
         edges = np.unique(np.quantile(words, np.linspace(0, 1, _BINS + 1)[1:], method="lower"))
         bins = [np.flatnonzero(edges.searchsorted(words) == index) for index in range(len(edges))]
         scorers = [TranslationScorer([examples[i]["target"] for i in rows]) for rows in bins]
-        labels = [f"{words[rows].min()} to {words[rows].max()}" for rows in bins]
-        figure, (ax,) = grid(1, 1, (6.5, 3.8))
+        ends = (sorted({words[rows].min(), words[rows].max()}) for rows in bins)
+        labels = [" to ".join(map(str, own)) for own in ends]
+        figure, (ax,) = grid(1, 1, (7.5, 3.8))
         cells = [["(sentences)", *(f"{len(rows):,}" for rows in bins)]]
         for system, colour in colours_of(systems).items():
             parts = ([tests[system][i]["predicted"] for i in rows] for rows in bins)
@@ -85,7 +86,7 @@ class Translations:
             cells.append([system, *(f"{score:.1f}" for score in scores)])
         ax.set(xlabel="words in the source", ylabel=" ".join(table.lead), ylim=(0, None))
         ax.set_title(table.title, fontsize="medium")
-        ax.legend(frameon=False)
+        figure.legend(frameon=False, loc="outside right center")
         figure.savefig(out / f"lengths-{table.task}.png", dpi=90)
         return [
             *(f"### {table.task}: test {table.metric} by words in the source", ""),
