@@ -248,7 +248,10 @@ def test_generate_fill_and_export(study, tmp_path):
     [
         (["generate", "nowhere"], "nowhere: holds no model"),
         (["generate", "results/tiny/embeddings/bilm"], "holds a bilm model"),
-        (["generate", "nowhere", "--top-p", "0"], "--top-p must be above 0"),
+        (
+            ["generate", "results/tiny/language_models/trained/kn3", "--top-p", "0"],
+            "top-p must be above 0",
+        ),
         (["fill", "results/tiny/embeddings/bilm", "no blank"], "has 0 blanks"),
         (["export-arpa", "results/tiny/language_models/trained/elman", "x"], "a kneser_ney model"),
         (["export-arpa", "results/tiny/language_models/trained/kn3", "src"], "cannot be written"),

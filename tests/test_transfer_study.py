@@ -202,7 +202,7 @@ def test_a_budget_is_met_at_any_depth(study):
 def test_a_one_directional_tagger_cannot_see_ahead(study):
     for name, blind in (("ahead", True), ("flat", False)):
         model = MODELS["tagging"].load(Path("results/tiny/variants", name))
-        first, second = model(Words([["Ada", "visits"], ["Ada", "Oslo"]], CPU))[:, 0]
+        first, second = model([Sentence(["Ada", "visits"]), Sentence(["Ada", "Oslo"])])[0][:, 0]
         assert torch.allclose(first, second) == blind
 
 
