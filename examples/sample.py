@@ -26,8 +26,8 @@ TIMES = ["hier", "lundi", "en mars", "cet été", "dans la nuit", "à l'aube", "
 SOUNDS = ["ba", "cé", "dou", "fi", "ga", "lè", "mon", "ni", "ro", "sé", "tan", "vi"]
 
 
-def names(rng: random.Random, start: str) -> list[str]:
-    return [(start + "".join(rng.choices(SOUNDS, k=3))).title() for _ in range(150)]
+def name(rng: random.Random, kind: str) -> str:
+    return ("a" * (kind == "ORG") + "".join(rng.choices(SOUNDS, k=rng.randint(2, 4)))).title()
 
 
 def sentence(rng: random.Random, known: dict[str, list[str]]) -> dict[str, object]:
@@ -36,6 +36,7 @@ def sentence(rng: random.Random, known: dict[str, list[str]]) -> dict[str, objec
     for index, part in enumerate(re.split(r"[{}]", rng.choice(FRAMES))):
         word = rng.choice(known.get(part, TIMES)) if index % 2 else part
         if part in known:
+            word = name(rng, part) if rng.random() < 0.2 else word  # real text has new names too
             spans.append([len(text), len(text) + len(word), part])
         text += word
     return {"text": text[0].upper() + text[1:], "label": spans}
@@ -43,14 +44,14 @@ def sentence(rng: random.Random, known: dict[str, list[str]]) -> dict[str, objec
 
 def main(folder: Path) -> None:
     rng = random.Random(1)
-    known = {"PER": names(rng, ""), "LOC": names(rng, ""), "ORG": names(rng, "a")}
+    known = {kind: [name(rng, kind) for _ in range(100)] for kind in ("PER", "LOC", "ORG")}
     (folder / "texts").mkdir(parents=True)
     labelled = set()
-    for name, count in (("labels.jsonl", 300), ("later.jsonl", 100)):
+    for file, count in (("labels.jsonl", 300), ("later.jsonl", 100)):
         records = [sentence(rng, known) for _ in range(count)]
         labelled |= {record["text"] for record in records}
         lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-        (folder / name).write_text("".join(lines), encoding="utf-8")
+        (folder / file).write_text("".join(lines), encoding="utf-8")
     for number in range(1, 11):
         texts = (str(sentence(rng, known)["text"]) for _ in range(400))
         text = " ".join(text for text in texts if text not in labelled)

@@ -15,6 +15,7 @@ from unrolled.errors import InputError, UserError
 from unrolled.project.scaffold import INPUTS
 
 _SHARED = ("encoding", "language")  # between the text and the labels
+_PLENTY = 100_000
 _TELLING = 8  # words, from which a repeated sentence is unlikely to be a stock phrase
 
 
@@ -23,6 +24,7 @@ class OwnData:
     text: LooseFiles | None = None
     labels: dict[str, LooseFiles] = field(default_factory=dict)  # by split
     words: int = 0  # of the text
+    distinct: set[str] = field(default_factory=set)  # likewise, up to a number that is plenty
     examples: int = 0  # for training
     tokens: int = 0  # in those
     notes: Counter[str] = field(default_factory=Counter)
@@ -42,6 +44,7 @@ class OwnData:
             for path in own.text.files:
                 for words in read_text(path, own.text.settings):
                     own.words += len(words)
+                    own.distinct.update(words if len(own.distinct) < _PLENTY else ())
                     leaked = len(words) >= _TELLING and " ".join(words) in held
                     own.notes[
                         "dev and test sentences that are in the text, and flatter scores"

@@ -32,7 +32,9 @@ def parameters(
     ]
     if own.text:
         written = own.text.settings.model_dump(exclude_unset=True, exclude={"source", "train"})
-        lines += _pretraining(own.words, {"source": "text", "train": "**/*"} | written)
+        lines += _pretraining(
+            own.words, len(own.distinct), {"source": "text", "train": "**/*"} | written
+        )
     if own.labels:
         lines += _task(task, own, {"source": "labels"} | patterns | options)
     seeds = [1, 2, 3] if own.examples < _FEW else [1]
@@ -45,7 +47,7 @@ def parameters(
     return "\n".join(lines) + "\n"
 
 
-def _pretraining(words: int, source: dict[str, Any]) -> list[str]:
+def _pretraining(words: int, distinct: int, source: dict[str, Any]) -> list[str]:
     hidden = 64 if words < 200_000 else 128 if words < 10_000_000 else 256
     vectors = {
         "corpus": "plain",
@@ -54,7 +56,8 @@ def _pretraining(words: int, source: dict[str, Any]) -> list[str]:
         "epochs": _between(3, 6_000_000 / words, 10),
     }
     model: dict[str, Any] = {"hidden": hidden, "layers": 2}
-    model |= {"vocabulary": _between(2000, words / 50, 16000)}
+    # Some words must fall outside it, or the biLM never learns what to do with an unknown one.
+    model["vocabulary"] = _between(3, min(max(2000, words / 50), distinct / 2), 16000)
     epochs = _between(1, _BILM_WORDS / words, 6)
     model |= {"tied_words": True, "dropout": 0.1 if epochs > 1 else 0}
     training: dict[str, Any] = {"epochs": epochs, "batch_tokens": _between(256, words / 200, 1024)}
