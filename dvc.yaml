@@ -1089,6 +1089,8 @@ stages:
 
   register:
     cmd: python3 workflow/scripts/stage.py params.yaml register
+    params:
+      - params.yaml:
     deps:
       - results/${name}
       - src/unrolled/storage.py

@@ -228,7 +228,7 @@ class Graph:
         metrics = {name: task.metric for name, task in self.study.tasks.items()}
         arguments = {"study": self.study.name, "folders": folders, "metrics": metrics}
         action = "pipeline.register:register_models"
-        return Stage("register", self.best, action, arguments, inputs=tuple(folders))
+        return Stage("register", self.best, action, arguments, (WHOLE_FILE,), tuple(folders))
 
     def _report(self, stages: list[Stage]) -> Stage:
         read = [stage for stage in stages if stage.output.is_relative_to(self.results)]
