@@ -50,11 +50,13 @@ stages:
         - corpora.${key}
       deps:
         - data/raw/${name}
+        - src/unrolled/processes.py
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
         - src/unrolled/data/dataset.py
         - src/unrolled/data/detect.py
         - src/unrolled/data/examples.py
+        - src/unrolled/data/limits.py
         - src/unrolled/data/readers/classes.py
         - src/unrolled/data/readers/columns.py
         - src/unrolled/data/readers/lines.py
@@ -67,8 +69,10 @@ stages:
         - src/unrolled/data/readers/text.py
         - src/unrolled/data/readers/trees.py
         - src/unrolled/data/readers/workbook.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/tags.py
         - src/unrolled/data/tokenize_corpus.py
+        - src/unrolled/data/tokenized_shards.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/data.py
@@ -89,6 +93,7 @@ stages:
         - src/unrolled/data/dataset.py
         - src/unrolled/data/detect.py
         - src/unrolled/data/examples.py
+        - src/unrolled/data/limits.py
         - src/unrolled/data/pairs.py
         - src/unrolled/data/prepare.py
         - src/unrolled/data/readers/brat.py
@@ -141,6 +146,7 @@ stages:
         - data/prepared/${name}/corpora/${item.corpus}
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/vocabulary.py
         - src/unrolled/embeddings/word2vec.py
         - src/unrolled/scoring/results.py
@@ -165,6 +171,8 @@ stages:
         - src/unrolled/storage.py
         - src/unrolled/data/batching.py
         - src/unrolled/data/corpus.py
+        - src/unrolled/data/shards.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/vocabulary.py
         - src/unrolled/embeddings/bilm.py
         - src/unrolled/embeddings/folder.py
@@ -181,6 +189,7 @@ stages:
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/results.py
         - src/unrolled/settings/base.py
@@ -189,8 +198,10 @@ stages:
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
+        - src/unrolled/training/gradient.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
+        - src/unrolled/training/team.py
       outs:
         - results/${name}/embeddings/${key}
         - records/${name}/train_bilm@${key}.json
@@ -204,6 +215,7 @@ stages:
       deps:
         - ${item.from}
         - src/unrolled/storage.py
+        - src/unrolled/data/limits.py
         - src/unrolled/data/readers/lines.py
         - src/unrolled/data/readers/vectors.py
         - src/unrolled/data/vocabulary.py
@@ -222,6 +234,7 @@ stages:
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/embeddings.py
@@ -244,6 +257,8 @@ stages:
         - src/unrolled/data/batching.py
         - src/unrolled/data/corpus.py
         - src/unrolled/data/examples.py
+        - src/unrolled/data/shards.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/tags.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/data/vocabulary.py
@@ -261,6 +276,7 @@ stages:
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/results.py
         - src/unrolled/settings/base.py
@@ -269,8 +285,10 @@ stages:
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
+        - src/unrolled/training/gradient.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
+        - src/unrolled/training/team.py
       outs:
         - results/${name}/embeddings/${key}
         - records/${name}/continue_bilm@${key}.json
@@ -352,6 +370,7 @@ stages:
         - src/unrolled/nn/scalar_mix.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/answers.py
         - src/unrolled/scoring/clusters.py
@@ -414,6 +433,7 @@ stages:
       - src/unrolled/nn/shapes.py
       - src/unrolled/nn/softmax.py
       - src/unrolled/nn/table.py
+      - src/unrolled/nn/transfer.py
       - src/unrolled/nn/wide_lstm.py
       - src/unrolled/scoring/answers.py
       - src/unrolled/scoring/clusters.py
@@ -452,8 +472,10 @@ stages:
       - src/unrolled/training/checkpoint.py
       - src/unrolled/training/checkpoint_files.py
       - src/unrolled/training/device.py
+      - src/unrolled/training/gradient.py
       - src/unrolled/training/loop.py
       - src/unrolled/training/optimizer.py
+      - src/unrolled/training/team.py
     outs:
       - results/${name}/tasks/${item.task}/${item.embedding}/seed${item.seed}
       - records/${name}/finetune@${key}.json
@@ -499,6 +521,7 @@ stages:
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
         - src/unrolled/nn/table.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/answers.py
         - src/unrolled/scoring/clusters.py
@@ -537,8 +560,10 @@ stages:
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
+        - src/unrolled/training/gradient.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
+        - src/unrolled/training/team.py
       outs:
         - results/${name}/variants/${key}
         - records/${name}/finetune_variant@${key}.json
@@ -581,6 +606,7 @@ stages:
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
         - src/unrolled/nn/table.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/answers.py
         - src/unrolled/scoring/clusters.py
@@ -620,14 +646,17 @@ stages:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/variants
         - results/${name}/language_models/trained/${item.language_model}
+        - src/unrolled/model_kinds.py
         - src/unrolled/storage.py
         - src/unrolled/data/batching.py
         - src/unrolled/data/corpus.py
         - src/unrolled/data/dataset.py
         - src/unrolled/data/examples.py
+        - src/unrolled/data/limits.py
         - src/unrolled/data/readers/lines.py
         - src/unrolled/data/readers/nbest.py
         - src/unrolled/data/splits.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/subwords.py
         - src/unrolled/data/tags.py
         - src/unrolled/data/tokenizer.py
@@ -642,7 +671,6 @@ stages:
         - src/unrolled/language/kneser_ney.py
         - src/unrolled/language/neural.py
         - src/unrolled/language/symbols.py
-        - src/unrolled/model_kinds.py
         - src/unrolled/nn/attention.py
         - src/unrolled/nn/cells.py
         - src/unrolled/nn/characters.py
@@ -657,6 +685,7 @@ stages:
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
         - src/unrolled/nn/table.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/answers.py
         - src/unrolled/scoring/clusters.py
@@ -720,6 +749,7 @@ stages:
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
         - src/unrolled/nn/table.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/probes/translators.py
         - src/unrolled/settings/base.py
@@ -772,6 +802,7 @@ stages:
         - src/unrolled/nn/scalar_mix.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/probes/labels.py
         - src/unrolled/scoring/answers.py
@@ -792,8 +823,10 @@ stages:
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
+        - src/unrolled/training/gradient.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
+        - src/unrolled/training/team.py
       outs:
         - results/${name}/probes/${key}
         - records/${name}/probe_labels@${key}.json
@@ -812,6 +845,7 @@ stages:
         - src/unrolled/storage.py
         - src/unrolled/data/batching.py
         - src/unrolled/data/dataset.py
+        - src/unrolled/data/limits.py
         - src/unrolled/data/readers/lines.py
         - src/unrolled/data/readers/senses.py
         - src/unrolled/data/tokenizer.py
@@ -832,6 +866,7 @@ stages:
         - src/unrolled/nn/scalar_mix.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/probes/senses.py
         - src/unrolled/scoring/results.py
@@ -861,6 +896,7 @@ stages:
         - src/unrolled/storage.py
         - src/unrolled/data/batching.py
         - src/unrolled/data/corpus.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/data/vocabulary.py
         - src/unrolled/embeddings/bilm.py
@@ -879,6 +915,7 @@ stages:
         - src/unrolled/nn/scalar_mix.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/probes/contexts.py
         - src/unrolled/scoring/word_vectors.py
@@ -902,6 +939,7 @@ stages:
         - data/prepared/${name}/corpora/${item.corpus}
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/embeddings/folder.py
         - src/unrolled/language/kneser_ney.py
@@ -918,6 +956,7 @@ stages:
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/results.py
         - src/unrolled/settings/base.py
@@ -926,8 +965,10 @@ stages:
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
+        - src/unrolled/training/gradient.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
+        - src/unrolled/training/team.py
       outs:
         - results/${name}/language_models/trained/${key}
         - records/${name}/train_language_model@${key}.json
@@ -944,6 +985,7 @@ stages:
         - results/${name}/language_models/trained/${item.model}
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/embeddings/folder.py
         - src/unrolled/language/adapt.py
@@ -962,12 +1004,16 @@ stages:
         - src/unrolled/nn/recurrent.py
         - src/unrolled/nn/shapes.py
         - src/unrolled/nn/softmax.py
+        - src/unrolled/nn/transfer.py
         - src/unrolled/nn/wide_lstm.py
         - src/unrolled/scoring/results.py
         - src/unrolled/settings/base.py
         - src/unrolled/settings/language.py
         - src/unrolled/settings/training.py
         - src/unrolled/training/device.py
+        - src/unrolled/training/gradient.py
+        - src/unrolled/training/optimizer.py
+        - src/unrolled/training/team.py
       outs:
         - results/${name}/language_models/adapted/${key}
         - records/${name}/adapt@${key}.json
@@ -982,6 +1028,7 @@ stages:
         - results/${name}/language_models
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/language/mixture.py
         - src/unrolled/language/scores.py
@@ -999,8 +1046,10 @@ stages:
         - samples.${key}
       deps:
         - results/${name}/language_models/trained/${item.model}
+        - src/unrolled/model_kinds.py
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/embeddings/folder.py
         - src/unrolled/language/interface.py
@@ -1008,7 +1057,6 @@ stages:
         - src/unrolled/language/neural.py
         - src/unrolled/language/sampling.py
         - src/unrolled/language/symbols.py
-        - src/unrolled/model_kinds.py
         - src/unrolled/nn/cells.py
         - src/unrolled/nn/class_softmax.py
         - src/unrolled/nn/cross_entropy.py
@@ -1036,6 +1084,7 @@ stages:
         - results/${name}/language_models/trained
         - src/unrolled/storage.py
         - src/unrolled/data/corpus.py
+        - src/unrolled/data/spooling.py
         - src/unrolled/data/tokenizer.py
         - src/unrolled/embeddings/folder.py
         - src/unrolled/gradients/jacobians.py
@@ -1081,8 +1130,10 @@ stages:
         - src/unrolled/training/checkpoint.py
         - src/unrolled/training/checkpoint_files.py
         - src/unrolled/training/device.py
+        - src/unrolled/training/gradient.py
         - src/unrolled/training/loop.py
         - src/unrolled/training/optimizer.py
+        - src/unrolled/training/team.py
       outs:
         - results/${name}/recall/${key}
         - records/${name}/train_recall@${key}.json
@@ -1118,6 +1169,7 @@ stages:
       - src/unrolled/storage.py
       - src/unrolled/data/corpus.py
       - src/unrolled/data/examples.py
+      - src/unrolled/data/spooling.py
       - src/unrolled/data/tags.py
       - src/unrolled/data/tokenizer.py
       - src/unrolled/data/vocabulary.py

@@ -67,7 +67,7 @@ def main() -> None:
                     operations.clear()
                     started = time.process_time()
                 with mixed_precision(Compute(precision=name), device):
-                    loss, _ = objective.loss(batch, None)
+                    loss, _ = objective.loss(objective.part(batch, 0, 1).inputs, None)
                 loss.backward()
                 optimizer.step(0.5)
             seconds = time.process_time() - started

@@ -125,7 +125,7 @@ def test_a_learned_start_is_trained_in_mid_epoch():
     text = RunningText(model, TUNE, TUNE, StreamTraining(steps=3, batch_tokens=3), 1)
     carried, trained = None, []
     for batch in text.batches(0)[:17]:
-        loss, carried = text.loss(batch, carried)
+        loss, carried = text.loss(text.part(batch, 0, 1).inputs, carried)
         trained.append(bool(torch.autograd.grad(loss, model.body.start.weight)[0].any()))
     assert sum(trained[1:]) == 2  # of 16 batches of 3 steps, two open one of the lines of 8
 

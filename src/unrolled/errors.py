@@ -14,6 +14,10 @@ class InputError(UserError):
     def __init__(self, path: Path, line: int | None, problem: str) -> None:
         super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
 
+    def __reduce__(self) -> tuple[type[UserError], tuple[str]]:
+        """From a worker process, only the message comes back."""
+        return UserError, (str(self),)
+
 
 def suggest(wrong: object, valid: list[str]) -> str:
     """A sentence naming the nearest valid value, or all of them if none is near."""

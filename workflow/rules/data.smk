@@ -42,6 +42,7 @@ rule _tokenize:
     wildcard_constraints:
         name=one_of(study.corpora),
     priority: 3
+    threads: lambda wildcards: study.corpora[wildcards.name].workers
     shell:
         "{STAGE} tokenize@{wildcards.name} 2>&1 | tee {log}"
 

@@ -39,9 +39,9 @@ rule _train_bilm:
     wildcard_constraints:
         name=one_of(study.bilm),
     priority: 2
-    threads: study.compute.threads
+    threads: pipeline.threads("train_bilm@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("train_bilm@{name}"),
     shell:
         "{STAGE} train_bilm@{wildcards.name} 2>&1 | tee {log}"
 
@@ -70,9 +70,9 @@ rule _continue_bilm:
         f"logs/{NAME}/continue_bilm@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.continued),
-    threads: study.compute.threads
+    threads: pipeline.threads("continue_bilm@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("continue_bilm@{name}"),
     shell:
         "{STAGE} continue_bilm@{wildcards.name} 2>&1 | tee {log}"
 

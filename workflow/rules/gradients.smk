@@ -25,8 +25,8 @@ rule _train_recall:
         f"logs/{NAME}/train_recall@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.recall),
-    threads: study.compute.threads
+    threads: pipeline.threads("train_recall@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("train_recall@{name}"),
     shell:
         "{STAGE} train_recall@{wildcards.name} 2>&1 | tee {log}"

@@ -11,9 +11,9 @@ rule _train_language_model:
         f"logs/{NAME}/train_language_model@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.language_models),
-    threads: study.compute.threads
+    threads: pipeline.threads("train_language_model@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("train_language_model@{name}"),
     shell:
         "{STAGE} train_language_model@{wildcards.name} 2>&1 | tee {log}"
 
@@ -28,9 +28,9 @@ rule _adapt:
         f"logs/{NAME}/adapt@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.adapted),
-    threads: study.compute.threads
+    threads: pipeline.threads("adapt@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("adapt@{name}"),
     shell:
         "{STAGE} adapt@{wildcards.name} 2>&1 | tee {log}"
 

@@ -11,9 +11,9 @@ rule _probe_labels:
         f"logs/{NAME}/probe_labels@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.probes.labels),
-    threads: study.compute.threads
+    threads: pipeline.threads("probe_labels@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("probe_labels@{name}"),
     shell:
         "{STAGE} probe_labels@{wildcards.name} 2>&1 | tee {log}"
 
@@ -28,9 +28,9 @@ rule _probe_senses:
         f"logs/{NAME}/probe_senses@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.probes.senses),
-    threads: study.compute.threads
+    threads: pipeline.threads("probe_senses@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("probe_senses@{name}"),
     shell:
         "{STAGE} probe_senses@{wildcards.name} 2>&1 | tee {log}"
 
@@ -45,8 +45,8 @@ rule _find_contexts:
         f"logs/{NAME}/find_contexts@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.probes.contexts),
-    threads: study.compute.threads
+    threads: pipeline.threads("find_contexts@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("find_contexts@{name}"),
     shell:
         "{STAGE} find_contexts@{wildcards.name} 2>&1 | tee {log}"

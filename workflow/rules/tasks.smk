@@ -27,9 +27,9 @@ rule _finetune:
         task=one_of(study.grid.tasks),
         embedding=one_of(study.grid.embeddings),
         seed=one_of(map(str, study.grid.seeds)),
-    threads: study.compute.threads
+    threads: pipeline.threads("finetune@{task}-{embedding}-{seed}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("finetune@{task}-{embedding}-{seed}"),
     shell:
         "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} 2>&1 | tee {log}"
 
@@ -44,9 +44,9 @@ rule _finetune_variant:
         f"logs/{NAME}/finetune_variant@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.variants),
-    threads: study.compute.threads
+    threads: pipeline.threads("finetune_variant@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("finetune_variant@{name}"),
     shell:
         "{STAGE} finetune_variant@{wildcards.name} 2>&1 | tee {log}"
 
@@ -61,8 +61,8 @@ rule _score_averaged:
         f"logs/{NAME}/score_averaged@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.averaged),
-    threads: study.compute.threads
+    threads: pipeline.threads("score_averaged@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("score_averaged@{name}"),
     shell:
         "{STAGE} score_averaged@{wildcards.name} 2>&1 | tee {log}"

@@ -11,9 +11,9 @@ rule _run_ensemble:
         f"logs/{NAME}/run_ensemble@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.ensembles),
-    threads: study.compute.threads
+    threads: pipeline.threads("run_ensemble@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("run_ensemble@{name}"),
     shell:
         "{STAGE} run_ensemble@{wildcards.name} 2>&1 | tee {log}"
 
@@ -28,9 +28,9 @@ rule _rescore:
         f"logs/{NAME}/rescore@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.rescoring),
-    threads: study.compute.threads
+    threads: pipeline.threads("rescore@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("rescore@{name}"),
     shell:
         "{STAGE} rescore@{wildcards.name} 2>&1 | tee {log}"
 
@@ -45,8 +45,8 @@ rule _probe_translators:
         f"logs/{NAME}/probe_translators@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.probes.translators),
-    threads: study.compute.threads
+    threads: pipeline.threads("probe_translators@{name}")
     resources:
-        gpu=1,
+        gpu=pipeline.gpus("probe_translators@{name}"),
     shell:
         "{STAGE} probe_translators@{wildcards.name} 2>&1 | tee {log}"

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from unrolled.data.readers.lines import checked, marked_encoding, opened
+from unrolled.data.readers.lines import checked, lines_of, marked_encoding, opened
 from unrolled.errors import UserError
 
 STDIN = Path("-")
@@ -33,8 +33,7 @@ def name_of(path: Path) -> Path:
 def read_input(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Each line with its number, as it arrives."""
     with _source(path, encoding) as file:
-        for number, line in checked(name_of(path), file, file.encoding):
-            yield number, line.rstrip("\r\n")
+        yield from lines_of(name_of(path), file)
 
 
 def read_blocks(path: Path, encoding: str) -> Iterator[list[tuple[int, str]]]:

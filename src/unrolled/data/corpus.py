@@ -1,10 +1,12 @@
 """Pretraining text, stored once as ids and memory-mapped."""
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unrolled.data.spooling import spooled, stretches
 from unrolled.storage import read_json
 
 ID = np.dtype("<u4")
@@ -35,8 +37,15 @@ class Corpus:
         return np.asarray(ids), np.asarray(offsets)
 
 
-def pieces(offsets: NDArray[np.int64], longest: int) -> NDArray[np.int64]:
+def pieces(
+    offsets: NDArray[np.int64], longest: int, scratch: Path | None = None
+) -> NDArray[np.int64]:
     """Offsets that also cut every sentence of more than ``longest`` words, and skip empty ones."""
-    long = np.flatnonzero(np.diff(offsets) > longest)
-    cuts = [np.arange(offsets[i] + longest, offsets[i + 1], longest) for i in long]
-    return np.unique(np.concatenate([offsets, *cuts]))
+
+    def ends(bounds: NDArray[np.int64]) -> NDArray[np.int64]:
+        long = np.flatnonzero(np.diff(bounds) > longest)
+        cuts = [np.arange(bounds[i] + longest, bounds[i + 1], longest) for i in long]
+        return np.unique(np.concatenate([bounds, *cuts]))[1:]
+
+    blocks = (ends(bounds) for _, bounds in stretches(offsets))
+    return spooled(chain([offsets[:1]], blocks), OFFSET, scratch)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from unrolled.data import limits
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.detect import format_of
 from unrolled.data.examples import Document, Labelled, Proposition, Sentence
@@ -39,6 +40,8 @@ def read_splits(dataset: Dataset[Any], kind: str, notes: Counter[str], fold: int
         for path in labelled_files(paths, notes) if kind == "tagging" else paths:
             found = _read(path, dataset, kind, notes, fold)
             for own, examples in found.items() if isinstance(found, dict) else [(split, found)]:
+                for words in (words for example in examples for words in example.sentences):
+                    limits.check_sentence(path, None, words, limits.LABELLED_SENTENCE)
                 splits[own if split == "train" else split] += examples
         if paths and not splits[split]:
             problem = f"gives no examples for {split}. Check the files, and any `relabel`."

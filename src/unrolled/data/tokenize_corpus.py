@@ -1,18 +1,18 @@
 """The tokenize stage: stream raw text into the files that :class:`Corpus` maps."""
 
-import sys
-from array import array
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unrolled.data.corpus import ID, OFFSET, WITHHELD
 from unrolled.data.dataset import SPLITS, open_dataset
-from unrolled.data.readers.text import read_text
+from unrolled.data.spooling import BLOCK, spooled, stretches
+from unrolled.data.tokenized_shards import tokenized_shards
 from unrolled.data.tokenizer import unit_of
 from unrolled.errors import UserError
 from unrolled.job import Job
@@ -21,47 +21,68 @@ from unrolled.storage import write_json
 
 HELD_OUT_SHARE = 0.02
 HELD_OUT_MOST = 5000  # sentences
-_BLOCK = 1 << 22  # ids in memory at a time
 
-_Split = tuple[NDArray[np.uint32], NDArray[np.int64]]  # ids, and each sentence's length
+
+class _Split(NamedTuple):
+    """Some sentences of a file of ids."""
+
+    path: Path
+    offsets: NDArray[np.int64]
+
+    @property
+    def tokens(self) -> int:
+        return int(self.offsets[-1] - self.offsets[0])
+
+    def filled(self) -> tuple[int, NDArray[np.intp]]:
+        """How many sentences are not empty, and the numbers of the last of those."""
+        total, last = 0, np.empty(0, np.intp)
+        for first, bounds in stretches(self.offsets):
+            found = first + np.flatnonzero(np.diff(bounds))
+            total, last = total + len(found), np.append(last, found)[-HELD_OUT_MOST:]
+        return total, last
+
+    def blocks(self) -> Iterator[NDArray[np.uint32]]:
+        start, end = self.offsets[[0, -1]].tolist()
+        for at in range(start, end, BLOCK):
+            yield np.fromfile(self.path, ID, min(BLOCK, end - at), offset=at * ID.itemsize)
 
 
 def tokenize_corpus(job: Job, raw: list[Path], settings: CorpusSettings) -> None:
     index: dict[str, int] = defaultdict(count().__next__)  # ids in order of appearance, for now
     unit, splits = _unit(raw, settings), {}
     for split in SPLITS:
-        path, lengths = job.scratch / f"{split}.ids", array("q")
-        with path.open("wb") as file:
-            for words in _sentences(raw, settings, split):
-                file.write(array("I", map(index.__getitem__, words)))
-                lengths.append(len(words))
-        if any(lengths):
-            splits[split] = (np.asarray(np.memmap(path, np.uint32, "r")), np.array(lengths))
+        path = job.scratch / f"{split}.ids"
+        ends = chain([np.zeros(1)], _write_ids(raw, settings, split, index, path))
+        if (found := _Split(path, spooled(ends, OFFSET, job.scratch))).tokens:
+            splits[split] = found
     name = "+".join(text.source for text in settings.text)
     if unit == "characters" and "train" in splits:
-        splits["train"] = _in_three_lines(*splits["train"])
-    if "train" not in splits or np.count_nonzero(splits["train"][1]) < 3:
+        splits["train"] = _in_three_lines(splits["train"])
+    if "train" not in splits or splits["train"].filled()[0] < 3:
         raise UserError(f"'{name}' has fewer than 3 sentences of training text. Check its files.")
     for split in ("test", "dev"):
         if split not in splits:
-            splits["train"], splits[split] = _hold_out(*splits["train"])
+            splits["train"], splits[split] = _hold_out(splits["train"])
 
     counts = np.zeros(len(index), np.int64)
-    for block in _blocks(splits["train"][0]):
+    for block in splits["train"].blocks():
         counts += np.bincount(block, minlength=len(index))
     if WITHHELD in index:
         counts[index[WITHHELD]] = 0
     order = np.argsort(-counts, kind="stable")
     renumber = np.argsort(order).astype(ID)
-    for split, (ids, sizes) in splits.items():
+    for split, found in splits.items():
         with (job.output / f"{split}.ids").open("wb") as file:
-            for block in _blocks(ids):
-                file.write(renumber[block].tobytes())
-        np.append(0, np.cumsum(sizes)).astype(OFFSET).tofile(job.output / f"{split}.offsets")
+            file.writelines(renumber[block].tobytes() for block in found.blocks())
+        with (job.output / f"{split}.offsets").open("wb") as file:
+            for at in range(0, len(found.offsets), BLOCK):
+                file.write((found.offsets[at : at + BLOCK] - found.offsets[0]).astype(OFFSET).data)
     spellings = list(index)
     vocabulary = {"words": [spellings[i] for i in order], "counts": counts[order].tolist()}
     write_json(job.output / "vocabulary.json", vocabulary)
-    totals = {s: {"sentences": len(splits[s][1]), "tokens": len(splits[s][0])} for s in SPLITS}
+    totals = {
+        s: {"sentences": len(splits[s].offsets) - 1, "tokens": splits[s].tokens} for s in SPLITS
+    }
     write_json(job.output / "corpus.json", {"dataset": name, "unit": unit, **totals})
 
 
@@ -79,33 +100,29 @@ def _unit(raw: list[Path], settings: CorpusSettings) -> str:
     return "characters" if "characters" in formats else unit_of(language)
 
 
-def _sentences(raw: list[Path], settings: CorpusSettings, split: str) -> Iterator[list[str]]:
-    for folder, text in zip(raw, settings.text, strict=True):
-        with open_dataset(folder, text) as dataset:
-            for path in dataset.files(split):
-                sentences = read_text(path, dataset.settings)
-                if (first := next(sentences, None)) is None:
-                    print(f"warning: {text.source}: {path.name} holds no text", file=sys.stderr)
-                else:
-                    yield first
-                    yield from sentences
+def _write_ids(
+    raw: list[Path], settings: CorpusSettings, split: str, index: dict[str, int], path: Path
+) -> Iterator[NDArray[np.int64]]:
+    """Yields where the sentences end, a shard at a time."""
+    with path.open("wb") as file:
+        for folder, text in zip(raw, settings.text, strict=True):
+            with open_dataset(folder, text) as dataset:
+                for shard in tokenized_shards(dataset, split, settings.workers):
+                    yield file.tell() // ID.itemsize + shard.lengths.cumsum()
+                    known = np.fromiter(map(index.__getitem__, shard.words), ID)
+                    file.write(known[shard.ids].tobytes())
 
 
-def _hold_out(ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> tuple[_Split, _Split]:
+def _hold_out(text: _Split) -> tuple[_Split, _Split]:
     """Cut off the end of the text, which shares less with the rest than a random sample would."""
-    filled = np.flatnonzero(lengths)
-    first = filled[-int(min(max(1, HELD_OUT_SHARE * len(filled)), HELD_OUT_MOST))]
-    cut = lengths[:first].sum()
-    return (ids[:cut], lengths[:first]), (ids[cut:], lengths[first:])
+    filled, last = text.filled()
+    first = last[-int(min(max(1, HELD_OUT_SHARE * filled), HELD_OUT_MOST))]
+    return _Split(text.path, text.offsets[: first + 1]), _Split(text.path, text.offsets[first:])
 
 
-def _in_three_lines(ids: NDArray[np.uint32], lengths: NDArray[np.int64]) -> _Split:
+def _in_three_lines(text: _Split) -> _Split:
     """A symbol stream may have no line breaks. Two near its end then give it dev and test."""
-    if np.count_nonzero(lengths) >= 3:
-        return ids, lengths
-    held = int(HELD_OUT_SHARE * len(ids))
-    return ids, np.diff(np.union1d(lengths.cumsum(), [0, len(ids) - 2 * held, len(ids) - held]))
-
-
-def _blocks(ids: NDArray[np.uint32]) -> Iterator[NDArray[np.uint32]]:
-    return (ids[start : start + _BLOCK] for start in range(0, len(ids), _BLOCK))
+    if text.filled()[0] >= 3:
+        return text
+    held, end = int(HELD_OUT_SHARE * text.tokens), text.tokens
+    return _Split(text.path, np.union1d(text.offsets, [end - 2 * held, end - held]))

@@ -16,6 +16,7 @@ from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
 from unrolled.nn.recurrent import Stack, real_steps, reverse
 from unrolled.nn.shapes import pad_rows
 from unrolled.nn.softmax import SampledSoftmax
+from unrolled.nn.transfer import sent
 from unrolled.settings.embeddings import BiLMModel
 
 TIED_SCALE = 8  # softmax rows are small beside what the character encoder gives
@@ -77,7 +78,7 @@ class BiLM(nn.Module):
 
         Each direction predicts every word and then the boundary at its far end.
         """
-        ids = torch.tensor(self.vocabulary.ids(words.distinct), device=words.device)[words.index]
+        ids = sent(torch.tensor(self.vocabulary.ids(words.distinct)), words.device)[words.index]
         ids = ids.masked_fill(~real_steps(words.lengths, ids.shape[1]), self.boundary)
         targets = torch.stack([ids, reverse(ids, words.lengths)])
         targets = nn.functional.pad(targets, (0, 1), value=self.boundary).flatten(1)
@@ -89,11 +90,13 @@ class BiLM(nn.Module):
         """The token layer of each distinct word, then of a sentence's start and of its end."""
         longest = self.settings.characters.max_bytes
         spellings = torch.cat([spell(words.distinct, longest), spell_boundaries(longest)])
-        encoded = self.characters(pad_rows(spellings).to(words.device))
+        encoded = self.characters(sent(pad_rows(spellings), words.device))
         vectors = self.projection(encoded)[: len(spellings)]
         if self.settings.tied_words:
             ids = [*self.vocabulary.ids(words.distinct), self.boundary, self.boundary]
-            vectors = vectors + TIED_SCALE * self.softmax.weight(torch.tensor(ids).to(words.device))
+            vectors = vectors + TIED_SCALE * self.softmax.weight(
+                sent(torch.tensor(ids), words.device)
+            )
         return self.norm(vectors)
 
     def _read(self, words: Words) -> list[list[Tensor]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from unrolled.data.corpus import pieces
 from unrolled.data.examples import TaskData
 from unrolled.embeddings.bilm import BiLM
 from unrolled.embeddings.folder import read_description
@@ -14,6 +15,7 @@ from unrolled.job import Job
 from unrolled.scoring.results import Results, Score
 from unrolled.settings.embeddings import Continued
 from unrolled.settings.training import Compute
+from unrolled.training import team
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 
@@ -35,8 +37,11 @@ def continue_bilm(
         counts = np.append(np.bincount(classes, minlength=model.boundary), len(text.steps))
         model.softmax.expect(torch.from_numpy(counts))
         before = perplexities(token_scores(model.to(device), dev))
+        text = text._replace(offsets=pieces(text.offsets, settings.training.max_length))
         objective = LanguageModelling(model, text, dev, settings.training, settings.seed)
         curve = train(model, objective, settings.training, compute, job)
+        if not team.leads():
+            return
         model.save(job.output)
         after = perplexities(token_scores(model, dev))
     run = {"task": "language_model", "dataset": data.about["dataset"], "system": name}

@@ -8,11 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from unrolled.data.batching import Batch, shuffled_batches, sorted_batches
-from unrolled.data.corpus import pieces
+from unrolled.data.batching import Batch, sorted_batches
+from unrolled.data.shards import Epoch, Shards
 from unrolled.embeddings.bilm import BiLM
 from unrolled.embeddings.words import Words
 from unrolled.settings.embeddings import BiLMTraining
+from unrolled.training.gradient import Part
 
 
 class Text(NamedTuple):
@@ -36,14 +37,20 @@ class LanguageModelling:
     def __init__(
         self, model: BiLM, train: Text, dev: Text, settings: BiLMTraining, seed: int
     ) -> None:
-        self.model, self.dev, self.settings, self.seed = model, dev, settings, seed
-        self.train = train._replace(offsets=pieces(train.offsets, settings.max_length))
+        """The sentences of ``train`` are already cut to ``max_length``."""
+        self.model, self.train, self.dev, self.settings = model, train, dev, settings
+        self.shards = Shards(train.offsets, settings.batch_tokens, seed)
 
-    def batches(self, epoch: int) -> list[Batch]:
-        return shuffled_batches(self.train.steps, self.settings.batch_tokens, self.seed, epoch)
+    def batches(self, epoch: int) -> Epoch:
+        return Epoch(self.shards, epoch)
 
-    def loss(self, batch: Batch, carried: Any) -> tuple[Tensor, None]:
-        words = Words(self.train.sentences(batch), self.model.softmax.bias.device)
+    def part(self, batch: Batch, index: int, count: int) -> Part:
+        steps = self.train.offsets[batch + 1] - self.train.offsets[batch] + 1
+        own = batch[index::count] if index < len(batch) else batch[:1]
+        words = Words(self.train.sentences(own), self.model.softmax.bias.device)
+        return Part(words, float(steps[index::count].sum() / steps.sum()))
+
+    def loss(self, words: Words, carried: Any) -> tuple[Tensor, None]:
         states, targets = self.model.predictions(words)
         return self.model.softmax(states.flatten(0, 1), targets.flatten()), None
 

@@ -14,22 +14,26 @@ from unrolled.language.scores import SPLITS, counted, save_tokens
 from unrolled.scoring.results import Results, Score
 from unrolled.settings.embeddings import BiLMSettings
 from unrolled.settings.training import Compute
+from unrolled.training import team
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 
 
-def text_of(corpus: Corpus, split: str) -> Text:
+def text_of(corpus: Corpus, split: str, longest: int = 0, scratch: Path | None = None) -> Text:
     ids, offsets = corpus.split(split)
-    return Text(np.array(corpus.words, dtype=object), ids, np.unique(offsets))
+    cut = pieces(offsets, longest or len(ids), scratch)
+    return Text(np.array(corpus.words, dtype=object), ids, cut)
 
 
-def untrained(corpus: Corpus, settings: BiLMSettings) -> LanguageModelling:
+def untrained(
+    corpus: Corpus, settings: BiLMSettings, scratch: Path | None = None
+) -> LanguageModelling:
     """A new model with its objective. Its vocabulary and counts come from train alone."""
-    text, training = text_of(corpus, "train"), settings.training
+    training = settings.training
+    text = text_of(corpus, "train", training.max_length, scratch)
     size = min(settings.model.vocabulary - 2, int(np.count_nonzero(corpus.counts)))
-    sentences = len(pieces(text.offsets, training.max_length)) - 1
     known = corpus.counts[:size]
-    counts = torch.tensor([len(text.ids) - known.sum(), *known, sentences])
+    counts = torch.tensor([len(text.ids) - known.sum(), *known, len(text.offsets) - 1])
     model = BiLM(settings.model, Vocabulary(corpus.words[:size]), counts, corpus.unit)
     return LanguageModelling(model, text, text_of(corpus, "dev"), training, settings.seed)
 
@@ -40,9 +44,11 @@ def train_bilm(
     corpus = Corpus(corpus_folder)
     test = text_of(corpus, "test")
     with claim_device(compute, settings.seed) as device:
-        objective = untrained(corpus, settings)
+        objective = untrained(corpus, settings, job.scratch)
         model = objective.model.to(device)
         curve = train(model, objective, settings.training, compute, job)
+        if not team.leads():
+            return
         model.save(job.output)
         with job.timing("test"):
             tokens = {"test": token_scores(model, test)}

@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 from statistics import fmean
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
 from unrolled.data.corpus import Corpus, pieces
+from unrolled.data.spooling import counts_of, spooled, stretches
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.errors import UserError
 from unrolled.job import CurvePoint, Job
@@ -34,7 +36,7 @@ def train_word2vec(
 ) -> None:
     corpus = Corpus(corpus_folder)
     spellings = [word.lower() for word in corpus.words] if settings.lowercase else corpus.words
-    ids, offsets, seen = _text(corpus, settings.fraction)
+    ids, offsets, seen = _text(corpus, settings.fraction, job.scratch)
     counts: Counter[str] = Counter()
     for word, count in zip(spellings, seen.tolist(), strict=True):
         counts[word] += count
@@ -81,17 +83,25 @@ def train_word2vec(
 
 
 def _text(
-    corpus: Corpus, fraction: float
+    corpus: Corpus, fraction: float, scratch: Path
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64], NDArray[np.int64]]:
     """Ids, offsets and word counts of an evenly spread share of the training sentences."""
     ids, offsets = corpus.split("train")
     if fraction == 1:
         return ids, offsets, corpus.counts
-    lengths = np.diff(offsets)
-    kept = np.diff(np.ceil(fraction * np.arange(len(offsets)))) > 0
-    ids = ids[np.repeat(kept, lengths)]
-    counts = np.minimum(np.bincount(ids, minlength=len(corpus.counts)), corpus.counts)
-    return ids, np.append(0, lengths[kept].cumsum()), counts
+
+    def kept() -> Iterator[tuple[NDArray[np.uint32], NDArray[np.int64]]]:
+        total = 0
+        for first, bounds in stretches(offsets):
+            lengths = np.diff(bounds)
+            chosen = np.diff(np.ceil(fraction * (first + np.arange(len(bounds))))) > 0
+            words = ids[bounds[0] : bounds[-1]][np.repeat(chosen, lengths)]
+            yield words, total + lengths[chosen].cumsum()
+            total += len(words)
+
+    share = spooled((words for words, _ in kept()), ids.dtype, scratch)
+    starts = spooled(chain([offsets[:1]], (ends for _, ends in kept())), offsets.dtype, scratch)
+    return share, starts, np.minimum(counts_of(share, len(corpus.counts)), corpus.counts)
 
 
 def _fit(
@@ -103,7 +113,7 @@ def _fit(
     settings: Word2VecSettings,
     checkpoint_seconds: float,
 ) -> list[CurvePoint]:
-    offsets = pieces(offsets, MAX_WORDS_IN_BATCH)  # gensim ignores the rest of a longer sentence
+    offsets = pieces(offsets, MAX_WORDS_IN_BATCH, job.scratch)  # gensim would drop the rest
     lookup = np.array(spellings, dtype=object)
     per_epoch = -(-(len(offsets) - 1) // BLOCK_SENTENCES)
     total = settings.epochs * per_epoch

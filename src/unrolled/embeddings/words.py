@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from unrolled.nn.transfer import sent
+
 
 def padded(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
     """The rows as (batch, longest) with zeros after each, and their lengths."""
@@ -13,7 +15,7 @@ def padded(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor,
     table = np.zeros((len(rows), max(lengths)), np.int64)
     for line, row in zip(table, rows, strict=True):
         line[: len(row)] = row
-    return torch.from_numpy(table).to(device), torch.tensor(lengths, device=device)
+    return sent(torch.from_numpy(table), device), sent(torch.tensor(lengths), device)
 
 
 class Words:

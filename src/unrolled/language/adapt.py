@@ -38,7 +38,7 @@ def adapt(
         text = {split: model.symbols.stream(corpus, split) for split in SPLITS}
         read = partial(_read_static, model)
         if dynamic := settings.dynamic:
-            train = model.symbols.stream(corpus, "train", trained.fraction)
+            train = model.symbols.stream(corpus, "train", trained.fraction, job.scratch)
             reader, start = (
                 DynamicReader(model, train, dynamic),
                 text["dev"][: dynamic.tuning_tokens],

@@ -11,7 +11,9 @@ from unrolled.language.scores import perplexity
 from unrolled.language.symbols import END, Stream
 from unrolled.nn.cells import detached, replaced
 from unrolled.nn.recurrent import Stack
+from unrolled.nn.transfer import sent
 from unrolled.settings.language import StreamTraining
+from unrolled.training.gradient import Part
 
 _DEV_LANE = 2000  # tokens: long enough that a cold start hardly shows on the curve
 _RESTARTING = 4  # one lane in this many
@@ -36,24 +38,26 @@ class RunningText:
         turn = int(np.random.default_rng([self.seed, epoch]).integers(len(self.train)))
         return range(turn, turn + self.lane, self.steps)
 
-    def ids(self, batch: int) -> Tensor:
+    def ids(self, batch: int, lanes: Any = slice(None)) -> Tensor:
         """(lanes, steps + 1)."""
-        ids = self.train.take(self.places + batch, mode="wrap")
-        return torch.from_numpy(ids).to(self.model.device, torch.int64)
+        ids = self.train.take(self.places[lanes] + batch, mode="wrap")
+        return sent(torch.from_numpy(ids).long(), self.model.device)
 
-    def loss(self, batch: int, carried: Any) -> tuple[Tensor, Any]:
-        ids = self.ids(batch)
-        hidden, state = self.model(ids[:, :-1], self._restarted(carried, ids[:, 0]))
-        return self.model.softmax(hidden.flatten(0, 1), ids[:, 1:].flatten()), detached(state)
+    def part(self, batch: int, index: int, count: int) -> Part:
+        """Each part keeps to its own lanes, and so to its own state."""
+        own = np.arange(index, len(self.places), count)
+        lanes = own if len(own) else np.zeros(1, np.intp)
+        restarting = sent(torch.from_numpy(lanes % _RESTARTING == 0), self.model.device)
+        return Part((self.ids(batch, lanes), restarting), len(own) / len(self.places))
 
-    def _restarted(self, carried: Any, first: Tensor) -> Any:
+    def loss(self, inputs: tuple[Tensor, Tensor], carried: Any) -> tuple[Tensor, Any]:
         """A learned start is trained by a few lanes, which take it where a batch opens a line."""
-        body = self.model.body
-        start = body.start(len(first)) if isinstance(body, Stack) else None
-        if carried is None or start is None:
-            return carried
-        lanes = torch.arange(len(first), device=first.device)
-        return replaced(carried, start, (first == END) & (lanes % _RESTARTING == 0))
+        (ids, restarting), body = inputs, self.model.body
+        start = body.start(len(ids)) if isinstance(body, Stack) else None
+        if carried is not None and start is not None:
+            carried = replaced(carried, start, (ids[:, 0] == END) & restarting)
+        hidden, state = self.model(ids[:, :-1], carried)
+        return self.model.softmax(hidden.flatten(0, 1), ids[:, 1:].flatten()), detached(state)
 
     def evaluate(self) -> tuple[float, dict[str, float]]:
         scores = self.model.score(self.dev, lanes=min(64, 1 + len(self.dev) // _DEV_LANE))

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from unrolled.data.corpus import Corpus
+from unrolled.data.spooling import counts_of
 from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.language.kneser_ney import KneserNey
@@ -23,7 +22,7 @@ def train_language_model(
     if not symbols.words:
         raise UserError(f"language_models.{name}: no word reaches `min_count`. Lower it.")
     text = {split: symbols.stream(corpus, split) for split in ("dev", "test")}
-    text["train"] = symbols.stream(corpus, "train", settings.fraction)
+    text["train"] = symbols.stream(corpus, "train", settings.fraction, job.scratch)
     if isinstance(settings, KneserNeySettings):
         with job.timing("training"):
             model = KneserNey.fit(symbols, text["train"], settings.order)
@@ -33,8 +32,9 @@ def train_language_model(
         tokens["dev"] = model.score(text["dev"])
         seed, results = None, Results([])
     else:
-        tokens, results = _train_neural(job, symbols, text, settings, compute)
-        seed = settings.seed
+        if not (trained := _train_neural(job, symbols, text, settings, compute)):
+            return
+        seed, (tokens, results) = settings.seed, trained
     save_tokens(job.output, tokens)
     results.scores.extend(Row(corpus.name, name, seed, settings.fraction).scores(tokens))
     results.notes.append(counted(len(symbols), text["test"] == UNKNOWN))
@@ -43,19 +43,23 @@ def train_language_model(
 
 def _train_neural(
     job: Job, symbols: Symbols, text: dict[str, Stream], settings: NeuralSettings, compute: Compute
-) -> tuple[TokenScores, Results]:
+) -> tuple[TokenScores, Results] | None:
+    """None in a process that only helps."""
     import torch  # Kneser-Ney finishes sooner than torch starts
 
     from unrolled.language.neural import NeuralModel
     from unrolled.language.objective import RunningText
+    from unrolled.training import team
     from unrolled.training.device import claim_device
     from unrolled.training.loop import train
 
     with claim_device(compute, settings.seed) as device:
-        counts = torch.from_numpy(np.bincount(text["train"], minlength=len(symbols)))
+        counts = torch.from_numpy(counts_of(text["train"], len(symbols)))
         model = NeuralModel(settings.model, symbols, counts).to(device)
         objective = RunningText(model, text["train"], text["dev"], settings.training, settings.seed)
         curve = train(model, objective, settings.training, compute, job)
+        if not team.leads():
+            return None
         model.save(job.output)
         with job.timing("test"):
             tokens = {"test": model.score(text["test"])}

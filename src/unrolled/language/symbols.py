@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from unrolled.data import tokenizer
 from unrolled.data.corpus import Corpus
+from unrolled.data.spooling import spooled, stretches
 from unrolled.storage import read_json, write_json
 
 UNKNOWN, END = 0, 1
@@ -39,10 +40,16 @@ class Symbols:
     def ids(self, words: list[str]) -> Stream:
         return np.array([self._ids.get(word, UNKNOWN) for word in words], np.int32)
 
-    def stream(self, corpus: Corpus, split: str, fraction: float = 1) -> Stream:
+    def stream(
+        self, corpus: Corpus, split: str, fraction: float = 1, scratch: Path | None = None
+    ) -> Stream:
         ids, offsets = corpus.split(split)
-        ends = offsets[1:][: max(1, round(fraction * (len(offsets) - 1)))]
-        return np.insert(self.ids(corpus.words)[ids[: ends[-1]]], ends, END)
+        lines, own = max(1, round(fraction * (len(offsets) - 1))), self.ids(corpus.words)
+        blocks = (
+            np.insert(own[ids[bounds[0] : bounds[-1]]], bounds[1:] - bounds[0], END)
+            for _, bounds in stretches(offsets[: lines + 1])
+        )
+        return spooled(blocks, np.int32, scratch)
 
     def encode(self, text: str) -> Stream:
         """Split as the training text was. A line break is an END, and none is added."""

@@ -51,8 +51,11 @@ class SampledSoftmax(FullSoftmax):
     proposal: Tensor
     cumulative: Tensor
 
-    def __init__(self, width: int, counts: Tensor, samples: int, sparse: bool = True) -> None:
-        super().__init__(width, counts, sparse)
+    def __init__(
+        self, width: int, counts: Tensor, samples: int | None, sparse: bool = True
+    ) -> None:
+        """Without ``samples``, every word is a candidate."""
+        super().__init__(width, counts, sparse and bool(samples))
         self.samples = samples
         self.expect(counts)
 
@@ -65,6 +68,8 @@ class SampledSoftmax(FullSoftmax):
         self.register_buffer("cumulative", proposal.cumsum(0))
 
     def forward(self, hidden: Tensor, targets: Tensor) -> Tensor:
+        if self.samples is None:
+            return super().forward(hidden, targets)
         draws = torch.rand(self.samples, dtype=torch.float64, device=hidden.device)
         sampled = torch.searchsorted(self.cumulative[:-1], draws)
         candidates, position = torch.cat([targets, sampled]).unique(return_inverse=True)

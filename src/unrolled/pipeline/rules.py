@@ -48,7 +48,7 @@ class Rules:
             self.started.write_text(str(time.time_ns()))
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         workflow.onstart(lambda log: self._start())
-        if gpus := self._gpus():  # without a global limit, `gpu=1` would limit nothing
+        if gpus := self._gpus:  # without a global limit, `gpu=1` would limit nothing
             workflow.register_resource("gpu", workflow.global_resources.get("gpu", gpus))
 
     @cached_property
@@ -69,7 +69,8 @@ class Rules:
 
     @cached_property
     def outdated(self) -> set[str]:
-        return set(self._ledger.outdated(self.forced))
+        """A cluster's node is told what to run, and need not read every file to find out."""
+        return set(self._ledger.outdated(self.forced) if self._workflow.is_main_process else ())
 
     def _start(self) -> None:
         try:  # unlike Snakemake's own lock, the system frees this one when the run is killed
@@ -97,6 +98,18 @@ class Rules:
 
         return of
 
+    def threads(self, pattern: str) -> Callable[[Any], int]:
+        return lambda wildcards: self._processes(pattern, wildcards) * self.study.compute.threads
+
+    def gpus(self, pattern: str) -> Callable[[Any], int]:
+        """A cluster is asked for none, unless the study or this machine says that it has some."""
+        wanted = self.study.compute.device == "cuda" or bool(self._gpus)
+        return lambda wildcards: self._processes(pattern, wildcards) * wanted
+
+    def _processes(self, pattern: str, wildcards: Any) -> int:
+        stage = self.graph.stages.get(pattern.format(**wildcards))
+        return stage.processes if stage else 1
+
     def targets(self) -> dict[str, list[str]]:
         return {
             name: [
@@ -105,6 +118,7 @@ class Rules:
             for name, group in self.graph.targets().items()
         }
 
+    @cached_property
     def _gpus(self) -> int:
         if self.study.compute.device == "cpu" or not shutil.which("nvidia-smi"):
             return 0

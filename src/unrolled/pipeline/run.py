@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -26,9 +27,10 @@ from unrolled.pipeline.stage import Stage
 from unrolled.storage import read_json, write_json
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
+Tell = Callable[[Path | None], object]  # gives any helpers the scratch folder, if there is work
 
 
-def run_stage(graph: Graph, stage: Stage, force: bool = False) -> None:
+def run_stage(graph: Graph, stage: Stage, force: bool = False, tell: Tell = lambda _: None) -> None:
     """With ``force``, a finished output is made anew even if nothing has changed."""
     workplace = graph.workplace(stage)
     workplace.mkdir(parents=True, exist_ok=True)
@@ -36,9 +38,10 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False) -> None:
         recipe = Ledger(graph).recipe(stage)
         record = None if force else _kept_record(workplace, recipe)
         if record:
+            tell(None)
             sys.stderr.write(f"{stage.name}: nothing it depends on has changed; reusing it\n")
         else:
-            record = _build(graph, stage, recipe)
+            record = _build(graph, stage, recipe, tell)
         _link(workplace / "output", stage.output)
         write_json(graph.record(stage), record)
 
@@ -59,7 +62,7 @@ def _kept_record(workplace: Path, recipe: Record) -> Record | None:
     return None
 
 
-def _build(graph: Graph, stage: Stage, recipe: Record) -> Record:
+def _build(graph: Graph, stage: Stage, recipe: Record, tell: Tell) -> Record:
     workplace = graph.workplace(stage)
     key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
     scratch = workplace / f"unfinished-{key}"
@@ -67,6 +70,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record) -> Record:
     (scratch / "output").mkdir(parents=True)
     job = Job(scratch / "output", scratch, stage.name, cache=graph.cache)
     action = stage.function()
+    tell(scratch)
 
     commit, started = _commit(), time.monotonic()
     if stage.tags:

@@ -18,6 +18,10 @@ class Stage:
     after: tuple[Path, ...] = ()  # waited for but not read: DVC cannot depend on a list
     tags: dict[str, str] = field(default_factory=dict)  # of its MLflow run, if it trains
 
+    @property
+    def processes(self) -> int:
+        return getattr(getattr(self.arguments.get("settings"), "training", None), "processes", 1)
+
     def function(self) -> Callable[..., None]:
         module, name = self.action.split(":")
         return getattr(import_module(f"unrolled.{module}"), name)

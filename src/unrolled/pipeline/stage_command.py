@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from unrolled.errors import UserError, suggest
+from unrolled.pipeline import torchrun
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
 from unrolled.pipeline.trial import try_own_files
@@ -35,9 +36,16 @@ def main() -> None:
         for variable, value in _MLFLOW.items():
             os.environ.setdefault(f"MLFLOW_{variable}", value)
         force = {"all", arguments.stage} & set(os.environ.get(FORCE, "").split(","))
-        if graph.stages[arguments.stage].tags:
+        stage = graph.stages[arguments.stage]
+        if torchrun.under_torchrun():
+            torchrun.take_part(graph, stage, bool(force))
+            return
+        if stage.tags:
             try_own_files(graph)
-        run_stage(graph, graph.stages[arguments.stage], bool(force))
+        if stage.processes > 1:
+            torchrun.launch(stage)
+        else:
+            run_stage(graph, stage, bool(force))
     except UserError as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

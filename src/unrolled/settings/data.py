@@ -67,6 +67,8 @@ class CorpusSettings(Settings):
         Field(min_length=1),
     ]
     """One source or a list of them."""
+    workers: PositiveInt = 1
+    """Processes that tokenize shards of the text side by side. The result is the same."""
 
 
 class TaskSource(Source):

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from unrolled.settings.base import Fraction, Name, Seed, Settings, Share
-from unrolled.settings.training import Cell, Training
+from unrolled.settings.training import Cell, Pretraining
 
 Filters = Annotated[dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(min_length=1)]
 
@@ -78,8 +78,8 @@ class BiLMModel(Settings):
     """Words that the softmax tells apart. The input reads any word by its spelling."""
     tied_words: bool = False
     """Add a word's row of the softmax to what its spelling gives. It helps on little text."""
-    samples: PositiveInt = 256
-    """Sampled words that compete with a batch's own targets in training."""
+    samples: PositiveInt | None = 256
+    """Sampled words that compete with a batch's own targets in training. `null` is all words."""
     projection: Projection | None = None
     """Setting it gives ELMo's exact architecture, which can be exported but trains more slowly."""
 
@@ -98,7 +98,7 @@ class BiLMModel(Settings):
         return self
 
 
-class BiLMTraining(Training):
+class BiLMTraining(Pretraining):
     epochs: PositiveFloat = 1
     batch_tokens: PositiveInt = 1024
     evaluations_per_epoch: PositiveFloat = 5

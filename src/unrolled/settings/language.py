@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from unrolled.settings.base import Fraction, Name, Seed, Settings, Share
-from unrolled.settings.training import Cell, Training
+from unrolled.settings.training import Cell, Pretraining
 
 
 class Modelled(Settings):
@@ -71,7 +71,7 @@ class RecurrentModel(NeuralShape):
     """On the recurrent weights, with one mask for a batch."""
 
 
-class StreamTraining(Training):
+class StreamTraining(Pretraining):
     epochs: PositiveFloat = 4
     batch_tokens: PositiveInt = 1024
     learning_rate: PositiveFloat = 0.008

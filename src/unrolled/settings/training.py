@@ -58,3 +58,10 @@ class Training(Settings):
         if self.optimizer == "sgd" and self.learning_rate * self.weight_decay > 0.05:
             raise ValueError("`learning_rate` times `weight_decay` wipes the weights. Lower one.")
         return self
+
+
+class Pretraining(Training):
+    processes: PositiveInt = 1
+    """Processes that share each batch, under `torchrun`. Each takes a GPU if there are any."""
+    accumulate: PositiveInt = 1
+    """Each process takes its share in this many parts, which needs less memory."""

@@ -8,16 +8,15 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.job import CurvePoint
+from unrolled.training import team
 from unrolled.training.checkpoint_files import last_checkpoint, next_checkpoint
 from unrolled.training.optimizer import Optimizer
 
 
 @dataclass
 class Progress:
-    epoch: int = 0
-    batch: int = 0  # the next one in this epoch
     step: int = 0
-    carried: Any = None  # recurrent state between the batches of running text
+    carried: dict[int, Any] = field(default_factory=dict)  # each part's state in running text
     losses: list[float] = field(default_factory=list)  # since the last evaluation
     largest_norm: float = 0  # of the gradient before clipping, likewise
     core_seconds: float = 0  # in training steps
@@ -35,27 +34,44 @@ def trainable_weights(model: nn.Module) -> dict[str, Tensor]:
 
 
 def save(path: Path, model: nn.Module, optimizer: Optimizer, progress: Progress) -> None:
+    """The whole team's state is one file, so its processes cannot resume from different steps."""
     device = optimizer.weights[0].device
-    state = {
-        "weights": trainable_weights(model),
-        "optimizer": optimizer.state_dict(),
-        "progress": vars(progress),
+    own = {
+        "carried": {part: _on_cpu(state) for part, state in progress.carried.items()},
         "random": torch.get_rng_state(),
         "gpu_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
     }
-    with next_checkpoint(path) as partial, partial.open("wb") as file:
-        torch.save(state, file)
+    everyone = team.gathered(own)
+    if team.leads():
+        state = {
+            "weights": {n: w.detach() for n, w in model.named_parameters() if w.requires_grad},
+            "optimizer": optimizer.state_dict(),
+            "progress": vars(progress) | {"carried": {}},
+            "processes": everyone,
+        }
+        with next_checkpoint(path) as partial, partial.open("wb") as file:
+            torch.save(state, file)
 
 
 def restore(path: Path, model: nn.Module, optimizer: Optimizer) -> Progress:
     """Load the checkpoint into the model and optimizer, if there is one."""
-    if not (last := last_checkpoint(path)):
+    if not (last := team.leaders(last_checkpoint(path) if team.leads() else None)):
+        if not team.leads():  # the same first weights, but dropout and samples of its own
+            torch.manual_seed(torch.initial_seed() + 1_000_003 * team.rank())
         return Progress()
     device = optimizer.weights[0].device
     state = torch.load(last, map_location=device, weights_only=True)
     model.load_state_dict(state["weights"], strict=False)
     optimizer.load_state_dict(state["optimizer"])
-    torch.set_rng_state(state["random"].cpu())
-    if device.type == "cuda" and state["gpu_random"] is not None:
-        torch.cuda.set_rng_state(state["gpu_random"].cpu(), device)
-    return Progress(**state["progress"])
+    own = state["processes"][team.rank()]
+    torch.set_rng_state(own["random"].cpu())
+    if device.type == "cuda" and own["gpu_random"] is not None:
+        torch.cuda.set_rng_state(own["gpu_random"].cpu(), device)
+    return Progress(**state["progress"] | {"carried": own["carried"]})
+
+
+def _on_cpu(state: Any) -> Any:
+    """Any nesting of states, or none."""
+    if isinstance(state, list | tuple):
+        return type(state)(map(_on_cpu, state))
+    return None if state is None else state.cpu()

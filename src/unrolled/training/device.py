@@ -56,6 +56,9 @@ def _has_bfloat16(device: torch.device) -> bool:
 @contextmanager
 def _free_gpu(count: int) -> Iterator[int]:
     """The first GPU that no other job of this user holds. If all are held, share the first."""
+    if "SLURM_JOB_ID" in os.environ:  # the scheduler has chosen, and numbers each job's from 0
+        yield int(os.environ.get("LOCAL_RANK", 0))
+        return
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     names = visible.split(",") if visible else [str(index) for index in range(count)]
     for index, name in enumerate(names[:count]):

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from itertools import count
 from statistics import fmean
 from typing import Any, Protocol
 
@@ -12,9 +13,10 @@ from torch import Tensor, nn
 from unrolled.errors import UserError
 from unrolled.job import CurvePoint, Job
 from unrolled.settings.training import Compute, Training
-from unrolled.training import checkpoint
+from unrolled.training import checkpoint, team
 from unrolled.training.checkpoint import Progress
 from unrolled.training.device import mixed_precision
+from unrolled.training.gradient import Gradient
 from unrolled.training.optimizer import Optimizer
 from unrolled.training.progress_bar import progress_bar
 
@@ -37,25 +39,27 @@ def train(
 ) -> list[CurvePoint]:
     """Go on from the job's checkpoint if it has one. The model ends at its best on dev."""
     optimizer = Optimizer(model, settings)
-    precision = mixed_precision(compute, optimizer.weights[0].device)
+    gradient = Gradient(objective, optimizer, mixed_precision(compute, optimizer.weights[0].device))
     path = job.scratch / "checkpoint.pt"
     progress = checkpoint.restore(path, model, optimizer)
     per_epoch = len(objective.batches(0))
     total = math.ceil(settings.epochs * per_epoch)
-    saved_at = time.monotonic()
+    batches = map(gradient.parts, _batches(objective, *divmod(progress.step, per_epoch)))
+    parts, saved_at = next(batches), time.monotonic()
 
     model.train()
-    with progress_bar(job.title, progress.step, total) as bar:
-        for batch in _remaining(objective, progress):
+    with progress_bar(job.title, progress.step, total, shown=team.leads()) as bar:
+        while not progress.finished:
             started = time.process_time()
-            with precision:
-                loss, progress.carried = objective.loss(batch, progress.carried)
-            torch.autograd.backward(loss)
+            if progress.step % per_epoch == 0:
+                progress.carried = {}
+            loss = gradient.add(parts, progress.carried)
+            parts = next(batches)  # while a GPU is still at work
             norm = optimizer.step((progress.step + 0.5) / total)
-            progress.losses.append(loss.item())
+            reports = team.gathered((loss.item(), time.monotonic() - saved_at))
+            progress.losses.append(sum(share for share, _ in reports))
             progress.largest_norm = max(progress.largest_norm, norm)
             progress.step += 1
-            progress.batch += 1
             if not math.isfinite(progress.losses[-1] + norm):
                 raise UserError(
                     f"Training diverged at step {progress.step}. Lower `learning_rate` or `clip`."
@@ -71,21 +75,21 @@ def train(
                 out_of_patience = progress.evaluations_since_best == settings.patience
                 progress.finished = out_of_patience or progress.step == total
             bar.update()
-            if progress.finished or time.monotonic() - saved_at >= compute.checkpoint_seconds:
+            if progress.finished or reports[0][1] >= compute.checkpoint_seconds:
                 checkpoint.save(path, model, optimizer, progress)
                 saved_at = time.monotonic()
-    job.core_seconds["training"] = job.core_seconds.get("training", 0) + progress.core_seconds
+    spent = progress.core_seconds * team.size()
+    job.core_seconds["training"] = job.core_seconds.get("training", 0) + spent
     model.load_state_dict(progress.best_weights, strict=False)
     model.eval()
     return progress.curve
 
 
-def _remaining(objective: Objective, progress: Progress) -> Iterator[Any]:
-    while not progress.finished:
-        batches = objective.batches(progress.epoch)
-        while progress.batch < len(batches) and not progress.finished:
-            yield batches[progress.batch]
-        progress.epoch, progress.batch, progress.carried = progress.epoch + 1, 0, None
+def _batches(objective: Objective, first_epoch: int, done: int) -> Iterator[Any]:
+    for epoch in count(first_epoch):
+        batches = objective.batches(epoch)
+        for index in range(done if epoch == first_epoch else 0, len(batches)):
+            yield batches[index]
 
 
 @torch.no_grad()
@@ -104,7 +108,7 @@ def _evaluate(
     model.load_state_dict(progress.average, strict=False)
     model.eval()
     with torch.no_grad():
-        score, figures = objective.evaluate()
+        score, figures = team.leaders(objective.evaluate() if team.leads() else (0.0, {}))
     model.train()
     score = -math.inf if math.isnan(score) else score
     progress.evaluations_since_best += 1

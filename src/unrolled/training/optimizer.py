@@ -41,7 +41,7 @@ class Optimizer:
             {"params": [w for w in dense if w.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [w for w in dense if w.ndim <= 1], "weight_decay": 0.0},
         ]
-        tables = [weight for weight in self.weights if weight in sparse]
+        self.tables = tables = [weight for weight in self.weights if weight in sparse]
         self.parts: list[torch.optim.Optimizer]
         if settings.optimizer == "sgd":
             self.parts = [torch.optim.SGD([*groups, {"params": tables}])]

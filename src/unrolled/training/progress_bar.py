@@ -6,12 +6,13 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress_bar(title: str, done: int, total: int) -> Any:
+def progress_bar(title: str, done: int, total: int, shown: bool = True) -> Any:
     """In a log or a pipe, which several jobs may share, it adds a line now and then."""
     interval, ending = (0.5, "") if sys.stderr.isatty() else (15, "\n")
     layout = "{desc} {percentage:3.0f}% |{bar:12}| {elapsed}, {remaining} left{postfix}"
     return tqdm(
         desc=title,
+        disable=not shown,
         initial=done,
         total=total,
         mininterval=interval,

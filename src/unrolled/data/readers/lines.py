@@ -10,9 +10,11 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from unrolled.data import limits
 from unrolled.errors import InputError
 
 _COMPRESSIONS: dict[str, tuple[bytes, Any]] = {
@@ -38,20 +40,34 @@ class Storage(NamedTuple):
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Each line with its number. A lone CR, U+0085 or U+2028 stays inside its line."""
     with opened(path, encoding) as file:
-        for number, line in checked(path, file, file.encoding):
-            yield number, line.rstrip("\r\n")
+        yield from lines_of(path, file)
+
+
+def lines_of(path: Path, file: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
+    for number, line in checked(path, _bounded(file), file.encoding):
+        yield number, line.rstrip("\r\n")
 
 
 def read_whole(path: Path, encoding: str) -> str:
     """With its line endings as they are."""
     with opened(path, encoding) as file:
-        return "".join(line for _, line in checked(path, file, file.encoding))
+        return joined(path, (line for _, line in checked(path, _bounded(file), file.encoding)), "")
+
+
+def joined(path: Path, lines: Iterable[str], between: str = "\n") -> str:
+    text = io.StringIO(newline="")
+    for number, line in enumerate(lines):
+        text.write(between * bool(number) + line)
+        if text.tell() > limits.LINE:
+            problem = f"has to be read whole, and has over {limits.LINE:,} characters."
+            raise InputError(path, None, f"{problem} Split it into several files.")
+    return text.getvalue()
 
 
 def read_document(path: Path, encoding: str) -> Any:
     """A file that is one JSON value."""
     try:
-        return json.loads("\n".join(line for _, line in read_lines(path, encoding)))
+        return json.loads(joined(path, (line for _, line in read_lines(path, encoding))))
     except json.JSONDecodeError as error:
         raise InputError(path, error.lineno, f"is not JSON ({error.msg}). Correct it.") from error
 
@@ -79,6 +95,9 @@ def checked(path: Path, lines: Iterable[str], encoding: str) -> Iterator[tuple[i
         if "\0" in line:
             problem = "is not plain text. Save it as UTF-8 text, or set `encoding: utf-16-le`."
             raise InputError(path, number, problem)
+        if len(line) > limits.LINE:
+            problem = f"is longer than the limit of {limits.LINE:,} characters. Break it up."
+            raise InputError(path, number, problem)
         if not line.isascii() and _UNDECODED.search(line):
             remedy = "Save it as UTF-8, or set `encoding` (Windows often uses cp1252)."
             raise InputError(path, number, f"is not valid {encoding}. {remedy}")
@@ -98,6 +117,11 @@ def storage_of(path: Path, encoding: str) -> Storage:
 
 def marked_encoding(head: bytes, otherwise: str) -> str:
     return next((name for mark, name in _MARKS.items() if head.startswith(mark)), otherwise)
+
+
+def _bounded(file: io.TextIOWrapper) -> Iterator[str]:
+    """Reading stops just past the limit, however far a compressed line would go on."""
+    return iter(partial(file.readline, limits.LINE + 1), "")
 
 
 def _opener(compression: str) -> Any:

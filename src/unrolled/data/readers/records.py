@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.lines import joined, read_lines
 from unrolled.errors import InputError
 
 Record = dict[str, Any]
@@ -56,7 +56,7 @@ def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
     first, line = next(((n, line) for n, line in lines if line.strip()), (0, ""))
     lines = chain([(first, line)], lines)
     if re.match(r'\s*(\[(?!\s*")|\{\s*$)', line):
-        found = _listed(path, first, "\n".join(line for _, line in lines))
+        found = _listed(path, first, joined(path, (line for _, line in lines)))
     else:
         found = ((n, line, _parsed(path, n, line)) for n, line in lines if line.strip("\ufeff \t"))
     for number, source, value in found:

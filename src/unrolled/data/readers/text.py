@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from unrolled.data import tokenizer
+from unrolled.data import limits, tokenizer
 from unrolled.data.corpus import WITHHELD
 from unrolled.data.detect import format_of
 from unrolled.data.readers import reuters
@@ -20,58 +21,79 @@ _WIKITEXT_JOIN = re.compile(r" @([-,.])@ ")
 _WIKITEXT_STOP = re.compile(r'(?<= [.!?]) (?=[^a-z"),;])|(?<= [.!?] ") (?=[A-Z<])')
 
 
+Passage = tuple[int | None, str]  # the line where it starts, and text that no sentence runs out of
+
+
+class Splitter(NamedTuple):
+    """How a file's passages become sentences. It can be sent to another process."""
+
+    path: Path
+    format: str
+    language: str
+
+    def sentences(self, passages: Iterable[Passage]) -> Iterator[list[str]]:
+        for line, text in passages:
+            if self.format == "characters":
+                yield list(text)  # an empty line is part of a symbol stream
+                continue
+            for words in filter(None, self._split(text)):
+                if len(text) > limits.WORD:
+                    limits.check_sentence(self.path, line, words, limits.SENTENCE)
+                yield words
+
+    def _split(self, text: str) -> Iterable[list[str]]:
+        match self.format:
+            case "tokenized":
+                return [tokenizer.spaced_words(text)]
+            case "lm1b":
+                return [tokenizer.spaced_words(_DETACHED_NOT.sub(" n't", text))]
+            case "wikitext":
+                return _wikitext(text)
+        unit, spans = tokenizer.unit_of(self.language), tokenizer.sentences(text, self.language)
+        return (tokenizer.words(text[start:end], unit) for start, end in spans)
+
+
 def read_text(path: Path, settings: TextSource) -> Iterator[list[str]]:
-    lines = (line for _, line in read_lines(path, settings.encoding))
-    found: Iterable[list[str]]
-    match format_of(path, "text", settings):
-        case "characters":
-            return map(list, lines)  # an empty line is part of a symbol stream
+    splitter, passages = read_passages(path, settings)
+    return splitter.sentences(passages)
+
+
+def read_passages(path: Path, settings: TextSource) -> tuple[Splitter, Iterable[Passage]]:
+    form, encoding = format_of(path, "text", settings), settings.encoding
+    passages: Iterable[Passage]
+    match form:
         case "text":
-            found = _running_text(_paragraphs(lines), settings.language)
-        case "lines":
-            found = _running_text(lines, settings.language)
+            passages = _paragraphs(read_lines(path, encoding))
         case "jsonl":
-            records = read_records(path, settings.encoding, Counter())
-            texts = (text_of(path, *record, settings.text_column) for record in records)
-            found = _running_text(texts, settings.language)
+            records = read_records(path, encoding, Counter())
+            passages = ((n, text_of(path, n, one, settings.text_column)) for n, one in records)
         case "table":
             names = [settings.text_column] if settings.text_column else TEXT_KEYS
-            rows = read_table(path, settings.encoding, {"text_column": names})
-            found = _running_text((text for _, (text,) in rows), settings.language)
+            passages = (
+                (n, text) for n, (text,) in read_table(path, encoding, {"text_column": names})
+            )
         case "reuters":
-            found = _running_text(reuters.read_paragraphs(path, settings.encoding), "en")
-        case "tokenized":
-            found = map(tokenizer.spaced_words, lines)
-        case "lm1b":
-            found = (tokenizer.spaced_words(_DETACHED_NOT.sub(" n't", line)) for line in lines)
+            passages = ((None, text) for text in reuters.read_paragraphs(path, encoding))
         case _:
-            found = _wikitext(lines)
-    return (words for words in found if words)
+            passages = read_lines(path, encoding)
+    return Splitter(path, form, "en" if form == "reuters" else settings.language), passages
 
 
-def _running_text(paragraphs: Iterable[str], language: str) -> Iterator[list[str]]:
-    unit = tokenizer.unit_of(language)
-    for paragraph in paragraphs:
-        for start, end in tokenizer.sentences(paragraph, language):
-            yield tokenizer.words(paragraph[start:end], unit)
-
-
-def _wikitext(lines: Iterable[str]) -> Iterator[list[str]]:
+def _wikitext(line: str) -> Iterator[list[str]]:
     """A line is a heading, which is left out, or a paragraph of spaced words."""
-    for line in lines:
-        line = " ".join(line.replace("\ufeff", "").split())
-        if not (line.startswith("= ") and line.endswith(" =")):
-            joined = _DETACHED_NOT.sub(" n't", _WIKITEXT_JOIN.sub(r"\1", line))
-            for sentence in _WIKITEXT_STOP.split(joined):
-                yield [WITHHELD if "<unk>" in w else w for w in tokenizer.spaced_words(sentence)]
+    line = " ".join(line.replace("\ufeff", "").split())
+    if not (line.startswith("= ") and line.endswith(" =")):
+        joined = _DETACHED_NOT.sub(" n't", _WIKITEXT_JOIN.sub(r"\1", line))
+        for sentence in _WIKITEXT_STOP.split(joined):
+            yield [WITHHELD if "<unk>" in w else w for w in tokenizer.spaced_words(sentence)]
 
 
-def _paragraphs(lines: Iterator[str]) -> Iterator[str]:
-    held: list[str] = []
-    for line in lines:
+def _paragraphs(lines: Iterator[tuple[int, str]]) -> Iterator[Passage]:
+    first, held = 1, list[str]()
+    for number, line in lines:
         held.append(line)
         can_cut = line.rstrip().endswith((".", "!", "?")) or len(held) >= 2 * _LONG_PARAGRAPH
         if not line.strip() or (len(held) >= _LONG_PARAGRAPH and can_cut):
-            yield "\n".join(held)
-            held = []
-    yield "\n".join(held)
+            yield first, "\n".join(held)
+            first, held = number + 1, []
+    yield first, "\n".join(held)

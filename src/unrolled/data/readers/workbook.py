@@ -4,8 +4,9 @@ import warnings
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
+from unrolled.data import limits
 from unrolled.errors import InputError
 
 Row = tuple[int, list[str]]  # the line where it starts, and its cells
@@ -35,9 +36,12 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            sheets = {
-                sheet.title: list(sheet.values) for sheet in load_workbook(file, data_only=True)
-            }
+            _within(
+                path, sum(m.file_size for m in ZipFile(file).filelist), limits.WORKBOOK, "bytes"
+            )
+            book = load_workbook(file, data_only=True)
+            _within(path, sum(s.max_row * s.max_column for s in book), limits.SHEET, "cells")
+            sheets = {sheet.title: list(sheet.values) for sheet in book}
             written = {sheet.title: list(sheet.iter_rows()) for sheet in load_workbook(file)}
     except (BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
         problem = f"is a zip file but no xlsx workbook ({error}). Unpack it, or save it as CSV."
@@ -50,6 +54,14 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
         for name, rows in sheets.items()
     }
     return {name: rows for name, rows in found.items() if any(any(cells) for _, cells in rows)}
+
+
+def _within(path: Path, size: int, most: int, unit: str) -> None:
+    if size > most:
+        problem = f"unpacks to {size:,} {unit}, and the limit is {most:,}."
+        raise InputError(
+            path, None, f"{problem} Delete any stray far-off cells, or save it as CSV."
+        )
 
 
 def _text(value: Any, cell: Any) -> str:

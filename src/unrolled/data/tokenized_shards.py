@@ -1,0 +1,60 @@
+"""A corpus's files as a stream of shards, which any number of processes can tokenize."""
+
+import sys
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, count
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unrolled.data.dataset import Dataset
+from unrolled.data.readers.text import Passage, Splitter, read_passages
+from unrolled.processes import mapped
+from unrolled.settings.data import TextSource
+
+SHARD = 1 << 20  # characters
+
+
+class Tokenized(NamedTuple):
+    path: Path
+    words: list[str]  # in order of appearance
+    ids: NDArray[np.uint32]  # places in `words`
+    lengths: NDArray[np.int64]  # of the sentences
+
+
+def tokenized_shards(dataset: Dataset[TextSource], split: str, workers: int) -> Iterator[Tokenized]:
+    paths = dataset.files(split)
+    empty = dict.fromkeys(paths)
+    shards = chain.from_iterable(_shards(path, dataset.settings) for path in paths)
+    for shard in mapped(_tokenize, shards, workers):
+        if len(shard.lengths):
+            empty.pop(shard.path, None)
+            yield shard
+    for path in empty:
+        print(f"warning: {dataset.settings.source}: {path.name} holds no text", file=sys.stderr)
+
+
+def _shards(path: Path, settings: TextSource) -> Iterator[tuple[Splitter, list[Passage]]]:
+    splitter, passages = read_passages(path, settings)
+    held, size = [], 0
+    for passage in passages:
+        held.append(passage)
+        size += len(passage[1]) + 20
+        if size >= SHARD:
+            yield splitter, held
+            held, size = [], 0
+    yield splitter, held
+
+
+def _tokenize(shard: tuple[Splitter, list[Passage]]) -> Tokenized:
+    splitter, passages = shard
+    index: dict[str, int] = defaultdict(count().__next__)
+    ids, lengths = array("I"), array("q")
+    for words in splitter.sentences(passages):
+        ids.extend(map(index.__getitem__, words))
+        lengths.append(len(words))
+    return Tokenized(splitter.path, list(index), np.array(ids), np.array(lengths))
