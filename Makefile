@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: study install test test-all lint ui
+.PHONY: study install test test-all test-gpu benchmark-gpu lint ui
 
 # The study in params.yaml, or another: make STUDY=studies/transfer.yaml
 study: $(INSTALLED)
@@ -18,6 +18,12 @@ test: $(INSTALLED)
 
 test-all: $(INSTALLED)
 	.venv/bin/pytest -n 2 --dist loadgroup
+
+test-gpu: $(INSTALLED)
+	.venv/bin/pytest -m gpu
+
+benchmark-gpu: $(INSTALLED)
+	.venv/bin/python benchmarks/gpu.py
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

@@ -1,13 +1,23 @@
 import os
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
-from tiny_study import Project
+from tiny_study import RUNNERS, Project, run
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if marker := item.get_closest_marker("gpu"):
+        import torch
+
+        needed = marker.kwargs.get("count", 1)
+        if (found := torch.cuda.device_count()) < needed:
+            pytest.skip(f"needs {needed} CUDA GPU, and torch finds {found}")
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -46,3 +56,23 @@ def file(tmp_path_factory):
         return folder / name
 
     return write
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory, worker_id):
+    """A fresh project for each runner, run to the end. Parallel workers share the work."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base if worker_id == "master" else base.parent
+    projects = {runner: Project(shared / f"{runner} project") for runner in RUNNERS}
+    for runner in sorted(RUNNERS, reverse=worker_id == "gw0"):
+        with FileLock(shared / f"{runner}.lock"):
+            if not projects[runner].root.exists():
+                project = Project.create(projects[runner].root)
+                assert run(project, runner)[1] == set(project.graph().stages)
+    return projects
+
+
+@pytest.fixture
+def after(finished, tmp_path):
+    """A copy of a finished project, so also a moved one."""
+    return lambda runner: finished[runner].copy(tmp_path / "moved project")

@@ -15,10 +15,15 @@ from tiny_study import ROOT
 from typer.testing import CliRunner
 
 from unrolled.cli import app
+from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.bilm import BiLM
 from unrolled.embeddings.elmo_files import read_elmo
+from unrolled.embeddings.objective import LanguageModelling, Text
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
+from unrolled.settings.checks import load_study
+from unrolled.training.gradient import Gradient
+from unrolled.training.optimizer import Optimizer
 
 CPU = torch.device("cpu")
 REFERENCE = Path(os.environ.get("UNROLLED_DATA_MIRROR", ROOT / "data/downloads"), "elmo_reference")
@@ -216,3 +221,28 @@ def test_the_reference_model_gives_its_expected_outputs():
     print(f"{len(errors)} sentences: {max(errors):.1e}; {len(words)} words: {worst:.1e}")
     assert (len(errors), len(words)) == (30, 458)
     assert max(*errors, worst) < 1e-5
+
+
+@pytest.mark.slow
+def test_the_paper_scale_model_takes_a_training_step():
+    """It needs 8 GB. The text is made up, and the batch small."""
+    settings = load_study(ROOT / "studies/paper-scale.yaml").bilm["original"]
+    words = [f"w{rank}" for rank in range(settings.model.vocabulary - 2)]
+    torch.manual_seed(0)
+    model = BiLM(settings.model, Vocabulary(words), 1e8 / torch.arange(1, len(words) + 3))
+    sizes = {name: weight.numel() for name, weight in model.named_parameters()}
+    outside_softmax = sum(size for name, size in sizes.items() if "softmax" not in name)
+    assert round(outside_softmax / 1e6, 1) == 93.6  # as published
+    text = Text(np.array(words, dtype=object), np.arange(32, dtype=np.uint32), np.arange(0, 33, 8))
+    objective = LanguageModelling(model, text, text, settings.training, 1)
+    optimizer = Optimizer(model, settings.training)
+    gradient = Gradient(objective, optimizer, torch.autocast("cpu", enabled=False))
+    parts = gradient.parts(objective.batches(0)[0])
+
+    def loss():
+        torch.manual_seed(0)
+        return gradient.add(parts, {}).item()
+
+    before = loss()
+    assert 0 < optimizer.step(0.0001) < np.inf
+    assert loss() < before

@@ -80,6 +80,19 @@ def test_an_archive_is_unpacked_checked_by_its_files_and_kept(server, job):
         fetch.fetch_dataset(job("third"), toy)
 
 
+def test_an_archive_never_writes_outside_its_folder(server, job, tmp_path):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as tar:
+        tar.addfile(tarfile.TarInfo("../../escaped"))
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        archive.writestr("../../escaped", CONTENT)
+    server.replies = [zipped.getvalue(), packed.getvalue()]
+    files = {"a.zip": hashlib.sha256(zipped.getvalue()).hexdigest()}
+    archive = {"url": f"http://127.0.0.1:{server.server_port}/a", "folder": "a", "sha256": "0" * 64}
+    with pytest.raises(UserError, match="outside the destination"):
+        fetch.fetch_dataset(job(), entry(server, files=files, unzip=True, archive=archive))
+    assert not (tmp_path / "escaped").exists()
+
+
 def test_a_failed_download_says_which_file_to_put_where(server, job):
     with pytest.raises(UserError, match=r"/a\.txt .* put it at data/downloads/toy/a\.txt"):
         fetch.fetch_dataset(job(), entry(server))

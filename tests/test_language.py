@@ -202,7 +202,7 @@ def test_sampling_is_seeded_and_never_writes_the_unknown_word():
     assert set(first) <= set("abcd \n")
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize("name", SHAPES)
 def test_a_language_model_trained_on_a_gpu_scores_on_the_cpu(name, job):
     model = make(name).cuda()

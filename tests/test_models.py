@@ -396,7 +396,7 @@ def test_the_memorising_baseline():
     assert Memoriser(train).predict([Sentence(words)]) == [[(1, 4, "ORG"), (4, 6, "LOC")]]
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize("task", TASKS)
 def test_a_model_trained_on_a_gpu_predicts_on_the_cpu(parts, job, task):
     parts.finetune(job(), task, "bilm", device="cuda", model={"unfreeze": True})

@@ -13,46 +13,17 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
-from tiny_study import Project
+from tiny_study import RUNNERS, run
 
 import unrolled
 
 JSON = {"Content-Type": "application/json"}
-RUNNERS = {"snakemake": ["snakemake", "--printshellcmds"], "dvc": ["dvc", "repro"]}
 LAST = {"register", "report"}
 NER = {"score_baseline@ner", "finetune@ner-bilm-1", *LAST}
 
 
-def run(project, runner, *more):
-    """The stages that the runner started, and those of them that did their work again."""
-    output = project.run(*RUNNERS[runner], *more)
-    started = set(re.findall(r"stage\.py params\.yaml (\S+)", output))
-    return started, started - set(re.findall(r"(\S+): nothing it depends on has changed", output))
-
-
 def append(path, text):
     path.write_text(path.read_text() + text)
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory, worker_id):
-    """A fresh project for each runner, run to the end. Parallel workers share the work."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base if worker_id == "master" else base.parent
-    projects = {runner: Project(shared / f"{runner} project") for runner in RUNNERS}
-    for runner in sorted(RUNNERS, reverse=worker_id == "gw0"):
-        with FileLock(shared / f"{runner}.lock"):
-            if not projects[runner].root.exists():
-                project = Project.create(projects[runner].root)
-                assert run(project, runner)[1] == set(project.graph().stages)
-    return projects
-
-
-@pytest.fixture
-def after(finished, tmp_path):
-    """A copy of a finished project, so also a moved one."""
-    return lambda runner: finished[runner].copy(tmp_path / "moved project")
 
 
 def test_both_runners_give_the_same_scores_and_model_bytes(finished):

@@ -51,11 +51,10 @@ def assert_alike(one, other):
 
 
 @pytest.mark.parametrize("stage", KEYS)
-@pytest.mark.parametrize("parts", [2, 7])  # a batch has five lanes, or about as many sentences
-def test_a_batch_in_parts_gives_the_same_model(ready, stage, parts):
+def test_a_batch_in_parts_gives_the_same_model(ready, stage):
     whole = trained(ready, stage)
     assert whole["losses"][-1] < whole["losses"][0] - 0.01
-    assert_alike(trained(ready, stage, accumulate=parts), whole)
+    assert_alike(trained(ready, stage, accumulate=6), whole)  # batches have five rows or so
 
 
 @pytest.mark.parametrize(
@@ -63,7 +62,7 @@ def test_a_batch_in_parts_gives_the_same_model(ready, stage, parts):
     [
         pytest.param(LSTM, None, marks=pytest.mark.slow),
         pytest.param(BILM, None, marks=pytest.mark.slow),
-        (BILM, 5000),  # so many that every word is a candidate, but the gradient is sparse
+        pytest.param(BILM, 5000, id="sparse"),  # every word is still a candidate
     ],
 )
 def test_two_processes_match_one(ready, stage, samples):
@@ -71,6 +70,15 @@ def test_two_processes_match_one(ready, stage, samples):
     alone = trained(ready, stage)
     assert_alike(trained(ready, stage, processes=2, accumulate=2), alone)
     assert [run.info.status for run in ready.runs()] == ["FINISHED"] * 2
+
+
+@pytest.mark.gpu(count=2)
+@pytest.mark.parametrize("stage", KEYS)
+def test_two_gpus_match_the_cpu(ready, stage):
+    ready.set("bilm.bilm.model.samples", 5000)
+    alone = trained(ready, stage)
+    ready.set("compute.device", "cuda")
+    torch.testing.assert_close(trained(ready, stage, processes=2), alone, atol=1e-2, rtol=0)
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import csv
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
+RUNNERS = {"snakemake": ["snakemake", "--printshellcmds"], "dvc": ["dvc", "repro"]}
 PEOPLE = ["Ada", "Bruno Diaz", "Chen", "Dara Okoro"]
 PLACES = ["Lima", "New Haven", "Oslo"]
 VERBS = ["visits", "leaves", "likes", "paints"]
@@ -183,3 +185,10 @@ class Project:
     def runs(self):
         client = self.mlflow()
         return client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
+
+
+def run(project, runner, *more):
+    """The stages that the runner started, and those of them that did their work again."""
+    output = project.run(*RUNNERS[runner], *more)
+    started = set(re.findall(r"stage\.py params\.yaml (\S+)", output))
+    return started, started - set(re.findall(r"(\S+): nothing it depends on has changed", output))

@@ -246,4 +246,5 @@ class Graph:
             },
             keys=(WHOLE_FILE,),
             inputs=tuple(stage.output for stage in read),
+            unversioned=("report.html",),
         )

@@ -44,7 +44,7 @@ class Ledger:
         record = read_record(self.graph.record(stage))
         if record is None:
             return ["never run"]
-        now = self.recipe(stage) | {"output": self._digest(stage.output)}
+        now = self.recipe(stage) | {"output": self._digest(stage.output, stage.unversioned)}
         return [part for part, value in now.items() if record.get(part) != value]
 
     def outdated(self, forced: Container[str] = ()) -> dict[str, list[str]]:
@@ -58,7 +58,7 @@ class Ledger:
                 found[name] = reasons
         return found
 
-    def _digest(self, path: Path) -> str | None:
+    def _digest(self, path: Path, without: tuple[str, ...] = ()) -> str | None:
         if path not in self._digests:
-            self._digests[path] = digest(path)
+            self._digests[path] = digest(path, without)
         return self._digests[path]

@@ -36,7 +36,7 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False, tell: Tell = lamb
     workplace.mkdir(parents=True, exist_ok=True)
     with FileLock(workplace / "lock"):
         recipe = Ledger(graph).recipe(stage)
-        record = None if force else _kept_record(workplace, recipe)
+        record = None if force else _kept_record(stage, workplace, recipe)
         if record:
             tell(None)
             sys.stderr.write(f"{stage.name}: nothing it depends on has changed; reusing it\n")
@@ -55,10 +55,12 @@ def keep(graph: Graph, stage: Stage, recipe: Record | None = None) -> None:
         write_json(path, record)
 
 
-def _kept_record(workplace: Path, recipe: Record) -> Record | None:
+def _kept_record(stage: Stage, workplace: Path, recipe: Record) -> Record | None:
     record = read_record(workplace / "record.json")
     if record and all(record.get(part) == value for part, value in recipe.items()):
-        return record if record["output"] == digest(workplace / "output") else None
+        return (
+            record if record["output"] == digest(workplace / "output", stage.unversioned) else None
+        )
     return None
 
 
@@ -81,7 +83,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record, tell: Tell) -> Record:
     else:
         action(job, **stage.arguments)
     record = recipe | {
-        "output": digest(job.output),
+        "output": digest(job.output, stage.unversioned),
         "commit": commit,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.monotonic() - started, 1),

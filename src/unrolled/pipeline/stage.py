@@ -17,6 +17,7 @@ class Stage:
     inputs: tuple[Path, ...] = ()
     after: tuple[Path, ...] = ()  # waited for but not read: DVC cannot depend on a list
     tags: dict[str, str] = field(default_factory=dict)  # of its MLflow run, if it trains
+    unversioned: tuple[str, ...] = ()  # files of its output that a fresh clone lacks
 
     @property
     def processes(self) -> int:

@@ -1,7 +1,9 @@
 """The command line of ``workflow/scripts/stage.py``."""
 
 import argparse
+import atexit
 import errno
+import gc
 import os
 import signal
 import sys
@@ -24,6 +26,7 @@ def main() -> None:
     parser.add_argument("stage")
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    _collect_rarely()
     try:
         graph = Graph(arguments.parameters)
         if arguments.stage not in graph.stages:
@@ -55,6 +58,12 @@ def main() -> None:
             raise
         remedy = "Make room (results/.cache can go) and run it again: its checkpoints are kept."
         sys.exit(f"error: {arguments.stage}: the disk is full. {remedy}")
+
+
+def _collect_rarely() -> None:
+    """Importing torch and MLflow makes a million objects, which each full collection walks."""
+    gc.set_threshold(20_000, 20, 100)
+    atexit.register(gc.freeze)
 
 
 def _out_of_space(error: BaseException | None) -> bool:

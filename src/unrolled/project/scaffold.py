@@ -28,7 +28,8 @@ _DVC = (
     "# The same graph as the Snakefile's, over params.yaml. `unrolled init` rewrites this file.\n"
 )
 _REWRITTEN = ("workflow/scripts/stage.py", "workflow/curves.vl.json")
-_KEPT = (".dvc/config", "profiles/default/config.yaml")  # a user may have changed them
+# A user may have changed these.
+_KEPT = (".dvc/config", "profiles/default/config.yaml", "profiles/slurm/config.yaml")
 _IGNORES = (".gitignore", ".dvcignore", ".dvc/.gitignore")
 
 

@@ -1,7 +1,7 @@
-# ELMo's exact architecture at three published sizes, on the One Billion Word corpus. It needs a GPU
-# for days or weeks, and has not been run. Ask for one size by its name: see docs/pretraining.md.
+# ELMo's 4096-unit biLM (`original`) and its two smaller sizes, on the One Billion Word corpus.
+# Ask for one by its name. They need days of GPU time and have not been run: see docs/scaling.md.
 format: 1
-name: elmo-1b
+name: paper-scale
 
 compute:
   device: cuda
@@ -14,6 +14,7 @@ files:  # unpacked from the archive at https://www.statmt.org/lm-benchmark/
 
 corpora:
   billion:
+    workers: 8
     text:
       source: billion
       format: lm1b

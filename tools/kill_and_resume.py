@@ -1,0 +1,108 @@
+"""Kill a study at seeded random moments, and check that it ends as an undisturbed run did.
+
+Run the study in params.yaml to its end and commit it. This then runs it again in a fresh clone,
+under Snakemake or DVC as chance has it. Each moment is a random share of a random stage's time.
+"""
+
+import argparse
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir, suppress
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from unrolled.data.dataset import visible_files
+from unrolled.pipeline.digests import digest
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.records import Ledger
+from unrolled.storage import read_json
+
+RUNNERS = (["snakemake"], ["dvc", "repro"])
+BLOWS = (  # to the runner with its jobs, or to the runner alone
+    (os.killpg, signal.SIGKILL),
+    (os.killpg, signal.SIGTERM),
+    (os.killpg, signal.SIGINT),
+    (os.kill, signal.SIGKILL),
+)
+
+
+def moments(graph: Graph, count: int, chance: random.Random) -> dict[str, float]:
+    """Seconds into a stage. Long stages are likelier to be drawn, and the last is spared."""
+    stages = list(graph.stages.values())[:-1]
+    seconds = {stage.name: read_json(graph.record(stage))["seconds"] + 0.1 for stage in stages}
+    drawn = sorted(seconds, key=lambda name: chance.expovariate(seconds[name] ** 0.5))[:count]
+    return {name: chance.random() * seconds[name] for name in drawn}
+
+
+def wait_for_one(graph: Graph, waiting: dict[str, float], runner: subprocess.Popen[bytes]) -> str:
+    begun: dict[str, float] = {}
+    while runner.poll() is None:
+        for name, seconds in waiting.items():
+            workplace = graph.workplace(graph.stages[name])
+            if any(workplace.glob("unfinished-*")):
+                begun.setdefault(name, time.monotonic())
+            due = name in begun and time.monotonic() >= begun[name] + seconds
+            if due or (workplace / "record.json").exists():
+                return name
+        time.sleep(0.1)
+    sys.exit(f"{runner.args!r} ended by itself, with status {runner.returncode}. See runners.log.")
+
+
+def outcome(graph: Graph) -> dict[Path, str | None]:
+    folders = (graph.prepared, graph.results, graph.best)
+    files = [file for folder in folders for file in visible_files(folder)]
+    return {file: digest(file) for file in [*files, graph.report / "results.csv"]}
+
+
+def disturbed(waiting: dict[str, float], chance: random.Random, checkpoints: float) -> Graph:
+    parameters = YAML().load(path := Path("params.yaml"))
+    parameters["compute"]["checkpoint_seconds"] = checkpoints
+    YAML().dump(parameters, path)
+    graph = Graph(path)
+    with Path("runners.log").open("wb") as log:
+        while waiting:
+            command, (send, number) = chance.choice(RUNNERS), chance.choice(BLOWS)
+            with subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True) as run:
+                try:
+                    name = wait_for_one(graph, waiting, run)
+                    with suppress(ProcessLookupError):
+                        send(run.pid, number)
+                except KeyboardInterrupt:
+                    os.killpg(run.pid, signal.SIGKILL)
+                    raise
+            whom = command[0] + " alone" * (send is os.kill)
+            print(f"{number.name} to {whom}, {waiting.pop(name):.1f} s into {name}", flush=True)
+        subprocess.run(RUNNERS[0], stdout=log, stderr=log, check=True)
+    return graph
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--checkpoint-seconds", type=float, default=3)
+    parser.add_argument("--clone", type=Path, help="A new folder. It is left for you to look at.")
+    options = parser.parse_args()
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    graph, chance = Graph(Path("params.yaml")), random.Random(options.seed)
+    if Ledger(graph).outdated():
+        sys.exit("The study is not finished here. Run it first.")
+    expected, waiting = outcome(graph), moments(graph, options.kills, chance)
+    clone = options.clone or Path(tempfile.mkdtemp(prefix="unrolled-"))
+    print(f"Killing it {len(waiting)} times in {clone}", flush=True)
+    subprocess.run(["git", "clone", "--quiet", ".", clone], check=True)
+    with chdir(clone):
+        found = outcome(disturbed(waiting, chance, options.checkpoint_seconds))
+    if differing := sorted({str(file) for file, _ in found.items() ^ expected.items()}):
+        sys.exit("These differ:\n" + "\n".join(differing))
+    print(f"All {len(found)} files of data, models and scores are the same, byte for byte.")
+
+
+if __name__ == "__main__":
+    main()
