@@ -80,6 +80,11 @@ def test_a_study_completes_on_slurm(project, serve, monkeypatch):
     (folder / "slurm.conf").write_text(CONFIGURATION.format(host=host, ports=ports, folder=folder))
     (folder / "munge.key").write_bytes(os.urandom(128))
     monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+    # Snakemake drops SLURM_CONF on the way to srun. A real cluster's file is in /etc.
+    script = f'SLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"'
+    (folder / "srun").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "srun").chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
     files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
     serve("munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files)
     wait_until((folder / "munge.socket").exists)

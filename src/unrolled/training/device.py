@@ -33,7 +33,7 @@ def claim_device(compute: Compute, seed: int) -> Iterator[torch.device]:
 
 def mixed_precision(compute: Compute, device: torch.device) -> torch.autocast:
     enabled = compute.precision == "bfloat16" or (
-        compute.precision == "auto" and _has_bfloat16(device)
+        compute.precision == "auto" and has_bfloat16(device)
     )
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
 
@@ -46,7 +46,7 @@ def _reuse_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     """In hardware: emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)

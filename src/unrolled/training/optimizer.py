@@ -2,12 +2,15 @@
 
 import math
 import re
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from unrolled.settings.training import Training
+from unrolled.training.device import has_bfloat16
 
 
 def learning_rate(settings: Training, progress: float) -> float:
@@ -26,6 +29,13 @@ def _recurrent_matrices(model: nn.Module) -> dict[nn.Parameter, None]:
         for name, weight in model.named_parameters()
         if weight.requires_grad and weight.ndim == 2 and re.search(r"weight_[ih]h|cells\.", name)
     }
+
+
+class _KeepFloat32(TorchFunctionMode):
+    """Torch's Muon always orthogonalises in bfloat16, even where that has to be emulated."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (torch.clone if func is torch.Tensor.bfloat16 else func)(*args, **kwargs or {})
 
 
 class Optimizer:
@@ -74,7 +84,11 @@ class Optimizer:
         for part in self.parts:
             for group in part.param_groups:
                 group["lr"] = learning_rate(self.settings, progress)
-            part.step()
+            emulated = isinstance(part, torch.optim.Muon) and not has_bfloat16(
+                self.weights[0].device
+            )
+            with _KeepFloat32() if emulated else nullcontext():
+                part.step()
             part.zero_grad()
         return norm
 
