@@ -9,7 +9,7 @@ datasets: [conll2003, sst, sick, squad, propbank_ewt, litbank_coref]
 
 pretrained:  # run those two studies first, or point these at your own store
   word2vec: {from: results/word-vectors/embeddings/word2vec}
-  contextual: {from: results/pretrain/embeddings/bilm}
+  contextual: {from: results/pretrain-small/embeddings/bilm}
 
 stacks:
   bilm: {of: [contextual, word2vec]}
