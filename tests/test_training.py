@@ -155,3 +155,20 @@ def test_without_a_gpu_auto_takes_the_cpu_and_cuda_is_refused(monkeypatch):
         assert device.type == "cpu"
     with pytest.raises(UserError, match="finds no GPU"), claim_device(Compute(device="cuda"), 1):
         pass
+
+
+@pytest.mark.parametrize("in_hardware", [True, False])
+def test_muon_rounds_to_bfloat16_only_where_that_is_fast(monkeypatch, in_hardware):
+    monkeypatch.setattr("unrolled.training.optimizer.has_bfloat16", lambda device: in_hardware)
+    torch.manual_seed(0)
+    model = nn.RNN(6, 6)
+    weight = nn.init.zeros_(model.weight_hh_l0)
+    weight.grad = torch.randn(6, 6)
+    left, values, right = torch.linalg.svd(weight.grad.double())
+    values /= values.norm()
+    for _ in range(4):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    Optimizer(model, Training(optimizer="muon", learning_rate=1, warmup=0)).step(0)
+    error = (weight / (0.2 * 6**0.5) + left * values @ right).abs().max()
+    assert error < 0.2
+    assert (error > 1e-4) == in_hardware
