@@ -88,9 +88,10 @@ def test_an_archive_never_writes_outside_its_folder(server, job, tmp_path):
     server.replies = [zipped.getvalue(), packed.getvalue()]
     files = {"a.zip": hashlib.sha256(zipped.getvalue()).hexdigest()}
     archive = {"url": f"http://127.0.0.1:{server.server_port}/a", "folder": "a", "sha256": "0" * 64}
+    toy = entry(server, files=files, unzip=True, archive=archive | {"files": "*.txt"})
     with pytest.raises(UserError, match="outside the destination"):
-        fetch.fetch_dataset(job(), entry(server, files=files, unzip=True, archive=archive))
-    assert not (tmp_path / "escaped").exists()
+        fetch.fetch_dataset(job(), toy)
+    assert not [*tmp_path.rglob("escaped"), *tmp_path.parent.glob("escaped")]
 
 
 def test_a_failed_download_says_which_file_to_put_where(server, job):

@@ -60,7 +60,7 @@ class Parts:
         self.pretrain("bilm", self.embeddings / "bilm")
 
     def pretrain(self, name, folder, log=lambda point: None, **changes):
-        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "scratch").mkdir(parents=True, exist_ok=True)
         settings = getattr(self.study, name)[name].model_copy(update=changes)
         action = train_bilm if name == "bilm" else word2vec.train_word2vec
         compute = Compute(device="cpu", checkpoint_seconds=0)
