@@ -47,9 +47,9 @@ tasks:
   roles:
     kind: roles
     data: {source: propbank_ewt}
-    model: {hidden: 96, layers: 3}
+    model: {hidden: 96, layers: 3, output: crf}
     training:
-      {epochs: 4, batch_tokens: 2048, optimizer: muon, learning_rate: 0.005, evaluations_per_epoch: 0.5}
+      {epochs: 4, batch_tokens: 2048, optimizer: muon, learning_rate: 0.008, evaluations_per_epoch: 0.25}
   coreference:
     kind: coreference
     data: {source: litbank_coref}
