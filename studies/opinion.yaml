@@ -19,13 +19,12 @@ tasks:
     kind: tagging
     data: {source: mpqa_opexps, layer: dse, folds: 10}
     metric: proportional_f1
-    model: &model
-      {hidden: 64, layers: 2, min_count: 2, word_dropout: 0.2, output: softmax, outside_weight: 0.5}
-    training: {epochs: 3, batch_tokens: 1024, learning_rate: 0.006, evaluations_per_epoch: 0.333}
+    model:
+      {hidden: 64, layers: 2, min_count: 2, word_dropout: 0.2, output: softmax, outside_weight: 0.3}
+    training: {epochs: 3, batch_tokens: 1024, learning_rate: 0.006, evaluations_per_epoch: 0.5}
   ese:
     <<: *expressions
     data: {source: mpqa_opexps, layer: ese, folds: 10}
-    model: {<<: *model, outside_weight: 0.3}
   targets:  # entity-level sentiment
     kind: tagging
     data: {source: opener_en}
@@ -44,7 +43,7 @@ tasks:
       output: softmax
       scheme: bio
       outside_weight: 0.3
-    training: {epochs: 3, batch_tokens: 1024, learning_rate: 0.006, evaluations_per_epoch: 0.333}
+    training: {epochs: 3, batch_tokens: 1024, learning_rate: 0.006, evaluations_per_epoch: 0.667}
 
 grid:
   tasks: [dse, ese, targets]
