@@ -57,9 +57,12 @@ tasks:
     training: {epochs: 10, learning_rate: 0.004, evaluations_per_epoch: 0.4}
 
 grid:
-  tasks: [ner, sst5, sst2, entailment, answering, roles, coreference]
+  tasks: [ner, sst5, entailment, answering, roles, coreference]
   embeddings: [random, word2vec, bilm]
   seeds: [1]
+
+variants:
+  sst2-bilm: {task: sst2, embedding: bilm, system: bilm}
 
 averaged:
   sst5-mlp: {task: sst5, embedding: word2vec}
