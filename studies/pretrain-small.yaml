@@ -1,4 +1,4 @@
-# A biLM at under half the cost of the one in pretrain.yaml, from the same text.
+# A smaller biLM than the one in pretrain.yaml, from one pass over the same text.
 # Reuters-21578 is for research only: see docs/data.md.
 format: 1
 name: pretrain-small
