@@ -10,6 +10,7 @@ import sys
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import yaml
 
@@ -169,7 +170,8 @@ class Project:
         from unrolled.pipeline.run import run_stage
 
         graph = self.graph()
-        with chdir(self.root):
+        # Registering a model puts its store's address in the environment, for later tests to find.
+        with chdir(self.root), mock.patch.dict(os.environ):
             for name in names:
                 run_stage(graph, graph.stages[name])
 
