@@ -67,6 +67,7 @@ class Optimizer:
                 adjust_lr_fn="match_rms_adamw",
             )
             self.parts.append(muon)
+        self.emulated = muon if recurrent and not has_bfloat16(self.weights[0].device) else None
 
     def step(self, progress: float) -> float:
         """Clip, update and clear the gradients. Returns their norm before clipping."""
@@ -84,10 +85,7 @@ class Optimizer:
         for part in self.parts:
             for group in part.param_groups:
                 group["lr"] = learning_rate(self.settings, progress)
-            emulated = isinstance(part, torch.optim.Muon) and not has_bfloat16(
-                self.weights[0].device
-            )
-            with _KeepFloat32() if emulated else nullcontext():
+            with _KeepFloat32() if part is self.emulated else nullcontext():
                 part.step()
             part.zero_grad()
         return norm
