@@ -45,6 +45,7 @@ def test_a_pulled_clone_has_nothing_to_do_on_either_branch(after, tmp_path, runn
     assert (clone.root / "reports/tiny/report.html").exists()
 
 
+@pytest.mark.slow
 def test_a_study_killed_at_random_moments_ends_as_an_undisturbed_one(after, tmp_path):
     script = [sys.executable, ROOT / "tools/kill_and_resume.py", "--clone", tmp_path / "killed"]
     output = after("snakemake").run(*script, "--kills", "3", "--checkpoint-seconds", "0")
