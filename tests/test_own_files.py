@@ -135,6 +135,7 @@ def test_a_brat_folder_survives_new_line_endings_and_says_what_it_leaves_out(tmp
         (jsonl([{"text": "a\ud83d", "label": [[0, 1, "X"]]}]), "data:1: has half of an emoji"),
         (jsonl([{"tokens": ["a"], "ner_tags": ["O", "O"]}]), "data:1: has 1 words but 2 tags"),
         ("café\tB-X\n".encode("cp1252"), "data:1: is not valid utf-8.*`encoding`"),
+        ('{\n"data": [\n{"text": "a", "label": "x"},\n7]}', ":4: is not a JSON object"),
         (b"PK\x03\x04 and no more", "no xlsx workbook"),
     ],
 )
@@ -155,6 +156,9 @@ def test_classes_and_pairs_come_from_any_table(file, saved):
         "b.tsv": delimited([row[::-1] for row in rows], "\t"),
         "c.json": json.dumps([{"text": text, "label": [label]} for text, label in rows]),
         "d.json": json.dumps(studio, indent=2),
+        "boxed.json": json.dumps(
+            {"meta": {"data": []}, "data": [{"text": t, "label": x} for t, x in rows]}, indent=1
+        ),
     }
     paths = [file(SAVED[saved](text), name) for name, text in classes.items()]
     for path in [*paths, file(workbook([["My set"], [], ["Text", "Label"], *rows]), "e.xlsx")]:

@@ -11,7 +11,7 @@ from typing import Any
 from unrolled.data.readers import classes, parallel, table
 from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, read_records
+from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, is_squad, read_records
 from unrolled.data.readers.spans import has_spans
 from unrolled.data.readers.workbook import is_workbook, read_sheets
 from unrolled.data.tags import TAG
@@ -57,7 +57,7 @@ def kind_of(path: Path, encoding: str) -> str:
 
 def _kind_of_records(records: list[Record]) -> str:
     first = records[0] if records else {}
-    if isinstance(first.get("data"), list):  # SQuAD's articles
+    if is_squad(first):
         return "answering"
     if "opinions" in first or any(map(has_spans, records)):
         return "tagging"

@@ -15,6 +15,7 @@ Record = dict[str, Any]
 TEXT_KEYS = ["text", "sentence", "review", "content", "body", "tweet", "message", "comment"]
 _START = re.compile(r'\s*(\[\s*)*(\{\s*("|\}\s*[,\]\n])|\[\s*"([^"\\]|\\.)*"\s*,\s*\{)')
 _HALF = re.compile("[\ud800-\udfff]")
+_BESIDE_DATA = {"data", "schema", "version", "meta", "metadata"}
 _GAP = re.compile(r"[\s,]*")
 
 
@@ -22,6 +23,11 @@ def is_json(path: Path, lines: list[str]) -> bool:
     """By its name or its start. A bracket alone is no proof, since it can be a first word."""
     named = {".json", ".jsonl", ".ndjson"} & set(path.suffixes[-2:])
     return bool(named or _START.match("\n".join(lines[:20])))
+
+
+def is_squad(record: Record) -> bool:
+    rows = record.get("data")
+    return isinstance(rows, list) and any(isinstance(r, dict) and "paragraphs" in r for r in rows)
 
 
 def read_records(path: Path, encoding: str, notes: Counter[str]) -> Iterator[tuple[int, Record]]:
@@ -59,10 +65,21 @@ def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
         found = _listed(path, first, joined(path, (line for _, line in lines)))
     else:
         found = ((n, line, _parsed(path, n, line)) for n, line in lines if line.strip("\ufeff \t"))
-    for number, source, value in found:
+    for number, source, value in chain.from_iterable(_unboxed(path, *one) for one in found):
         if "\\ud" in source.lower() and _HALF.search(json.dumps(value, ensure_ascii=False)):
             raise InputError(path, number, "has half of an emoji, as a lone \\ud… code. Remove it.")
         yield number, value
+
+
+def _unboxed(path: Path, number: int, source: str, value: Any) -> Iterator[tuple[int, str, Any]]:
+    """``{"data": [...]}`` stands for the records in its list, unless they are SQuAD's articles."""
+    rows = value.get("data") if isinstance(value, dict) and value.keys() <= _BESIDE_DATA else None
+    if rows and isinstance(rows, list) and not is_squad(value):
+        for key in re.finditer(r'"data"\s*:\s*(?=\[)', source):
+            listed, end = json.JSONDecoder(strict=False).raw_decode(source, start := key.end())
+            if listed == rows:
+                return _listed(path, number + source.count("\n", 0, start), source[start:end])
+    return iter([(number, source, value)])
 
 
 def _parsed(path: Path, number: int, line: str) -> Any:
