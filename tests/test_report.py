@@ -31,6 +31,16 @@ def test_tables_average_seeds_name_model_labels_and_escape_notes(job, tmp_path):
     assert headline["ner on mine (model-labelled)"]["random"] == {"test_f1": 72}
 
 
+def test_curves_leave_out_runs_on_fewer_labels(job, tmp_path):
+    run = {"task": "ner", "dataset": "d", "system": "random", "split": "test", "metric": "f1"}
+    for share, loss in [(0.1, 7), (0.5, 3)]:
+        curve = [{"epoch": epoch, "train_loss": loss, "dev_loss": loss} for epoch in (1, 2)]
+        Results([Score(**run, fraction=share, value=50)], [], curve).save(tmp_path / str(loss))
+    write_report(job(), "study", [tmp_path / "7", tmp_path / "3"], {"ner": "f1"}, [], Report())
+    rows = csv.DictReader((job().output / "curves.csv").read_text().splitlines())
+    assert {float(row["loss"]) for row in rows} == {3}
+
+
 def test_the_overview_gives_error_reductions_and_keeps_published_scores_apart(job, tmp_path):
     folders = []
     for task, system, right in [

@@ -87,7 +87,8 @@ def write_report(
     write_csv(out / "results.csv", [field.name for field in fields(Score)], scores)
     write_json(out / "provenance.json", {"stages": provenance})
     titles = {s: table.title for table in reversed(settings.tables.values()) for s in table.systems}
-    if curved := [run for run in runs if len(run.curve) > 1]:
+    whole = _with_most_labels(runs, tasks)
+    if curved := [run for run in whole if len(run.curve) > 1]:
         draw_curves(curved, out / "curves.png", titles)
     if metrics:
         compared = [table for table in tasks if "random" in table.values]
@@ -95,7 +96,7 @@ def write_report(
     # These two are what `dvc metrics` and `dvc plots` read.
     (out / "metrics.json").write_text(json.dumps(_headlines(tables), indent=1) + "\n")
     columns = ["group", "system", "seed", "epoch", "split", "loss"]
-    write_csv(out / "curves.csv", columns, _losses(runs))
+    write_csv(out / "curves.csv", columns, _losses(whole))
     if counts := list(analysis.span_types(tasks)):
         write_csv(out / "span-types.csv", list(counts[0]), counts)
     best = {
@@ -117,6 +118,12 @@ def _headlines(tables: list[Table]) -> dict[str, Any]:
         }
         for table in tables
     }
+
+
+def _with_most_labels(runs: list[Results], tasks: list[Table]) -> list[Results]:
+    """The curve of a run on fewer labels would pass for a bad seed of the same system."""
+    shares = {table.task: table.fraction for table in tasks}
+    return [run for run in runs if any(s.fraction >= shares.get(s.task, 0) for s in run.scores)]
 
 
 def _losses(runs: list[Results]) -> Iterable[dict[str, Any]]:
