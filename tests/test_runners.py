@@ -59,7 +59,7 @@ def test_every_training_job_is_one_complete_mlflow_run(finished):
     ("first", "second"),
     [
         ("dvc", "snakemake"),
-        ("dvc", "dvc"),
+        pytest.param("dvc", "dvc", marks=pytest.mark.slow),
         pytest.param("snakemake", "snakemake", marks=pytest.mark.slow),
         pytest.param("snakemake", "dvc", marks=pytest.mark.slow),
     ],
