@@ -2,6 +2,7 @@
 
 Run the study in params.yaml to its end and commit it. This then runs it again in a fresh clone,
 under Snakemake or DVC as chance has it. Each moment is a random share of a random stage's time.
+A kill counts only if it comes while that stage runs, and stops it or its runner.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import time
 from contextlib import chdir, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from ruamel.yaml import YAML
 
 from unrolled.data.dataset import visible_files
@@ -32,26 +34,47 @@ BLOWS = (  # to the runner with its jobs, or to the runner alone
 )
 
 
-def moments(graph: Graph, count: int, chance: random.Random) -> dict[str, float]:
-    """Seconds into a stage. Long stages are likelier to be drawn, and the last is spared."""
+Moment = tuple[str, float]  # a stage, and seconds after it starts or resumes
+
+
+def moments(graph: Graph, count: int, chance: random.Random) -> list[Moment]:
+    """Long stages are likelier to be drawn, and the last is spared."""
     stages = list(graph.stages.values())[:-1]
-    seconds = {stage.name: read_json(graph.record(stage))["seconds"] + 0.1 for stage in stages}
-    drawn = sorted(seconds, key=lambda name: chance.expovariate(seconds[name] ** 0.5))[:count]
-    return {name: chance.random() * seconds[name] for name in drawn}
+    seconds = {stage.name: read_json(graph.record(stage))["seconds"] for stage in stages}
+    drawn = chance.choices(list(seconds), [spent**0.5 for spent in seconds.values()], k=count)
+    return [(name, chance.random() * seconds[name] / drawn.count(name)) for name in drawn]
 
 
-def wait_for_one(graph: Graph, waiting: dict[str, float], runner: subprocess.Popen[bytes]) -> str:
+def finished(graph: Graph, name: str) -> bool:
+    return (graph.workplace(graph.stages[name]) / "record.json").exists()
+
+
+def running(graph: Graph, name: str) -> bool:
+    if not (lock := graph.workplace(graph.stages[name]) / "lock").parent.exists():
+        return False
+    try:
+        with FileLock(lock, blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def wait_for_one(
+    graph: Graph, waiting: list[Moment], runner: subprocess.Popen[bytes], chance: random.Random
+) -> Moment:
+    """A moment whose stage has ended too soon moves to the first second of another stage."""
     begun: dict[str, float] = {}
     while runner.poll() is None:
-        for name, seconds in waiting.items():
-            workplace = graph.workplace(graph.stages[name])
-            if any(workplace.glob("unfinished-*")):
-                begun.setdefault(name, time.monotonic())
-            due = name in begun and time.monotonic() >= begun[name] + seconds
-            if due or (workplace / "record.json").exists():
-                return name
+        left = [name for name in list(graph.stages)[:-1] if not finished(graph, name)]
+        for index, (name, seconds) in enumerate(waiting):
+            if name in left and running(graph, name):
+                if time.monotonic() >= begun.setdefault(name, time.monotonic()) + seconds:
+                    return name, seconds
+            elif left and name not in left:
+                waiting[index] = (chance.choice(left), chance.random())
         time.sleep(0.1)
-    sys.exit(f"{runner.args!r} ended by itself, with status {runner.returncode}. See runners.log.")
+    ending = f"with status {runner.returncode} and {len(waiting)} kills to go"
+    sys.exit(f"{runner.args!r} ended by itself, {ending}. See runners.log.")
 
 
 def outcome(graph: Graph) -> dict[Path, str | None]:
@@ -60,7 +83,7 @@ def outcome(graph: Graph) -> dict[Path, str | None]:
     return {file: digest(file) for file in [*files, graph.report / "results.csv"]}
 
 
-def disturbed(waiting: dict[str, float], chance: random.Random, checkpoints: float) -> Graph:
+def disturbed(waiting: list[Moment], chance: random.Random, checkpoints: float) -> Graph:
     parameters = YAML().load(path := Path("params.yaml"))
     parameters["compute"]["checkpoint_seconds"] = checkpoints
     YAML().dump(parameters, path)
@@ -70,14 +93,17 @@ def disturbed(waiting: dict[str, float], chance: random.Random, checkpoints: flo
             command, (send, number) = chance.choice(RUNNERS), chance.choice(BLOWS)
             with subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True) as run:
                 try:
-                    name = wait_for_one(graph, waiting, run)
+                    name, seconds = wait_for_one(graph, waiting, run, chance)
                     with suppress(ProcessLookupError):
                         send(run.pid, number)
                 except KeyboardInterrupt:
                     os.killpg(run.pid, signal.SIGKILL)
                     raise
-            whom = command[0] + " alone" * (send is os.kill)
-            print(f"{number.name} to {whom}, {waiting.pop(name):.1f} s into {name}", flush=True)
+            alone = send is os.kill  # the job is then meant to outlive its runner
+            if run.returncode == -number if alone else not finished(graph, name):
+                waiting.remove((name, seconds))
+                whom = command[0] + " alone" * alone
+                print(f"{number.name} to {whom}, {seconds:.1f} s into {name}", flush=True)
         subprocess.run(RUNNERS[0], stdout=log, stderr=log, check=True)
     return graph
 
@@ -89,6 +115,7 @@ def main() -> None:
     parser.add_argument("--checkpoint-seconds", type=float, default=3)
     parser.add_argument("--clone", type=Path, help="A new folder. It is left for you to look at.")
     options = parser.parse_args()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     graph, chance = Graph(Path("params.yaml")), random.Random(options.seed)
     if Ledger(graph).outdated():
