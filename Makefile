@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: study install test test-all test-gpu benchmark-gpu lint ui
+.PHONY: study install test test-runners test-all test-gpu benchmark-gpu lint generate ui
 
 # The study in params.yaml, or another: make STUDY=studies/transfer.yaml
 study: $(INSTALLED)
@@ -14,7 +14,10 @@ study: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	.venv/bin/pytest -n 2 --dist loadgroup -m "not slow"
+	.venv/bin/pytest -n 2 --dist loadgroup -m "not slow and not runners"
+
+test-runners: $(INSTALLED)
+	.venv/bin/pytest -n 2 --dist loadgroup -m runners
 
 test-all: $(INSTALLED)
 	.venv/bin/pytest -n 2 --dist loadgroup
@@ -31,11 +34,16 @@ lint: $(INSTALLED)
 	.venv/bin/mypy
 	.venv/bin/snakefmt --check Snakefile workflow
 
+# What follows from the declarations of stages and settings.
+generate: $(INSTALLED)
+	.venv/bin/python tools/generate_workflow.py
+	.venv/bin/python tools/parameter_reference.py > docs/parameters.md
+
 ui: $(INSTALLED)
 	.venv/bin/mlflow ui --host 127.0.0.1
 
 $(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "Needs Python 3.11 to 3.13: make PYTHON=python3.13")'
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	grep -q MLFLOW .venv/bin/activate || echo 'export MLFLOW_DISABLE_TELEMETRY=true' >> .venv/bin/activate

@@ -12,13 +12,16 @@ NAME = study.name
 STAGE = pipeline.command
 
 
-# These rules start with _, which leaves every plain name free to be a target.
+# `make generate` writes these. Their rules start with _, which leaves plain names free as targets.
 include: "workflow/rules/data.smk"
 include: "workflow/rules/embeddings.smk"
+include: "workflow/rules/word2vec.smk"
+include: "workflow/rules/bilm.smk"
+include: "workflow/rules/stack.smk"
 include: "workflow/rules/tasks.smk"
-include: "workflow/rules/translation.smk"
-include: "workflow/rules/probes.smk"
 include: "workflow/rules/language.smk"
+include: "workflow/rules/probes.smk"
+include: "workflow/rules/translation.smk"
 include: "workflow/rules/gradients.smk"
 include: "workflow/rules/report.smk"
 

@@ -1,30 +1,42 @@
-# The same graph as the Snakefile's, over params.yaml; tests/test_graph.py holds them together.
-# Each stage lists the source files that it imports, and no others.
+# The stages of the study in params.yaml. `unrolled init .` renews a project's copy.
+# Written by `make generate` from the stages' declarations. Do not edit it.
+#
+# Every output persists. A stage replaces its own, so the last good one outlives a failure. It also
+# keeps DVC's run cache out, which cannot tell parameters apart by a key called `size`.
 
 vars:  # so that a study can leave these sections out
-  - {files: {}, corpora: {}, word2vec: {}, bilm: {}, pretrained: {}, tasks: {}, variants: {}}
-  - {continued: {}, stacks: {}, averaged: {}, ensembles: {}, rescoring: {}}
-  - {probes: {labels: {}, senses: {}, contexts: {}, translators: {}}}
-  - {language_models: {}, adapted: {}, mixtures: {}, samples: {}, jacobians: {}, recall: {}}
+  - files: {}
+  - corpora: {}
+  - tasks: {}
+  - pretrained: {}
+  - word2vec: {}
+  - bilm: {}
+  - continued: {}
+  - stacks: {}
+  - averaged: {}
+  - variants: {}
+  - language_models: {}
+  - adapted: {}
+  - mixtures: {}
+  - samples: {}
+  - probes: {labels: {}, senses: {}, contexts: {}, translators: {}}
+  - ensembles: {}
+  - rescoring: {}
+  - jacobians: {}
+  - recall: {}
 
 stages:
-  fetch:
+  fetch:  # Download a data set of the catalog, or take it from the mirror.
     foreach: ${datasets}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml fetch@${item}
       deps:
         - data/catalog/${item}
-        - src/unrolled/storage.py
-        - src/unrolled/data/catalog.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/fetch.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
       outs:
-        - data/raw/${name}/${item}
-        - records/${name}/fetch@${item}.json
+        - data/raw/${name}/${item}: &kept {persist: true}
+        - records/${name}/fetch@${item}.json: *kept
 
-  copy:
+  copy:  # Copy your own file or folder into the study.
     foreach: ${files}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml copy@${key}
@@ -32,17 +44,11 @@ stages:
         - files.${key}
       deps:
         - ${item}
-        - src/unrolled/storage.py
-        - src/unrolled/data/catalog.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/fetch.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
       outs:
-        - data/raw/${name}/${key}
-        - records/${name}/copy@${key}.json
+        - data/raw/${name}/${key}: *kept
+        - records/${name}/copy@${key}.json: *kept
 
-  tokenize:
+  tokenize:  # Turn raw text into a corpus of word ids.
     foreach: ${corpora}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml tokenize@${key}
@@ -50,37 +56,11 @@ stages:
         - corpora.${key}
       deps:
         - data/raw/${name}
-        - src/unrolled/processes.py
-        - src/unrolled/storage.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/detect.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/limits.py
-        - src/unrolled/data/readers/classes.py
-        - src/unrolled/data/readers/columns.py
-        - src/unrolled/data/readers/lines.py
-        - src/unrolled/data/readers/offsets.py
-        - src/unrolled/data/readers/parallel.py
-        - src/unrolled/data/readers/records.py
-        - src/unrolled/data/readers/reuters.py
-        - src/unrolled/data/readers/spans.py
-        - src/unrolled/data/readers/table.py
-        - src/unrolled/data/readers/text.py
-        - src/unrolled/data/readers/trees.py
-        - src/unrolled/data/readers/workbook.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenize_corpus.py
-        - src/unrolled/data/tokenized_shards.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
       outs:
-        - data/prepared/${name}/corpora/${key}
-        - records/${name}/tokenize@${key}.json
+        - data/prepared/${name}/corpora/${key}: *kept
+        - records/${name}/tokenize@${key}.json: *kept
 
-  prepare:
+  prepare:  # Read, split and check a task's labelled files.
     foreach: ${tasks}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml prepare@${key}
@@ -89,77 +69,41 @@ stages:
         - tasks.${key}.data
       deps:
         - data/raw/${name}/${item.data.source}
-        - src/unrolled/storage.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/detect.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/limits.py
-        - src/unrolled/data/pairs.py
-        - src/unrolled/data/prepare.py
-        - src/unrolled/data/readers/brat.py
-        - src/unrolled/data/readers/classes.py
-        - src/unrolled/data/readers/columns.py
-        - src/unrolled/data/readers/conll.py
-        - src/unrolled/data/readers/conll2012.py
-        - src/unrolled/data/readers/conllu.py
-        - src/unrolled/data/readers/lines.py
-        - src/unrolled/data/readers/mpqa.py
-        - src/unrolled/data/readers/offsets.py
-        - src/unrolled/data/readers/opinions.py
-        - src/unrolled/data/readers/parallel.py
-        - src/unrolled/data/readers/propbank.py
-        - src/unrolled/data/readers/records.py
-        - src/unrolled/data/readers/spans.py
-        - src/unrolled/data/readers/squad.py
-        - src/unrolled/data/readers/standoff.py
-        - src/unrolled/data/readers/table.py
-        - src/unrolled/data/readers/trees.py
-        - src/unrolled/data/readers/workbook.py
-        - src/unrolled/data/splits.py
-        - src/unrolled/data/subwords.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/task_files.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
       outs:
-        - data/prepared/${name}/tasks/${key}
-        - records/${name}/prepare@${key}.json
+        - data/prepared/${name}/tasks/${key}: *kept
+        - records/${name}/prepare@${key}.json: *kept
 
-  skip_pretraining:
+  skip_pretraining:  # Stand for no pretraining, as a folder like any other embedding's.
     cmd: python3 workflow/scripts/stage.py params.yaml skip_pretraining
-    deps:
-      - src/unrolled/storage.py
-      - src/unrolled/embeddings/ready.py
     outs:
-      - results/${name}/embeddings/random
-      - records/${name}/skip_pretraining.json
+      - results/${name}/embeddings/random: *kept
+      - records/${name}/skip_pretraining.json: *kept
 
-  train_word2vec:
+  reuse:  # Take a finished embedding, or a task's model, from elsewhere.
+    foreach: ${pretrained}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key}
+      params:
+        - pretrained.${key}
+      deps:
+        - ${item.from}
+      outs:
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/reuse@${key}.json: *kept
+
+  train_word2vec:  # Train CBOW or skip-gram vectors on a tokenized corpus.
     foreach: ${word2vec}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key}
       params:
         - word2vec.${key}
-        - compute
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
-        - src/unrolled/storage.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/word2vec.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/scoring/word_vectors.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/checkpoint_files.py
       outs:
-        - results/${name}/embeddings/${key}
-        - records/${name}/train_word2vec@${key}.json
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/train_word2vec@${key}.json: *kept
 
-  train_bilm:
+  train_bilm:  # Pretrain a biLM on a tokenized corpus.
     foreach: ${bilm}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key}
@@ -168,82 +112,11 @@ stages:
         - compute
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/shards.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/objective.py
-        - src/unrolled/embeddings/pretrain.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/language/scores.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/checkpoint.py
-        - src/unrolled/training/checkpoint_files.py
-        - src/unrolled/training/device.py
-        - src/unrolled/training/gradient.py
-        - src/unrolled/training/loop.py
-        - src/unrolled/training/optimizer.py
-        - src/unrolled/training/team.py
       outs:
-        - results/${name}/embeddings/${key}
-        - records/${name}/train_bilm@${key}.json
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/train_bilm@${key}.json: *kept
 
-  reuse:
-    foreach: ${pretrained}
-    do:
-      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key}
-      params:
-        - pretrained.${key}
-      deps:
-        - ${item.from}
-        - src/unrolled/storage.py
-        - src/unrolled/data/limits.py
-        - src/unrolled/data/readers/lines.py
-        - src/unrolled/data/readers/vectors.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/elmo_files.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/reuse.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/training.py
-      outs:
-        - results/${name}/embeddings/${key}
-        - records/${name}/reuse@${key}.json
-
-  continue_bilm:
+  continue_bilm:  # Go on pretraining a biLM, on a task's training text.
     foreach: ${continued}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key}
@@ -253,47 +126,11 @@ stages:
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.bilm}
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/shards.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/continued.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/objective.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/checkpoint.py
-        - src/unrolled/training/checkpoint_files.py
-        - src/unrolled/training/device.py
-        - src/unrolled/training/gradient.py
-        - src/unrolled/training/loop.py
-        - src/unrolled/training/optimizer.py
-        - src/unrolled/training/team.py
       outs:
-        - results/${name}/embeddings/${key}
-        - records/${name}/continue_bilm@${key}.json
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/continue_bilm@${key}.json: *kept
 
-  stack:
+  stack:  # Put two embeddings side by side.
     foreach: ${stacks}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml stack@${key}
@@ -302,13 +139,11 @@ stages:
       deps:
         - results/${name}/embeddings/${item.of[0]}
         - results/${name}/embeddings/${item.of[1]}
-        - src/unrolled/storage.py
-        - src/unrolled/embeddings/ready.py
       outs:
-        - results/${name}/embeddings/${key}
-        - records/${name}/stack@${key}.json
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/stack@${key}.json: *kept
 
-  score_baseline:
+  score_baseline:  # Score the simple systems that a task's models have to beat.
     foreach: ${tasks}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key}
@@ -316,82 +151,25 @@ stages:
         - tasks.${key}
       deps:
         - data/prepared/${name}/tasks/${key}
-        - src/unrolled/storage.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/splits.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/scoring/answers.py
-        - src/unrolled/scoring/clusters.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/scoring/spans.py
-        - src/unrolled/scoring/tallies.py
-        - src/unrolled/scoring/translations.py
-        - src/unrolled/tasks/bag_of_words.py
-        - src/unrolled/tasks/baselines.py
-        - src/unrolled/tasks/evaluation.py
-        - src/unrolled/tasks/judges.py
       outs:
-        - results/${name}/baselines/${key}
-        - records/${name}/score_baseline@${key}.json
+        - results/${name}/baselines/${key}: *kept
+        - records/${name}/score_baseline@${key}.json: *kept
 
-  score_averaged:
+  score_averaged:  # Score an MLP on the mean of a text's vectors.
     foreach: ${averaged}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key}
       params:
         - averaged.${key}
         - tasks.${item.task}
-        - compute
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/splits.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/interface.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/stored_layers.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/scalar_mix.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/answers.py
-        - src/unrolled/scoring/clusters.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/scoring/spans.py
-        - src/unrolled/scoring/tallies.py
-        - src/unrolled/scoring/translations.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/tasks/averaged.py
-        - src/unrolled/tasks/bag_of_words.py
-        - src/unrolled/tasks/evaluation.py
-        - src/unrolled/tasks/judges.py
-        - src/unrolled/training/device.py
       outs:
-        - results/${name}/averaged/${key}
-        - records/${name}/score_averaged@${key}.json
+        - results/${name}/averaged/${key}: *kept
+        - records/${name}/score_averaged@${key}.json: *kept
 
-  finetune:
+  finetune:  # Train and score a task's model with one embedding and seed.
     matrix:
       task: ${grid.tasks}
       embedding: ${grid.embeddings}
@@ -403,372 +181,76 @@ stages:
     deps:
       - data/prepared/${name}/tasks/${item.task}
       - results/${name}/embeddings/${item.embedding}
-      - src/unrolled/storage.py
-      - src/unrolled/data/batching.py
-      - src/unrolled/data/dataset.py
-      - src/unrolled/data/examples.py
-      - src/unrolled/data/splits.py
-      - src/unrolled/data/subwords.py
-      - src/unrolled/data/tags.py
-      - src/unrolled/data/tokenizer.py
-      - src/unrolled/data/vocabulary.py
-      - src/unrolled/embeddings/bilm.py
-      - src/unrolled/embeddings/folder.py
-      - src/unrolled/embeddings/interface.py
-      - src/unrolled/embeddings/ready.py
-      - src/unrolled/embeddings/stored_layers.py
-      - src/unrolled/embeddings/words.py
-      - src/unrolled/nn/attention.py
-      - src/unrolled/nn/cells.py
-      - src/unrolled/nn/characters.py
-      - src/unrolled/nn/crf.py
-      - src/unrolled/nn/cross_entropy.py
-      - src/unrolled/nn/dropout.py
-      - src/unrolled/nn/feedback.py
-      - src/unrolled/nn/pooling.py
-      - src/unrolled/nn/projected_lstm.py
-      - src/unrolled/nn/recurrent.py
-      - src/unrolled/nn/scalar_mix.py
-      - src/unrolled/nn/search.py
-      - src/unrolled/nn/shapes.py
-      - src/unrolled/nn/softmax.py
-      - src/unrolled/nn/table.py
-      - src/unrolled/nn/transfer.py
-      - src/unrolled/nn/wide_lstm.py
-      - src/unrolled/scoring/answers.py
-      - src/unrolled/scoring/clusters.py
-      - src/unrolled/scoring/results.py
-      - src/unrolled/scoring/span_errors.py
-      - src/unrolled/scoring/spans.py
-      - src/unrolled/scoring/tallies.py
-      - src/unrolled/scoring/translations.py
-      - src/unrolled/settings/base.py
-      - src/unrolled/settings/data.py
-      - src/unrolled/settings/embeddings.py
-      - src/unrolled/settings/models.py
-      - src/unrolled/settings/tasks.py
-      - src/unrolled/settings/training.py
-      - src/unrolled/tasks/answering.py
-      - src/unrolled/tasks/classifier.py
-      - src/unrolled/tasks/coreference.py
-      - src/unrolled/tasks/document_votes.py
-      - src/unrolled/tasks/entailment.py
-      - src/unrolled/tasks/evaluation.py
-      - src/unrolled/tasks/finetune.py
-      - src/unrolled/tasks/head_start.py
-      - src/unrolled/tasks/judges.py
-      - src/unrolled/tasks/kinds.py
-      - src/unrolled/tasks/labeller.py
-      - src/unrolled/tasks/matching.py
-      - src/unrolled/tasks/model.py
-      - src/unrolled/tasks/objective.py
-      - src/unrolled/tasks/roles.py
-      - src/unrolled/tasks/tagger.py
-      - src/unrolled/tasks/translation/decoding.py
-      - src/unrolled/tasks/translation/network.py
-      - src/unrolled/tasks/translation/translator.py
-      - src/unrolled/tasks/word_model.py
-      - src/unrolled/tasks/word_network.py
-      - src/unrolled/training/checkpoint.py
-      - src/unrolled/training/checkpoint_files.py
-      - src/unrolled/training/device.py
-      - src/unrolled/training/gradient.py
-      - src/unrolled/training/loop.py
-      - src/unrolled/training/optimizer.py
-      - src/unrolled/training/team.py
     outs:
-      - results/${name}/tasks/${item.task}/${item.embedding}/seed${item.seed}
-      - records/${name}/finetune@${key}.json
+      - results/${name}/tasks/${item.task}/${item.embedding}/seed${item.seed}: *kept
+      - records/${name}/finetune@${key}.json: *kept
 
-  finetune_variant:
+  finetune_variant:  # Train and score a task's model with changed settings.
     foreach: ${variants}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key}
       params:
         - tasks.${item.task}
-        - compute
         - variants.${key}
+        - compute
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/splits.py
-        - src/unrolled/data/subwords.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/interface.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/stored_layers.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/attention.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/crf.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/pooling.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/scalar_mix.py
-        - src/unrolled/nn/search.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/table.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/answers.py
-        - src/unrolled/scoring/clusters.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/scoring/span_errors.py
-        - src/unrolled/scoring/spans.py
-        - src/unrolled/scoring/tallies.py
-        - src/unrolled/scoring/translations.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/models.py
-        - src/unrolled/settings/tasks.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/tasks/answering.py
-        - src/unrolled/tasks/classifier.py
-        - src/unrolled/tasks/coreference.py
-        - src/unrolled/tasks/document_votes.py
-        - src/unrolled/tasks/entailment.py
-        - src/unrolled/tasks/evaluation.py
-        - src/unrolled/tasks/finetune.py
-        - src/unrolled/tasks/head_start.py
-        - src/unrolled/tasks/judges.py
-        - src/unrolled/tasks/kinds.py
-        - src/unrolled/tasks/labeller.py
-        - src/unrolled/tasks/matching.py
-        - src/unrolled/tasks/model.py
-        - src/unrolled/tasks/objective.py
-        - src/unrolled/tasks/roles.py
-        - src/unrolled/tasks/tagger.py
-        - src/unrolled/tasks/translation/decoding.py
-        - src/unrolled/tasks/translation/network.py
-        - src/unrolled/tasks/translation/translator.py
-        - src/unrolled/tasks/word_model.py
-        - src/unrolled/tasks/word_network.py
-        - src/unrolled/training/checkpoint.py
-        - src/unrolled/training/checkpoint_files.py
-        - src/unrolled/training/device.py
-        - src/unrolled/training/gradient.py
-        - src/unrolled/training/loop.py
-        - src/unrolled/training/optimizer.py
-        - src/unrolled/training/team.py
       outs:
-        - results/${name}/variants/${key}
-        - records/${name}/finetune_variant@${key}.json
+        - results/${name}/variants/${key}: *kept
+        - records/${name}/finetune_variant@${key}.json: *kept
 
-  run_ensemble:
-    foreach: ${ensembles}
+  train_language_model:  # Train and score a Kneser-Ney or neural language model.
+    foreach: ${language_models}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_language_model@${key}
       params:
-        - ensembles.${key}
-        - tasks.${item.task}
+        - language_models.${key}
         - compute
       deps:
-        - data/prepared/${name}/tasks/${item.task}
-        - results/${name}/variants
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/splits.py
-        - src/unrolled/data/subwords.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/interface.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/stored_layers.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/attention.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/scalar_mix.py
-        - src/unrolled/nn/search.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/table.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/answers.py
-        - src/unrolled/scoring/clusters.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/scoring/spans.py
-        - src/unrolled/scoring/tallies.py
-        - src/unrolled/scoring/translations.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/models.py
-        - src/unrolled/settings/tasks.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/settings/translation.py
-        - src/unrolled/tasks/evaluation.py
-        - src/unrolled/tasks/judges.py
-        - src/unrolled/tasks/model.py
-        - src/unrolled/tasks/translation/decoding.py
-        - src/unrolled/tasks/translation/ensemble.py
-        - src/unrolled/tasks/translation/network.py
-        - src/unrolled/tasks/translation/translator.py
-        - src/unrolled/training/device.py
+        - data/prepared/${name}/corpora/${item.corpus}
       outs:
-        - results/${name}/ensembles/${key}
-        - records/${name}/run_ensemble@${key}.json
+        - results/${name}/language_models/trained/${key}: *kept
+        - records/${name}/train_language_model@${key}.json: *kept
 
-  rescore:
-    foreach: ${rescoring}
+  adapt:  # Score a language model that goes on learning from what it has scored.
+    foreach: ${adapted}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml adapt@${key}
       params:
-        - rescoring.${key}
-        - tasks.${item.task}
-        - compute
+        - adapted.${key}
       deps:
-        - data/raw/${name}
-        - data/prepared/${name}/tasks/${item.task}
-        - results/${name}/variants
-        - results/${name}/language_models/trained/${item.language_model}
-        - src/unrolled/model_kinds.py
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/limits.py
-        - src/unrolled/data/readers/lines.py
-        - src/unrolled/data/readers/nbest.py
-        - src/unrolled/data/splits.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/subwords.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/interface.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/stored_layers.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/language/interface.py
-        - src/unrolled/language/kneser_ney.py
-        - src/unrolled/language/neural.py
-        - src/unrolled/language/symbols.py
-        - src/unrolled/nn/attention.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/class_softmax.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/scalar_mix.py
-        - src/unrolled/nn/search.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/table.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/answers.py
-        - src/unrolled/scoring/clusters.py
-        - src/unrolled/scoring/ranking.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/scoring/spans.py
-        - src/unrolled/scoring/tallies.py
-        - src/unrolled/scoring/translations.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/language.py
-        - src/unrolled/settings/models.py
-        - src/unrolled/settings/tasks.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/settings/translation.py
-        - src/unrolled/tasks/evaluation.py
-        - src/unrolled/tasks/judges.py
-        - src/unrolled/tasks/model.py
-        - src/unrolled/tasks/translation/decoding.py
-        - src/unrolled/tasks/translation/network.py
-        - src/unrolled/tasks/translation/rescoring.py
-        - src/unrolled/tasks/translation/translator.py
-        - src/unrolled/training/device.py
+        - data/prepared/${name}/corpora
+        - results/${name}/language_models/trained/${item.model}
       outs:
-        - results/${name}/rescoring/${key}
-        - records/${name}/rescore@${key}.json
+        - results/${name}/language_models/adapted/${key}: *kept
+        - records/${name}/adapt@${key}.json: *kept
 
-  probe_translators:
-    foreach: ${probes.translators}
+  mix:  # Interpolate language models, with weights fitted on dev.
+    foreach: ${mixtures}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml mix@${key}
       params:
-        - probes.translators.${key}
-        - compute
+        - mixtures.${key}
       deps:
-        - results/${name}/variants
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/subwords.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/interface.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/stored_layers.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/attention.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/scalar_mix.py
-        - src/unrolled/nn/search.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/table.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/probes/translators.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/models.py
-        - src/unrolled/settings/probes.py
-        - src/unrolled/settings/tasks.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/tasks/model.py
-        - src/unrolled/tasks/translation/decoding.py
-        - src/unrolled/tasks/translation/network.py
-        - src/unrolled/tasks/translation/translator.py
-        - src/unrolled/training/device.py
+        - results/${name}/language_models
       outs:
-        - results/${name}/probes/${key}
-        - records/${name}/probe_translators@${key}.json
+        - results/${name}/mixtures/${key}: *kept
+        - records/${name}/mix@${key}.json: *kept
 
-  probe_labels:
+  sample:  # Generate text for the report.
+    foreach: ${samples}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml sample@${key}
+      params:
+        - samples.${key}
+      deps:
+        - results/${name}/language_models/trained/${item.model}
+      outs:
+        - results/${name}/samples/${key}: *kept
+        - records/${name}/sample@${key}.json: *kept
+
+  probe_labels:  # Train a linear classifier on each layer of an embedding.
     foreach: ${probes.labels}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key}
@@ -778,419 +260,122 @@ stages:
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/examples.py
-        - src/unrolled/data/splits.py
-        - src/unrolled/data/tags.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/interface.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/stored_layers.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/scalar_mix.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/probes/labels.py
-        - src/unrolled/scoring/answers.py
-        - src/unrolled/scoring/clusters.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/scoring/spans.py
-        - src/unrolled/scoring/tallies.py
-        - src/unrolled/scoring/translations.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/probes.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/tasks/bag_of_words.py
-        - src/unrolled/tasks/baselines.py
-        - src/unrolled/tasks/evaluation.py
-        - src/unrolled/tasks/judges.py
-        - src/unrolled/training/checkpoint.py
-        - src/unrolled/training/checkpoint_files.py
-        - src/unrolled/training/device.py
-        - src/unrolled/training/gradient.py
-        - src/unrolled/training/loop.py
-        - src/unrolled/training/optimizer.py
-        - src/unrolled/training/team.py
       outs:
-        - results/${name}/probes/${key}
-        - records/${name}/probe_labels@${key}.json
+        - results/${name}/probes/${key}: *kept
+        - records/${name}/probe_labels@${key}.json: *kept
 
-  probe_senses:
+  probe_senses:  # Find word senses by the nearest centroid in each layer.
     foreach: ${probes.senses}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml probe_senses@${key}
       params:
         - probes.senses.${key}
-        - compute
       deps:
         - data/raw/${name}/${item.train}
         - data/raw/${name}/${item.test}
         - results/${name}/embeddings/${item.embedding}
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/dataset.py
-        - src/unrolled/data/limits.py
-        - src/unrolled/data/readers/lines.py
-        - src/unrolled/data/readers/senses.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/interface.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/stored_layers.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/scalar_mix.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/probes/senses.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/scoring/tallies.py
-        - src/unrolled/scoring/translations.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/data.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/probes.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/device.py
       outs:
-        - results/${name}/probes/${key}
-        - records/${name}/probe_senses@${key}.json
+        - results/${name}/probes/${key}: *kept
+        - records/${name}/probe_senses@${key}.json: *kept
 
-  find_contexts:
+  find_contexts:  # Find a word's nearest uses in other sentences.
     foreach: ${probes.contexts}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml find_contexts@${key}
       params:
         - probes.contexts.${key}
-        - compute
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
         - results/${name}/embeddings/${item.embedding}
         - results/${name}/embeddings/${item.beside}
-        - src/unrolled/storage.py
-        - src/unrolled/data/batching.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/data/vocabulary.py
-        - src/unrolled/embeddings/bilm.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/embeddings/interface.py
-        - src/unrolled/embeddings/ready.py
-        - src/unrolled/embeddings/stored_layers.py
-        - src/unrolled/embeddings/words.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/characters.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/projected_lstm.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/scalar_mix.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/probes/contexts.py
-        - src/unrolled/scoring/word_vectors.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/embeddings.py
-        - src/unrolled/settings/probes.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/device.py
       outs:
-        - results/${name}/probes/${key}
-        - records/${name}/find_contexts@${key}.json
+        - results/${name}/probes/${key}: *kept
+        - records/${name}/find_contexts@${key}.json: *kept
 
-  train_language_model:
-    foreach: ${language_models}
+  run_ensemble:  # Translate with several models that search together.
+    foreach: ${ensembles}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_language_model@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key}
       params:
-        - language_models.${key}
-        - compute
+        - ensembles.${key}
+        - tasks.${item.task}
       deps:
-        - data/prepared/${name}/corpora/${item.corpus}
-        - src/unrolled/storage.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/language/kneser_ney.py
-        - src/unrolled/language/neural.py
-        - src/unrolled/language/objective.py
-        - src/unrolled/language/scores.py
-        - src/unrolled/language/stage.py
-        - src/unrolled/language/symbols.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/class_softmax.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/language.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/checkpoint.py
-        - src/unrolled/training/checkpoint_files.py
-        - src/unrolled/training/device.py
-        - src/unrolled/training/gradient.py
-        - src/unrolled/training/loop.py
-        - src/unrolled/training/optimizer.py
-        - src/unrolled/training/team.py
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/variants
       outs:
-        - results/${name}/language_models/trained/${key}
-        - records/${name}/train_language_model@${key}.json
+        - results/${name}/ensembles/${key}: *kept
+        - records/${name}/run_ensemble@${key}.json: *kept
 
-  adapt:
-    foreach: ${adapted}
+  rescore:  # Rank n-best lists anew, with weights tuned on dev.
+    foreach: ${rescoring}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml adapt@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key}
       params:
-        - adapted.${key}
-        - compute
+        - rescoring.${key}
+        - tasks.${item.task}
       deps:
-        - data/prepared/${name}/corpora
-        - results/${name}/language_models/trained/${item.model}
-        - src/unrolled/storage.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/language/adapt.py
-        - src/unrolled/language/cache.py
-        - src/unrolled/language/dynamic.py
-        - src/unrolled/language/mixture.py
-        - src/unrolled/language/neural.py
-        - src/unrolled/language/objective.py
-        - src/unrolled/language/scores.py
-        - src/unrolled/language/symbols.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/class_softmax.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/transfer.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/language.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/device.py
-        - src/unrolled/training/gradient.py
-        - src/unrolled/training/optimizer.py
-        - src/unrolled/training/team.py
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/variants
+        - data/raw/${name}
+        - results/${name}/language_models/trained/${item.language_model}
       outs:
-        - results/${name}/language_models/adapted/${key}
-        - records/${name}/adapt@${key}.json
+        - results/${name}/rescoring/${key}: *kept
+        - records/${name}/rescore@${key}.json: *kept
 
-  mix:
-    foreach: ${mixtures}
+  probe_translators:  # Collect sample translations, attention maps and encoder states.
+    foreach: ${probes.translators}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml mix@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key}
       params:
-        - mixtures.${key}
+        - probes.translators.${key}
       deps:
-        - results/${name}/language_models
-        - src/unrolled/storage.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/language/mixture.py
-        - src/unrolled/language/scores.py
-        - src/unrolled/language/symbols.py
-        - src/unrolled/scoring/results.py
+        - results/${name}/variants
       outs:
-        - results/${name}/mixtures/${key}
-        - records/${name}/mix@${key}.json
+        - results/${name}/probes/${key}: *kept
+        - records/${name}/probe_translators@${key}.json: *kept
 
-  sample:
-    foreach: ${samples}
-    do:
-      cmd: python3 workflow/scripts/stage.py params.yaml sample@${key}
-      params:
-        - samples.${key}
-      deps:
-        - results/${name}/language_models/trained/${item.model}
-        - src/unrolled/model_kinds.py
-        - src/unrolled/storage.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/language/interface.py
-        - src/unrolled/language/kneser_ney.py
-        - src/unrolled/language/neural.py
-        - src/unrolled/language/sampling.py
-        - src/unrolled/language/symbols.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/class_softmax.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/language.py
-        - src/unrolled/settings/training.py
-      outs:
-        - results/${name}/samples/${key}
-        - records/${name}/sample@${key}.json
-
-  measure_jacobians:
+  measure_jacobians:  # Measure how far back a language model's gradient reaches.
     foreach: ${jacobians}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml measure_jacobians@${key}
       params:
         - jacobians.${key}
       deps:
-        - data/prepared/${name}/corpora
         - results/${name}/language_models/trained
-        - src/unrolled/storage.py
-        - src/unrolled/data/corpus.py
-        - src/unrolled/data/spooling.py
-        - src/unrolled/data/tokenizer.py
-        - src/unrolled/embeddings/folder.py
-        - src/unrolled/gradients/jacobians.py
-        - src/unrolled/language/neural.py
-        - src/unrolled/language/symbols.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/class_softmax.py
-        - src/unrolled/nn/cross_entropy.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/shapes.py
-        - src/unrolled/nn/softmax.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/gradients.py
-        - src/unrolled/settings/language.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/device.py
+        - data/prepared/${name}/corpora
       outs:
-        - results/${name}/jacobians/${key}
-        - records/${name}/measure_jacobians@${key}.json
+        - results/${name}/jacobians/${key}: *kept
+        - records/${name}/measure_jacobians@${key}.json: *kept
 
-  train_recall:
+  train_recall:  # Train a cell to recall a symbol over growing distances.
     foreach: ${recall}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml train_recall@${key}
       params:
         - recall.${key}
-        - compute
-      deps:
-        - src/unrolled/storage.py
-        - src/unrolled/gradients/recall.py
-        - src/unrolled/nn/cells.py
-        - src/unrolled/nn/dropout.py
-        - src/unrolled/nn/feedback.py
-        - src/unrolled/nn/recurrent.py
-        - src/unrolled/nn/wide_lstm.py
-        - src/unrolled/scoring/results.py
-        - src/unrolled/settings/base.py
-        - src/unrolled/settings/gradients.py
-        - src/unrolled/settings/training.py
-        - src/unrolled/training/checkpoint.py
-        - src/unrolled/training/checkpoint_files.py
-        - src/unrolled/training/device.py
-        - src/unrolled/training/gradient.py
-        - src/unrolled/training/loop.py
-        - src/unrolled/training/optimizer.py
-        - src/unrolled/training/team.py
       outs:
-        - results/${name}/recall/${key}
-        - records/${name}/train_recall@${key}.json
+        - results/${name}/recall/${key}: *kept
+        - records/${name}/train_recall@${key}.json: *kept
 
-  register:
+  register:  # Keep each task's best model on dev, in a folder and in MLflow's registry.
     cmd: python3 workflow/scripts/stage.py params.yaml register
     params:
       - params.yaml:
     deps:
       - results/${name}
-      - src/unrolled/storage.py
-      - src/unrolled/data/dataset.py
-      - src/unrolled/embeddings/ready.py
-      - src/unrolled/pipeline/code.py
-      - src/unrolled/pipeline/digests.py
-      - src/unrolled/pipeline/register.py
-      - src/unrolled/pipeline/store.py
-      - src/unrolled/scoring/best.py
-      - src/unrolled/scoring/results.py
-      - src/unrolled/settings/base.py
-      - src/unrolled/settings/data.py
-      - src/unrolled/tasks/fields.py
     outs:
-      - best/${name}
-      - records/${name}/register.json
+      - best/${name}: *kept
+      - records/${name}/register.json: *kept
 
-  report:
-    cmd: python3 workflow/scripts/stage.py params.yaml report
+  report:  # Write the tables, the figures and the page.
+    cmd: python3 workflow/scripts/stage.py params.yaml report --version 2
     params:
       - params.yaml:
     deps:
       - results/${name}
-      - src/unrolled/storage.py
-      - src/unrolled/data/corpus.py
-      - src/unrolled/data/examples.py
-      - src/unrolled/data/spooling.py
-      - src/unrolled/data/tags.py
-      - src/unrolled/data/tokenizer.py
-      - src/unrolled/data/vocabulary.py
-      - src/unrolled/language/mixture.py
-      - src/unrolled/language/scores.py
-      - src/unrolled/language/symbols.py
-      - src/unrolled/reporting
-      - src/unrolled/scoring/answers.py
-      - src/unrolled/scoring/best.py
-      - src/unrolled/scoring/bootstrap.py
-      - src/unrolled/scoring/results.py
-      - src/unrolled/scoring/span_errors.py
-      - src/unrolled/scoring/tallies.py
-      - src/unrolled/scoring/translations.py
-      - src/unrolled/scoring/word_vectors.py
-      - src/unrolled/settings/base.py
-      - src/unrolled/settings/report.py
     outs:
-      - reports/${name}:
-          cache: false
-      - records/${name}/report.json
+      - reports/${name}: {<<: *kept, cache: false}
+      - records/${name}/report.json: *kept
 
 metrics:
   - reports/${name}/metrics.json

@@ -8,11 +8,11 @@ import sys
 import time
 from pathlib import Path
 
-from unrolled.settings.tasks import Decoding
 from unrolled.settings.training import Compute
 from unrolled.storage import read_jsonl
 from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.translator import Translator
+from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.settings import Decoding
 from unrolled.training.device import claim_device
 
 BLOCK = 500  # sentences
@@ -22,7 +22,7 @@ def main(folder: str = "results/translation/variants/seed-1") -> None:
     sources = [row["source"] for row in read_jsonl(Path(folder, "test.jsonl"))]
     decoding, batched, alone, same = Decoding(beam=5), 0.0, 0.0, 0
     with claim_device(Compute(device="cpu"), 0):
-        models = [Translator.load(Path(folder))]
+        models = [TranslatorNetwork.load(Path(folder))]
         n_best(models, ["warm up"], decoding)
         for first in range(0, len(sources), BLOCK):
             block, started = sources[first : first + BLOCK], time.process_time()

@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from unrolled.data.corpus import Corpus
-from unrolled.embeddings.pretrain import untrained
+from unrolled.embeddings.bilm.pretrain import untrained
 from unrolled.nn import softmax
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage

@@ -12,9 +12,9 @@ import torch
 from made_up_study import ROOT, STAGE, measured, write_study
 
 from unrolled.data.corpus import Corpus
-from unrolled.embeddings.pretrain import untrained
-from unrolled.settings.checks import load_study
+from unrolled.embeddings.bilm.pretrain import untrained
 from unrolled.settings.training import Compute
+from unrolled.study import load_study
 from unrolled.training.device import claim_device, mixed_precision
 from unrolled.training.gradient import Gradient
 from unrolled.training.optimizer import Optimizer

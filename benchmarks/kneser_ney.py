@@ -9,7 +9,7 @@ import kenlm
 from unrolled.job import Job
 from unrolled.language.arpa import write_arpa
 from unrolled.language.kneser_ney import KneserNey
-from unrolled.language.stage import train_language_model
+from unrolled.language.train import train_language_model
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
 from unrolled.scoring.results import Results

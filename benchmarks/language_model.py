@@ -12,8 +12,8 @@ from usual_recipe import epochs
 
 from unrolled.data.corpus import Corpus
 from unrolled.job import Job
-from unrolled.language.stage import train_language_model
 from unrolled.language.symbols import Symbols
+from unrolled.language.train import train_language_model
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
 from unrolled.scoring.results import Results

@@ -14,14 +14,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from unrolled.data.examples import TaskData
+from unrolled.data.task_data import TaskData
 from unrolled.embeddings.interface import load_embedding
 from unrolled.job import Job
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
 from unrolled.settings.training import Compute
 from unrolled.tasks.objective import Supervised
-from unrolled.tasks.tagger import Tagger
+from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 
@@ -51,7 +51,7 @@ def main(flair_python: str) -> None:
                 Job(Path(), Path(folder, precision)),
             )
             with claim_device(compute, 1):
-                model = Tagger.create(settings, load_embedding(vectors), data, text["train"])
+                model = TaggerNetwork.create(settings, load_embedding(vectors), data, text["train"])
                 train(
                     model, Supervised(model, text["train"], [], 1), settings.training, compute, job
                 )

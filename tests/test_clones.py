@@ -8,7 +8,7 @@ from tiny_study import ROOT, Project, run
 import unrolled
 
 
-@pytest.mark.slow
+@pytest.mark.runners
 @pytest.mark.parametrize("runner", ["snakemake", "dvc"])
 def test_a_pulled_clone_has_nothing_to_do_on_either_branch(after, tmp_path, runner):
     def share():

@@ -6,17 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import bootstrap
 
-from unrolled.data.examples import Labelled, Pair, Sentence
-from unrolled.data.tags import Span, to_spans
+from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.tags import WordSpan, to_spans
 from unrolled.reporting.summary import summarize
 from unrolled.reporting.verdicts import verdict
 from unrolled.scoring.bootstrap import paired_gain
 from unrolled.scoring.results import Results, Score
-from unrolled.scoring.span_errors import span_errors
 from unrolled.scoring.spans import exact_scores
 from unrolled.scoring.tallies import run_name, scores_of
-from unrolled.tasks.baselines import CommonestLabel
-from unrolled.tasks.judges import JUDGES
+from unrolled.tasks.labelling.spec import CommonestLabel
+from unrolled.tasks.metric import metric_of
+from unrolled.tasks.tagging.span_errors import span_errors
+from unrolled.tasks.translation.example import Pair
 
 TAG = st.sampled_from(["O", "B-X", "I-X", "B-Y"])
 TAGGED = st.lists(st.lists(st.tuples(TAG, TAG), min_size=1, max_size=8), min_size=1, max_size=6)
@@ -27,8 +28,8 @@ def sides(rows):
     return gold, [to_spans([b for _, b in row]) for row in rows]
 
 
-def from_tallies(judge, metric, predicted):
-    return scores_of(metric, np.sum(judge.counts(predicted), 0, float)[None])[0]
+def from_tallies(scorer, metric, predicted):
+    return scores_of(metric, np.sum(scorer.counts(predicted), 0, float)[None])[0]
 
 
 def hits(right):
@@ -39,15 +40,18 @@ def hits(right):
 @given(rows=TAGGED)
 def test_span_tallies_add_up_to_the_score(metric, rows):
     gold, predicted = sides(rows)
-    judge = JUDGES["tagging"](gold, metric)
-    assert from_tallies(judge, metric, predicted) == pytest.approx(judge.score(predicted))
+    scorer = metric_of("tagging", gold, metric)
+    assert from_tallies(scorer, metric, predicted) == pytest.approx(scorer.score(predicted))
 
 
 @pytest.mark.parametrize("metric", ["bleu", "chrf"])
 def test_translation_tallies_add_up_to_the_score(metric):
     pairs = [Pair("", "the cat sat on the red mat"), Pair("", "a dog barks at the moon")]
-    outputs, judge = ["the cat sat on the mat", "a dog barks"], JUDGES["translation"](pairs, metric)
-    assert 10 < judge.score(outputs) == pytest.approx(from_tallies(judge, metric, outputs))
+    outputs, scorer = (
+        ["the cat sat on the mat", "a dog barks"],
+        metric_of("translation", pairs, metric),
+    )
+    assert 10 < scorer.score(outputs) == pytest.approx(from_tallies(scorer, metric, outputs))
 
 
 def test_accuracy_and_the_commonest_label():
@@ -55,7 +59,7 @@ def test_accuracy_and_the_commonest_label():
     test = [Labelled(["a", "run"], [*"DN"]), Labelled(["Lima", "run"], [*"PV"])]
     predicted = CommonestLabel(train).predict(test)
     assert predicted == [[*"DV"], [*"PV"]]
-    assert JUDGES["labelling"](test, "accuracy").score(predicted) == 75
+    assert metric_of("labelling", test, "accuracy").score(predicted) == 75
 
 
 def test_the_interval_is_scipys_paired_percentile_interval():
@@ -100,7 +104,12 @@ def test_errors_in_a_worked_example():
     train = [Sentence(["Oslo"], [(0, 1, "LOC")])]
     gold = [(0, 1, "LOC"), (1, 2, "PER"), (2, 4, "LOC"), (4, 5, "PER")]
     test = [Sentence(["Oslo", "Ada", "New", "Haven", "Chen", "rain"], gold)]
-    predicted = [Span(0, 1, "LOC"), Span(1, 2, "LOC"), Span(3, 4, "LOC"), Span(5, 6, "PER")]
+    predicted = [
+        WordSpan(0, 1, "LOC"),
+        WordSpan(1, 2, "LOC"),
+        WordSpan(3, 4, "LOC"),
+        WordSpan(5, 6, "PER"),
+    ]
     found = span_errors(train, test, [predicted])
     assert found["confusion"] == {
         "LOC": {"LOC": 1, "(wrong ends)": 1},

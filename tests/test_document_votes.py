@@ -3,11 +3,11 @@ from torch.testing import assert_close
 
 from unrolled.data.examples import Sentence
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.interface import Embedding
+from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.words import Words
-from unrolled.settings.tasks import Tagging
-from unrolled.tasks.document_votes import document_votes
-from unrolled.tasks.tagger import Tagger
+from unrolled.tasks.tagging.document_votes import document_votes
+from unrolled.tasks.tagging.model import TaggerNetwork
+from unrolled.tasks.tagging.spec import Tagging
 
 
 def test_a_worked_example():
@@ -23,7 +23,7 @@ def test_a_worked_example():
 
 def test_a_tagger_follows_the_document_and_nothing_outside_it():
     settings = Tagging(kind="tagging", data={"source": "x"}, model={"document_votes": 3})
-    tagger = Tagger(settings, Embedding(), Vocabulary([]), ["LOC"]).eval()
+    tagger = TaggerNetwork(settings, Embedder(), Vocabulary([]), ["LOC"]).eval()
     sure = {"Oslo": 9, "OSLO": -1}  # the score of a place against O
 
     def scores(batch):

@@ -16,12 +16,12 @@ from typer.testing import CliRunner
 
 from unrolled.cli import app
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.bilm import BiLM
-from unrolled.embeddings.elmo_files import read_elmo
-from unrolled.embeddings.objective import LanguageModelling, Text
+from unrolled.embeddings.bilm.elmo_files import read_elmo
+from unrolled.embeddings.bilm.network import BiLMNetwork
+from unrolled.embeddings.bilm.objective import LanguageModelling, Text
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
-from unrolled.settings.checks import load_study
+from unrolled.study import load_study
 from unrolled.training.gradient import Gradient
 from unrolled.training.optimizer import Optimizer
 
@@ -202,7 +202,7 @@ def test_a_users_folder_is_not_written_over():
 @pytest.mark.skipif(not REFERENCE.exists(), reason="needs elmo_reference: see docs/pretraining.md")
 def test_the_reference_model_gives_its_expected_outputs():
     read_elmo(REFERENCE / "options.json", REFERENCE / "lm_weights.hdf5", True).save(Path("elmo"))
-    model, errors = BiLM.load(Path("elmo")).requires_grad_(False), []
+    model, errors = BiLMNetwork.load(Path("elmo")).requires_grad_(False), []
     for number, stream in enumerate(json.loads((REFERENCE / "sentences.json").read_text())):
         states = (None, None)
         with h5py.File(REFERENCE / f"lm_embeddings_{number}.hdf5") as expected:
@@ -229,7 +229,7 @@ def test_the_paper_scale_model_takes_a_training_step():
     settings = load_study(ROOT / "studies/paper-scale.yaml").bilm["original"]
     words = [f"w{rank}" for rank in range(settings.model.vocabulary - 2)]
     torch.manual_seed(0)
-    model = BiLM(settings.model, Vocabulary(words), 1e8 / torch.arange(1, len(words) + 3))
+    model = BiLMNetwork(settings.model, Vocabulary(words), 1e8 / torch.arange(1, len(words) + 3))
     sizes = {name: weight.numel() for name, weight in model.named_parameters()}
     outside_softmax = sum(size for name, size in sizes.items() if "softmax" not in name)
     assert round(outside_softmax / 1e6, 1) == 93.6  # as published

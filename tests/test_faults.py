@@ -1,4 +1,4 @@
-"""A lost tracking server, a full disk, and a runner that was killed or is still alive."""
+"""A lost tracking server, a full disk, Ctrl-C, and a runner that was killed or is still alive."""
 
 import os
 import signal
@@ -6,15 +6,20 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import pytest
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
+from tiny_study import RUNNERS
+from tiny_tasks import add_tasks
 
+from unrolled import storage
 from unrolled.errors import UserError
 from unrolled.pipeline import stage_command
+from unrolled.pipeline.digests import digest
 from unrolled.scoring.results import Results
 from unrolled.training import checkpoint
 
@@ -67,17 +72,117 @@ def test_a_full_disk_is_named(ready, monkeypatch):
         stage_command.main()
 
 
+def test_users_own_words_reach_mlflow_as_a_value(project):
+    add_tasks(project)
+    project.set("tasks.classification.data.relabel", {"Q&A": "good", "../x": None})
+    project.set("variants.moods", {"task": "classification", "embedding": "random"})
+    project.build("copy@more", "prepare@classification", "skip_pretraining")
+    project.build("finetune_variant@moods")
+    (run,) = project.runs()
+    assert run.data.params["data.relabel"] == "{'Q&A': 'good', '../x': None}"
+    assert run.data.params["model.hidden"] == "8"
+
+
+def test_a_retry_logs_the_parameters_that_the_first_try_could_not(ready, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(MlflowClient, "log_batch", failing(MlflowException("refused")))
+        with pytest.raises(UserError, match="store failed"):
+            ready.build(STAGE)
+    ready.build(STAGE)
+    (run,) = ready.runs()
+    assert (run.info.status, run.data.params["model.hidden"]) == ("FINISHED", "8")
+
+
+class BucketError(Exception):
+    pass
+
+
+def failing(error):
+    def fail(*arguments, **options):
+        raise error
+
+    return fail
+
+
+def test_an_artifact_stores_own_error_costs_no_result(ready, monkeypatch, capsys):
+    monkeypatch.setattr(LocalArtifactRepository, "log_artifact", failing(BucketError("no bucket")))
+    ready.build(STAGE)
+    assert "could not log to MLflow (no bucket)" in capsys.readouterr().err
+    assert [run.info.status for run in ready.runs()] == ["FINISHED"]
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, can_exchange):
+    def publish(text, error=None):
+        with storage.replacing_folder(tmp_path / "best") as partial:
+            (partial / text).touch()
+            if error:
+                raise error
+
+    def held():
+        return [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")]
+
+    if not can_exchange:
+        monkeypatch.setattr(storage, "_exchanged", lambda one, other: False)
+    publish("first")
+    with pytest.raises(KeyboardInterrupt):
+        publish("second", KeyboardInterrupt)
+    assert held() == ["best", "best/first"]
+    publish("third")
+    assert held() == ["best", "best/third"]
+
+
+@pytest.mark.runners
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_failed_register_leaves_the_last_good_models(after, runner):
+    project = after(runner)
+    before = [digest(project.root / name) for name in ("best", "records")]
+    (project.root / "mlflow.db").write_text("not a database")
+    force = ["--force", "--single-item"] * (runner == "dvc")
+    command = ["env", "UNROLLED_FORCE=register", *RUNNERS[runner], *force, "register"]
+    output = project.run(*command, succeed=False)
+    assert "The MLflow store failed" in output
+    assert [digest(project.root / name) for name in ("best", "records")] == before
+
+
+@contextmanager
+def training(project, runner):
+    """A runner, once it has saved a checkpoint of a stage that would never end."""
+    project.set("tasks.ner.training.epochs", 100_000)
+    project.set("compute.checkpoint_seconds", 0)
+    command = [*RUNNERS[runner], STAGE if runner == "dvc" else "ner"]
+    options = {"env": project.environment(), "start_new_session": True, "text": True}
+    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, **options) as process:
+        try:
+            while not list(Path("results/tiny/.work").rglob("checkpoint.pt")):
+                assert process.poll() is None, process.stdout.read()
+                time.sleep(0.1)
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.mark.runners
+@pytest.mark.parametrize(("first", "second"), [("snakemake", "dvc"), ("dvc", "snakemake")])
+def test_a_second_runner_is_refused_and_ctrl_c_ends_the_first_plainly(ready, first, second):
+    with training(ready, first) as process:
+        assert "tiny is already running" in ready.run(*RUNNERS[second], succeed=False)
+        os.killpg(process.pid, signal.SIGINT)
+        output = process.communicate()[0]
+    assert output.count("stopped. Run it again") == 1, output
+    assert "Traceback" not in output
+    assert [run.info.status for run in ready.runs()] == ["KILLED"]
+
+
 @pytest.mark.slow
 def test_a_killed_snakemake_needs_no_unlocking_and_a_live_one_keeps_its_lock(ready):
-    ready.set("tasks.ner.training.epochs", 100_000)
-    options = {"env": ready.environment(), "start_new_session": True}
-    with subprocess.Popen(["snakemake", "ner"], **options) as first:
-        try:
-            while first.poll() is None and not Path(f"logs/tiny/{STAGE}.log").exists():
-                time.sleep(0.1)
-            assert "already running" in ready.run("snakemake", "ner", succeed=False)
-        finally:
-            os.killpg(first.pid, signal.SIGKILL)
+    ready.build(STAGE)
+    with training(ready, "snakemake"):
+        assert "already running" in ready.run("snakemake", "ner", succeed=False)
+    assert len(Results.load(Path("results/tiny/tasks/ner/random/seed1")).curve) == 3
     ready.set("tasks.ner.training.epochs", 1)
     ready.run("snakemake", "ner")
-    assert Path("results/tiny/tasks/ner/random/seed1/model.json").exists()
+    assert len(Results.load(Path("results/tiny/tasks/ner/random/seed1")).curve) == 1

@@ -57,7 +57,9 @@ def test_a_download_is_retried_checked_and_kept(server, job):
     assert server.requests == 3
 
 
-def test_an_archive_is_unpacked_checked_by_its_files_and_kept(server, job):
+def test_an_archive_is_unpacked_checked_by_its_files_and_kept(server, job, monkeypatch):
+    for method in ("extract", "extractall"):  # Debian 12's have no `filter`
+        monkeypatch.delattr(tarfile.TarFile, method)
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as tar:
         for name in ("top/data/part/a", "top/other"):
             (member := tarfile.TarInfo(name)).size = len(CONTENT)

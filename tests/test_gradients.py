@@ -3,9 +3,9 @@ import torch
 
 from unrolled.gradients.jacobians import elman_bound, jacobian_norms
 from unrolled.gradients.recall import train_recall
+from unrolled.gradients.settings import Recall
 from unrolled.nn.recurrent import Stack
 from unrolled.scoring.results import Results
-from unrolled.settings.gradients import Recall
 from unrolled.settings.training import Compute
 
 DISTANCES = [1, 2, 7]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -9,10 +10,10 @@ from pathlib import Path
 import pytest
 import yaml
 from dvc.repo import Repo
-from tiny_study import ROOT, TRANSLATION_STAGES
-from tiny_tasks import add_tasks
+from every_stage import add_every_stage
+from tiny_study import ROOT
 
-from unrolled.pipeline.code import code_files
+from unrolled.pipeline.code import code_digests
 
 STUDIES = ["params.yaml", *sorted(f"studies/{p.name}" for p in ROOT.glob("studies/*.yaml"))]
 
@@ -31,7 +32,7 @@ def snakemake_jobs(project):
     plan = project.run("snakemake", "--dry-run", "--printshellcmds")
     jobs = {}
     for block in re.split(r"^(?:local)?rule ", plan, flags=re.MULTILINE)[1:]:
-        if command := re.search(r"(python3 .*) 2>&1 \| tee logs/", block):
+        if command := re.search(r"(python3 .*) 2>&1 \| tee -i logs/", block):
             inputs, outputs = (
                 set(re.search(f"{part}: (.*)", block)[1].split(", "))
                 for part in ("input", "output")
@@ -51,8 +52,6 @@ def dvc_stages(monkeypatch, project):
     made = [out.def_path for stage in stages for out in stage.outs]
 
     def contents(path):
-        if path.startswith("src/") and Path(path).is_dir():
-            return [str(file) for file in Path(path).glob("[!_]*.*")]
         return [out for out in made if Path(out).is_relative_to(path)] or [path]
 
     return {
@@ -68,18 +67,8 @@ def dvc_stages(monkeypatch, project):
 @pytest.mark.parametrize("study", [*STUDIES, "every kind of stage", "no tasks"])
 def test_both_runners_have_the_same_graph(project, monkeypatch, study):
     if study == "every kind of stage":
-        project.set("datasets", ["sotu"])
-        project.set("pretrained.ready-made", {"from": "inputs/pairs"})
-        project.set("continued.more", {"bilm": "bilm", "task": "ner"})
-        project.set(
-            "stacks", {"two": {"of": ["more", "word2vec"]}, "three": {"of": ["two", "bilm"]}}
-        )
-        project.set("grid.embeddings", ["random", "ready-made", "three"])
-        add_tasks(project)
-        project.set("averaged.mlp", {"task": "classification", "embedding": "word2vec"})
+        add_every_stage(project)
         project.set("grid.seeds", [1, 12])
-        for section, entries in TRANSLATION_STAGES.items():
-            project.set(section, entries)
     elif study == "no tasks":
         grid = "grid: {tasks: [], embeddings: [], seeds: [1]}"
         Path("params.yaml").write_text(f"name: bare\ncompute: {{}}\ndatasets: []\n{grid}\n")
@@ -88,11 +77,13 @@ def test_both_runners_have_the_same_graph(project, monkeypatch, study):
     dvc = dvc_stages(monkeypatch, project)
     assert snakemake_jobs(project) == {command: stage[:2] for command, stage in dvc.items()}
     keys = {name: set(stage.keys) for name, stage in project.graph().stages.items()}
-    assert {command.split()[-1]: stage[2] for command, stage in dvc.items()} == keys
+    assert {command.split()[3]: stage[2] for command, stage in dvc.items()} == keys
 
 
-@pytest.mark.parametrize("module", ["tasks.finetune", "data.prepare", "embeddings.word2vec"])
-def test_a_stages_code_is_what_python_really_imports(project, module):
+@pytest.mark.parametrize(
+    "module", ["tasks.finetune", "data.prepare", "embeddings.word2vec.pretrain"]
+)
+def test_a_stages_code_holds_what_python_really_imports(project, module):
     code = f"import json, sys, unrolled.{module}; print(json.dumps(list(sys.modules)))"
     loaded = json.loads(project.run(sys.executable, "-c", code))
     files = {
@@ -100,7 +91,10 @@ def test_a_stages_code_is_what_python_really_imports(project, module):
     }
     real = {Path(file) for file in files if (ROOT / "src/unrolled" / file).exists()}
     without_effect = {Path("errors.py"), Path("job.py"), Path("training/progress_bar.py")}
-    assert real - without_effect == set(code_files(module))
+    code = set(map(Path, code_digests(module)))
+    assert real - without_effect - {Path("settings/loading.py")} <= code
+    assert (Path("tasks/roles/model.py") in code) == (module == "tasks.finetune")
+    assert Path("reporting/report.py") not in code
 
 
 def test_a_named_target_asks_for_its_own_stages_only(project):
@@ -122,3 +116,10 @@ def test_another_study_is_not_merged_with_the_default_one(project):
     assert "stage.py 'other study.yaml' fetch@conll2003" in plan
     assert "tiny" not in plan
     assert "one whole file" in project.run("snakemake", "--config", "name=x", succeed=False)
+
+
+def test_the_workflow_files_are_what_the_declarations_give():
+    files = runpy.run_path(ROOT / "tools/generate_workflow.py")["generated"]()
+    tracked = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("workflow/rules/*")}
+    on_disk = {name: (ROOT / name).read_text() for name in (*tracked, "Snakefile", "dvc.yaml")}
+    assert on_disk == files, "Run `make generate`."

@@ -14,8 +14,9 @@ from tiny_tasks import write_files
 from typer.testing import CliRunner
 
 from unrolled.cli import app
-from unrolled.data.examples import Sentence, TaskData
+from unrolled.data.examples import Sentence
 from unrolled.data.tags import to_spans
+from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.project import scaffold
 

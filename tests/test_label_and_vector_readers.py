@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from unrolled.data.readers.conll import read_conll_labels
 from unrolled.data.readers.conllu import read_conllu
-from unrolled.data.readers.opinions import read_opinions
 from unrolled.data.readers.senses import read_semcor, read_sense_test
 from unrolled.data.readers.vectors import read_vectors
 from unrolled.errors import InputError
-from unrolled.settings.data import LabelledData
+from unrolled.tasks.labelling.spec import LabelledData
+from unrolled.tasks.tagging.opinions import read_opinions
 
 DATA = LabelledData(source="x")
 WORD = st.sampled_from(["a", "_", "#", "=", "1-2", "New York", "é", "a\u00a0b"])
@@ -36,7 +36,7 @@ def test_conllu_gives_the_syntactic_words_as_the_library_does(file, sentences):
         for tokens in sentences
     )
     expected = [s.filter(id=lambda i: isinstance(i, int)) for s in conllu.parse(text)]
-    found = read_conllu(file(text.replace("\n", "\r\n").rstrip()), DATA)
+    found = read_conllu(file(text.replace("\n", "\r\n").rstrip()), "utf-8")
     assert [s.words for s in found] == [[token["form"] for token in s] for s in expected]
     assert [s.labels for s in found] == [[token["upos"] for token in s] for s in expected]
     assert len({s.document for s in found}) == len(sentences)
@@ -52,7 +52,7 @@ def test_conllu_gives_the_syntactic_words_as_the_library_does(file, sentences):
 )
 def test_a_conllu_fault_names_its_line(file, second, message):
     with pytest.raises(InputError, match=f"data:2: .*{message}"):
-        read_conllu(file(row(1, "a", "X") + second), DATA)
+        read_conllu(file(row(1, "a", "X") + second), "utf-8")
 
 
 def test_labels_in_columns_are_never_spans(file):

@@ -16,14 +16,14 @@ from unrolled.language.neural import NeuralModel
 from unrolled.language.objective import RunningText
 from unrolled.language.sampling import chances, generate
 from unrolled.language.scores import perplexity
-from unrolled.language.symbols import END, Symbols
-from unrolled.settings.language import (
+from unrolled.language.settings import (
     Dynamic,
     FeedForwardModel,
     RecurrentModel,
     Sampling,
     StreamTraining,
 )
+from unrolled.language.symbols import END, Symbols
 from unrolled.settings.training import Compute
 from unrolled.training.loop import train
 

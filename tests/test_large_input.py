@@ -19,7 +19,7 @@ from unrolled.data.readers.lines import read_document, read_lines
 from unrolled.data.readers.records import read_records
 from unrolled.data.readers.text import read_text
 from unrolled.data.readers.workbook import read_workbook
-from unrolled.embeddings.word2vec import _text
+from unrolled.embeddings.word2vec.pretrain import _text
 from unrolled.errors import UserError
 from unrolled.language.symbols import END, Symbols
 from unrolled.pipeline.digests import digest

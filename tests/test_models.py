@@ -19,24 +19,29 @@ from typer.testing import CliRunner
 
 from unrolled.cli import app
 from unrolled.data.corpus import Corpus
-from unrolled.data.examples import Classified, Document, Pair, Sentence, TaskData
-from unrolled.embeddings import word2vec
-from unrolled.embeddings.bilm import BiLM
+from unrolled.data.examples import Sentence
+from unrolled.data.task_data import TaskData
+from unrolled.embeddings.bilm.network import BiLMNetwork
+from unrolled.embeddings.bilm.objective import perplexities, token_scores
+from unrolled.embeddings.bilm.pretrain import text_of, train_bilm
 from unrolled.embeddings.interface import load_embedding
-from unrolled.embeddings.objective import perplexities, token_scores
-from unrolled.embeddings.pretrain import text_of, train_bilm
+from unrolled.embeddings.word2vec import pretrain
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Cell, Compute, Training
 from unrolled.storage import read_jsonl
-from unrolled.tasks.averaged import score_averaged
-from unrolled.tasks.baselines import Memoriser, score_baseline
+from unrolled.tasks.baselines import score_baseline
+from unrolled.tasks.classification.averaged import score_averaged
+from unrolled.tasks.classification.example import Classified
+from unrolled.tasks.coreference.example import Document
 from unrolled.tasks.finetune import finetune
-from unrolled.tasks.judges import JUDGES
-from unrolled.tasks.kinds import MODELS
+from unrolled.tasks.metric import metric_of
+from unrolled.tasks.model import network_of
 from unrolled.tasks.objective import Supervised
+from unrolled.tasks.tagging.baseline import Memoriser
+from unrolled.tasks.translation.example import Pair
 from unrolled.training.loop import train
 
 pytestmark = pytest.mark.xdist_group("models")
@@ -62,7 +67,7 @@ class Parts:
     def pretrain(self, name, folder, log=lambda point: None, **changes):
         (folder / "scratch").mkdir(parents=True, exist_ok=True)
         settings = getattr(self.study, name)[name].model_copy(update=changes)
-        action = train_bilm if name == "bilm" else word2vec.train_word2vec
+        action = train_bilm if name == "bilm" else pretrain.train_word2vec
         compute = Compute(device="cpu", checkpoint_seconds=0)
         action(Job(folder, folder / "scratch", log=log), name, self.corpus, settings, compute)
         return folder / "weights.safetensors"
@@ -81,7 +86,7 @@ class Parts:
         torch.manual_seed(0)
         settings, data = self.settings(task, model), self.data(task)
         loaded = load_embedding(self.embeddings / embedding, settings.model.unfreeze)
-        return MODELS[settings.kind].create(settings, loaded, data, data.examples("train"))
+        return network_of(settings.kind).create(settings, loaded, data, data.examples("train"))
 
     def finetune(self, job, task, embedding, device="cpu", **changes):
         folders = self.data(task).folder, self.embeddings / embedding
@@ -97,7 +102,7 @@ def parts(tmp_path_factory):
 
 @pytest.mark.parametrize("tied", [False, True])
 def test_no_bilm_prediction_depends_on_the_word_it_predicts(parts, tied):
-    model = BiLM.load(parts.embeddings / "bilm")
+    model = BiLMNetwork.load(parts.embeddings / "bilm")
     model.settings = model.settings.model_copy(update={"tied_words": tied})
     sentence = ["Ada", "visits", "New", "Haven", "."]
     states, targets = model.predictions(Words([sentence], CPU))
@@ -113,7 +118,7 @@ def test_no_bilm_prediction_depends_on_the_word_it_predicts(parts, tied):
 
 
 def test_bilm_layers_line_up_with_their_words_in_any_batch(parts):
-    model, sentence = BiLM.load(parts.embeddings / "bilm"), ["Chen", "likes", "Oslo"]
+    model, sentence = BiLMNetwork.load(parts.embeddings / "bilm"), ["Chen", "likes", "Oslo"]
     alone = model(Words([sentence], CPU))[0]
     assert_close(model(Words([["x"] * 7, sentence, ["é" * 99]], CPU))[1, :3], alone)
     assert_close(*alone[:, 0].chunk(2, -1))
@@ -128,12 +133,12 @@ def test_a_bilm_of_any_cell_trains_and_loads(parts, tmp_path, cell):
     training = settings.training.model_copy(update={"batch_tokens": 64, "learning_rate": 0.03})
     parts.pretrain("bilm", tmp_path, model=model, training=training)
     assert Results.load(tmp_path).curve[-1]["dev_perplexity"] < 13  # word counts alone give 16
-    assert BiLM.load(tmp_path).leftward.start.weight.any()
+    assert BiLMNetwork.load(tmp_path).leftward.start.weight.any()
 
 
 def test_perplexity_counts_every_token_at_any_batch_size(parts):
     corpus = Corpus(parts.corpus)
-    model = BiLM.load(parts.embeddings / "bilm")
+    model = BiLMNetwork.load(parts.embeddings / "bilm")
     ids, offsets = corpus.split("test")
     losses = []
     for a, b in pairwise(offsets):
@@ -154,7 +159,7 @@ def test_killed_pretraining_resumes_to_the_same_bytes(parts, tmp_path, monkeypat
     def die(point):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(word2vec, "BLOCK_SENTENCES", 100)
+    monkeypatch.setattr(pretrain, "BLOCK_SENTENCES", 100)
     with pytest.raises(KeyboardInterrupt):
         parts.pretrain(name, tmp_path / "killed", die)
     assert list((tmp_path / "killed/scratch").glob("checkpoint.*"))
@@ -172,7 +177,7 @@ def test_word2vec_trains_the_end_of_a_very_long_line(project, job, algorithm):
     changes = {"algorithm": algorithm, "subsample": 0, "window": 1}
     settings = project.graph().study.word2vec["word2vec"].model_copy(update=changes)
     corpus = project.root / "data/prepared/tiny/corpora/plain"
-    word2vec.train_word2vec(job(), "w", corpus, settings, Compute())
+    pretrain.train_word2vec(job(), "w", corpus, settings, Compute())
     left, right, a = load_embedding(job().output)(Words([["left", "right", "a"]], CPU))[0]
     assert torch.cosine_similarity(left, right, 0) > 0.9 > torch.cosine_similarity(left, a, 0)
 
@@ -236,8 +241,8 @@ def test_a_handful_is_learned_by_heart_and_the_folder_predicts_it_from_raw_text(
     training = Training(epochs=80, learning_rate=0.03, evaluations_per_epoch=0.001)
     train(model, Supervised(model, examples, [], 1), training, Compute(precision="float32"), job())
     metric = "chrf" if task == "translation" else model.task.metric
-    judge = JUDGES[model.task.kind](examples, metric)
-    assert judge.score(model.predict(examples)) == pytest.approx(100)
+    scorer = metric_of(model.task.kind, examples, metric)
+    assert scorer.score(model.predict(examples)) == pytest.approx(100)
 
     model.save(job().output)
     records, expected = zip(*map(RAW[task], examples), strict=True)
@@ -321,7 +326,7 @@ def test_batching_changes_nothing(parts, task, embedding, tmp_path):
 def test_a_moved_folder_predicts_what_the_run_did(parts, job, tmp_path, task, embedding, unfreeze):
     parts.finetune(job(), task, embedding, model={"unfreeze": unfreeze})
     moved = shutil.move(job().output, tmp_path / "else where")
-    model = MODELS[parts.study.tasks[task].kind].load(moved)
+    model = network_of(parts.study.tasks[task].kind).load(moved)
     stored = [row["predicted"] for row in read_jsonl(moved / "test.jsonl")]
     found = model.predict(parts.data(task).examples("test"))
     assert json.loads(json.dumps(found)) == stored
@@ -400,6 +405,6 @@ def test_the_memorising_baseline():
 @pytest.mark.parametrize("task", TASKS)
 def test_a_model_trained_on_a_gpu_predicts_on_the_cpu(parts, job, task):
     parts.finetune(job(), task, "bilm", device="cuda", model={"unfreeze": True})
-    model = MODELS[parts.study.tasks[task].kind].load(job().output)
+    model = network_of(parts.study.tasks[task].kind).load(job().output)
     examples = parts.data(task).examples("test")
     assert model.predict(examples, quick=True) == model.cuda().predict(examples, quick=True)

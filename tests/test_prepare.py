@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from unrolled.data.batching import shuffled_batches
 from unrolled.data.corpus import Corpus, pieces
-from unrolled.data.examples import Sentence, TaskData
+from unrolled.data.examples import Sentence
 from unrolled.data.splits import complete_splits
+from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 
 TASKS = Path("data/prepared/tiny/tasks")

@@ -13,13 +13,14 @@ from hypothesis import strategies as st
 
 from unrolled.data.readers.conll import read_conll
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.mpqa import read_mpqa
-from unrolled.data.readers.parallel import read_gettext, read_parallel
-from unrolled.data.readers.standoff import read_standoff
 from unrolled.data.readers.text import read_text
 from unrolled.data.tags import tag_set, to_spans, to_tags
 from unrolled.errors import InputError
-from unrolled.settings.data import TaggedData, TextSource
+from unrolled.settings.data import TextSource
+from unrolled.tasks.tagging.mpqa import read_mpqa
+from unrolled.tasks.tagging.spec import TaggedData
+from unrolled.tasks.tagging.standoff import read_standoff
+from unrolled.tasks.translation.parallel import read_gettext, read_parallel
 
 CLEAN = "Zoë B-PER\nKim B-PER\nin O\nLa B-LOC\nPaz I-LOC\n\nRain O\n"
 SENTENCES = [

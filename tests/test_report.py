@@ -3,11 +3,12 @@ import json
 import re
 
 import numpy as np
+from test_stored_formats import FIRST
 
 from unrolled.reporting.report import write_report
+from unrolled.reporting.settings import Report
 from unrolled.scoring.results import Results, Score
 from unrolled.scoring.tallies import run_name, save_tallies
-from unrolled.settings.report import Report
 
 
 def test_tables_average_seeds_name_model_labels_and_escape_notes(job, tmp_path):
@@ -17,7 +18,7 @@ def test_tables_average_seeds_name_model_labels_and_escape_notes(job, tmp_path):
         score = Score(**run, seed=seed, split="test", metric="f1", value=value)
         folders.append(tmp_path / f"{system}{seed}")
         Results([score], ["Type <script>a|b"]).save(folders[-1])
-    write_report(job(), "study", folders, {"ner": "f1"}, [], Report())
+    write_report(job(), "study", folders, {"ner": "f1"}, {}, {}, [], Report())
 
     tables = (job().output / "tables.md").read_text()
     assert "## ner on mine (model-labelled)" in tables
@@ -36,7 +37,9 @@ def test_curves_leave_out_runs_on_fewer_labels(job, tmp_path):
     for share, loss in [(0.1, 7), (0.5, 3)]:
         curve = [{"epoch": epoch, "train_loss": loss, "dev_loss": loss} for epoch in (1, 2)]
         Results([Score(**run, fraction=share, value=50)], [], curve).save(tmp_path / str(loss))
-    write_report(job(), "study", [tmp_path / "7", tmp_path / "3"], {"ner": "f1"}, [], Report())
+    write_report(
+        job(), "study", [tmp_path / "7", tmp_path / "3"], {"ner": "f1"}, {}, {}, [], Report()
+    )
     rows = csv.DictReader((job().output / "curves.csv").read_text().splitlines())
     assert {float(row["loss"]) for row in rows} == {3}
 
@@ -59,8 +62,46 @@ def test_the_overview_gives_error_reductions_and_keeps_published_scores_apart(jo
         )
     published = {"a": {"baseline": 80, "pretrained": 85, "differs": "x|y"}}
     settings = Report(overview={"tasks": ["b", "a"], "published": published, "source": "a paper"})
-    write_report(job(), "study", folders, dict.fromkeys("ab", "accuracy"), [], settings)
+    pretrained = {task: {"bilm": FIRST / "models/bilm"} for task in "ab"}
+    write_report(
+        job(), "study", folders, dict.fromkeys("ab", "accuracy"), pretrained, {}, [], settings
+    )
     page = (job().output / "tables.md").read_text()
     assert re.search(r"\| a on d \| accuracy \| 60.0 \| 90.0 \| \+30.0 \[.*\] \| 75.0% \|", page)
     assert "is a real gain on a; it could be chance on b." in page
     assert r"| a | x\|y | 80 | 85 | 25.0% |" in page
+
+
+def test_the_verdict_follows_what_a_system_reads_and_not_its_name(job, tmp_path, project):
+    def report(vectors, contextual):
+        project.set("word2vec", {})
+        project.set("bilm", {})
+        project.set(
+            "variants", {"tuned": {"task": "ner", "embedding": vectors, "change": {"refit": True}}}
+        )
+        kinds = {vectors: "word2vec", contextual: "bilm"}
+        project.set(
+            "pretrained", {n: {"from": str(FIRST / "models" / k)} for n, k in kinds.items()}
+        )
+        project.set("grid.embeddings", ["random", vectors, contextual])
+        project.build(f"reuse@{vectors}", f"reuse@{contextual}")
+        folders = []
+        for system, right in [("random", 50), (vectors, 70), (contextual, 90), ("tuned", 60)]:
+            score = Score(
+                task="ner", dataset="d", system=system, split="test", metric="f1", value=right
+            )
+            folders.append(tmp_path / vectors / system)
+            Results([score]).save(folders[-1])
+            tallies = np.array([[i < right, 1.0] for i in range(100)])
+            save_tallies(folders[-1], {run_name(system): tallies})
+        pretrained = project.graph().stages["report"].arguments["pretrained"]
+        settings = Report(overview={"tasks": ["ner"]})
+        write_report(job(vectors), "s", folders, {"ner": "f1"}, pretrained, {}, [], settings)
+        page, tables = ((job(vectors).output / f).read_text() for f in ("report.html", "tables.md"))
+        assert "Pretraining pays" in page
+        return re.sub(f"{vectors}|{contextual}", lambda name: kinds[name[0]], tables)
+
+    usual = report("word2vec", "bilm")
+    assert re.search(r"bilm is \+40.0 .* against random.* \+20.0 .* against word2vec", usual)
+    assert "| random | word2vec | bilm | word2vec: gain |" in usual
+    assert report("glove", "elmo") == report("bilm", "word2vec") == usual

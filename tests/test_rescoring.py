@@ -12,11 +12,11 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.data.examples import Candidate
-from unrolled.data.readers.nbest import nbest_lines, read_nbest
 from unrolled.errors import InputError
 from unrolled.scoring.ranking import choose, filled, oracle, tune_weights
 from unrolled.scoring.translations import TranslationScorer
+from unrolled.tasks.translation.example import Candidate
+from unrolled.tasks.translation.nbest import nbest_lines, read_nbest
 
 WORDS = st.sampled_from(["a", "|", "|||", "&amp;", "&", "&#124;", "<b>", "é東", "=", "0"])
 CANDIDATES = st.builds(Candidate, st.lists(WORDS).map(" ".join), st.integers(-999, 999))

@@ -19,7 +19,8 @@ import unrolled
 
 JSON = {"Content-Type": "application/json"}
 LAST = {"register", "report"}
-NER = {"score_baseline@ner", "finetune@ner-bilm-1", *LAST}
+NER = {"finetune@ner-bilm-1", *LAST}
+ASKED = {"score_baseline@ner", *NER}  # DVC cannot tell that a baseline reads only the metric
 
 
 def append(path, text):
@@ -61,7 +62,7 @@ def test_every_training_job_is_one_complete_mlflow_run(finished):
         ("dvc", "snakemake"),
         pytest.param("dvc", "dvc", marks=pytest.mark.slow),
         pytest.param("snakemake", "snakemake", marks=pytest.mark.slow),
-        pytest.param("snakemake", "dvc", marks=pytest.mark.slow),
+        pytest.param("snakemake", "dvc", marks=pytest.mark.runners),
     ],
 )
 def test_one_ner_parameter_reruns_only_ner_and_the_tables(after, first, second):
@@ -70,7 +71,7 @@ def test_one_ner_parameter_reruns_only_ner_and_the_tables(after, first, second):
     started, redone = run(project, second)
     assert redone == NER
     if first == "dvc" or second != "dvc":  # else DVC has no lock file yet, and asks about all
-        assert started == NER
+        assert started == (ASKED if second == "dvc" else NER)
     assert len(project.runs()) == 5
     assert all(r.info.artifact_uri.startswith(project.root.as_uri()) for r in project.runs())
     assert not run(project, first)[1]
@@ -170,35 +171,6 @@ def test_handover_records_current_stages_and_no_stale_one(after):
     assert "Nothing to be done" in project.run("snakemake")
 
 
-@pytest.mark.slow
-def test_changed_code_data_and_output_are_each_noticed(after):
-    project = after("dvc")
-    shutil.rmtree(project.root / "results/tiny/.work")  # as after `dvc pull`
-    append(project.root / "src/unrolled/reporting/markdown.py", "# changed\n")
-    append(project.root / "src/unrolled/data/tokenize_corpus.py", "# changed\n")
-    started, redone = run(project, "snakemake")
-    assert "train_bilm@bilm" in started
-    assert redone == {"tokenize@plain", "report"}  # the ids came out the same
-
-    append(project.root / "inputs/names.conll", "\nAda\tB-PER\n")
-    project.set("variants.translator.seed", 2)  # below a current stage that waits for that file
-    append(project.root / "results/tiny/baselines/translation/dev.jsonl", "damage")
-    stale = {"copy@names", "prepare@ner", "score_baseline@translation", *NER}
-    stale.add("finetune_variant@translator")
-    assert run(project, "snakemake") == (stale, stale)
-
-
-@pytest.mark.slow
-def test_accept_keeps_results_across_a_code_change_and_nothing_else(after):
-    project = after("dvc")
-    append(project.root / "src/unrolled/training/loop.py", "# changed\n")
-    project.set("tasks.ner.training.epochs", 1)
-    assert "train_bilm@bilm: code" in project.run("unrolled", "status")
-    project.run("unrolled", "accept")
-    assert set(re.findall(r"^(\S+): ", project.run("unrolled", "status"), re.MULTILINE)) == NER
-    assert run(project, "dvc")[0] == NER
-
-
 def test_forcing_a_stage_really_redoes_it(after):
     started, redone = run(after("snakemake"), "snakemake", "--forcerun", "random")
     assert started == {"skip_pretraining", *LAST}
@@ -242,8 +214,7 @@ def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(afte
 
     output = Path(project.root, "results/tiny/tasks/ner/bilm/seed1")
     resumed = (output / "weights.safetensors").read_bytes()
-    shutil.rmtree(work)
-    project.build(stage)
+    project.build(stage, force=True)
     assert (output / "weights.safetensors").read_bytes() == resumed
 
 
@@ -252,3 +223,33 @@ def test_four_jobs_share_an_empty_mlflow_store(project):
     project.set("grid", {"tasks": ["ner"], "embeddings": ["random"], "seeds": [1, 2, 3, 4]})
     project.run("snakemake", "ner", "--cores", "4")
     assert [found.info.status for found in project.runs()] == ["FINISHED"] * 4
+
+
+@pytest.mark.slow
+def test_changed_data_and_output_are_each_noticed(after):
+    project = after("dvc")
+    append(project.root / "inputs/text.txt", "\n")
+    append(project.root / "inputs/names.conll", "\nAda\tB-PER\n")
+    append(project.root / "results/tiny/baselines/translation/dev.jsonl", "damage")
+    shutil.rmtree(project.root / "results/tiny/.work")  # as after `dvc pull`
+    started, redone = run(project, "snakemake")
+    assert "train_bilm@bilm" in started  # and it found that the ids had come out the same
+    data = {"copy@text", "tokenize@plain", "copy@names", "prepare@ner"}
+    assert redone == {*data, "score_baseline@translation", *ASKED}
+
+
+def test_an_edit_to_the_source_is_noted_and_reruns_nothing(after):
+    project = after("dvc")
+    append(project.root / "src/unrolled/training/loop.py", "# changed\n")
+    listed = re.search(r"Made by other code.*: (.*)\.", project.run("unrolled", "status"))[1]
+    assert listed == "train_bilm@bilm, finetune@ner-bilm-1, finetune_variant@translator"
+    assert "up to date" in project.run("dvc", "status")
+    assert "Nothing to be done" in project.run("snakemake")
+    plan = project.run("env", "UNROLLED_FORCE=finetune@ner-bilm-1", "snakemake", "-np")
+    assert set(re.findall(r"stage\.py params\.yaml (\S+)", plan)) == NER
+
+    record = project.root / "records/tiny/train_bilm@bilm.json"
+    code = json.loads(record.read_text())["code"]
+    project.run("unrolled", "accept")
+    assert "other code" not in project.run("unrolled", "status")
+    assert json.loads(record.read_text())["code"] == code

@@ -10,7 +10,7 @@ from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.data.tags import Span, tag_set, to_spans
+from unrolled.data.tags import WordSpan, tag_set, to_spans
 from unrolled.scoring.spans import exact_scores, overlap_scores
 from unrolled.scoring.translations import TranslationScorer
 from unrolled.scoring.word_vectors import analogy_scores, similarity_scores
@@ -47,7 +47,7 @@ def test_known_cases(gold, predicted, f1):
 
 
 def test_the_worked_example_of_overlap():
-    gold, predicted = [[Span(0, 4, "X")]], [[Span(0, 1, "X"), Span(2, 6, "X")]]
+    gold, predicted = [[WordSpan(0, 4, "X")]], [[WordSpan(0, 1, "X"), WordSpan(2, 6, "X")]]
     scores = overlap_scores(gold, predicted)
     assert scores["proportional_precision"] == scores["proportional_recall"] == 75
     assert scores["binary_precision"] == scores["binary_recall"] == 100

@@ -94,13 +94,6 @@ def test_an_edited_copy_of_the_default_study_needs_its_own_name(project):
         Graph(Path("copy.yaml"))
 
 
-def test_the_checkpoint_interval_is_no_part_of_a_result(project):
-    before = project.graph()
-    project.set("compute.checkpoint_seconds", 5)
-    stage = before.stages["train_bilm@bilm"]
-    assert project.graph().settings(stage) == before.settings(stage)
-
-
 @pytest.mark.parametrize("runner", [["snakemake"], ["dvc", "repro"]])
 def test_a_misspelt_key_stops_either_runner_before_any_work(project, runner):
     project.set("tasks.ner.training.epoch", 3)

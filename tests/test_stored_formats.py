@@ -8,9 +8,9 @@ import pytest
 
 import unrolled
 from unrolled.data.corpus import Corpus
-from unrolled.data.examples import TaskData
+from unrolled.data.task_data import TaskData
 from unrolled.scoring.results import Results
-from unrolled.settings.checks import load_study
+from unrolled.study import load_study
 
 FIRST = Path(__file__).parent / "format-1"
 ANSWERS = json.loads((FIRST / "answers.json").read_text())

@@ -9,13 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.data.readers.classes import read_classified, read_inferences
-from unrolled.data.readers.conll2012 import read_documents, read_propositions
-from unrolled.data.readers.propbank import read_propbank
-from unrolled.data.readers.squad import read_squad
 from unrolled.data.readers.table import read_table
 from unrolled.errors import InputError
-from unrolled.settings.data import ClassifiedData, InferenceData
+from unrolled.tasks.answering.squad import read_squad
+from unrolled.tasks.classification.spec import ClassifiedData, read_classified
+from unrolled.tasks.coreference.columns import read_documents
+from unrolled.tasks.entailment.spec import InferenceData, read_inferences
+from unrolled.tasks.roles.columns import read_propositions
+from unrolled.tasks.roles.propbank import read_propbank
 
 COLUMNS = {"text_column": ["text"], "label_column": ["label"]}
 CELL = st.lists(st.sampled_from(["a", "NA", "null", ",", ";", '"', "x\ny", "é", "1"]), min_size=1)

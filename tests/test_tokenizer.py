@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.data.subwords import Subwords
 from unrolled.data.tokenizer import normalize, sentences, tokenize, words
+from unrolled.tasks.translation.subwords import Subwords
 
 AWKWARD = st.lists(
     st.sampled_from(

@@ -7,7 +7,6 @@ from torch import nn
 from unrolled.errors import UserError
 from unrolled.nn.dropout import Dropout
 from unrolled.settings.training import Compute, Training
-from unrolled.training.device import _free_gpu, claim_device
 from unrolled.training.loop import train
 from unrolled.training.optimizer import Optimizer, learning_rate
 
@@ -140,21 +139,6 @@ def test_weight_decay_spares_biases():
     (0 * model(torch.ones(1))).backward()
     Optimizer(model, Training(learning_rate=0.1, weight_decay=2, warmup=0)).step(0)
     assert [model.weight.item(), model.bias.item()] == pytest.approx([0.8 * weight, bias])
-
-
-def test_jobs_take_different_gpus_while_there_are_any(monkeypatch, tmp_path):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    with _free_gpu(2) as first, _free_gpu(2) as second, _free_gpu(2) as third:
-        assert (first, second, third) == (0, 1, 0)
-
-
-def test_without_a_gpu_auto_takes_the_cpu_and_cuda_is_refused(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with claim_device(Compute(), 1) as device:
-        assert device.type == "cpu"
-    with pytest.raises(UserError, match="finds no GPU"), claim_device(Compute(device="cuda"), 1):
-        pass
 
 
 @pytest.mark.parametrize("in_hardware", [True, False])

@@ -8,13 +8,15 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
-from tiny_study import PARAMETERS, SPELLING, Project, tagged_sentences
+from tiny_study import PARAMETERS, SPELLING, Project
+from tiny_tasks import write_more_inputs
 
-from unrolled.data.examples import Sentence, TaskData
+from unrolled.data.examples import Sentence
 from unrolled.data.splits import fold_splits
-from unrolled.embeddings import stored_layers
-from unrolled.embeddings.bilm import BiLM
-from unrolled.embeddings.continued import continue_bilm
+from unrolled.data.task_data import TaskData
+from unrolled.embeddings.bilm import stored_layers
+from unrolled.embeddings.bilm.continued import continue_bilm
+from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.interface import load_embedding
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
@@ -22,8 +24,8 @@ from unrolled.job import Job
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Compute
 from unrolled.storage import read_jsonl, write_jsonl
-from unrolled.tasks.finetune import finetune, share_of
-from unrolled.tasks.kinds import MODELS
+from unrolled.tasks.finetune import finetune, fraction_of
+from unrolled.tasks.model import network_of
 
 pytestmark = pytest.mark.xdist_group("transfer study")
 CPU = torch.device("cpu")
@@ -60,28 +62,6 @@ probes:
   contexts:
     uses: {embedding: bilm, beside: word2vec, corpus: plain, queries: {Oslo: [Ada likes Oslo <b>]}}
 """
-USES = {"1:01:00::": "Ada visits Oslo", "1:02:00::": "Oslo likes Chen today"}
-
-
-def write_more_inputs(folder):
-    (folder / "glove.txt").write_text("ada 1 0 2\nOslo 0 1 0\noslo 3 1 0\n")
-    # A word's label is its place in the sentence, which no layer without context can know.
-    rows = (
-        "".join(f"{w}\tAT{i}\n" for i, (w, _) in enumerate(s)) for s in tagged_sentences(150, 3)
-    )
-    (folder / "words.tsv").write_text("\n".join(rows))
-    semcor, xml, key = "", "", ""
-    for number, (sense, text) in enumerate([*USES.items(), ("1:03:00::", "Oslo")]):
-        words, lemma = text.split(), "oslo" if sense in USES else "unheard"
-        tagged = (f"<wf{f' lemma=oslo lexsn={sense}' * (w == 'Oslo')}>{w}</wf>\n" for w in words)
-        semcor += f"<s>\n{''.join(tagged)}</s>\n" * (2 - number)
-        instance = f'<instance id="{number}" lemma="{lemma}" pos="NOUN">Oslo</instance>'
-        xml += f"<sentence>{''.join(instance if w == 'Oslo' else f'<wf>{w}</wf>' for w in words)}"
-        xml, key = xml + "</sentence>", f"{key}{number} {lemma}%{sense}\n"
-    (folder / "semcor").write_text(semcor)
-    (folder / "senses").mkdir()
-    (folder / "senses/ALL.data.xml").write_text(f"<corpus><text>{xml}</text></corpus>")
-    (folder / "senses/ALL.gold.key.txt").write_text(key)
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +91,7 @@ def scores(study, task, **wanted):
     return [row for row in study.scores() if wanted.items() <= row.items()]
 
 
-def test_every_share_and_fold_has_its_row(study):
+def test_every_fraction_and_fold_has_its_row(study):
     rows = scores(study, "ner", system="three", metric="f1")
     assert [(row["fraction"], row["fold"]) for row in rows] == [("1", ""), ("0.3", "")]
     for system in ("memorise", "random", "three"):
@@ -121,7 +101,7 @@ def test_every_share_and_fold_has_its_row(study):
 def test_the_report_has_every_part(study):
     page = Path("reports/tiny/tables.md").read_text()
     for part in (
-        *("three stacks two and word2vec", "ner: test f1 by share of the labels", "| 30% |"),
+        *("three stacks two and word2vec", "ner: test f1 by fraction of the labels", "| 30% |"),
         *("pos: dev accuracy in the sweep", "unseen in training", "(wrong ends)"),
         *("ner: test f1 by layers", "In test accuracy, layer", r"Ada likes Oslo \<b\>"),
         *("In test perplexity, bilm is", "more goes on from bilm"),
@@ -138,7 +118,7 @@ def test_the_sweep_keeps_what_is_best_on_dev_and_refitting_adds_dev(study):
     (_, idle), (_, best) = run["sweep"]
     assert idle + 30 < best == pytest.approx(results.scores[0].value)
     assert run["examples"] == sizes["train"] + sizes["dev"]
-    model = MODELS["labelling"].load(folder)
+    model = network_of("labelling").load(folder)
     assert (model.task.training.learning_rate, model.task.training.epochs) == (0.03, run["epochs"])
     stored = [row["predicted"] for row in read_jsonl(folder / "test.jsonl")]
     assert model.predict(TaskData(data).examples("test")) == stored
@@ -187,21 +167,23 @@ def test_translation_folds_learn_their_own_subwords(project):
 
 
 def test_shares_are_nested_and_follow_the_seed():
-    small, large, other = (share_of([*range(300)], *how) for how in ((0.01, 1), (0.1, 1), (0.1, 2)))
+    small, large, other = (
+        fraction_of([*range(300)], *how) for how in ((0.01, 1), (0.1, 1), (0.1, 2))
+    )
     assert (len(small), len(large)) == (3, 30)
     assert set(small) < set(large) != set(other)
 
 
 def test_a_budget_is_met_at_any_depth(study):
     for name in ("flat", "deep"):
-        model = MODELS["tagging"].load(Path("results/tiny/variants", name))
+        model = network_of("tagging").load(Path("results/tiny/variants", name))
         weights = [*model.stack.parameters(), *model.output.parameters()]
         assert sum(weight.numel() for weight in weights) == pytest.approx(900, rel=0.15)
 
 
 def test_a_one_directional_tagger_cannot_see_ahead(study):
     for name, blind in (("ahead", True), ("flat", False)):
-        model = MODELS["tagging"].load(Path("results/tiny/variants", name))
+        model = network_of("tagging").load(Path("results/tiny/variants", name))
         first, second = model([Sentence(["Ada", "visits"]), Sentence(["Ada", "Oslo"])])[0][:, 0]
         assert torch.allclose(first, second) == blind
 
@@ -217,7 +199,10 @@ def test_a_stack_is_its_parts_side_by_side(study):
 
 def test_layers_are_stored_once_for_a_model_and_a_set_of_sentences(study, tmp_path, monkeypatch):
     assert len(list(Path("results/.cache/layers").glob("*.f16"))) == 2  # one for each task's text
-    model, text = BiLM.load(Path("results/tiny/embeddings/bilm")), [["Ada", "paints"], ["Oslo"], []]
+    model, text = (
+        BiLMNetwork.load(Path("results/tiny/embeddings/bilm")),
+        [["Ada", "paints"], ["Oslo"], []],
+    )
     first = stored_layers.stored_layers(model, text, tmp_path)
     assert torch.allclose(first["Oslo",].float(), model(Words([["Oslo"]], CPU))[0], atol=5e-3)
     (file,) = tmp_path.rglob("*.f16")

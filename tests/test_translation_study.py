@@ -10,9 +10,9 @@ from tiny_study import PARAMETERS, TRANSLATION_STAGES, Project
 from typer.testing import CliRunner
 
 from unrolled.cli import app
-from unrolled.data.readers.nbest import read_nbest
 from unrolled.errors import UserError
 from unrolled.storage import read_jsonl, write_jsonl
+from unrolled.tasks.translation.nbest import read_nbest
 
 pytestmark = pytest.mark.xdist_group("translation study")
 STUDY = """

@@ -7,17 +7,17 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from unrolled.data.examples import Pair
-from unrolled.data.subwords import END, START, Subwords
-from unrolled.embeddings.interface import Embedding
+from unrolled.embeddings.interface import Embedder
 from unrolled.nn.attention import Additive
 from unrolled.nn.recurrent import Stack
 from unrolled.nn.search import beam_search
-from unrolled.settings.tasks import Decoding, Translation
 from unrolled.settings.training import Compute
 from unrolled.tasks.objective import Supervised
 from unrolled.tasks.translation.decoding import Hypotheses, n_best
-from unrolled.tasks.translation.translator import Translator
+from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.settings import Decoding, Translation
+from unrolled.tasks.translation.subwords import END, START, Subwords
 from unrolled.training.loop import train
 
 SEQUENCES = [words for length in (1, 2, 3) for words in product("abcde", repeat=length)]
@@ -54,7 +54,7 @@ def translator(rung, seed=0):
     settings = Translation(
         kind="translation", data={"source": "toy"}, model=model, training=training
     )
-    return Translator(settings, Embedding(), PIECES, PIECES)
+    return TranslatorNetwork(settings, Embedder(), PIECES, PIECES)
 
 
 def talkative(rung, seed=0):

@@ -10,9 +10,11 @@ import sys
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 from unittest import mock
 
 import yaml
+from pydantic import BaseModel
 
 ROOT = Path(__file__).resolve().parent.parent
 RUNNERS = {"snakemake": ["snakemake", "--printshellcmds"], "dvc": ["dvc", "repro"]}
@@ -165,7 +167,11 @@ class Project:
         with chdir(self.root):
             return Graph(Path("params.yaml"))
 
-    def build(self, *names):
+    def generate(self):
+        shutil.copytree(ROOT / "tools", self.root / "tools")
+        self.run(sys.executable, "tools/generate_workflow.py")
+
+    def build(self, *names, force=False):
         """Run stages in this process, which spares the imports."""
         from unrolled.pipeline.run import run_stage
 
@@ -173,7 +179,7 @@ class Project:
         # Registering a model puts its store's address in the environment, for later tests to find.
         with chdir(self.root), mock.patch.dict(os.environ):
             for name in names:
-                run_stage(graph, graph.stages[name])
+                run_stage(graph, graph.stages[name], force)
 
     def scores(self):
         text = (self.root / "reports/tiny/results.csv").read_text()
@@ -194,3 +200,11 @@ def run(project, runner, *more):
     output = project.run(*RUNNERS[runner], *more)
     started = set(re.findall(r"stage\.py params\.yaml (\S+)", output))
     return started, started - set(re.findall(r"(\S+): nothing it depends on has changed", output))
+
+
+def settings_in(annotation):
+    """Every class of settings that can stand in it, or below it."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        inner = [field.annotation for field in annotation.model_fields.values()]
+        return {annotation}.union(*map(settings_in, inner))
+    return set().union(*map(settings_in, get_args(annotation)))

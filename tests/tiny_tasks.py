@@ -3,7 +3,7 @@
 import json
 import random
 
-from tiny_study import PEOPLE, PLACES, SPELLING, VERBS
+from tiny_study import PEOPLE, PLACES, SPELLING, VERBS, tagged_sentences
 
 MODEL = {"hidden": 8, "word_size": 8, "characters": SPELLING, "projection": 12}
 FILES = {
@@ -63,3 +63,27 @@ def sentence(document, subject, verb, thing):
         ),
         "",
     ]
+
+
+USES = {"1:01:00::": "Ada visits Oslo", "1:02:00::": "Oslo likes Chen today"}
+
+
+def write_more_inputs(folder):
+    (folder / "glove.txt").write_text("ada 1 0 2\nOslo 0 1 0\noslo 3 1 0\n")
+    # A word's label is its place in the sentence, which no layer without context can know.
+    rows = (
+        "".join(f"{w}\tAT{i}\n" for i, (w, _) in enumerate(s)) for s in tagged_sentences(150, 3)
+    )
+    (folder / "words.tsv").write_text("\n".join(rows))
+    semcor, xml, key = "", "", ""
+    for number, (sense, text) in enumerate([*USES.items(), ("1:03:00::", "Oslo")]):
+        words, lemma = text.split(), "oslo" if sense in USES else "unheard"
+        tagged = (f"<wf{f' lemma=oslo lexsn={sense}' * (w == 'Oslo')}>{w}</wf>\n" for w in words)
+        semcor += f"<s>\n{''.join(tagged)}</s>\n" * (2 - number)
+        instance = f'<instance id="{number}" lemma="{lemma}" pos="NOUN">Oslo</instance>'
+        xml += f"<sentence>{''.join(instance if w == 'Oslo' else f'<wf>{w}</wf>' for w in words)}"
+        xml, key = xml + "</sentence>", f"{key}{number} {lemma}%{sense}\n"
+    (folder / "semcor").write_text(semcor)
+    (folder / "senses").mkdir()
+    (folder / "senses/ALL.data.xml").write_text(f"<corpus><text>{xml}</text></corpus>")
+    (folder / "senses/ALL.gold.key.txt").write_text(key)

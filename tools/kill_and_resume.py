@@ -40,7 +40,7 @@ Moment = tuple[str, float]  # a stage, and seconds after it starts or resumes
 def moments(graph: Graph, count: int, chance: random.Random) -> list[Moment]:
     """Long stages are likelier to be drawn, and the last is spared."""
     stages = list(graph.stages.values())[:-1]
-    seconds = {stage.name: read_json(graph.record(stage))["seconds"] for stage in stages}
+    seconds = {stage.name: read_json(stage.record)["seconds"] for stage in stages}
     drawn = chance.choices(list(seconds), [spent**0.5 for spent in seconds.values()], k=count)
     return [(name, chance.random() * seconds[name] / drawn.count(name)) for name in drawn]
 

@@ -9,13 +9,13 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from unrolled.settings.study import Study
+from unrolled.study import WholeStudy
 
 INTRODUCTION = """# Parameters
 
 A study is one YAML file. Each table below lists the keys allowed in one place, with their defaults.
 A misspelt or out-of-range key stops the run before any work; `unrolled status FILE` checks a file.
-This page is written by `python tools/parameter_reference.py > docs/parameters.md`.
+This page is written by `make generate`.
 """
 PLAIN = {int: "integer", float: "number", bool: "true or false", str: "text"}
 
@@ -59,7 +59,7 @@ def inherited_description(model: type[BaseModel], key: str) -> str:
 
 
 def page() -> str:
-    lines, models = [INTRODUCTION], [Study]
+    lines, models = [INTRODUCTION], [WholeStudy]
     for model in models:  # grows as new ones are met
         lines += [
             f"## {title(model)}\n",

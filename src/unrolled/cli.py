@@ -10,7 +10,7 @@ from unrolled.commands import data, embeddings, language, studies, tasks, words
 from unrolled.commands.init import Init, init
 from unrolled.commands.tag import tag
 from unrolled.commands.translation import translate
-from unrolled.errors import UserError
+from unrolled.errors import plain_message
 
 app = typer.Typer(
     help="Start a study on your own data, look after its results, and use its models.",
@@ -44,5 +44,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
-    except UserError as error:
-        sys.exit(f"error: {error}")
+    except Exception as error:
+        if message := plain_message(error):
+            sys.exit(f"error: {message}")
+        raise

@@ -1,5 +1,7 @@
 """The errors that a user can put right. They are printed without a traceback."""
 
+import errno
+import os
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -24,3 +26,20 @@ def suggest(wrong: object, valid: list[str]) -> str:
     if near := get_close_matches(str(wrong), valid, n=1):
         return f"Did you mean '{near[0]}'?"
     return f"Choose from: {', '.join(valid)}." if valid else "There is none to choose from yet."
+
+
+def plain_message(error: BaseException) -> str | None:
+    """For an error that needs no traceback."""
+    if isinstance(error, UserError):
+        return str(error)
+    if is_full_disk(error):
+        return "the disk is full. Make room (results/.cache can go), and run it again."
+    return None
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    """Libraries wrap the system's error in their own, or only quote it."""
+    signs = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
+    return error is not None and (
+        any(sign in str(error) for sign in signs) or is_full_disk(error.__context__)
+    )

@@ -12,7 +12,7 @@ CurvePoint = dict[str, float]  # "step", "epoch", and whatever was measured ther
 @dataclass(frozen=True)
 class Job:
     output: Path  # an empty folder, published when the stage succeeds
-    scratch: Path  # survives a kill, and is only ever seen with the same settings, inputs and code
+    scratch: Path  # survives a kill, and is only ever seen with the same recipe
     title: str = ""
     log: Callable[[CurvePoint], None] = lambda point: None
     # Processor time by activity. It goes in the stage's record, so that outputs repeat exactly.

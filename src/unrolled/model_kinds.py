@@ -4,20 +4,21 @@ from os import PathLike
 from pathlib import Path
 
 from unrolled.errors import InputError
+from unrolled.kinds import EMBEDDINGS, TASKS, task_kind
 from unrolled.storage import read_json
 
 Location = str | PathLike[str]
-TASKS = (
-    *("tagging", "labelling", "classification", "entailment"),
-    *("translation", "answering", "roles", "coreference"),
-)
-EMBEDDINGS = ("bilm", "word2vec", "stack")
 LANGUAGE_MODELS = ("kneser_ney", "feed_forward", "recurrent")
 _EXAMPLES = {
     TASKS: "best/STUDY/TASK",
     EMBEDDINGS: "results/STUDY/embeddings/NAME",
     LANGUAGE_MODELS: "results/STUDY/language_models/trained/NAME",
 }
+
+
+def kinds_answering(*keys: str) -> tuple[str, ...]:
+    """The kinds of task whose answers to raw text have one of these keys."""
+    return tuple(name for name in TASKS if set(keys) & set(task_kind(name).answer))
 
 
 def model_kind(folder: Path, wanted: tuple[str, ...]) -> str:

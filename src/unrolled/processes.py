@@ -29,13 +29,13 @@ def mapped(work: Callable[[Item], Result], items: Iterable[Item], workers: int) 
         yield from (future.result() for future in waiting)
 
 
-def end_with(parent: int) -> None:
+def end_with(parent: int, ending: Callable[[], object] = lambda: os._exit(1)) -> None:
     """A parent that is killed outright cannot stop its children, so they watch it."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
-        os._exit(1)
+        ending()
 
     threading.Thread(target=watch, daemon=True).start()
 

@@ -1,7 +1,10 @@
 """JSON files that carry a format version, and writes that are never seen half done."""
 
+import ctypes
 import json
 import os
+import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +27,35 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder, which takes the place of ``path`` only once it is whole."""
+    path = path.resolve()  # a link stays a link
+    partial, old = (path.with_name(f".partial-{mark}{path.name}") for mark in ("", "old-"))
+    try:
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir(parents=True)
+        yield partial
+        if not path.exists():
+            partial.rename(path)
+        elif not _exchanged(partial, path):
+            shutil.rmtree(old, ignore_errors=True)
+            path.rename(old)
+            partial.rename(path)
+    finally:
+        if old.exists() and not path.exists():
+            old.rename(path)
+        for leftover in (partial, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _exchanged(one: Path, other: Path) -> bool:
+    """Swap two folders in one step, which Python has no call for. Not every file system can."""
+    here, exchange = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    return rename is not None and rename(here, bytes(one), here, bytes(other), exchange) == 0
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

@@ -1,62 +1,83 @@
 # Fetching and tokenizing. These go first, so that bad input stops a run early.
+# Written by `make generate` from the stages' declarations. Do not edit it.
 
 
 rule _fetch:
+    """Download a data set of the catalog, or take it from the mirror.
+
+    Runs unrolled.data.fetch:fetch_dataset.
+    """
     input:
-        pipeline.inputs("fetch@{name}"),
+        entry=ancient("data/catalog/{name}"),
+        stale=pipeline.stale("fetch@{name}"),
     output:
-        directory(f"data/raw/{NAME}/{{name}}"),
-        f"records/{NAME}/fetch@{{name}}.json",
+        result=update(directory(f"data/raw/{NAME}/{{name}}")),
+        record=update(f"records/{NAME}/fetch@{{name}}.json"),
     log:
         f"logs/{NAME}/fetch@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.datasets),
     priority: 3
     shell:
-        "{STAGE} fetch@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} fetch@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _copy:
+    """Copy your own file or folder into the study.
+
+    Runs unrolled.data.fetch:copy_files.
+    """
     input:
-        pipeline.inputs("copy@{name}"),
+        path=lambda w: ancient(f"{study.files[w.name]}"),
+        stale=pipeline.stale("copy@{name}"),
     output:
-        directory(f"data/raw/{NAME}/{{name}}"),
-        f"records/{NAME}/copy@{{name}}.json",
+        result=update(directory(f"data/raw/{NAME}/{{name}}")),
+        record=update(f"records/{NAME}/copy@{{name}}.json"),
     log:
         f"logs/{NAME}/copy@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.files),
     priority: 3
     shell:
-        "{STAGE} copy@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} copy@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _tokenize:
+    """Turn raw text into a corpus of word ids.
+
+    Runs unrolled.data.tokenize_corpus:tokenize_corpus.
+    """
     input:
-        pipeline.inputs("tokenize@{name}"),
+        raw=pipeline.outputs_in(f"data/raw/{NAME}"),
+        stale=pipeline.stale("tokenize@{name}"),
     output:
-        directory(f"data/prepared/{NAME}/corpora/{{name}}"),
-        f"records/{NAME}/tokenize@{{name}}.json",
+        result=update(directory(f"data/prepared/{NAME}/corpora/{{name}}")),
+        record=update(f"records/{NAME}/tokenize@{{name}}.json"),
     log:
         f"logs/{NAME}/tokenize@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.corpora),
     priority: 3
-    threads: lambda wildcards: study.corpora[wildcards.name].workers
+    threads: pipeline.threads("tokenize@{name}")
     shell:
-        "{STAGE} tokenize@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} tokenize@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _prepare:
+    """Read, split and check a task's labelled files.
+
+    Runs unrolled.data.prepare:prepare_task.
+    """
     input:
-        pipeline.inputs("prepare@{name}"),
+        raw=lambda w: ancient(f"data/raw/{NAME}/{study.tasks[w.name].data.source}"),
+        stale=pipeline.stale("prepare@{name}"),
     output:
-        directory(f"data/prepared/{NAME}/tasks/{{name}}"),
-        f"records/{NAME}/prepare@{{name}}.json",
+        result=update(directory(f"data/prepared/{NAME}/tasks/{{name}}")),
+        record=update(f"records/{NAME}/prepare@{{name}}.json"),
     log:
         f"logs/{NAME}/prepare@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.tasks),
     priority: 3
     shell:
-        "{STAGE} prepare@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} prepare@{wildcards.name} 2>&1 | tee -i {log}"

@@ -1,91 +1,37 @@
-# Pretraining. The biLM takes longest, so it starts first.
+# Embeddings that are not trained here.
+# Written by `make generate` from the stages' declarations. Do not edit it.
 
 
 rule _skip_pretraining:
+    """Stand for no pretraining, as a folder like any other embedding's.
+
+    Runs unrolled.embeddings.reuse:describe_random.
+    """
     input:
-        pipeline.inputs("skip_pretraining"),
+        stale=pipeline.stale("skip_pretraining"),
     output:
-        directory(f"results/{NAME}/embeddings/random"),
-        f"records/{NAME}/skip_pretraining.json",
+        result=update(directory(f"results/{NAME}/embeddings/random")),
+        record=update(f"records/{NAME}/skip_pretraining.json"),
     log:
         f"logs/{NAME}/skip_pretraining.log",
     shell:
-        "{STAGE} skip_pretraining 2>&1 | tee {log}"
-
-
-rule _train_word2vec:
-    input:
-        pipeline.inputs("train_word2vec@{name}"),
-    output:
-        directory(f"results/{NAME}/embeddings/{{name}}"),
-        f"records/{NAME}/train_word2vec@{{name}}.json",
-    log:
-        f"logs/{NAME}/train_word2vec@{{name}}.log",
-    wildcard_constraints:
-        name=one_of(study.word2vec),
-    priority: 1
-    shell:
-        "{STAGE} train_word2vec@{wildcards.name} 2>&1 | tee {log}"
-
-
-rule _train_bilm:
-    input:
-        pipeline.inputs("train_bilm@{name}"),
-    output:
-        directory(f"results/{NAME}/embeddings/{{name}}"),
-        f"records/{NAME}/train_bilm@{{name}}.json",
-    log:
-        f"logs/{NAME}/train_bilm@{{name}}.log",
-    wildcard_constraints:
-        name=one_of(study.bilm),
-    priority: 2
-    threads: pipeline.threads("train_bilm@{name}")
-    resources:
-        gpu=pipeline.gpus("train_bilm@{name}"),
-    shell:
-        "{STAGE} train_bilm@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} skip_pretraining 2>&1 | tee -i {log}"
 
 
 rule _reuse:
+    """Take a finished embedding, or a task's model, from elsewhere.
+
+    Runs unrolled.embeddings.reuse:reuse_embedding.
+    """
     input:
-        pipeline.inputs("reuse@{name}"),
+        path=lambda w: ancient(f"{study.pretrained[w.name].path}"),
+        stale=pipeline.stale("reuse@{name}"),
     output:
-        directory(f"results/{NAME}/embeddings/{{name}}"),
-        f"records/{NAME}/reuse@{{name}}.json",
+        result=update(directory(f"results/{NAME}/embeddings/{{name}}")),
+        record=update(f"records/{NAME}/reuse@{{name}}.json"),
     log:
         f"logs/{NAME}/reuse@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.pretrained),
     shell:
-        "{STAGE} reuse@{wildcards.name} 2>&1 | tee {log}"
-
-
-rule _continue_bilm:
-    input:
-        pipeline.inputs("continue_bilm@{name}"),
-    output:
-        directory(f"results/{NAME}/embeddings/{{name}}"),
-        f"records/{NAME}/continue_bilm@{{name}}.json",
-    log:
-        f"logs/{NAME}/continue_bilm@{{name}}.log",
-    wildcard_constraints:
-        name=one_of(study.continued),
-    threads: pipeline.threads("continue_bilm@{name}")
-    resources:
-        gpu=pipeline.gpus("continue_bilm@{name}"),
-    shell:
-        "{STAGE} continue_bilm@{wildcards.name} 2>&1 | tee {log}"
-
-
-rule _stack:
-    input:
-        pipeline.inputs("stack@{name}"),
-    output:
-        directory(f"results/{NAME}/embeddings/{{name}}"),
-        f"records/{NAME}/stack@{{name}}.json",
-    log:
-        f"logs/{NAME}/stack@{{name}}.log",
-    wildcard_constraints:
-        name=one_of(study.stacks),
-    shell:
-        "{STAGE} stack@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} reuse@{wildcards.name} 2>&1 | tee -i {log}"

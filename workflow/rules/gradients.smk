@@ -1,26 +1,37 @@
 # The gradient study.
+# Written by `make generate` from the stages' declarations. Do not edit it.
 
 
 rule _measure_jacobians:
+    """Measure how far back a language model's gradient reaches.
+
+    Runs unrolled.gradients.jacobians:measure_jacobians.
+    """
     input:
-        pipeline.inputs("measure_jacobians@{name}"),
+        models=pipeline.outputs_in(f"results/{NAME}/language_models/trained"),
+        texts=pipeline.outputs_in(f"data/prepared/{NAME}/corpora"),
+        stale=pipeline.stale("measure_jacobians@{name}"),
     output:
-        directory(f"results/{NAME}/jacobians/{{name}}"),
-        f"records/{NAME}/measure_jacobians@{{name}}.json",
+        result=update(directory(f"results/{NAME}/jacobians/{{name}}")),
+        record=update(f"records/{NAME}/measure_jacobians@{{name}}.json"),
     log:
         f"logs/{NAME}/measure_jacobians@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.jacobians),
     shell:
-        "{STAGE} measure_jacobians@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} measure_jacobians@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _train_recall:
+    """Train a cell to recall a symbol over growing distances.
+
+    Runs unrolled.gradients.recall:train_recall.
+    """
     input:
-        pipeline.inputs("train_recall@{name}"),
+        stale=pipeline.stale("train_recall@{name}"),
     output:
-        directory(f"results/{NAME}/recall/{{name}}"),
-        f"records/{NAME}/train_recall@{{name}}.json",
+        result=update(directory(f"results/{NAME}/recall/{{name}}")),
+        record=update(f"records/{NAME}/train_recall@{{name}}.json"),
     log:
         f"logs/{NAME}/train_recall@{{name}}.log",
     wildcard_constraints:
@@ -28,5 +39,6 @@ rule _train_recall:
     threads: pipeline.threads("train_recall@{name}")
     resources:
         gpu=pipeline.gpus("train_recall@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} train_recall@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} train_recall@{wildcards.name} 2>&1 | tee -i {log}"

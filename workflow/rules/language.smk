@@ -1,12 +1,20 @@
 # Language models, and what is done with them.
+# Written by `make generate` from the stages' declarations. Do not edit it.
 
 
 rule _train_language_model:
+    """Train and score a Kneser-Ney or neural language model.
+
+    Runs unrolled.language.train:train_language_model.
+    """
     input:
-        pipeline.inputs("train_language_model@{name}"),
+        corpus=lambda w: ancient(
+            f"data/prepared/{NAME}/corpora/{study.language_models[w.name].corpus}"
+        ),
+        stale=pipeline.stale("train_language_model@{name}"),
     output:
-        directory(f"results/{NAME}/language_models/trained/{{name}}"),
-        f"records/{NAME}/train_language_model@{{name}}.json",
+        result=update(directory(f"results/{NAME}/language_models/trained/{{name}}")),
+        record=update(f"records/{NAME}/train_language_model@{{name}}.json"),
     log:
         f"logs/{NAME}/train_language_model@{{name}}.log",
     wildcard_constraints:
@@ -14,16 +22,25 @@ rule _train_language_model:
     threads: pipeline.threads("train_language_model@{name}")
     resources:
         gpu=pipeline.gpus("train_language_model@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} train_language_model@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} train_language_model@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _adapt:
+    """Score a language model that goes on learning from what it has scored.
+
+    Runs unrolled.language.adapt:adapt.
+    """
     input:
-        pipeline.inputs("adapt@{name}"),
+        corpus=pipeline.outputs_in(f"data/prepared/{NAME}/corpora"),
+        model=lambda w: ancient(
+            f"results/{NAME}/language_models/trained/{study.adapted[w.name].model}"
+        ),
+        stale=pipeline.stale("adapt@{name}"),
     output:
-        directory(f"results/{NAME}/language_models/adapted/{{name}}"),
-        f"records/{NAME}/adapt@{{name}}.json",
+        result=update(directory(f"results/{NAME}/language_models/adapted/{{name}}")),
+        record=update(f"records/{NAME}/adapt@{{name}}.json"),
     log:
         f"logs/{NAME}/adapt@{{name}}.log",
     wildcard_constraints:
@@ -31,33 +48,46 @@ rule _adapt:
     threads: pipeline.threads("adapt@{name}")
     resources:
         gpu=pipeline.gpus("adapt@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} adapt@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} adapt@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _mix:
+    """Interpolate language models, with weights fitted on dev.
+
+    Runs unrolled.language.mixture:mix.
+    """
     input:
-        pipeline.inputs("mix@{name}"),
+        rows=pipeline.outputs_in(f"results/{NAME}/language_models"),
+        stale=pipeline.stale("mix@{name}"),
     output:
-        directory(f"results/{NAME}/mixtures/{{name}}"),
-        f"records/{NAME}/mix@{{name}}.json",
+        result=update(directory(f"results/{NAME}/mixtures/{{name}}")),
+        record=update(f"records/{NAME}/mix@{{name}}.json"),
     log:
         f"logs/{NAME}/mix@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.mixtures),
     shell:
-        "{STAGE} mix@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} mix@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _sample:
+    """Generate text for the report.
+
+    Runs unrolled.language.sampling:write_samples.
+    """
     input:
-        pipeline.inputs("sample@{name}"),
+        model=lambda w: ancient(
+            f"results/{NAME}/language_models/trained/{study.samples[w.name].model}"
+        ),
+        stale=pipeline.stale("sample@{name}"),
     output:
-        directory(f"results/{NAME}/samples/{{name}}"),
-        f"records/{NAME}/sample@{{name}}.json",
+        result=update(directory(f"results/{NAME}/samples/{{name}}")),
+        record=update(f"records/{NAME}/sample@{{name}}.json"),
     log:
         f"logs/{NAME}/sample@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.samples),
     shell:
-        "{STAGE} sample@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} sample@{wildcards.name} 2>&1 | tee -i {log}"

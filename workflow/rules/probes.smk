@@ -1,12 +1,21 @@
 # What each layer of an embedding knows.
+# Written by `make generate` from the stages' declarations. Do not edit it.
 
 
 rule _probe_labels:
+    """Train a linear classifier on each layer of an embedding.
+
+    Runs unrolled.probes.labels:probe_labels.
+    """
     input:
-        pipeline.inputs("probe_labels@{name}"),
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.probes.labels[w.name].task}"),
+        embedding=lambda w: ancient(
+            f"results/{NAME}/embeddings/{study.probes.labels[w.name].embedding}"
+        ),
+        stale=pipeline.stale("probe_labels@{name}"),
     output:
-        directory(f"results/{NAME}/probes/{{name}}"),
-        f"records/{NAME}/probe_labels@{{name}}.json",
+        result=update(directory(f"results/{NAME}/probes/{{name}}")),
+        record=update(f"records/{NAME}/probe_labels@{{name}}.json"),
     log:
         f"logs/{NAME}/probe_labels@{{name}}.log",
     wildcard_constraints:
@@ -14,16 +23,26 @@ rule _probe_labels:
     threads: pipeline.threads("probe_labels@{name}")
     resources:
         gpu=pipeline.gpus("probe_labels@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} probe_labels@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} probe_labels@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _probe_senses:
+    """Find word senses by the nearest centroid in each layer.
+
+    Runs unrolled.probes.senses:probe_senses.
+    """
     input:
-        pipeline.inputs("probe_senses@{name}"),
+        train=lambda w: ancient(f"data/raw/{NAME}/{study.probes.senses[w.name].train}"),
+        test=lambda w: ancient(f"data/raw/{NAME}/{study.probes.senses[w.name].test}"),
+        embedding=lambda w: ancient(
+            f"results/{NAME}/embeddings/{study.probes.senses[w.name].embedding}"
+        ),
+        stale=pipeline.stale("probe_senses@{name}"),
     output:
-        directory(f"results/{NAME}/probes/{{name}}"),
-        f"records/{NAME}/probe_senses@{{name}}.json",
+        result=update(directory(f"results/{NAME}/probes/{{name}}")),
+        record=update(f"records/{NAME}/probe_senses@{{name}}.json"),
     log:
         f"logs/{NAME}/probe_senses@{{name}}.log",
     wildcard_constraints:
@@ -31,16 +50,30 @@ rule _probe_senses:
     threads: pipeline.threads("probe_senses@{name}")
     resources:
         gpu=pipeline.gpus("probe_senses@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} probe_senses@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} probe_senses@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _find_contexts:
+    """Find a word's nearest uses in other sentences.
+
+    Runs unrolled.probes.contexts:find_contexts.
+    """
     input:
-        pipeline.inputs("find_contexts@{name}"),
+        corpus=lambda w: ancient(
+            f"data/prepared/{NAME}/corpora/{study.probes.contexts[w.name].corpus}"
+        ),
+        embedding=lambda w: ancient(
+            f"results/{NAME}/embeddings/{study.probes.contexts[w.name].embedding}"
+        ),
+        beside=lambda w: ancient(
+            f"results/{NAME}/embeddings/{study.probes.contexts[w.name].beside}"
+        ),
+        stale=pipeline.stale("find_contexts@{name}"),
     output:
-        directory(f"results/{NAME}/probes/{{name}}"),
-        f"records/{NAME}/find_contexts@{{name}}.json",
+        result=update(directory(f"results/{NAME}/probes/{{name}}")),
+        record=update(f"records/{NAME}/find_contexts@{{name}}.json"),
     log:
         f"logs/{NAME}/find_contexts@{{name}}.log",
     wildcard_constraints:
@@ -48,5 +81,6 @@ rule _find_contexts:
     threads: pipeline.threads("find_contexts@{name}")
     resources:
         gpu=pipeline.gpus("find_contexts@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} find_contexts@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} find_contexts@{wildcards.name} 2>&1 | tee -i {log}"

@@ -1,25 +1,38 @@
 # What a study ends in: the best model of each task, and the report.
+# Written by `make generate` from the stages' declarations. Do not edit it.
 
 
 rule _register:
+    """Keep each task's best model on dev, in a folder and in MLflow's registry.
+
+    Runs unrolled.pipeline.register:register_models.
+    """
     input:
-        pipeline.inputs("register"),
+        results=pipeline.outputs_in(f"results/{NAME}"),
+        stale=pipeline.stale("register"),
     output:
-        directory(f"best/{NAME}"),
-        f"records/{NAME}/register.json",
+        result=update(directory(f"best/{NAME}")),
+        record=update(f"records/{NAME}/register.json"),
     log:
         f"logs/{NAME}/register.log",
     shell:
-        "{STAGE} register 2>&1 | tee {log}"
+        "{STAGE} register 2>&1 | tee -i {log}"
 
 
 rule _report:
+    """Write the tables, the figures and the page.
+
+    Runs unrolled.reporting.report:write_report.
+    """
     input:
-        pipeline.inputs("report"),
+        results=pipeline.outputs_in(f"results/{NAME}"),
+        stale=pipeline.stale("report"),
     output:
-        report(directory(f"reports/{NAME}"), patterns=["{page}.html"], category="Report"),
-        f"records/{NAME}/report.json",
+        result=report(
+            update(directory(f"reports/{NAME}")), patterns=["{page}.html"], category="Report"
+        ),
+        record=update(f"records/{NAME}/report.json"),
     log:
         f"logs/{NAME}/report.log",
     shell:
-        "{STAGE} report 2>&1 | tee {log}"
+        "{STAGE} report --version 2 2>&1 | tee -i {log}"

@@ -1,62 +1,38 @@
 # Baselines, the grid of task × embedding × seed, and named variants.
+# Written by `make generate` from the stages' declarations. Do not edit it.
 
 
 rule _score_baseline:
+    """Score the simple systems that a task's models have to beat.
+
+    Runs unrolled.tasks.baselines:score_baseline.
+    """
     input:
-        pipeline.inputs("score_baseline@{name}"),
+        data=ancient(f"data/prepared/{NAME}/tasks/{{name}}"),
+        stale=pipeline.stale("score_baseline@{name}"),
     output:
-        directory(f"results/{NAME}/baselines/{{name}}"),
-        f"records/{NAME}/score_baseline@{{name}}.json",
+        result=update(directory(f"results/{NAME}/baselines/{{name}}")),
+        record=update(f"records/{NAME}/score_baseline@{{name}}.json"),
     log:
         f"logs/{NAME}/score_baseline@{{name}}.log",
     wildcard_constraints:
         name=one_of(study.tasks),
     shell:
-        "{STAGE} score_baseline@{wildcards.name} 2>&1 | tee {log}"
-
-
-rule _finetune:
-    input:
-        pipeline.inputs("finetune@{task}-{embedding}-{seed}"),
-    output:
-        directory(f"results/{NAME}/tasks/{{task}}/{{embedding}}/seed{{seed}}"),
-        f"records/{NAME}/finetune@{{task}}-{{embedding}}-{{seed}}.json",
-    log:
-        f"logs/{NAME}/finetune@{{task}}-{{embedding}}-{{seed}}.log",
-    wildcard_constraints:
-        task=one_of(study.grid.tasks),
-        embedding=one_of(study.grid.embeddings),
-        seed=one_of(map(str, study.grid.seeds)),
-    threads: pipeline.threads("finetune@{task}-{embedding}-{seed}")
-    resources:
-        gpu=pipeline.gpus("finetune@{task}-{embedding}-{seed}"),
-    shell:
-        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} 2>&1 | tee {log}"
-
-
-rule _finetune_variant:
-    input:
-        pipeline.inputs("finetune_variant@{name}"),
-    output:
-        directory(f"results/{NAME}/variants/{{name}}"),
-        f"records/{NAME}/finetune_variant@{{name}}.json",
-    log:
-        f"logs/{NAME}/finetune_variant@{{name}}.log",
-    wildcard_constraints:
-        name=one_of(study.variants),
-    threads: pipeline.threads("finetune_variant@{name}")
-    resources:
-        gpu=pipeline.gpus("finetune_variant@{name}"),
-    shell:
-        "{STAGE} finetune_variant@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} score_baseline@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _score_averaged:
+    """Score an MLP on the mean of a text's vectors.
+
+    Runs unrolled.tasks.classification.averaged:score_averaged.
+    """
     input:
-        pipeline.inputs("score_averaged@{name}"),
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.averaged[w.name].task}"),
+        embedding=lambda w: ancient(f"results/{NAME}/embeddings/{study.averaged[w.name].embedding}"),
+        stale=pipeline.stale("score_averaged@{name}"),
     output:
-        directory(f"results/{NAME}/averaged/{{name}}"),
-        f"records/{NAME}/score_averaged@{{name}}.json",
+        result=update(directory(f"results/{NAME}/averaged/{{name}}")),
+        record=update(f"records/{NAME}/score_averaged@{{name}}.json"),
     log:
         f"logs/{NAME}/score_averaged@{{name}}.log",
     wildcard_constraints:
@@ -64,5 +40,56 @@ rule _score_averaged:
     threads: pipeline.threads("score_averaged@{name}")
     resources:
         gpu=pipeline.gpus("score_averaged@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} score_averaged@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} score_averaged@{wildcards.name} 2>&1 | tee -i {log}"
+
+
+rule _finetune:
+    """Train and score a task's model with one embedding and seed.
+
+    Runs unrolled.tasks.finetune:finetune.
+    """
+    input:
+        data=ancient(f"data/prepared/{NAME}/tasks/{{task}}"),
+        embedding=ancient(f"results/{NAME}/embeddings/{{embedding}}"),
+        stale=pipeline.stale("finetune@{task}-{embedding}-{seed}"),
+    output:
+        result=update(directory(f"results/{NAME}/tasks/{{task}}/{{embedding}}/seed{{seed}}")),
+        record=update(f"records/{NAME}/finetune@{{task}}-{{embedding}}-{{seed}}.json"),
+    log:
+        f"logs/{NAME}/finetune@{{task}}-{{embedding}}-{{seed}}.log",
+    wildcard_constraints:
+        task=one_of(study.grid.tasks),
+        embedding=one_of(study.grid.embeddings),
+        seed=one_of(study.grid.seeds),
+    threads: pipeline.threads("finetune@{task}-{embedding}-{seed}")
+    resources:
+        gpu=pipeline.gpus("finetune@{task}-{embedding}-{seed}"),
+        nodes=1,
+    shell:
+        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} 2>&1 | tee -i {log}"
+
+
+rule _finetune_variant:
+    """Train and score a task's model with changed settings.
+
+    Runs unrolled.tasks.finetune:finetune.
+    """
+    input:
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.variants[w.name].task}"),
+        embedding=lambda w: ancient(f"results/{NAME}/embeddings/{study.variants[w.name].embedding}"),
+        stale=pipeline.stale("finetune_variant@{name}"),
+    output:
+        result=update(directory(f"results/{NAME}/variants/{{name}}")),
+        record=update(f"records/{NAME}/finetune_variant@{{name}}.json"),
+    log:
+        f"logs/{NAME}/finetune_variant@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.variants),
+    threads: pipeline.threads("finetune_variant@{name}")
+    resources:
+        gpu=pipeline.gpus("finetune_variant@{name}"),
+        nodes=1,
+    shell:
+        "{STAGE} finetune_variant@{wildcards.name} 2>&1 | tee -i {log}"

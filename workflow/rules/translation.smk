@@ -1,12 +1,19 @@
 # What is done with trained translators.
+# Written by `make generate` from the stages' declarations. Do not edit it.
 
 
 rule _run_ensemble:
+    """Translate with several models that search together.
+
+    Runs unrolled.tasks.translation.ensemble:run_ensemble.
+    """
     input:
-        pipeline.inputs("run_ensemble@{name}"),
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.ensembles[w.name].task}"),
+        models=pipeline.outputs_in(f"results/{NAME}/variants"),
+        stale=pipeline.stale("run_ensemble@{name}"),
     output:
-        directory(f"results/{NAME}/ensembles/{{name}}"),
-        f"records/{NAME}/run_ensemble@{{name}}.json",
+        result=update(directory(f"results/{NAME}/ensembles/{{name}}")),
+        record=update(f"records/{NAME}/run_ensemble@{{name}}.json"),
     log:
         f"logs/{NAME}/run_ensemble@{{name}}.log",
     wildcard_constraints:
@@ -14,16 +21,28 @@ rule _run_ensemble:
     threads: pipeline.threads("run_ensemble@{name}")
     resources:
         gpu=pipeline.gpus("run_ensemble@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} run_ensemble@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} run_ensemble@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _rescore:
+    """Rank n-best lists anew, with weights tuned on dev.
+
+    Runs unrolled.tasks.translation.rescoring:rescore.
+    """
     input:
-        pipeline.inputs("rescore@{name}"),
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.rescoring[w.name].task}"),
+        lister=pipeline.outputs_in(f"results/{NAME}/variants"),
+        lists=pipeline.outputs_in(f"data/raw/{NAME}"),
+        language=lambda w: ancient(
+            f"results/{NAME}/language_models/trained/{study.rescoring[w.name].language_model}"
+        ),
+        models=pipeline.outputs_in(f"results/{NAME}/variants"),
+        stale=pipeline.stale("rescore@{name}"),
     output:
-        directory(f"results/{NAME}/rescoring/{{name}}"),
-        f"records/{NAME}/rescore@{{name}}.json",
+        result=update(directory(f"results/{NAME}/rescoring/{{name}}")),
+        record=update(f"records/{NAME}/rescore@{{name}}.json"),
     log:
         f"logs/{NAME}/rescore@{{name}}.log",
     wildcard_constraints:
@@ -31,16 +50,22 @@ rule _rescore:
     threads: pipeline.threads("rescore@{name}")
     resources:
         gpu=pipeline.gpus("rescore@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} rescore@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} rescore@{wildcards.name} 2>&1 | tee -i {log}"
 
 
 rule _probe_translators:
+    """Collect sample translations, attention maps and encoder states.
+
+    Runs unrolled.tasks.translation.probe:probe_translators.
+    """
     input:
-        pipeline.inputs("probe_translators@{name}"),
+        models=pipeline.outputs_in(f"results/{NAME}/variants"),
+        stale=pipeline.stale("probe_translators@{name}"),
     output:
-        directory(f"results/{NAME}/probes/{{name}}"),
-        f"records/{NAME}/probe_translators@{{name}}.json",
+        result=update(directory(f"results/{NAME}/probes/{{name}}")),
+        record=update(f"records/{NAME}/probe_translators@{{name}}.json"),
     log:
         f"logs/{NAME}/probe_translators@{{name}}.log",
     wildcard_constraints:
@@ -48,5 +73,6 @@ rule _probe_translators:
     threads: pipeline.threads("probe_translators@{name}")
     resources:
         gpu=pipeline.gpus("probe_translators@{name}"),
+        nodes=1,
     shell:
-        "{STAGE} probe_translators@{wildcards.name} 2>&1 | tee {log}"
+        "{STAGE} probe_translators@{wildcards.name} 2>&1 | tee -i {log}"

@@ -14,12 +14,14 @@ from torch.nn import functional as F
 
 from unrolled.data import tokenizer
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
-from unrolled.embeddings.fill import fill_blank
+from unrolled.embeddings.bilm.fill import fill_blank
 from unrolled.embeddings.interface import load_embedding, unit_of_embedding
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
-from unrolled.model_kinds import EMBEDDINGS, Location, model_kind
+from unrolled.kinds import EMBEDDINGS
+from unrolled.model_kinds import Location, model_kind
 from unrolled.nn.recurrent import real_steps
+from unrolled.training.device import named_device, without_tf32
 
 Text = str | Sequence[str]  # raw, or as words
 _SUGGESTED = 20000  # the commonest words, among which a near spelling is sought
@@ -36,12 +38,13 @@ class Embedding(nn.Module):
         self._unit = unit_of_embedding(Path(path))
         self._inner = load_embedding(Path(path))
         self.width: int = self._inner.width
-        self.to(device).requires_grad_(False).eval()
+        self.to(named_device(device)).requires_grad_(False).eval()
 
     def tokenize(self, sentence: str) -> list[str]:
         """As its training text was split."""
         return tokenizer.split(sentence, self._unit)
 
+    @without_tf32()
     def forward(self, sentences: Sequence[Text]) -> tuple[Tensor, Tensor]:
         """(batch, layers, time, width), zero after each sentence, and a (batch, time) mask."""
         if isinstance(sentences, str) or not len(sentences):
@@ -64,6 +67,7 @@ class Embedding(nn.Module):
 class BiLM(Embedding):
     _KINDS = ("bilm",)
 
+    @without_tf32()
     def fill(self, sentence: str, count: int = 5) -> list[tuple[str, float]]:
         """Words for the one ``___`` in a sentence, each with its share of the probability."""
         sides, bilm = re.split("_{3,}", sentence), self._inner.get_submodule("pretrained")
@@ -101,6 +105,7 @@ class WordVectors(Embedding):
         raise UserError(f"'{word}' has no vector. {remedy}")
 
     @torch.no_grad()
+    @without_tf32()
     def _nearest(self, signs: dict[int, int], count: int) -> list[tuple[str, float]]:
         table = self._inner.get_parameter("pretrained.weight")
         rows = list(signs)

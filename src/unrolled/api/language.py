@@ -7,9 +7,9 @@ from pathlib import Path
 from unrolled.errors import UserError
 from unrolled.language import sampling, scores
 from unrolled.language.interface import load_language_model
+from unrolled.language.settings import Sampling
 from unrolled.language.symbols import UNKNOWN
 from unrolled.model_kinds import Location
-from unrolled.settings.language import Sampling
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from unrolled.model_kinds import EMBEDDINGS, LANGUAGE_MODELS, TASKS, Location, model_kind
+from unrolled.kinds import EMBEDDINGS, TASKS
+from unrolled.model_kinds import LANGUAGE_MODELS, Location, model_kind
 
 if TYPE_CHECKING:
     from unrolled.api.embeddings import Embedding

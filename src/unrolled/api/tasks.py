@@ -9,10 +9,11 @@ from typing import Any, ClassVar, overload
 
 from unrolled.data.loose_files import LooseFiles
 from unrolled.errors import UserError
-from unrolled.model_kinds import TASKS, Location, model_kind
-from unrolled.tasks import raw_text
-from unrolled.tasks.judges import JUDGES
-from unrolled.tasks.kinds import MODELS
+from unrolled.kinds import TASKS, task_kind
+from unrolled.model_kinds import Location, kinds_answering, model_kind
+from unrolled.tasks.metric import metric_of
+from unrolled.tasks.model import network_of
+from unrolled.training.device import named_device, without_tf32
 
 Request = str | Mapping[str, str]
 
@@ -41,7 +42,7 @@ class TaskModel:
 
     def __init__(self, path: Location, *, device: str = "cpu") -> None:
         self.kind = model_kind(Path(path), self._KINDS)
-        self._network = MODELS[self.kind].load(Path(path)).to(device)
+        self._network = network_of(self.kind).load(Path(path)).to(named_device(device))
 
     @property
     def labels(self) -> list[str]:
@@ -59,10 +60,11 @@ class TaskModel:
         for number, record in enumerate(records, 1):
             fields = dict(record) if isinstance(record, Mapping) else {"text": record}
             try:
-                requests.append(raw_text.request(self._network, fields, str(number)))
+                requests.append(self._network.request(fields, str(number)))
             except ValueError as error:
                 raise UserError(f"record {number} {error}") from None
-        return raw_text.answer(self._network, requests)
+        with without_tf32():
+            return self._network.respond(requests)
 
     def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
         """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
@@ -76,14 +78,13 @@ class TaskModel:
             files.notes[f"uses of the label {label}, which the model lacks"] = met[label]
         for note, count in files.warnings().items():
             print(f"warning: {note}: {count}", file=sys.stderr)
-        scores = JUDGES[self.kind](examples, task.metric).all_scores(
-            self._network.predict(examples)
-        )
-        return dict(scores)
+        with without_tf32():
+            predicted = self._network.predict(examples)
+        return metric_of(self.kind, examples, task.metric).all_scores(predicted)
 
 
 class Tagger(TaskModel):
-    _KINDS = ("tagging", "labelling")
+    _KINDS = kinds_answering("spans", "words")
 
     @overload
     def tag(self, text: str) -> list[Span]: ...  # type: ignore[overload-overlap]
@@ -93,12 +94,12 @@ class Tagger(TaskModel):
         """The spans of raw text. With one label a word, each word is a span."""
         if isinstance(text, str):
             return self.tag([text])[0]
-        key = "words" if self.kind == "labelling" else "spans"
+        (key,) = task_kind(self.kind).answer
         return [[Span(**span) for span in found[key]] for found in self.predict(text)]
 
 
 class Classifier(TaskModel):
-    _KINDS = ("classification", "entailment")
+    _KINDS = kinds_answering("label")
 
     @overload
     def classify(self, text: Request) -> Verdict: ...  # type: ignore[overload-overlap]

@@ -64,7 +64,7 @@ def score(
 
     unrolled score gold.conll predicted.conll
     """
-    from unrolled.scoring.tagged_files import compare
+    from unrolled.commands.tagged_files import compare
 
     if (gold / "model.json").is_file():
         perplexity(gold, predicted, encoding, as_json)

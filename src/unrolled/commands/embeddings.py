@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +11,9 @@ import typer
 from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
 from unrolled.commands.streams import STDIN, read_blocks
 from unrolled.errors import InputError
-from unrolled.model_kinds import EMBEDDINGS, model_kind
+from unrolled.kinds import EMBEDDINGS
+from unrolled.model_kinds import model_kind
+from unrolled.storage import replacing, replacing_folder
 
 NewFolder = Annotated[Path, typer.Argument(help="A new or empty folder.")]
 
@@ -26,10 +28,10 @@ def import_elmo(
 
     unrolled import-elmo options.json weights.hdf5 models/elmo
     """
-    from unrolled.embeddings.elmo_files import read_elmo
+    from unrolled.embeddings.bilm.elmo_files import read_elmo
 
-    with _writing(out, folder=True):
-        read_elmo(options, weights, zero_state).save(out)
+    with _new_folder(out) as partial:
+        read_elmo(options, weights, zero_state).save(partial)
 
 
 def export_elmo(model: Model, out: NewFolder) -> None:
@@ -37,16 +39,16 @@ def export_elmo(model: Model, out: NewFolder) -> None:
 
     unrolled export-elmo models/elmo exported
     """
-    from unrolled.embeddings.bilm import BiLM
-    from unrolled.embeddings.elmo_files import write_elmo
+    from unrolled.embeddings.bilm.elmo_files import write_elmo
+    from unrolled.embeddings.bilm.network import BiLMNetwork
 
     model_kind(model, ("bilm",))
-    bilm = BiLM.load(model)
+    bilm = BiLMNetwork.load(model)
     if bilm.settings.projection is None:
         problem = "is not of ELMo's exact architecture, which is all that the format can hold."
         raise InputError(model, None, f"{problem} Train a biLM with `model.projection`.")
-    with _writing(out, folder=True):
-        write_elmo(bilm, bilm.settings.projection, out)
+    with _new_folder(out) as partial:
+        write_elmo(bilm, bilm.settings.projection, partial)
 
 
 def embed(
@@ -68,8 +70,6 @@ def embed(
     from zipfile import ZipFile
 
     import numpy as np
-
-    from unrolled.storage import replacing
 
     model_kind(model, EMBEDDINGS)
     found = _layers(model, file, pretokenized, encoding)
@@ -109,10 +109,18 @@ def _layers(
 
 
 @contextmanager
-def _writing(out: Path, folder: bool = False) -> Iterator[None]:
-    try:
-        if folder and out.exists() and (out.is_file() or any(out.iterdir())):
+def _new_folder(out: Path) -> Iterator[Path]:
+    with _writing(out):
+        if out.exists() and (out.is_file() or any(out.iterdir())):
             raise InputError(out, None, "already holds something. Name a new or empty folder.")
+        # A folder that is already there may be a mount, or where the user's shell stands.
+        with nullcontext(out) if out.exists() else replacing_folder(out) as partial:
+            yield partial
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    try:
         yield
     except OSError as error:
         problem = f"cannot be written ({error.strerror}). Name another place."

@@ -7,6 +7,9 @@ import typer
 
 Parameters = Annotated[Path, typer.Argument(help="The study's parameter file.")]
 DEFAULT = Path("params.yaml")
+_REDO = """\
+  Redo one by `UNROLLED_FORCE=STAGE snakemake`, or `UNROLLED_FORCE=STAGE dvc repro --force`.
+  If the change does not affect them, `unrolled accept` ends this notice."""
 
 
 def status(parameters: Parameters = DEFAULT) -> None:
@@ -16,9 +19,16 @@ def status(parameters: Parameters = DEFAULT) -> None:
     """
     from unrolled.pipeline.graph import Graph
     from unrolled.pipeline.records import Ledger
+    from unrolled.project.scaffold import warn_if_not_renewed
 
     graph = Graph(parameters)
-    outdated = Ledger(graph).outdated()
+    ledger = Ledger(graph)
+    outdated = ledger.outdated()
+    current = (stage for name, stage in graph.stages.items() if name not in outdated)
+    if other := [stage.name for stage in current if ledger.made_by_other_code(stage)]:
+        print(f"Made by other code, and current all the same ({len(other)}): {', '.join(other)}.")
+        print(_REDO)
+    warn_if_not_renewed()
     for name, reasons in outdated.items():
         print(f"{name}: {', '.join(reasons)}")
     print(f"{len(graph.stages) - len(outdated)} of {len(graph.stages)} stages are current.")
@@ -36,7 +46,7 @@ def handover(parameters: Parameters = DEFAULT) -> None:
 
 
 def accept(parameters: Parameters = DEFAULT) -> None:
-    """Keep existing results after a code change that you know does not affect them.
+    """Stop `status` from listing results as made by other code, and hand over.
 
     unrolled accept studies/ptb.yaml
     """

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import typer
 
@@ -13,9 +13,10 @@ from unrolled.commands.options import AsJson, Encoding, Model
 from unrolled.commands.streams import STDIN, Piece, in_blocks, read_pieces
 from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
-from unrolled.data.tags import Span, to_tags
+from unrolled.data.tags import WordSpan, to_tags
 from unrolled.data.tokenizer import Token
-from unrolled.model_kinds import model_kind
+from unrolled.kinds import task_kind
+from unrolled.model_kinds import kinds_answering, model_kind
 
 Split = tuple[Piece, list[list[Token]]]  # with its sentences
 
@@ -39,24 +40,23 @@ def tag(
 
     echo "We met Ada in Oslo." | unrolled tag best/starter/ner
     """
-    kind = model_kind(model, ("tagging", "labelling"))
+    name = model_kind(model, kinds_answering("spans", "words"))
     from unrolled.settings.training import Compute
-    from unrolled.tasks import raw_text
-    from unrolled.tasks.kinds import MODELS
+    from unrolled.tasks.kind import MarkingKind
+    from unrolled.tasks.model import network_of
     from unrolled.training.device import claim_device
 
+    kind = cast(MarkingKind, task_kind(name))
     with claim_device(Compute(), 0) as device:
-        loaded = MODELS[kind].load(model).to(device)
+        loaded = network_of(name).load(model).to(device)
         pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
         found = _columns(pieces) if reading == "conll" else _split(pieces, reading, loaded.task)
         for block in in_blocks(file, found, lambda split: len(split[0].text)):
-            asked = [raw_text.tagging(kind, p.text, own, str(p.offset)) for p, own in block]
-            for (piece, sentences), result in zip(
-                block, raw_text.answer(loaded, asked), strict=True
-            ):
-                (marks,) = result.values()
+            asked = [kind.request_split(p.text, own, str(p.offset)) for p, own in block]
+            for (piece, sentences), result in zip(block, loaded.respond(asked), strict=True):
+                ((key, marks),) = result.items()
                 if writing == "conll" and not as_json:
-                    _print_conll(piece.text, sentences, marks, kind)
+                    _print_conll(piece.text, sentences, marks, key == "words")
                 else:
                     _print_spans(piece, marks, as_json or writing == "jsonl")
 
@@ -92,14 +92,16 @@ def _print_spans(piece: Piece, marks: list[dict[str, Any]], as_json: bool) -> No
 
 
 def _print_conll(
-    text: str, sentences: list[list[Token]], marks: list[dict[str, Any]], kind: str
+    text: str, sentences: list[list[Token]], marks: list[dict[str, Any]], by_word: bool
 ) -> None:
     starts = [token.start for tokens in sentences for token in tokens]
     spans = [
-        Span(bisect_left(starts, mark["start"]), bisect_left(starts, mark["end"]), mark["label"])
+        WordSpan(
+            bisect_left(starts, mark["start"]), bisect_left(starts, mark["end"]), mark["label"]
+        )
         for mark in marks
     ]
     labels = [span.label for span in spans]
-    tags = iter(labels if kind == "labelling" else to_tags(spans, len(starts), "bio"))
+    tags = iter(labels if by_word else to_tags(spans, len(starts), "bio"))
     for tokens in sentences:
         print("".join(f"{text[token.start : token.end]}\t{next(tags)}\n" for token in tokens))

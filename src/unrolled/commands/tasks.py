@@ -11,8 +11,8 @@ from unrolled.commands import options
 from unrolled.commands.options import AsJson, Changes, Encoding, Format, Lines, Model
 from unrolled.commands.streams import STDIN, name_of, read_blocks
 from unrolled.errors import InputError
-from unrolled.model_kinds import TASKS, model_kind
-from unrolled.tasks.fields import fields_of
+from unrolled.kinds import TASKS, task_kind
+from unrolled.model_kinds import kinds_answering, model_kind
 
 
 def predict(
@@ -38,7 +38,7 @@ def classify(
 
     echo "A fine film." | unrolled classify best/mine/sentiment
     """
-    for record, result in _answers(model, ("classification", "entailment"), file, encoding, False):
+    for record, result in _answers(model, kinds_answering("label"), file, encoding, False):
         options.print_row(result | record, as_json)
 
 
@@ -70,13 +70,13 @@ def _answers(
     """What the model read of each line, and what it found."""
     kind = model_kind(model, kinds)
     from unrolled.settings.training import Compute
-    from unrolled.tasks import raw_text
-    from unrolled.tasks.kinds import MODELS
+    from unrolled.tasks.model import network_of
     from unrolled.training.device import claim_device
 
-    records = records or len(fields_of(kind)) > 1
+    fields = task_kind(kind).fields
+    records = records or len(fields) > 1
     with claim_device(Compute(), 0) as device:
-        loaded = MODELS[kind].load(model).to(device)
+        loaded = network_of(kind).load(model).to(device)
         for block in read_blocks(file, encoding):
             read, requests = [], []
             for number, line in block:
@@ -87,8 +87,8 @@ def _answers(
                 except ValueError:
                     record = {}
                 try:
-                    requests.append(raw_text.request(loaded, record, str(number)))
+                    requests.append(loaded.request(record, str(number)))
                 except ValueError as error:
                     raise InputError(name_of(file), number, str(error)) from None
-                read.append({field: record[field] for field in fields_of(kind)})
-            yield from zip(read, raw_text.answer(loaded, requests), strict=True)
+                read.append({field: record[field] for field in fields})
+            yield from zip(read, loaded.respond(requests), strict=True)

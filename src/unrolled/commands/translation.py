@@ -30,11 +30,11 @@ def translate(
 
     echo "Save the file" | unrolled translate best/starter/translation
     """
-    from unrolled.data.readers.nbest import nbest_lines
-    from unrolled.settings.tasks import Decoding
     from unrolled.settings.training import Compute
     from unrolled.tasks.translation import decoding
     from unrolled.tasks.translation.ensemble import load_ensemble
+    from unrolled.tasks.translation.nbest import nbest_lines
+    from unrolled.tasks.translation.settings import Decoding
     from unrolled.training.device import claim_device
 
     if not math.isfinite(length_penalty or 0) or (length_penalty or 0) > 10:

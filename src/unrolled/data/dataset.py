@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -40,6 +40,9 @@ class Dataset(Generic[S]):
     settings: S  # the study's, over the catalog's
     labelled_by_model: str
     named: dict[str, list[Path]] = field(default_factory=dict)  # patterns resolved beforehand
+
+    def having(self, **settings: object) -> Self:
+        return replace(self, settings=self.settings.model_copy(update=settings))
 
     def matching(self, pattern: str) -> list[Path]:
         if pattern in self.named:

@@ -6,49 +6,41 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from unrolled.data.readers import classes, parallel, table
+from unrolled.data.readers import classes, table
 from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, is_squad, read_records
+from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, read_records
 from unrolled.data.readers.spans import has_spans
 from unrolled.data.readers.workbook import is_workbook, read_sheets
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
+from unrolled.kinds import TASKS, task_kind
+from unrolled.settings.data import TextSource
 
 _HEAD = 1000  # lines
-_ONLY = {"entailment": "table", "answering": "squad"}
-_ONLY |= {"roles": "conll2012", "coreference": "conll2012"}
 _HEADERS = {
     "entailment": {
         key: classes.NAMES[key] for key in ("premise_column", "hypothesis_column", "label_column")
     },
     "classification": {key: classes.NAMES[key] for key in ("text_column", "label_column")},
-    "translation": parallel.NAMES,
+    "translation": table.PAIR_NAMES,
 }
 
 
-def format_of(path: Path, kind: str, settings: Any) -> str:
-    """``kind`` is a task's, or ``text``. A file that fits nothing goes to the usual reader."""
-    if settings.format != "auto":
-        return str(settings.format)
-    return _ONLY.get(kind) or _Head(path, settings.encoding).format(kind)
+def text_format(path: Path, settings: TextSource) -> str:
+    auto = settings.format == "auto"
+    return Head(path, settings.encoding).text_format() if auto else settings.format
 
 
 def kind_of(path: Path, encoding: str) -> str:
     """The kind of task that a file suits, or else ``text``."""
-    head = _Head(path, encoding)
-    if head.brat or head.standoff:
-        return "tagging"
-    if head.gettext:
-        return "translation"
+    head = Head(path, encoding)
+    if own := next((name for name in TASKS if task_kind(name).recognises(head)), None):
+        return own
+    # The rest are formats that several kinds share.
     if head.json:
         return _kind_of_records(head.records)
-    if head.trees:
-        return "classification"
-    if head.mostly(r"\S+\s+\d+\s+\d+(\s+\S+){9,}"):
-        return "roles" if any("(V*" in line for line in head.lines) else "coreference"
     if head.conllu:
         named = any(re.search(r"(?i)\b(NER?|name)=[BS]-", line) for line in head.lines)
         return "tagging" if named else "labelling"
@@ -57,8 +49,6 @@ def kind_of(path: Path, encoding: str) -> str:
 
 def _kind_of_records(records: list[Record]) -> str:
     first = records[0] if records else {}
-    if is_squad(first):
-        return "answering"
     if "opinions" in first or any(map(has_spans, records)):
         return "tagging"
     if isinstance(first.get("translation"), dict):
@@ -66,7 +56,7 @@ def _kind_of_records(records: list[Record]) -> str:
     return next((k for k, names in _HEADERS.items() if table.places(list(first), names)), "text")
 
 
-class _Head:
+class Head:
     def __init__(self, path: Path, encoding: str) -> None:
         self.path, self.encoding = path, encoding
         self.gettext = path.suffix.lower() in (".po", ".pot", ".mo")
@@ -78,6 +68,7 @@ class _Head:
         self.json = is_json(path, self.lines)
         self.standoff = any(re.fullmatch(r"document\t.+\t\w+\t\w{64}\s*", x) for x in self.filled)
         self.conllu = self.mostly(r"\s*\d[-.\d]*(\t[^\t]+){9}\s*")
+        self.conll2012 = self.mostly(r"\S+\s+\d+\s+\d+(\s+\S+){9,}")
         self.trees = self.mostly(r"\s*\(\S+ .*\)\)\s*")
 
     def mostly(self, pattern: str) -> bool:
@@ -93,22 +84,6 @@ class _Head:
             if not found:  # otherwise the reader will come to it
                 raise
         return found
-
-    def format(self, kind: str) -> str:
-        if kind == "text":
-            return "jsonl" if self.json else self._text_format()
-        if kind == "classification":
-            return "trees" if self.trees else "table"
-        if kind == "translation":
-            tabular = self.workbook or self.json or self.headed() or self._delimited()
-            return "gettext" if self.gettext else "table" if tabular else "parallel"
-        if kind == "labelling" and self.json:
-            return "jsonl"
-        if kind == "tagging" and self.json:
-            return "opinions" if any("opinions" in one for one in self.records[:1]) else "spans"
-        if kind == "tagging" and (self.brat or self.standoff):
-            return "brat" if self.brat else "standoff"
-        return "conllu" if self.conllu else "conll"
 
     def headed(self) -> str | None:
         if self.workbook:
@@ -141,17 +116,19 @@ class _Head:
         return "labelling" if width <= 3 and few and 0 < breaks < len(plain) / 2 else None
 
     def unheaded(self) -> str | None:
-        if not (self.workbook or self._delimited()):
+        if not (self.workbook or self.delimited()):
             return None
         rows = [cells for _, cells in table.read_grid(self.path, self.encoding)[:_HEAD]]
         return "translation" if classes.label_column(rows) is None else "classification"
 
-    def _delimited(self) -> bool:
+    def delimited(self) -> bool:
         """Prose has commas too, so they count only in a file that is named as a table."""
         delimiter, width = table.layout(self.lines)
         return width > 1 and (delimiter == "\t" or ".csv" in map(str.lower, self.path.suffixes))
 
-    def _text_format(self) -> str:
+    def text_format(self) -> str:
+        if self.json:
+            return "jsonl"
         header = table.cells_of(self.filled[0], table.layout(self.lines)[0]) if self.filled else []
         named = table.places(header, {"": TEXT_KEYS}) and (header[1:] or self.path.suffix == ".csv")
         if self.workbook or named:

@@ -7,12 +7,13 @@ import tarfile
 import time
 from importlib import metadata
 from pathlib import Path
+from typing import IO, cast
 
 from unrolled.data.catalog import Archive, Entry, Package, load_entry
 from unrolled.data.dataset import ABOUT, visible_files
 from unrolled.errors import InputError, UserError
 from unrolled.job import Job
-from unrolled.storage import write_json
+from unrolled.storage import replacing_folder, write_json
 
 DOWNLOADS = Path("data/downloads")
 RETRY_PAUSES = (1, 4)  # seconds
@@ -93,16 +94,28 @@ def _unpacked(dataset: str, entry: Entry, archive: Archive, scratch: Path) -> Pa
         try:
             if failure := _download([archive.url], None, download):
                 raise failure
-            with tarfile.open(download) as tar:
-                tar.extractall(scratch / "unpacked", filter="data")
+            _extract(download, scratch / "unpacked")
             (folder,) = (top / archive.folder for top in (scratch / "unpacked").iterdir())
         except (OSError, EOFError, ValueError, tarfile.TarError) as error:
             raise UserError(f"Could not download {dataset}: {error}\n{remedy}") from error
     if (found := _digest(folder, _taken(folder, archive))) != archive.sha256:
         raise InputError(folder, None, f"its files have the wrong checksum ({found}). {remedy}")
     if folder not in places:
-        _copy_files(folder, _taken(folder, archive), places[-1])
+        with replacing_folder(places[-1]) as partial:
+            _copy_files(places[-1], visible_files(places[-1]), partial)  # other downloads
+            _copy_files(folder, _taken(folder, archive), partial)
     return folder
+
+
+def _extract(archive: Path, target: Path) -> None:
+    """Plain files alone, and only inside the target. `extractall` cannot do that before 3.11.4."""
+    with tarfile.open(archive) as tar, replacing_folder(target) as partial:
+        for member in filter(tarfile.TarInfo.isfile, tar):
+            if not (partial / member.name).resolve().is_relative_to(partial):
+                raise ValueError(f"the archive's {member.name} lies outside the destination")
+            (partial / member.name).parent.mkdir(parents=True, exist_ok=True)
+            with (partial / member.name).open("wb") as file:
+                shutil.copyfileobj(cast(IO[bytes], tar.extractfile(member)), file)
 
 
 def _obtain(dataset: str, entry: Entry, name: str) -> Path:

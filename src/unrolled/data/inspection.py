@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data import tokenizer
+from unrolled.data.examples import Sentence
 from unrolled.data.loose_files import LooseFiles
 from unrolled.data.readers.lines import storage_of
 from unrolled.data.readers.text import read_text
 from unrolled.data.readers.workbook import is_workbook
+from unrolled.kinds import task_kind
 
 _SHOWN = 3
-_WORDED = ("tagging", "labelling", "roles", "coreference")
 
 
 def inspection(files: LooseFiles) -> dict[str, Any]:
@@ -50,24 +51,24 @@ def _text(files: LooseFiles) -> dict[str, Any]:
 
 
 def _task(files: LooseFiles) -> dict[str, Any]:
-    examples, kind = files.examples(), files.kind
+    examples, kind = files.examples(), task_kind(files.kind)
     sentences = [words for example in examples for words in example.sentences]
-    found: dict[str, Any] = {"pairs" if kind == "translation" else "examples": len(examples)}
-    found |= {"sentences": len(sentences)} if kind in _WORDED else {}
+    found: dict[str, Any] = {kind.counted_as: len(examples)}
+    found |= {"sentences": len(sentences)} if kind.tokenized else {}
     found["tokens"] = sum(map(len, sentences))
-    if kind in ("tagging", "roles"):
+    if issubclass(kind.example, Sentence):
         found["spans"] = sum(len(example.spans) for example in examples)
     if documents := {example.document for example in examples} - {""}:
         found["documents"] = len(documents)
     if labels := Counter(x for example in examples for x in getattr(example, "labels", ())):
         found["labels"] = dict(labels.most_common())
-    if kind not in ("answering", "roles"):  # whose texts are meant to recur
+    if not kind.texts_recur:
         distinct = {example.text for example in examples}
         files.notes["examples that repeat an earlier text"] = len(examples) - len(distinct)
-    if kind in _WORDED:
+    if kind.tokenized:
         _compare_tokens(sentences, files)
     marked = [example for example in examples if getattr(example, "spans", None)] or examples
-    return found | {"samples": [_shown(kind, example) for example in islice(marked, _SHOWN)]}
+    return found | {"samples": [kind.shown(example) for example in islice(marked, _SHOWN)]}
 
 
 def _compare_tokens(sentences: list[list[str]], files: LooseFiles) -> None:
@@ -78,21 +79,3 @@ def _compare_tokens(sentences: list[list[str]], files: LooseFiles) -> None:
         files.notes["words that raw text would be split inside (tag text that is tokenized)"] = (
             split
         )
-
-
-def _shown(kind: str, example: Any) -> str:
-    if kind in ("tagging", "roles"):
-        words = list(example.words)
-        for start, end, label in example.spans:
-            words[start] = f"[{words[start]}"
-            words[end - 1] += f"]{label}"
-        return " ".join(words)
-    if kind == "labelling":
-        return " ".join(map("/".join, zip(example.words, example.labels, strict=True)))
-    if kind == "translation":
-        return f"{example.source} → {example.target}"
-    if kind == "answering":
-        return f"{example.question} → {example.answers[0].text}"
-    if kind == "coreference":
-        return f"{' '.join(example.sentences[0])} … ({len(example.clusters)} clusters)"
-    return f"{' | '.join(map(' '.join, example.sentences))} → {example.label}"

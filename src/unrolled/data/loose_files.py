@@ -10,23 +10,25 @@ from typing import Any
 from pydantic import ValidationError
 
 from unrolled.data.dataset import Dataset, visible_files
-from unrolled.data.detect import format_of, kind_of
-from unrolled.data.task_files import read_splits
+from unrolled.data.detect import kind_of, text_format
 from unrolled.errors import InputError, UserError, suggest
-from unrolled.settings.data import TASK_DATA, TextSource
+from unrolled.kinds import TASKS, task_kind
+from unrolled.settings.data import TextSource
 from unrolled.settings.loading import explain
-
-_ALIASES = {"ner": "tagging", "opinion": "tagging", "pos": "labelling", "qa": "answering"}
-_ALIASES |= {"sentiment": "classification", "nli": "entailment", "srl": "roles"}
 
 
 def kind_named(task: str) -> str:
     """A kind of task, by its own name or a usual one."""
-    if task in (*TASK_DATA, "text"):
+    if task in (*TASKS, "text"):
         return task
-    if task not in _ALIASES:
-        raise UserError(f"'{task}' is not a kind of task. {suggest(task, [*_ALIASES, *TASK_DATA])}")
-    return _ALIASES[task]
+    aliases = {alias: name for name in TASKS for alias in task_kind(name).aliases}
+    if task not in aliases:
+        raise UserError(f"'{task}' is not a kind of task. {suggest(task, [*aliases, *TASKS])}")
+    return aliases[task]
+
+
+def _settings_of(kind: str) -> Any:
+    return TextSource if kind == "text" else task_kind(kind).data
 
 
 def files_at(path: Path) -> list[Path]:
@@ -53,7 +55,7 @@ class LooseFiles:
         """``options`` are keys of a task's ``data``. Without a kind, the files' own is taken."""
         groups = [files_at(path) for path in paths]
         kind = kind or _detected(groups, options)
-        model = TextSource if kind == "text" else TASK_DATA[kind]
+        model = _settings_of(kind)
         if taken := {"source", "train", "dev", "test", "folds"} & set(options):
             raise UserError(f"`{taken.pop()}` belongs in a study's parameters. Leave it out.")
         try:
@@ -71,7 +73,8 @@ class LooseFiles:
     def formats(self) -> list[str]:
         """The commonest first."""
         paths = [path for path in self.files if path.suffix != ".conf"]
-        found = Counter(format_of(path, self.kind, self.settings) for path in paths)
+        format_of = text_format if self.kind == "text" else task_kind(self.kind).format_of
+        found = Counter(format_of(path, self.settings) for path in paths)
         return ["brat"] if "brat" in found else [name for name, _ in found.most_common()]
 
     def examples(self) -> list[Any]:
@@ -80,7 +83,7 @@ class LooseFiles:
             raise InputError(self.files[0], None, f"is one side of a translation. {remedy}")
         named = {str(index): group for index, group in enumerate(self.groups)}
         dataset = Dataset(self.files[0].parent, self.settings, "", named)
-        splits = read_splits(dataset, self.kind, self.notes)
+        splits = task_kind(self.kind).read_splits(dataset, self.notes)
         return [example for examples in splits.values() for example in examples]
 
     def warnings(self) -> dict[str, int]:
@@ -98,8 +101,8 @@ def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
     if found == "text" and len(groups) == len(files) == 2:
         found = "translation"
     # A format or a setting that only other kinds have outweighs what the file looks like.
-    for kind in (found, *TASK_DATA, "text"):
-        fields = (TextSource if kind == "text" else TASK_DATA[kind]).model_fields
+    for kind in (found, *TASKS, "text"):
+        fields = _settings_of(kind).model_fields
         formats = getattr(fields["format"].annotation, "__args__", ())
         if set(options) <= set(fields) and options.get("format", "auto") in formats:
             return kind

@@ -8,7 +8,7 @@ from typing import NamedTuple
 TAG = re.compile(r"O|([BIESLU])(?:[-_](\S.*))?", re.IGNORECASE)
 
 
-class Span(NamedTuple):
+class WordSpan(NamedTuple):
     """The words from ``start`` up to, but not including, ``end``."""
 
     start: int
@@ -16,9 +16,9 @@ class Span(NamedTuple):
     label: str
 
 
-def to_spans(tags: Sequence[str], unnamed: str = "SPAN") -> list[Span]:
+def to_spans(tags: Sequence[str], unnamed: str = "SPAN") -> list[WordSpan]:
     """Read IO, IOB1, IOB2, BIOES or BILOU tags by conlleval's rules: a stray I opens a span."""
-    spans: list[Span] = []
+    spans: list[WordSpan] = []
     is_open = False
     for index, tag in enumerate(tags):
         prefix = tag[0].upper()
@@ -27,16 +27,16 @@ def to_spans(tags: Sequence[str], unnamed: str = "SPAN") -> list[Span]:
             if is_open and prefix in "IEL" and label == spans[-1].label:
                 spans[-1] = spans[-1]._replace(end=index + 1)
             else:
-                spans.append(Span(index, index + 1, label))
+                spans.append(WordSpan(index, index + 1, label))
         is_open = prefix in "BI"
     return spans
 
 
 def word_spans(
     marks: Sequence[tuple[int, int, str]], offsets: Sequence[tuple[int, int]], notes: Counter[str]
-) -> list[Span]:
+) -> list[WordSpan]:
     """From sorted character ranges. One that touches no word is a ValueError."""
-    spans: list[Span] = []
+    spans: list[WordSpan] = []
     for first, last, label in marks:
         inside = [index for index, (a, b) in enumerate(offsets) if a < last and first < b]
         if not inside:
@@ -46,11 +46,11 @@ def word_spans(
         if spans and inside[0] < spans[-1].end:
             notes["spans dropped for overlapping an earlier one"] += 1
         else:
-            spans.append(Span(inside[0], inside[-1] + 1, label))
+            spans.append(WordSpan(inside[0], inside[-1] + 1, label))
     return spans
 
 
-def to_tags(spans: Sequence[Span], length: int, scheme: str) -> list[str]:
+def to_tags(spans: Sequence[WordSpan], length: int, scheme: str) -> list[str]:
     tags = ["O"] * length
     for start, end, label in spans:
         prefixes = ["B"] + ["I"] * (end - start - 1)

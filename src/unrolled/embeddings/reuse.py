@@ -1,20 +1,20 @@
-"""The stage that takes an embedding from elsewhere."""
+"""Taking an embedding from elsewhere, or none at all."""
 
 import shutil
+from pathlib import Path
 
 from safetensors.numpy import save_file
 
 from unrolled.data.readers.vectors import read_vectors
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.ready import START, copy_embedding, copy_model
+from unrolled.embeddings.folders import START, copy_embedding, copy_model
 from unrolled.errors import InputError
 from unrolled.job import Job
-from unrolled.settings.embeddings import Pretrained
+from unrolled.settings.study import Pretrained
 from unrolled.storage import write_json
 
 
-def reuse_embedding(job: Job, settings: Pretrained) -> None:
-    path = settings.path
+def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
     weights = sorted(path.glob("*.hdf5")) if not (path / "model.json").exists() else []
     if settings.limit and not path.is_file():
         raise InputError(path, None, "is not a text file of vectors. Remove `limit`.")
@@ -26,7 +26,7 @@ def reuse_embedding(job: Job, settings: Pretrained) -> None:
         Vocabulary(words).save(job.output)
         save_file({"vectors": vectors}, job.output / "weights.safetensors")
     elif weights:
-        from unrolled.embeddings.elmo_files import read_elmo  # only this needs torch
+        from unrolled.embeddings.bilm.elmo_files import read_elmo  # only this needs torch
 
         options = sorted(path.glob("*options*.json"))
         weights = [file for file in weights if "weights" in file.name] or weights
@@ -39,3 +39,8 @@ def reuse_embedding(job: Job, settings: Pretrained) -> None:
         copy_model(path, job.output / START)
     else:
         copy_embedding(path, job.output)
+
+
+def describe_random(job: Job) -> None:
+    """No pretraining, as a folder like any other embedding's."""
+    write_json(job.output / "model.json", {"kind": "random"})

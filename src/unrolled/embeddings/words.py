@@ -30,3 +30,6 @@ class Words:
     def spread(self, vectors: Tensor) -> Tensor:
         """(distinct words, width) to (batch, time, width)."""
         return vectors.index_select(0, self.index.flatten()).unflatten(0, self.index.shape)
+
+
+BATCH_TOKENS = 2048

@@ -13,11 +13,11 @@ from torch import Tensor
 
 from unrolled.data.corpus import Corpus
 from unrolled.errors import UserError
+from unrolled.gradients.settings import Jacobians
 from unrolled.job import Job
 from unrolled.language.neural import NeuralModel
+from unrolled.language.settings import RecurrentModel
 from unrolled.nn.recurrent import Stack
-from unrolled.settings.gradients import Jacobians
-from unrolled.settings.language import RecurrentModel
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
 from unrolled.training.device import claim_device
@@ -58,10 +58,12 @@ def elman_bound(stack: Stack, cell: str, distances: list[int]) -> list[float] | 
     return ((norm * _STEEPEST[cell]) ** torch.tensor(distances)).clamp(max=1e300).tolist()
 
 
-def measure_jacobians(job: Job, folders: dict[Path, Path], settings: Jacobians) -> None:
-    """The jacobians stage. ``folders`` gives each model's corpus."""
+def measure_jacobians(
+    job: Job, model_folders: list[Path], text_folders: list[Path], settings: Jacobians
+) -> None:
+    """The jacobians stage. Each model has its corpus, and one that is named twice counts once."""
     series, distances = [], sorted(set(settings.distances))
-    for folder, corpus in folders.items():
+    for folder, corpus in dict(zip(model_folders, text_folders, strict=True)).items():
         with claim_device(Compute(device="cpu"), 1):
             trained = NeuralModel.load(folder)
             untrained = NeuralModel(trained.settings, trained.symbols, trained.counts).eval()

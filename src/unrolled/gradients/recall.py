@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unrolled.gradients.settings import Recall
 from unrolled.job import Job
 from unrolled.nn.feedback import FeedbackLayer
 from unrolled.nn.recurrent import Stack
 from unrolled.scoring.results import Results, Score
-from unrolled.settings.gradients import Recall
 from unrolled.settings.training import Compute, Training
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train

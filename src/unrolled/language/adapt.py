@@ -15,10 +15,10 @@ from unrolled.language.cache import cache_scores, sharpnesses
 from unrolled.language.dynamic import DynamicReader
 from unrolled.language.mixture import fit_weights, mixed
 from unrolled.language.neural import NeuralModel
-from unrolled.language.scores import SPLITS, Row, perplexity, save_tokens
+from unrolled.language.scores import SPLITS, ScoreRow, perplexity, save_tokens
+from unrolled.language.settings import Adapted
 from unrolled.language.symbols import Stream
 from unrolled.scoring.results import Results
-from unrolled.settings.language import Adapted
 from unrolled.settings.training import Compute
 from unrolled.training.device import claim_device
 
@@ -62,7 +62,7 @@ def adapt(
                 raise UserError(f"adapted.{name} diverged on {split}. Lower its `learning_rates`.")
     save_tokens(job.output, tokens)
     model.symbols.save(job.output)
-    row = Row(corpus.name, name, trained.seed, trained.fraction, adapts=True)
+    row = ScoreRow(corpus.name, name, trained.seed, trained.fraction, adapts=True)
     Results(row.scores(tokens), details={"of": settings.model, "fitted": fitted}).save(job.output)
 
 

@@ -14,9 +14,9 @@ from torch import Tensor, nn
 
 from unrolled.language.neural import NeuralModel
 from unrolled.language.objective import RunningText
+from unrolled.language.settings import Dynamic, StreamTraining
 from unrolled.language.symbols import Stream
 from unrolled.nn.cells import detached
-from unrolled.settings.language import Dynamic, StreamTraining
 
 _BATCHES = 30  # over which r is measured
 _EPSILON = 3  # times mean r

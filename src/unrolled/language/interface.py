@@ -11,7 +11,7 @@ from unrolled.language.symbols import Stream, Symbols
 from unrolled.model_kinds import LANGUAGE_MODELS, model_kind
 
 
-class LanguageModel(Protocol):
+class AnyLanguageModel(Protocol):
     symbols: Symbols
 
     def score(self, stream: Stream) -> NDArray[np.float32]:
@@ -21,7 +21,7 @@ class LanguageModel(Protocol):
         """log p of every symbol after ``ids``, and the state from which to go on."""
 
 
-def load_language_model(folder: Path) -> LanguageModel:
+def load_language_model(folder: Path) -> AnyLanguageModel:
     if model_kind(folder, LANGUAGE_MODELS) == "kneser_ney":
         return KneserNey.load(folder)
     from unrolled.language.neural import NeuralModel  # torch takes a second to import

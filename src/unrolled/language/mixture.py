@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from unrolled.errors import UserError
 from unrolled.job import Job
-from unrolled.language.scores import SPLITS, Row, load_tokens
+from unrolled.language.scores import SPLITS, ScoreRow, load_tokens
 from unrolled.language.symbols import Symbols
 from unrolled.scoring.results import Results
 
@@ -44,7 +44,7 @@ def mix(job: Job, rows: dict[str, list[Path]]) -> None:
         scores = {split: np.stack([member[split] for member in tokens]) for split in SPLITS}
         weights = fit_weights(scores["dev"])
         fraction, adapts = max(m.fraction for m in members), any(m.adapts for m in members)
-        row = Row(members[0].dataset, system, None, fraction, adapts)
+        row = ScoreRow(members[0].dataset, system, None, fraction, adapts)
         results.scores.extend(row.scores({s: mixed(scores[s], weights) for s in SPLITS}))
         shares = zip(members, weights.tolist(), strict=True)
         results.details["weights"][system] = {member.system: share for member, share in shares}

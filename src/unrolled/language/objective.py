@@ -8,11 +8,11 @@ from torch import Tensor
 
 from unrolled.language.neural import NeuralModel
 from unrolled.language.scores import perplexity
+from unrolled.language.settings import StreamTraining
 from unrolled.language.symbols import END, Stream
 from unrolled.nn.cells import detached, replaced
 from unrolled.nn.recurrent import Stack
 from unrolled.nn.transfer import sent
-from unrolled.settings.language import StreamTraining
 from unrolled.training.gradient import Part
 
 _DEV_LANE = 2000  # tokens: long enough that a cold start hardly shows on the curve

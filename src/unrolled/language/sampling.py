@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unrolled.job import Job
-from unrolled.language.interface import LanguageModel, load_language_model
+from unrolled.language.interface import AnyLanguageModel, load_language_model
+from unrolled.language.settings import Samples, Sampling
 from unrolled.language.symbols import END, UNKNOWN
-from unrolled.settings.language import Samples, Sampling
 from unrolled.storage import write_json
 
 
@@ -25,7 +25,7 @@ def chances(scores: NDArray[np.float32], how: Sampling) -> NDArray[np.float64]:
     return found
 
 
-def generate(model: LanguageModel, prompt: str, length: int, how: Sampling, seed: int) -> str:
+def generate(model: AnyLanguageModel, prompt: str, length: int, how: Sampling, seed: int) -> str:
     """What follows the prompt, which starts a line. The unknown word is never written."""
     random, state = np.random.default_rng(seed), None
     ids, written = [END, *model.symbols.encode(prompt).tolist()], []

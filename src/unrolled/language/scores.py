@@ -36,7 +36,7 @@ def load_tokens(folder: Path) -> TokenScores:
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     """Whose perplexities they are."""
 
     dataset: str

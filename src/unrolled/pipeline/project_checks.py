@@ -1,22 +1,20 @@
 """The checks of a study that look at the project's files."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from unrolled.data.catalog import CATALOG, ENTRY
 from unrolled.errors import suggest
-from unrolled.model_kinds import TASKS
-from unrolled.pipeline.stage import Stage
+from unrolled.kinds import TASKS
 from unrolled.settings.loading import Problem, refuse
 from unrolled.settings.study import Study
 from unrolled.storage import read_json
 
 
-def check_project(parameters: Path, study: Study, stages: list[Stage], own: list[Path]) -> None:
+def check_project(parameters: Path, study: Study, own: list[Path]) -> None:
     """``own`` are the folders that the study writes."""
-    refuse(parameters, [*_bad_paths(study, own), *_namesakes(parameters, study), *_clashes(stages)])
+    refuse(parameters, [*_bad_paths(study, own), *_namesakes(parameters, study)])
     refuse(parameters, list(_bad_starts(study)))
 
 
@@ -50,16 +48,8 @@ def _namesakes(parameters: Path, study: Study) -> Iterator[Problem]:
             yield ("name",), f"{default} is another study with this name. Rename one of them."
 
 
-def _clashes(stages: list[Stage]) -> Iterator[Problem]:
-    for name, count in Counter(stage.name for stage in stages).items():
-        if count > 1:
-            yield ("grid",), f"two runs would be called {name}. Rename a task or an embedding."
-
-
 def _bad_starts(study: Study) -> Iterator[Problem]:
-    runs = {(task, name) for task in study.grid.tasks for name in study.grid.embeddings}
-    runs |= {(variant.task, variant.embedding) for variant in study.variants.values()}
-    for task, name in sorted(runs):
+    for task, name in sorted({(run.task, run.embedding) for run in study.runs()}):
         if (
             name in study.pretrained
             and (path := study.pretrained[name].path / "model.json").exists()

@@ -1,17 +1,19 @@
 """Whether a stage is current, judged by content and not by either runner's own memory.
 
-A finished stage leaves a record: its parameters, and digests of its inputs, code and output.
+A finished stage leaves a record: its recipe, which is its version, its parameters and the digests
+of its inputs; the digest of its output; and, as provenance alone, the digests of its code.
 """
 
 from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
+from unrolled.declaration import Stage
 from unrolled.errors import UserError
-from unrolled.pipeline.code import PACKAGE, code_files
+from unrolled.pipeline.code import code_digests
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.stage import Stage
+from unrolled.pipeline.recipes import same_parameters, written
 from unrolled.storage import read_json
 
 Record = dict[str, Any]
@@ -19,9 +21,10 @@ Record = dict[str, Any]
 
 def read_record(path: Path) -> Record | None:
     try:
-        return read_json(path)
+        record = read_json(path)
     except UserError:
         return None
+    return record if {"parameters", "inputs", "code", "output"} <= set(record) else None
 
 
 class Ledger:
@@ -34,18 +37,35 @@ class Ledger:
     def recipe(self, stage: Stage) -> Record:
         """All that the stage's output is made from."""
         return {
-            "parameters": self.graph.settings(stage),
+            "version": stage.version,
+            "parameters": written(stage),
             "inputs": {path.as_posix(): self._digest(path) for path in stage.inputs},
-            "code": {f.as_posix(): self._digest(PACKAGE / f) for f in code_files(stage.action)},
         }
+
+    def differences(
+        self, stage: Stage, record: Record | None, output: Path | None = None
+    ) -> list[str]:
+        """In its recipe, and in any ``output`` that the record stands for."""
+        if record is None:
+            return ["never run"]
+        now = self.recipe(stage)
+        same = {
+            "version": record.get("version", 1) == now["version"],
+            "parameters": same_parameters(stage, record["parameters"]),
+            "inputs": record["inputs"] == now["inputs"],
+            "output": not output
+            or record["output"] == self._digest(output, stage.kind.unversioned),
+        }
+        return [part for part, is_same in same.items() if not is_same]
 
     def changes(self, stage: Stage) -> list[str]:
         """How the stage differs from its record, whatever the state of the stages before it."""
-        record = read_record(self.graph.record(stage))
-        if record is None:
-            return ["never run"]
-        now = self.recipe(stage) | {"output": self._digest(stage.output, stage.unversioned)}
-        return [part for part, value in now.items() if record.get(part) != value]
+        return self.differences(stage, read_record(stage.record), stage.output)
+
+    def made_by_other_code(self, stage: Stage) -> bool:
+        """For a stage that has a record. It is no reason to run it again."""
+        record = read_json(stage.record)
+        return code_digests(stage.kind.function) != record.get("accepted", record["code"])
 
     def outdated(self, forced: Container[str] = ()) -> dict[str, list[str]]:
         """The stages that have to run, each with its reasons."""

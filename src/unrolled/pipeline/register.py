@@ -6,14 +6,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from unrolled.embeddings.ready import copy_model
+from unrolled.embeddings.folders import copy_model
 from unrolled.job import Job
+from unrolled.kinds import task_kind
 from unrolled.pipeline.code import PACKAGE
 from unrolled.pipeline.digests import digest
 from unrolled.scoring.best import best_models
-from unrolled.scoring.results import Results
+from unrolled.scoring.results import results_in
 from unrolled.storage import read_json, write_json
-from unrolled.tasks.fields import fields_of
 
 _NEEDED = (  # to load a model. The package's own code is logged with it.
     *("torch", "numpy", "scipy", "pydantic", "safetensors", "sentencepiece", "sentencex", "regex"),
@@ -21,8 +21,10 @@ _NEEDED = (  # to load a model. The package's own code is logged with it.
 )
 
 
-def register_models(job: Job, study: str, folders: list[Path], metrics: dict[str, str]) -> None:
-    runs = {f: Results.load(f) for f in folders if (f / "metrics.json").exists()}
+def register_models(
+    job: Job, study: str, result_folders: list[Path], metrics: dict[str, str]
+) -> None:
+    runs = results_in(result_folders)
     chosen = {}
     for task, source in best_models(runs, metrics).items():
         copy_model(source, job.output / task)
@@ -66,14 +68,5 @@ def _signature(kind: str) -> Any:
     from mlflow.models import ModelSignature, infer_signature
     from mlflow.types import ColSpec, Schema
 
-    quote, label = {"text": "a", "start": 0, "end": 1}, {"label": "a", "confidence": 1.0}
-    shapes: dict[str, dict[str, Any]] = {
-        "tagging": {"spans": [quote | label]},
-        "labelling": {"words": [quote | label]},
-        "translation": {"translation": "a"},
-        "answering": {"answer": quote},
-        "roles": {"frames": [{"predicate": quote, "arguments": [quote | label]}]},
-        "coreference": {"clusters": [[quote]]},
-    }
-    inputs = Schema([ColSpec("string", field) for field in fields_of(kind)])
-    return ModelSignature(inputs, infer_signature(None, [shapes.get(kind, label)]).outputs)
+    inputs = Schema([ColSpec("string", field) for field in task_kind(kind).fields])
+    return ModelSignature(inputs, infer_signature(None, [task_kind(kind).answer]).outputs)

@@ -3,24 +3,26 @@
 import os
 import re
 import shlex
-import shutil
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from snakemake.cli import parse_args
 from snakemake.io import ancient
+from snakemake.persistence import FileBackupMixin
 
-from unrolled.errors import UserError
-from unrolled.pipeline.code import PACKAGE, code_files
+from unrolled.errors import UserError, plain_message
+from unrolled.gpus import listed_gpus
 from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.locks import lock_study
 from unrolled.pipeline.records import Ledger
-from unrolled.pipeline.run import keep
-from unrolled.pipeline.stage_command import FORCE
+from unrolled.pipeline.stage_command import FORCE, is_forced
+
+Lookup = Callable[[Any], Any]  # of a job's wildcards
 
 
 class Rules:
@@ -29,108 +31,123 @@ class Rules:
     A stage whose record is out of date also needs the file ``marker``. The rule that makes it
     always runs, because its input ``started`` is always new. Giving stages ``started`` itself
     would not do: Snakemake stops checking the jobs that come after one that it will run.
+
+    A ``pattern`` is a stage's name with a rule's wildcards in it, as in ``fetch@{name}``.
     """
 
     def __init__(self, workflow: Any) -> None:
-        try:
+        with _plainly():
             self.graph = Graph(_parameter_file(workflow))
-        except UserError as error:
-            sys.exit(f"error: {error}")  # Snakemake would bury the exception in a traceback
-        self.study = self.graph.study
+            self.study = self.graph.study
+            self.started = Path(".snakemake", f"{self.study.name}.started")
+            if workflow.is_main_process:
+                self.started.parent.mkdir(exist_ok=True)
+                self.started.write_text(str(time.time_ns()))
+        self.marker = self.started.with_suffix(".outdated")
         script = "workflow/scripts/stage.py"
         self.command = shlex.join(["python3", script, str(self.graph.parameters)])
-        self._workflow, self._ledger = workflow, Ledger(self.graph)
-        self.started = Path(".snakemake", f"{self.study.name}.started")
-        self.marker = self.started.with_suffix(".outdated")
-        self._lock = FileLock(self.started.with_suffix(".lock"), thread_local=False)
-        if workflow.is_main_process:
-            self.started.parent.mkdir(exist_ok=True)
-            self.started.write_text(str(time.time_ns()))
+        self._workflow = workflow
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         workflow.onstart(lambda log: self._start())
-        if gpus := self._gpus:  # without a global limit, `gpu=1` would limit nothing
-            workflow.register_resource("gpu", workflow.global_resources.get("gpu", gpus))
+        _skip_backups({path for s in self.graph.stages.values() for path in (s.output, s.record)})
+        self._gpus = listed_gpus() * (self.study.compute.device != "cpu")
+        # Without a global limit, `gpu=1` would limit nothing. A cluster has limits of its own.
+        if (
+            self._gpus
+            and workflow.global_resources.get("gpu").value is None
+            and _is_local(workflow)
+        ):
+            workflow.register_resource("gpu", self._gpus)
 
     @cached_property
     def forced(self) -> set[str]:
-        """The stages that --forceall, --force or --forcerun name, by target or by output."""
+        """The stages that --forceall, --force, --forcerun or the environment name."""
         asked, stages = self._workflow.dag_settings, list(self.graph.stages.values())
         words = {*map(str, asked.forcerun), *(asked.targets if asked.forcetargets else ())}
         groups = self.graph.targets()
         named = {stage.name for word in words for stage in groups.get(word, [])}
-        rules = {word.removeprefix("_") for word in words if word.startswith("_")}
         return named | {
             stage.name
             for stage in stages
             if asked.forceall
+            or is_forced(stage.name)
             or stage.output in map(Path, words)
-            or stage.name.partition("@")[0] in rules
+            or f"_{stage.kind.name}" in words
         }
 
     @cached_property
     def outdated(self) -> set[str]:
         """A cluster's node is told what to run, and need not read every file to find out."""
-        return set(self._ledger.outdated(self.forced) if self._workflow.is_main_process else ())
+        is_main = self._workflow.is_main_process
+        return set(Ledger(self.graph).outdated(self.forced) if is_main else ())
 
     def _start(self) -> None:
-        try:  # unlike Snakemake's own lock, the system frees this one when the run is killed
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            sys.exit(f"error: {self.study.name} is already running here. Wait for it, or stop it.")
+        with _plainly():
+            self._lock = lock_study(self.study.name)
         os.environ[FORCE] = ",".join(self.forced)
-        # After `dvc pull` or `dvc checkout`, a good output has no kept copy, and Snakemake is
-        # about to delete it if an earlier stage is outdated.
-        for name in self.outdated:
-            if not self._ledger.changes(stage := self.graph.stages[name]):
-                keep(self.graph, stage)
 
-    def inputs(self, pattern: str) -> Callable[[Any], list[Any]]:
-        """The input function for the stages that a pattern such as ``fetch@{name}`` names."""
+    def stale(self, pattern: str) -> Lookup:
+        """The input that makes a stage run when its record is out of date."""
+        return lambda wildcards: [str(self.marker)] * (pattern.format(**wildcards) in self.outdated)
 
-        def of(wildcards: Any) -> list[Any]:
-            name = pattern.format(**wildcards)
-            if name not in self.graph.stages:
-                raise UserError(f"{self.graph.parameters} has no stage {name}.")
-            stage = self.graph.stages[name]
-            code = [os.path.relpath(PACKAGE / file) for file in code_files(stage.action)]
-            paths = [ancient(str(path)) for path in (*stage.inputs, *stage.after, *code)]
-            return paths + [str(self.marker)] * (name in self.outdated)
+    def outputs_in(self, folder: str) -> list[Any]:
+        """The stage reads those that its settings name. DVC waits for all, so Snakemake does."""
+        return [ancient(str(path)) for path in self.graph.producers if path.is_relative_to(folder)]
+
+    def threads(self, pattern: str) -> Lookup:
+        def of(wildcards: Any) -> int:
+            stage = self.graph.stages[pattern.format(**wildcards)]
+            if stage.kind.workers:
+                return stage.kind.workers(stage.entry)
+            return stage.processes * self.study.compute.threads
 
         return of
 
-    def threads(self, pattern: str) -> Callable[[Any], int]:
-        return lambda wildcards: self._processes(pattern, wildcards) * self.study.compute.threads
-
-    def gpus(self, pattern: str) -> Callable[[Any], int]:
+    def gpus(self, pattern: str) -> Lookup:
         """A cluster is asked for none, unless the study or this machine says that it has some."""
         wanted = self.study.compute.device == "cuda" or bool(self._gpus)
-        return lambda wildcards: self._processes(pattern, wildcards) * wanted
-
-    def _processes(self, pattern: str, wildcards: Any) -> int:
-        stage = self.graph.stages.get(pattern.format(**wildcards))
-        return stage.processes if stage else 1
+        return lambda wildcards: self.graph.stages[pattern.format(**wildcards)].processes * wanted
 
     def targets(self) -> dict[str, list[str]]:
         return {
-            name: [
-                str(path) for stage in group for path in (stage.output, self.graph.record(stage))
-            ]
+            name: [str(path) for stage in group for path in (stage.output, stage.record)]
             for name, group in self.graph.targets().items()
         }
 
-    @cached_property
-    def _gpus(self) -> int:
-        if self.study.compute.device == "cpu" or not shutil.which("nvidia-smi"):
-            return 0
-        if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-            return len([name for name in visible.split(",") if name not in ("", "-1")])
-        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout
-        return len(re.findall(r"^GPU \d", listing, re.MULTILINE))
+
+@contextmanager
+def _plainly() -> Iterator[None]:
+    """Snakemake would bury the exception in a traceback."""
+    try:
+        yield
+    except Exception as error:
+        if message := plain_message(error):
+            sys.exit(f"error: {message}")
+        raise
 
 
-def one_of(names: Iterable[str]) -> str:
+def _is_local(workflow: Any) -> bool:
+    """The workflow learns of its executor only after it is read. A cluster's needs --jobs."""
+    return workflow.nodes is None or parse_args(sys.argv[1:])[1].executor in (None, "local")
+
+
+def _skip_backups(own: set[Path]) -> None:
+    """Snakemake leaves an ``update`` output in place, but copies it, and copies it back on failure.
+
+    A stage replaces its output in one step, so the copy would only cost time and space, could be
+    interrupted, and after a kill would stand in the way of the next one.
+    """
+
+    def unless_own(method: Callable[[Any, Path], Any]) -> Any:
+        return lambda self, path: path.exists() if path in own else method(self, path)
+
+    for name in ("backup_output", "restore_output"):
+        setattr(FileBackupMixin, name, unless_own(getattr(FileBackupMixin, name)))
+
+
+def one_of(names: Iterable[object]) -> str:
     """A wildcard constraint. With no names it matches nothing."""
-    return "|".join(map(re.escape, names)) or "(?!)"
+    return "|".join(re.escape(str(name)) for name in names) or "(?!)"
 
 
 def _parameter_file(workflow: Any) -> Path:

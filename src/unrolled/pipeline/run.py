@@ -1,7 +1,7 @@
 """Running one stage. Snakemake and DVC both come here.
 
-A stage builds its output in its workplace, and publishes it by hard links. The workplace keeps
-the last finished output, so a stage that a runner wrongly takes for stale is only linked again.
+A stage builds its output in its workplace, and publishes it by hard links, in one step. Until
+then its last output stands. A stage that a runner wrongly takes for stale does no work.
 """
 
 import hashlib
@@ -18,13 +18,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from unrolled.declaration import Stage
 from unrolled.job import Job
-from unrolled.pipeline.code import PACKAGE
+from unrolled.kinds import imported
+from unrolled.pipeline.code import PACKAGE, code_digests
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.recipes import effective
 from unrolled.pipeline.records import Ledger, Record, read_record
-from unrolled.pipeline.stage import Stage
-from unrolled.storage import read_json, write_json
+from unrolled.storage import read_json, replacing, replacing_folder, write_json
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
 Tell = Callable[[Path | None], object]  # gives any helpers the scratch folder, if there is work
@@ -35,43 +37,38 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False, tell: Tell = lamb
     workplace = graph.workplace(stage)
     workplace.mkdir(parents=True, exist_ok=True)
     with FileLock(workplace / "lock"):
-        recipe = Ledger(graph).recipe(stage)
-        record = None if force else _kept_record(stage, workplace, recipe)
-        if record:
+        ledger, kept = Ledger(graph), workplace / "output"
+        published = not force and not ledger.changes(stage)
+        record = read_record(workplace / "record.json")
+        if published or not (force or ledger.differences(stage, record, kept)):
             tell(None)
             sys.stderr.write(f"{stage.name}: nothing it depends on has changed; reusing it\n")
         else:
-            record = _build(graph, stage, recipe, tell)
-        _link(workplace / "output", stage.output)
-        write_json(graph.record(stage), record)
+            _build(graph, stage, ledger.recipe(stage), force, tell)
+        if not published:
+            with replacing(stage.record) as partial:  # on a full disk, neither is replaced
+                shutil.copyfile(workplace / "record.json", partial)
+                _link(kept, stage.output)
 
 
-def keep(graph: Graph, stage: Stage, recipe: Record | None = None) -> None:
-    """Take the stage's published output as finished. A ``recipe`` replaces the recorded one."""
-    record = read_json(graph.record(stage)) | (recipe or {})
-    workplace = graph.workplace(stage)
-    _link(stage.output, workplace / "output")
-    for path in (workplace / "record.json", graph.record(stage)):
-        write_json(path, record)
-
-
-def _kept_record(stage: Stage, workplace: Path, recipe: Record) -> Record | None:
-    record = read_record(workplace / "record.json")
-    if record and all(record.get(part) == value for part, value in recipe.items()):
-        return (
-            record if record["output"] == digest(workplace / "output", stage.unversioned) else None
-        )
-    return None
-
-
-def _build(graph: Graph, stage: Stage, recipe: Record, tell: Tell) -> Record:
-    workplace = graph.workplace(stage)
-    key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
-    scratch = workplace / f"unfinished-{key}"
+def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tuple[Path, Record]:
+    """The folder for this recipe's checkpoints, and the code with which they were begun."""
+    made_from = json.dumps(recipe | {"parameters": effective(stage)}, sort_keys=True)
+    scratch = workplace / f"unfinished-{hashlib.sha256(made_from.encode()).hexdigest()[:16]}"
+    path, code = scratch / "code.json", code_digests(stage.kind.function)
+    if not path.exists() or (force and read_json(path) != code):
+        shutil.rmtree(scratch, ignore_errors=True)
+        write_json(path, code)
     shutil.rmtree(scratch / "output", ignore_errors=True)
-    (scratch / "output").mkdir(parents=True)
+    (scratch / "output").mkdir()
+    return scratch, read_json(path)
+
+
+def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) -> None:
+    workplace = graph.workplace(stage)
+    scratch, code = _scratch(workplace, stage, recipe, force)
     job = Job(scratch / "output", scratch, stage.name, cache=graph.cache)
-    action = stage.function()
+    action = imported(stage.kind.function)
     tell(scratch)
 
     commit, started = _commit(), time.monotonic()
@@ -83,7 +80,8 @@ def _build(graph: Graph, stage: Stage, recipe: Record, tell: Tell) -> Record:
     else:
         action(job, **stage.arguments)
     record = recipe | {
-        "output": digest(job.output, stage.unversioned),
+        "code": code,
+        "output": digest(job.output, stage.kind.unversioned),
         "commit": commit,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.monotonic() - started, 1),
@@ -94,7 +92,6 @@ def _build(graph: Graph, stage: Stage, recipe: Record, tell: Tell) -> Record:
     write_json(workplace / "record.json", record)
     for unfinished in workplace.glob("unfinished-*"):
         shutil.rmtree(unfinished)
-    return record
 
 
 def _link(source: Path, target: Path) -> None:
@@ -104,8 +101,11 @@ def _link(source: Path, target: Path) -> None:
         except OSError:  # another disk, or one without hard links
             shutil.copy2(file, destination)
 
-    shutil.rmtree(target, ignore_errors=True)
-    shutil.copytree(source, target, copy_function=link_or_copy, ignore=shutil.ignore_patterns(".*"))
+    hidden = shutil.ignore_patterns(".*")
+    with replacing_folder(target) as partial:
+        shutil.copytree(
+            source, partial, copy_function=link_or_copy, ignore=hidden, dirs_exist_ok=True
+        )
 
 
 def _commit() -> str | None:

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
 
-from unrolled.errors import UserError
+from unrolled.errors import UserError, plain_message
 
 _PATHS = (
     *(("experiments", "artifact_location"), ("runs", "artifact_uri")),
@@ -22,7 +21,9 @@ _PATHS = (
 def reaching_store() -> Iterator[None]:
     try:
         yield
-    except MlflowException as error:
+    except Exception as error:  # an artifact store raises errors of its own
+        if plain_message(error):
+            raise
         remedy = "Check it and run again: no work is lost. MLFLOW_TRACKING_URI names the server."
         raise UserError(f"The MLflow store failed: {str(error)[:300]}\n{remedy}") from error
 

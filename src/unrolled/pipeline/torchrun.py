@@ -6,11 +6,12 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
+from unrolled.declaration import Stage
 from unrolled.errors import UserError
 from unrolled.job import Job
+from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
-from unrolled.pipeline.stage import Stage
 from unrolled.processes import end_with
 
 _MEETING = "_UNROLLED_MEETING"  # the file through which one machine's processes find each other
@@ -45,10 +46,10 @@ def launch(stage: Stage) -> None:
 
 
 def take_part(graph: Graph, stage: Stage, force: bool) -> None:
-    import torch
     from torch import distributed
 
-    from unrolled.training import team
+    from unrolled.training import process_group
+    from unrolled.training.device import usable_gpus
 
     end_with(os.getppid())  # torchrun puts each process in a session of its own
     rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
@@ -57,13 +58,10 @@ def take_part(graph: Graph, stage: Stage, force: bool) -> None:
             f"{stage.name}: torchrun started {size} processes, but `training.processes` is "
             f"{stage.processes}. Make them agree. Only biLMs and language models can have several."
         )
-    gpus = torch.cuda.device_count() * (graph.study.compute.device != "cpu")
-    if 0 < gpus < int(os.environ["LOCAL_WORLD_SIZE"]):
-        raise UserError(f"{stage.name}: there are only {gpus} GPUs. Lower `training.processes`.")
-    backend = "cpu:gloo,cuda:nccl" if gpus else "gloo"
+    backend = "cpu:gloo,cuda:nccl" if usable_gpus(graph.study.compute) else "gloo"
     distributed.init_process_group(backend, os.environ.get(_MEETING), _PATIENCE, size, rank)
-    if team.leads():
-        run_stage(graph, stage, force, tell=team.leaders)
-    elif scratch := team.leaders(Path()):
-        stage.function()(Job(scratch / "output", scratch), **stage.arguments)
+    if process_group.is_main():
+        run_stage(graph, stage, force, tell=process_group.broadcast)
+    elif scratch := process_group.broadcast(Path()):
+        imported(stage.kind.function)(Job(scratch / "output", scratch), **stage.arguments)
     distributed.destroy_process_group()

@@ -1,5 +1,6 @@
 """Each training stage as an MLflow run, in one experiment a study."""
 
+import re
 import sys
 import time
 from collections import defaultdict
@@ -14,15 +15,16 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
+from unrolled.declaration import Stage
 from unrolled.job import CurvePoint, Job
 from unrolled.pipeline.records import Record
-from unrolled.pipeline.stage import Stage
 from unrolled.pipeline.store import open_experiment, reaching_store
 from unrolled.reporting.figures import draw_curves
 from unrolled.scoring.results import Results
 from unrolled.storage import replacing
 
 _BATCH = 1000  # metrics, which is the most that MLflow takes at once
+_KEY = re.compile(r"\w[\w -]{0,99}")
 
 
 @contextmanager
@@ -33,6 +35,7 @@ def tracked(
     with reaching_store():
         client, experiment = open_experiment(study)
         run = _resumed_run(client, job) or _new_run(client, experiment, job, stage, recipe, commit)
+        _describe(client, run, stage, recipe)
     unsent: list[Metric] = []
 
     def send() -> None:
@@ -58,6 +61,7 @@ def tracked(
             send()
             if status == "FINISHED":
                 _log_results(client, run, job)
+        with _if_possible(stage):
             client.set_terminated(run, status)
 
 
@@ -66,7 +70,7 @@ def _if_possible(stage: Stage) -> Iterator[None]:
     """Once training has begun, losing the store costs none of it."""
     try:
         yield
-    except (MlflowException, OSError) as error:
+    except Exception as error:  # an artifact store raises errors of its own
         kept = f"Going on: the scores and the curve will be in {stage.output}."
         reason = str(error).partition("\n")[0][:200]
         print(f"warning: could not log to MLflow ({reason}). {kept}", file=sys.stderr)
@@ -90,7 +94,7 @@ def _new_run(
     commit: str | None,
 ) -> str:
     name = "{task}/{system}/seed{seed}".format(**stage.tags)
-    tags = stage.tags | {"stage": stage.name, "mlflow.source.name": stage.action}
+    tags = stage.tags | {"stage": stage.name, "mlflow.source.name": stage.kind.function}
     tags |= {f"digest.{path}": digest for path, digest in recipe["inputs"].items()}
     if commit:
         tags["mlflow.source.git.commit"] = commit.removesuffix("-modified")
@@ -98,15 +102,20 @@ def _new_run(
     run: str = client.create_run(experiment, tags=tags, run_name=name).info.run_id
     with replacing(job.scratch / "mlflow-run") as partial:
         partial.write_text(run)
+    return run
+
+
+def _describe(client: MlflowClient, run: str, stage: Stage, recipe: Record) -> None:
+    """Log what the run still lacks. Its first start may have broken off, or had another device."""
     settings = stage.arguments["settings"].model_dump()
     if "data" in settings:  # its defaults may not be what was used: the catalog has its own
         settings["data"] = stage.arguments["settings"].data.model_dump(exclude_unset=True)
     values = stage.tags | settings | {"compute": stage.arguments["compute"].model_dump()}
-    client.log_batch(run, params=[Param(key, str(value)) for key, value in _flat(values)])
+    known = client.get_run(run).data.params
+    client.log_batch(run, params=[Param(k, str(v)) for k, v in _flat(values) if k not in known])
     for data, digest in list(recipe["inputs"].items())[:1]:
         dataset = Dataset(Path(data).name, digest[:16], "local", f'{{"uri": "{data}"}}')
         client.log_inputs(run, [DatasetInput(dataset)])
-    return run
 
 
 def _log_results(client: MlflowClient, run: str, job: Job) -> None:
@@ -134,7 +143,8 @@ def _metrics(values: dict[str, float], step: int) -> list[Metric]:
 
 def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
-        if isinstance(value, dict):
+        # A mapping whose keys are the user's own words, which MLflow may refuse, stays one value.
+        if isinstance(value, dict) and all(_KEY.fullmatch(str(inner)) for inner in value):
             yield from _flat(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

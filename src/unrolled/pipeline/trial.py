@@ -8,20 +8,21 @@ import tempfile
 from contextlib import redirect_stderr
 from pathlib import Path
 
+from unrolled.declaration import Stage
 from unrolled.job import Job
+from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger
-from unrolled.pipeline.stage import Stage
 
 
 def try_own_files(graph: Graph) -> None:
     """Run, in a temporary folder, each stage that reads them and is not current."""
     ledger = Ledger(graph)
-    copies = {stage.output: stage for name, stage in graph.stages.items() if name[:5] == "copy@"}
+    copies = {stage.output: stage for stage in graph.stages.values() if stage.kind.name == "copy"}
     for stage in graph.stages.values():
         own = stage.output.is_relative_to(graph.prepared) and set(stage.inputs) <= set(copies)
         before = [copies[path] for path in stage.inputs] if own else []
-        if (own or stage.name.startswith("reuse@")) and any(map(ledger.changes, [*before, stage])):
+        if (own or stage.kind.name == "reuse") and any(map(ledger.changes, [*before, stage])):
             graph.cache.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=graph.cache) as folder:
                 _try(stage, before, Path(folder))
@@ -33,11 +34,11 @@ def _try(stage: Stage, copies: list[Stage], scratch: Path) -> None:
         return Job(scratch / name, scratch)
 
     for copy in copies:
-        copy.function()(job(copy.output.name), **copy.arguments)
+        imported(copy.kind.function)(job(copy.output.name), **copy.arguments)
     arguments = dict(stage.arguments)
     if isinstance(raw := arguments.get("raw"), list):
         arguments["raw"] = [scratch / folder.name for folder in raw]
     elif raw:
         arguments["raw"] = scratch / raw.name
     with redirect_stderr(io.StringIO()):  # the stage itself will give its warnings
-        stage.function()(job(stage.name), **arguments)
+        imported(stage.kind.function)(job(stage.name), **arguments)

@@ -9,12 +9,12 @@ from safetensors.numpy import load_file
 from unrolled.data import tokenizer
 from unrolled.data.corpus import Corpus
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.folder import read_description
 from unrolled.embeddings.interface import load_embedding, sentence_layers
 from unrolled.errors import UserError
 from unrolled.job import Job
+from unrolled.model_folder import read_description
+from unrolled.probes.settings import Contexts
 from unrolled.scoring.word_vectors import nearest_words, unit_vectors
-from unrolled.settings.probes import Contexts
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
 from unrolled.training.device import claim_device

@@ -12,10 +12,10 @@ from torch.nn import functional as F
 
 from unrolled.data.batching import Batch, shuffled_batches
 from unrolled.data.dataset import SPLITS
-from unrolled.data.examples import TaskData
+from unrolled.data.task_data import TaskData
 from unrolled.embeddings.interface import load_embedding, sentence_layers
 from unrolled.job import Job
-from unrolled.settings.probes import LabelProbe
+from unrolled.probes.settings import LabelProbe
 from unrolled.settings.training import Compute
 from unrolled.tasks.baselines import add_baseline
 from unrolled.tasks.evaluation import Scoresheet

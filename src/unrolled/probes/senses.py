@@ -11,12 +11,12 @@ from torch import Tensor
 
 from unrolled.data.dataset import open_dataset
 from unrolled.data.readers.senses import Instance, Sensed, read_semcor, read_sense_test
-from unrolled.embeddings.interface import Embedding, load_embedding, sentence_layers
+from unrolled.embeddings.interface import Embedder, load_embedding, sentence_layers
 from unrolled.job import Job
+from unrolled.probes.settings import SenseProbe
 from unrolled.scoring.results import Results, Score
 from unrolled.scoring.tallies import Tallies, run_name, save_tallies
 from unrolled.settings.data import Source
-from unrolled.settings.probes import SenseProbe
 from unrolled.settings.training import Compute
 from unrolled.training.device import claim_device
 
@@ -60,7 +60,7 @@ def probe_senses(
 
 
 def tally_senses(
-    embedding: Embedding, train: list[Sensed], test: list[Sensed], device: torch.device
+    embedding: Embedder, train: list[Sensed], test: list[Sensed], device: torch.device
 ) -> tuple[dict[str, Tallies], int]:
     """For each system and test sentence, right and all instances; and how many could be right."""
     wanted = {instance.lemma for sentence in test for instance in sentence.instances}
@@ -92,7 +92,7 @@ def tally_senses(
 
 
 def _vectors(
-    embedding: Embedding, sentences: list[Sensed], device: torch.device
+    embedding: Embedder, sentences: list[Sensed], device: torch.device
 ) -> Iterator[tuple[int, Instance, Tensor]]:
     """Each instance's sentence, and its (layers, width) as the mean over its words."""
     for index, layers in sentence_layers(embedding, [s.words for s in sentences], device):

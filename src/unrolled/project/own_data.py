@@ -12,6 +12,7 @@ from unrolled.data.loose_files import LooseFiles, kind_named
 from unrolled.data.readers.text import read_text
 from unrolled.data.splits import complete_splits
 from unrolled.errors import InputError, UserError
+from unrolled.kinds import task_kind
 from unrolled.project.scaffold import INPUTS
 
 _SHARED = ("encoding", "language")  # between the text and the labels
@@ -74,7 +75,7 @@ class OwnData:
         splits = {s: self.labels[s].examples() if s in self.labels else [] for s in SPLITS}
         for split, files in self.labels.items():
             self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
-        if kind == "tagging" and not any(sentence.spans for sentence in splits["train"]):
+        if task_kind(kind).labelled and not any(one.labels for one in splits["train"]):
             raise InputError(paths["train"][0], None, "has no spans. See `unrolled inspect`.")
         splits = complete_splits(splits)
         self.examples = len(splits["train"])
@@ -88,7 +89,7 @@ class OwnData:
         patterns = {}
         for split, own in self.labels.items():
             folder = root / INPUTS / "labels"
-            if own.kind == "translation" and "parallel" in own.formats():
+            if "parallel" in own.formats():
                 sides = dict(zip(("source", "target"), own.groups, strict=True))
             else:
                 sides = {"": own.files}

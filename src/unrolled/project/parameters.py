@@ -4,8 +4,10 @@ import json
 import re
 from typing import Any
 
+from unrolled.kinds import task_kind
 from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS
+from unrolled.settings.base import between
 
 _BILM_WORDS = 2_500_000  # that the biLM reads in all, if the text has fewer: a few core-minutes
 _FEW = 3000  # training examples, below which one seed says little and three are cheap
@@ -53,14 +55,14 @@ def _pretraining(words: int, distinct: int, source: dict[str, Any]) -> list[str]
         "corpus": "plain",
         "size": 50 if words < 1_000_000 else 100,
         "min_count": 1 if words < 20_000 else 2 if words < 1_000_000 else 3,
-        "epochs": _between(3, 6_000_000 / words, 10),
+        "epochs": between(3, 6_000_000 / words, 10),
     }
     model: dict[str, Any] = {"hidden": hidden, "layers": 2}
     # Some words must fall outside it, or the biLM never learns what to do with an unknown one.
-    model["vocabulary"] = _between(3, min(max(2000, words / 50), distinct / 2), 16000)
-    epochs = _between(1, _BILM_WORDS / words, 6)
+    model["vocabulary"] = between(3, min(max(2000, words / 50), distinct / 2), 16000)
+    epochs = between(1, _BILM_WORDS / words, 6)
     model |= {"tied_words": True, "dropout": 0.1 if epochs > 1 else 0}
-    training: dict[str, Any] = {"epochs": epochs, "batch_tokens": _between(256, words / 200, 1024)}
+    training: dict[str, Any] = {"epochs": epochs, "batch_tokens": between(256, words / 200, 1024)}
     training |= {"learning_rate": 0.008 if hidden < 256 else 0.004, "evaluations_per_epoch": 1}
     return [
         *(f"corpora:  # {words:,} words", f"  plain: {_yaml({'text': source})}", ""),
@@ -76,14 +78,12 @@ def _pretraining(words: int, distinct: int, source: dict[str, Any]) -> list[str]
 def _task(name: str, own: OwnData, data: dict[str, Any]) -> list[str]:
     kind, tokens = own.labels["train"].kind, max(1, own.tokens)
     model: dict[str, Any] = {"hidden": 64 if tokens < 100_000 else 128, "dropout": 0.3}
-    training: dict[str, Any] = {"epochs": _between(3, 2000 / tokens**0.5, 15)}
-    training |= {"batch_tokens": _between(64, tokens / 15, 1024), "learning_rate": 0.006}
-    if kind == "translation":
-        data = {"source_pieces": _between(500, 8 * tokens**0.5, 8000)} | data
-        model |= {"hidden": 128, "dropout": 0.2}
-        training |= {"optimizer": "muon", "evaluations_per_epoch": 0.5}
-    else:
-        model["word_dropout"] = 0.2
+    training: dict[str, Any] = {"epochs": between(3, 2000 / tokens**0.5, 15)}
+    training |= {"batch_tokens": between(64, tokens / 15, 1024), "learning_rate": 0.006}
+    suited = task_kind(kind).starting_settings(tokens)
+    data = suited.get("data", {}) | data
+    model |= suited.get("model", {})
+    training |= suited.get("training", {})
     missing = [split for split in ("dev", "test") if split not in own.labels]
     made = f"  # {' and '.join(missing)} will be taken from train" * bool(missing)
     return [
@@ -96,11 +96,6 @@ def _task(name: str, own: OwnData, data: dict[str, Any]) -> list[str]:
             "",
         ),
     ]
-
-
-def _between(least: int, value: float, most: int) -> int:
-    """To two significant digits."""
-    return min(max(least, round(float(f"{value:.2g}"))), most)
 
 
 def _yaml(value: Any) -> str:

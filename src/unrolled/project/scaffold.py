@@ -1,6 +1,5 @@
 """A project's folder: its workflow files, git and DVC."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from pathlib import Path
 from unrolled.data.dataset import visible_files
 from unrolled.errors import UserError
 from unrolled.project import FILES
+from unrolled.storage import replacing
 
 INPUTS = Path("inputs")
 _SNAKEFILE = """\
@@ -24,10 +24,7 @@ rule _default:
     input:
         rules.all.input,
 """
-_DVC = (
-    "# The same graph as the Snakefile's, over params.yaml. `unrolled init` rewrites this file.\n"
-)
-_REWRITTEN = ("workflow/scripts/stage.py", "workflow/curves.vl.json")
+_REWRITTEN = ("dvc.yaml", "workflow/scripts/stage.py", "workflow/curves.vl.json")
 # A user may have changed these.
 _KEPT = (".dvc/config", "profiles/default/config.yaml", "profiles/slurm/config.yaml")
 _IGNORES = (".gitignore", ".dvcignore", ".dvc/.gitignore")
@@ -38,24 +35,27 @@ def is_project(root: Path) -> bool:
     return path.is_file() and "unrolled.project" in path.read_text("utf-8", "replace")
 
 
+def warn_if_not_renewed() -> None:
+    """Snakemake's rules come with the package, but DVC reads the project's own copy."""
+    own, ours = Path("dvc.yaml"), (FILES / "dvc.yaml").read_text("utf-8")
+    if is_project(Path()) and own.is_file() and ours not in own.read_text("utf-8", "replace"):
+        problem = "dvc.yaml is not this release's, so DVC may keep or restore the wrong results."
+        print(f"warning: {problem} Run `unrolled init .` to renew it.", file=sys.stderr)
+
+
 def taken(root: Path) -> list[str]:
     """What a new project would write over."""
-    names = ("Snakefile", "dvc.yaml", "params.yaml", *_REWRITTEN)
+    names = ("Snakefile", "params.yaml", *_REWRITTEN)
     return [name for name in names if (root / name).exists()]
 
 
 def write_workflow(root: Path) -> None:
-    """DVC cannot follow an installed package's source files, so its stages name none."""
-    stages = (FILES / "dvc.yaml").read_text("utf-8").partition("\n\n")[2]
-    stages = re.sub(r" +- src/unrolled/.*\n", "", stages)
-    stages = re.sub(r" +deps:\n(?= +outs:)", "", stages)
-    _write(root / "dvc.yaml", f"{_DVC}\n{stages}")
     _write(root / "Snakefile", _SNAKEFILE)
     catalog = [str(path.relative_to(FILES)) for path in visible_files(FILES / "data/catalog")]
     for name in (*_REWRITTEN, *_KEPT, *catalog):
         if name in _REWRITTEN or not (root / name).exists():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(FILES / name, root / name)
+            with replacing(root / name) as partial:
+                shutil.copyfile(FILES / name, partial)
     for name in _IGNORES:
         own = (root / name).read_text("utf-8").splitlines() if (root / name).exists() else []
         wanted = (FILES / name).read_text("utf-8").splitlines()
@@ -82,8 +82,8 @@ def start_versioning(root: Path, alone: bool) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
 
 
 def _run(root: Path, *command: str) -> subprocess.CompletedProcess[str]:

@@ -10,8 +10,8 @@ import numpy as np
 from unrolled.reporting.canvas import grid
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.summary import Table
-from unrolled.scoring.span_errors import NOTHING, WRONG_ENDS
 from unrolled.storage import read_json
+from unrolled.tasks.tagging.span_errors import NOTHING, WRONG_ENDS
 
 
 def errors(table: Table) -> list[str]:
@@ -120,11 +120,9 @@ def mixes(tables: list[Table], out: Path) -> list[str]:
     return ["## The learned mix of the biLM's layers", "", "![Weights by layer](mixes.png)", ""]
 
 
-def contexts(folders: list[Path]) -> list[str]:
+def contexts(folders: list[Path], out: Path) -> list[str]:
     lines = []
-    for found in (
-        read_json(f / "contexts.json") for f in folders if (f / "contexts.json").exists()
-    ):
+    for found in (read_json(folder / "contexts.json") for folder in folders):
         for word in found["words"]:
             near = escape(", ".join(word["neighbours"])) or "none, since it lacks the word"
             lines += [f'## The nearest uses of "{escape(word["word"])}"', ""]

@@ -12,8 +12,9 @@ from unrolled.reporting.summary import UNTRAINED
 
 # Okabe and Ito's colours and some of Tol's, which colour-blind readers can tell apart.
 _FIXED = dict.fromkeys(UNTRAINED, "#CCCCCC")
-_FIXED |= {"random": "#666666", "word2vec": "#E69F00", "bilm": "#0072B2"}
-_OTHERS = ["#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#882255", "#999933", "#332288"]
+_FIXED["random"] = "#666666"
+_OTHERS = ["#E69F00", "#0072B2"]
+_OTHERS += ["#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#882255", "#999933", "#332288"]
 
 
 def grid(count: int, across: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:

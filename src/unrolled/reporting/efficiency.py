@@ -1,4 +1,4 @@
-"""Label-efficiency curves: the test score against the share of the labels."""
+"""Label-efficiency curves: the test score against the fraction of the labels."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
         means = [table.mean(system, table.lead) for table in own]
         spreads = [table.spread(system, table.lead) or 0 for table in own]
         ax.errorbar([t.fraction for t in own], means, spreads, fmt="o-", c=colour, label=system)
-    ax.set(xscale="log", xlabel="share of the training labels", ylabel=" ".join(whole.lead))
+    ax.set(xscale="log", xlabel="fraction of the training labels", ylabel=" ".join(whole.lead))
     ax.set_xticks([t.fraction for t in tables], [percent(t.fraction) for t in tables])
     ax.minorticks_off()
     ax.set_title(whole.title, fontsize="medium")
@@ -40,9 +40,9 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
         rows[-1] += [cell(table, s, table.lead) if s in table.values else "" for s in systems]
         rows[-1] += [gain_cell(table, s) if s in table.values else "" for s in compared]
     sentence = verdict(tables[0])
-    note = "Every share picks its weights on the whole dev set, and trains for more epochs."
+    note = "Every fraction picks its weights on the whole dev set, and trains for more epochs."
     return [
-        *(f"### {whole.task}: test {whole.metric} by share of the labels", ""),
+        *(f"### {whole.task}: test {whole.metric} by fraction of the labels", ""),
         *pipe_table(header, rows),
         *paragraph(sentence and f"With {percent(tables[0].fraction)}: i{sentence[1:]}"),
         *bullets([note]),

@@ -11,11 +11,11 @@ from unrolled.language.mixture import mixed
 from unrolled.language.scores import load_tokens
 from unrolled.reporting.figures import draw_training
 from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
-from unrolled.reporting.verdicts import judged
+from unrolled.reporting.settings import Comparison
+from unrolled.reporting.verdicts import compared
 from unrolled.scoring.bootstrap import paired_gain
 from unrolled.scoring.results import Results, Score
 from unrolled.scoring.tallies import Tallies
-from unrolled.settings.report import Comparison
 from unrolled.storage import read_json
 
 _ADAPTS = "**adapts at test time**"
@@ -97,7 +97,7 @@ class Models:
         )
         if gain is None or not all(abs(value) < 1e5 for value in gain):
             return ""
-        found = judged(gain, first, lower_is_better=True)
+        found = compared(gain, first, lower_is_better=True)
         return f"In test perplexity, {best} is {found}; the noise of training is not counted."
 
     def _tallies(self, system: str) -> Tallies:
@@ -119,7 +119,7 @@ class Models:
             with_other += f" ({_ADAPTS})"
         return {
             "system": system + f" ({_ADAPTS})" * row.score.adapts,
-            "share of text": f"{row.score.fraction:.0%}" * (row.score.fraction < 1),
+            "fraction of text": f"{row.score.fraction:.0%}" * (row.score.fraction < 1),
             "weights": f"{parameters / 1e6:.2f}M" * bool(parameters),
             "training time": _seconds(training),
             "an epoch": _seconds(training / epochs) if epochs else "",
@@ -159,7 +159,7 @@ class Models:
         return notes
 
 
-def samples(folders: list[Path]) -> list[str]:
+def samples(folders: list[Path], out: Path) -> list[str]:
     lines = []
     for path in (folder / "samples.json" for folder in folders):
         if path.exists():

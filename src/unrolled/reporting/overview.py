@@ -1,23 +1,21 @@
 """Several tasks in one table, and apart from it what was published for them."""
 
 from unrolled.reporting.markdown import bullets, cell, escape, gain_cell, paragraph, pipe_table
+from unrolled.reporting.settings import Overview
 from unrolled.reporting.summary import Table
 from unrolled.reporting.verdicts import outcome
-from unrolled.settings.report import Overview
-
-_PRETRAINED = ("word2vec", "bilm")
 
 
 def overview(tables: list[Table], settings: Overview | None) -> list[str]:
     if settings is None:
         return []
     tables = [table for task in settings.tasks for table in tables if table.task == task]
-    systems = [system for system in _PRETRAINED if any(system in t.values for t in tables)]
+    systems = list(dict.fromkeys(system for table in tables for system in table.pretrained))
     header = ["task", "test score", "random", *systems]
     header += [f"{system}: {part}" for system in systems for part in ("gain", "error reduction")]
     rows = [_row(table, systems) for table in tables]
     lines = ["## What pretraining buys", "", *pipe_table(header, rows, text_columns=2)]
-    lines += paragraph(_verdict(tables, systems[-1]) if systems else "")
+    lines += paragraph(" ".join(filter(None, (_verdict(tables, system) for system in systems))))
     lines += bullets(
         ["Gains are over random. Error reduction is the gain's share of 100 − random."]
     )

@@ -13,7 +13,6 @@ from unrolled.reporting.markdown import METHOD, PARSER, bullets, cell, short_com
 from unrolled.reporting.summary import Table
 from unrolled.reporting.verdicts import outcome, verdict
 
-_PRETRAINED = ("word2vec", "bilm")
 _ANSWERS = {
     "is a real gain": "Pretraining pays",
     "could be chance": "No sure gain from pretraining",
@@ -63,10 +62,10 @@ def write_page(
 
 def _finding(table: Table) -> Finding:
     best, answer = table.best(table.trained), ""
-    if pretrained := [system for system in _PRETRAINED if system in table.trained]:
+    if pretrained := list(table.pretrained):
         gain = table.interval(table.best(pretrained), "random")
         answer = _ANSWERS[outcome(gain)] if gain else ""
-    shown = dict.fromkeys(s for s in ("random", *_PRETRAINED, best) if s in table.trained)
+    shown = dict.fromkeys(s for s in ("random", *table.pretrained, best) if s in table.trained)
     scores = ", ".join(f"{system} {cell(table, system, table.lead)}" for system in shown)
     answer = answer or f"Best on dev: {best}"
     return Finding(table.title, answer, f"Test {table.metric}: {scores}.", verdict(table))

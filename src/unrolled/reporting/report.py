@@ -6,7 +6,9 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
+from unrolled.embeddings.folders import is_contextual
 from unrolled.job import Job
+from unrolled.kinds import imported
 from unrolled.reporting import analysis, gradients, language, vectors
 from unrolled.reporting.depth import depth_figure
 from unrolled.reporting.efficiency import label_curve
@@ -16,14 +18,13 @@ from unrolled.reporting.latex import latex_tables
 from unrolled.reporting.markdown import render, score_table, short_commit
 from unrolled.reporting.overview import overview
 from unrolled.reporting.page import write_page
+from unrolled.reporting.settings import Report
 from unrolled.reporting.spreadsheet import write_csv
 from unrolled.reporting.summary import Table, summarize
 from unrolled.reporting.translation import Translations, combines
-from unrolled.reporting.translators import translators
 from unrolled.scoring.best import best_models
-from unrolled.scoring.results import Results, Score
+from unrolled.scoring.results import Results, Score, results_in
 from unrolled.scoring.tallies import load_tallies
-from unrolled.settings.report import Report
 from unrolled.storage import read_json, write_json
 
 _PROVENANCE = ("commit", "finished", "seconds", "core_seconds", "inputs", "versions")
@@ -32,19 +33,25 @@ _PROVENANCE = ("commit", "finished", "seconds", "core_seconds", "inputs", "versi
 def write_report(
     job: Job,
     study: str,
-    folders: list[Path],
+    result_folders: list[Path],
     metrics: dict[str, str],
+    pretrained: dict[str, dict[str, Path]],
+    own_sections: dict[str, list[Path]],
     records: list[Path],
     settings: Report,
 ) -> None:
-    scored = {f: Results.load(f) for f in folders if (f / "metrics.json").exists()}
+    """``own_sections`` are the functions that stages name for their part, each with its folders."""
+    scored = results_in(result_folders)
     runs, tallied = list(scored.values()), [(run, load_tallies(f)) for f, run in scored.items()]
     singles = [entry for entry in tallied if not combines(entry[0])]
-    every_share = summarize(singles, metrics, settings.baselines)
-    by_task = {task: [table for table in every_share if table.task == task] for task in metrics}
+    every_fraction = summarize(singles, metrics, settings.baselines)
+    for table in every_fraction:
+        read = pretrained.get(table.task, {}).items()
+        table.pretrained = {s: is_contextual(folder) for s, folder in read if s in table.values}
+    by_task = {task: [table for table in every_fraction if table.task == task] for task in metrics}
     # The main table of a task is the one with the most labels that a model was trained on.
     tasks = [next((t for t in own if t.trained), own[0]) for own in by_task.values() if own]
-    tables = tasks + [table for table in every_share if table.task not in metrics]
+    tables = tasks + [table for table in every_fraction if table.task not in metrics]
     stages = {path.stem: read_json(path) for path in records}
     commits = sorted(
         {short_commit(stage["commit"]) for stage in stages.values() if stage["commit"]}
@@ -62,11 +69,11 @@ def write_report(
         sections += [translations.lengths(table, settings.lengths.get(table.task, []), out)]
         sections += [label_curve(by_task[table.task], out)]
         sections += [depth_figure(table, out), analysis.sweeps(table), analysis.errors(table)]
-    sections += [translations.ensembles(), translations.rescoring(), translators(folders, out)]
-    sections += [analysis.mixes(tasks, out), analysis.contexts(folders)]
-    sections += [models.tables(settings.tables, out), language.samples(folders)]
-    sections += [gradients.jacobians(folders, out), gradients.recall(tables, out)]
-    sections += [vectors.sizes(runs, out), vectors.neighbours(folders, settings.neighbours, out)]
+    sections += [translations.ensembles(), translations.rescoring()]
+    sections += [analysis.mixes(tasks, out), models.tables(settings.tables, out)]
+    sections += [imported(function)(folders, out) for function, folders in own_sections.items()]
+    sections += [gradients.recall(tables, out), vectors.sizes(runs, out)]
+    sections += [vectors.neighbours(result_folders, settings.neighbours, out)]
     # What is left: the biLMs' perplexities in both directions, and every score of word vectors.
     # Vectors that know no word of an English question set have only their coverage to show.
     others = [r for r in tallied if r[0].scores[0].system not in set(models.rows) - models.bilms]
@@ -122,8 +129,8 @@ def _headlines(tables: list[Table]) -> dict[str, Any]:
 
 def _with_most_labels(runs: list[Results], tasks: list[Table]) -> list[Results]:
     """The curve of a run on fewer labels would pass for a bad seed of the same system."""
-    shares = {table.task: table.fraction for table in tasks}
-    return [run for run in runs if any(s.fraction >= shares.get(s.task, 0) for s in run.scores)]
+    fractions = {table.task: table.fraction for table in tasks}
+    return [run for run in runs if any(s.fraction >= fractions.get(s.task, 0) for s in run.scores)]
 
 
 def _losses(runs: list[Results]) -> Iterable[dict[str, Any]]:

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Any
 
+from unrolled.kinds import TASKS, task_kind
 from unrolled.scoring.bootstrap import Gain, Runs, paired_gain
 from unrolled.scoring.results import Results
 from unrolled.scoring.tallies import Tallies, run_name
 
 Column = tuple[str, str]  # split, metric
-UNTRAINED = ("memorise", "copy", "majority", "overlap")
+UNTRAINED = tuple(dict.fromkeys(task_kind(name).baseline.system for name in TASKS))
 
 
 @dataclass
 class Table:
-    """One task on one data set, with one share of its labels."""
+    """One task on one data set, with one fraction of its labels."""
 
     task: str
     dataset: str
@@ -23,6 +24,8 @@ class Table:
     metric: str  # the one that leads
     fraction: float = 1
     chosen_baseline: str = ""
+    # The systems that show what pretraining is worth, each with whether it reads context.
+    pretrained: dict[str, bool] = field(default_factory=dict)
     # These three are by system.
     values: dict[str, dict[Column, list[float]]] = field(default_factory=dict)
     tallies: dict[str, Runs] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from unrolled.storage import read_json
 
 def translators(folders: list[Path], out: Path) -> list[str]:
     lines = []
-    for folder in (folder for folder in folders if (folder / "translators.json").exists()):
+    for folder in folders:
         found, name = read_json(folder / "translators.json"), folder.name
         lines += [f"## Inside the translators: {name}", ""]
         if found["translations"]:

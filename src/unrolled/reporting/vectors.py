@@ -9,9 +9,9 @@ from safetensors.numpy import load_file
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.reporting.canvas import colours_of, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, pipe_table
+from unrolled.reporting.settings import Neighbours
 from unrolled.scoring.results import Results
 from unrolled.scoring.word_vectors import nearest_words, unit_vectors
-from unrolled.settings.report import Neighbours
 
 
 def sizes(runs: list[Results], out: Path) -> list[str]:

@@ -3,8 +3,6 @@
 from unrolled.reporting.summary import Table
 from unrolled.scoring.bootstrap import Gain
 
-_RIVALS = ("word2vec", "layer0")  # what a contextual system should beat besides the baseline
-
 
 def interval(gain: Gain) -> str:
     return f"{gain.value:+.1f} [{gain.low:+.1f}, {gain.high:+.1f}]"
@@ -16,7 +14,7 @@ def outcome(gain: Gain, lower_is_better: bool = False) -> str:
     return "is a real gain" if (gain.low > 0) != lower_is_better else "is a real loss"
 
 
-def judged(gain: Gain, over: str, lower_is_better: bool = False) -> str:
+def compared(gain: Gain, over: str, lower_is_better: bool = False) -> str:
     return f"{interval(gain)} against {over}, which {outcome(gain, lower_is_better)}"
 
 
@@ -27,8 +25,10 @@ def verdict(table: Table, among: list[str] | None = None, over: str | None = Non
     if baseline is None or not others:
         return ""
     best = table.best(others)
-    rivals = dict.fromkeys([baseline, *(r for r in _RIVALS if r in others and r != best)])
-    found = [judged(gain, rival) for rival in rivals if (gain := table.interval(best, rival))]
+    # Besides the baseline, the best has to beat vectors that know no context: a probe's are layer0.
+    static = [s for s in others if s == "layer0" or table.pretrained.get(s) is False]
+    rivals = dict.fromkeys([baseline, *({table.best(static)} - {best} if static else ())])
+    found = [compared(gain, rival) for rival in rivals if (gain := table.interval(best, rival))]
     if not found:
         return ""
     single = any(

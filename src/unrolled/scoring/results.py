@@ -57,3 +57,10 @@ class Results:
 def run_folder(stage: Path, system: str, fraction: float, fold: int | None) -> Path:
     """Where a stage keeps the predictions of a run after its first."""
     return stage / "runs" / (f"{system}-{fraction:g}" + f"-fold{fold}" * (fold is not None))
+
+
+def results_in(folders: list[Path]) -> dict[Path, Results]:
+    """Of those stages' outputs that have scores."""
+    return {
+        folder: Results.load(folder) for folder in folders if (folder / "metrics.json").exists()
+    }

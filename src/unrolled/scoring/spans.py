@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from unrolled.data.tags import Span
+from unrolled.data.tags import WordSpan
 
-Spans = Sequence[Sequence[Span]]  # for each sentence
+Spans = Sequence[Sequence[WordSpan]]  # for each sentence
 
 
 def exact_scores(gold: Spans, predicted: Spans) -> dict[str, float]:
@@ -21,7 +21,9 @@ def overlap_scores(gold: Spans, predicted: Spans) -> dict[str, float]:
     return _pooled("proportional_", gold, predicted) | _pooled("binary_", gold, predicted)
 
 
-def span_counts(metric: str, gold: Sequence[Span], predicted: Sequence[Span]) -> list[float]:
+def span_counts(
+    metric: str, gold: Sequence[WordSpan], predicted: Sequence[WordSpan]
+) -> list[float]:
     """For one sentence: the predictions' credit and their number, then the same for gold."""
     counts: list[float] = []
     for own, other in ((predicted, gold), (gold, predicted)):
@@ -34,7 +36,7 @@ def span_counts(metric: str, gold: Sequence[Span], predicted: Sequence[Span]) ->
     return counts
 
 
-def _shared(a: Span, b: Span) -> int:
+def _shared(a: WordSpan, b: WordSpan) -> int:
     return max(0, min(a.end, b.end) - max(a.start, b.start)) if a.label == b.label else 0
 
 

@@ -1,6 +1,6 @@
 """What all settings share."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,3 +15,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+    # Keys that say how the work is done, and are no part of a stage's recipe.
+    incidental: ClassVar[tuple[str, ...]] = ()
+
+
+def between(least: int, value: float, most: int) -> int:
+    """To two significant digits."""
+    return min(max(least, round(float(f"{value:.2g}"))), most)

@@ -61,6 +61,8 @@ class TextSource(Source):
 
 
 class CorpusSettings(Settings):
+    incidental = ("workers",)
+
     text: Annotated[
         list[TextSource],
         BeforeValidator(lambda v: v if isinstance(v, list) else [v]),
@@ -83,39 +85,11 @@ class ColumnData(TaskSource):
     """Likewise."""
 
 
-class LabelledData(ColumnData):
-    format: Literal["auto", "conll", "conllu", "jsonl"] = "auto"
-    """See docs/data.md."""
-    field: Literal["upos", "xpos"] = "upos"
-    """For `conllu`: the universal tags, or the language's own."""
-
-
-class TaggedData(ColumnData):
-    format: Literal["auto", "conll", "conllu", "spans", "brat", "standoff", "mpqa", "opinions"] = (
-        "auto"
-    )
-    """See docs/data.md."""
+class MarkedData(ColumnData):
     text_column: str | None = None
     """For `spans`, the key of the text. Left out, the usual names are tried."""
     tag_names: list[str] = []
     """For `spans` whose tags are numbers: the tag that each number stands for, from 0."""
-    layer: Literal["dse", "ese"] = "dse"
-    """For `mpqa`: which expressions to tag."""
-    fold: Annotated[int, Field(ge=0, le=9)] = 0
-    """For `mpqa`: which of the ten standard folds, or with `folds` the first of them."""
-
-
-class ParallelData(TaskSource):
-    format: Literal["auto", "parallel", "table", "gettext"] = "auto"
-    """Two line-aligned files; TSV, CSV, JSONL or xlsx; or .po and .mo catalogs."""
-    languages: tuple[str, str] | None = None
-    """Source and target, which fill in `{language}` in file names, or name a table's columns."""
-    source_pieces: Annotated[int, Field(ge=300)] = 4000
-    """The most subwords for the source, 256 of which are single bytes."""
-    target_pieces: Annotated[int, Field(ge=300)] | None = None
-    """The same for the target. Left out, both sides share one vocabulary and one table."""
-    max_length: PositiveInt = 100
-    """Training pairs with more subwords on a side are dropped and counted."""
 
 
 class TableData(TaskSource):
@@ -123,46 +97,3 @@ class TableData(TaskSource):
     """Its name in the header, or its JSON key. Left out, the usual names are tried."""
     relabel: dict[Label, Label | None] = {}
     """New names for labels. `null` drops the examples that have one."""
-
-
-class ClassifiedData(TableData):
-    format: Literal["auto", "table", "trees"] = "auto"
-    """CSV, TSV, JSON or xlsx; or bracketed trees with a label on each phrase."""
-    text_column: str | None = None
-    """Likewise."""
-
-
-class InferenceData(TableData):
-    format: Literal["auto", "table"] = "auto"
-    """CSV, TSV, JSON or xlsx, which covers SICK and SNLI."""
-    premise_column: str | None = None
-    """Likewise."""
-    hypothesis_column: str | None = None
-    """Likewise."""
-
-
-class QuestionData(TaskSource):
-    format: Literal["auto", "squad"] = "auto"
-    """SQuAD 1.1's JSON."""
-
-
-class RoleData(TaskSource):
-    format: Literal["auto", "conll2012", "propbank"] = "auto"
-    """See docs/data.md."""
-
-
-class CoreferenceData(TaskSource):
-    format: Literal["auto", "conll2012"] = "auto"
-    """See docs/data.md."""
-
-
-TASK_DATA: dict[str, type[TaskSource]] = {
-    "tagging": TaggedData,
-    "labelling": LabelledData,
-    "translation": ParallelData,
-    "classification": ClassifiedData,
-    "entailment": InferenceData,
-    "answering": QuestionData,
-    "roles": RoleData,
-    "coreference": CoreferenceData,
-}

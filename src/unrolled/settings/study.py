@@ -1,26 +1,17 @@
-"""A study: one whole parameter file."""
+"""The part of a parameter file that all features share. Each adds sections of its own."""
 
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.data import CorpusSettings
-from unrolled.settings.embeddings import (
-    BiLMSettings,
-    Continued,
-    Pretrained,
-    Stacked,
-    Word2VecSettings,
-)
-from unrolled.settings.gradients import Jacobians, Recall
-from unrolled.settings.language import Adapted, LanguageModelSettings, Mixture, Samples
-from unrolled.settings.probes import Probes
-from unrolled.settings.report import Report
-from unrolled.settings.tasks import Averaged, TaskSettings
+from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
-from unrolled.settings.translation import Ensemble, Rescoring
+
+RANDOM = "random"  # the embedding that is none
 
 
 class Grid(Settings):
@@ -42,7 +33,18 @@ class Variant(Settings):
     """Settings that replace the task's."""
 
 
+class Pretrained(Settings):
+    path: Path = Field(alias="from")
+    """An embedding, ELMo's files, a file of vectors, or a task's model to train further."""
+    limit: PositiveInt | None = None
+    """For a text file: read only its first words, which are the commonest."""
+    zero_state: bool = False
+    """For ELMo's files: start each sentence from zero, with no warm-up."""
+
+
 class Study(Settings):
+    embedding_sections: ClassVar[tuple[str, ...]] = ()  # those whose entries are embeddings
+
     format: Literal[1] = 1
     """The version of this file's layout."""
     name: Name
@@ -53,32 +55,10 @@ class Study(Settings):
     files: dict[Name, Path] = {}
     """Your own files or folders, each under a name."""
     corpora: dict[Name, CorpusSettings] = {}
-    word2vec: dict[Name, Word2VecSettings] = {}
-    bilm: dict[Name, BiLMSettings] = {}
     pretrained: dict[Name, Pretrained] = {}
-    continued: dict[Name, Continued] = {}
-    """BiLMs that go on pretraining on a task's training text."""
-    stacks: dict[Name, Stacked] = {}
-    tasks: dict[Name, TaskSettings] = {}
+    tasks: dict[Name, Task] = {}
     grid: Grid
     variants: dict[Name, Variant] = {}
-    averaged: dict[Name, Averaged] = {}
-    """Baselines for classification: an MLP on the mean of the words' vectors."""
-    ensembles: dict[Name, Ensemble] = {}
-    """Translators that search together."""
-    rescoring: dict[Name, Rescoring] = {}
-    """N-best lists, ranked anew with weights that are tuned on dev."""
-    probes: Probes = Probes()
-    language_models: dict[Name, LanguageModelSettings] = {}
-    adapted: dict[Name, Adapted] = {}
-    """Language models that go on learning from dev or test while they score it."""
-    mixtures: dict[Name, Mixture] = {}
-    """Interpolations, with weights fitted on dev."""
-    samples: dict[Name, Samples] = {}
-    """Generated text for the report."""
-    jacobians: dict[Name, Jacobians] = {}
-    recall: dict[Name, Recall] = {}
-    report: Report = Report()
 
     @property
     def sources(self) -> list[str]:
@@ -86,30 +66,25 @@ class Study(Settings):
 
     @property
     def embeddings(self) -> list[str]:
-        made = [*self.word2vec, *self.bilm, *self.pretrained, *self.continued, *self.stacks]
-        return ["random", *made]
+        return [RANDOM, *(name for key in self.embedding_sections for name in getattr(self, key))]
 
     def parts(self, embedding: str) -> list[str]:
-        """The embeddings that a stack is made of in the end. Any other is its own only part."""
-        stack = self.stacks.get(embedding)
-        return [part for name in stack.of for part in self.parts(name)] if stack else [embedding]
+        """The embeddings that one is made of in the end. Most are their own only part."""
+        return [embedding]
+
+    def runs(self) -> list[Variant]:
+        """The variants, and the grid with its first seed. Each has its `system` filled in."""
+        named = [v.model_copy(update={"system": v.system or n}) for n, v in self.variants.items()]
+        grid, seed = product(self.grid.tasks, self.grid.embeddings), self.grid.seeds[0]
+        return [*(Variant(task=t, embedding=e, seed=seed, system=e) for t, e in grid), *named]
 
     def systems(self, task: str) -> list[str]:
         """Those that are trained on a task."""
-        named = [v.system or name for name, v in self.variants.items() if v.task == task]
-        return named + self.grid.embeddings * (task in self.grid.tasks)
+        return [str(run.system) for run in self.runs() if run.task == task]
 
-    def corpus_of(self, model: str) -> str:
-        """For a language model or an adapted one."""
-        trained = self.adapted[model].model if model in self.adapted else model
-        return self.language_models[trained].corpus
+    def tasks_of(self, kind: str) -> list[str]:
+        return [name for name, task in self.tasks.items() if task.kind == kind]
 
-    def mixed(self, name: str) -> dict[str, list[str]]:
-        """A mixture's rows, each with its members."""
-        mixture = self.mixtures[name]
-        rows = [[one, *mixture.models] for one in mixture.each]
-        return {"+".join(row): row for row in rows} or {name: mixture.models}
-
-    def varied(self, variant: Variant) -> TaskSettings:
+    def varied(self, variant: Variant) -> Task:
         """The variant's task with its changes made."""
         return self.tasks[variant.task].changed(variant.change)

@@ -10,6 +10,8 @@ Cell = Literal["lstm", "gru", "elman_sigmoid", "elman_tanh", "elman_relu", "irnn
 
 
 class Compute(Settings):
+    incidental = ("device", "threads", "checkpoint_seconds")
+
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` takes a CUDA GPU if there is one."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

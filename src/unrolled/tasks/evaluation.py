@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.data.examples import TaskData
 from unrolled.data.splits import groups
+from unrolled.data.task_data import TaskData
+from unrolled.kinds import task_kind
 from unrolled.scoring.results import Results, Score, run_folder
 from unrolled.scoring.tallies import Tallies, run_name, save_tallies
 from unrolled.storage import write_jsonl
-from unrolled.tasks.judges import JUDGES
+from unrolled.tasks.metric import metric_of
 
 SCORED = ("dev", "test")
-_UNITS = {"classification": "Texts", "entailment": "Pairs", "answering": "Questions"}
-_UNITS |= {"roles": "Predicates", "coreference": "Documents"}
 
 
 class Scoresheet:
@@ -39,14 +38,14 @@ class Scoresheet:
             examples, predicted = data.examples(split), predictions[split]
             rows = (vars(e) | {"predicted": p} for e, p in zip(examples, predicted, strict=True))
             write_jsonl(folder / f"{split}.jsonl", rows)
-            judge = JUDGES[about["kind"]](examples, self.metric)
-            for metric, value in judge.all_scores(predicted).items():
+            scorer = metric_of(about["kind"], examples, self.metric)
+            for metric, value in scorer.all_scores(predicted).items():
                 self.results.scores.append(Score(**run, split=split, metric=metric, value=value))
-        counts = np.array(judge.counts(predicted), np.float64)
+        counts = np.array(scorer.counts(predicted), np.float64)
         units = [counts[group].sum(0) for group in groups(examples).values()]
         self.tallies[run_name(system, fraction, about["fold"])] = np.stack(units)
         if first:
-            self.results.notes.extend([*_about(about), *judge.notes])
+            self.results.notes.extend([*_about(about), *scorer.notes])
 
     def save(self) -> None:
         self.results.save(self.folder)
@@ -55,7 +54,7 @@ class Scoresheet:
 
 def _about(about: dict[str, Any]) -> list[str]:
     sizes = ", ".join(f"{count:,} {split}" for split, count in about["examples"].items())
-    unit = _UNITS.get(about["kind"], "Sentences")
+    unit = task_kind(about["kind"]).unit
     folds = len(about.get("folds", []))
     notes = [f"{unit}{f' in the first of {folds} folds' if folds else ''}: {sizes}."]
     if labeller := about["labelled_by_model"]:

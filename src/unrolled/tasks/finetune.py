@@ -1,4 +1,4 @@
-"""The fine-tuning stage: one task, embedding and seed, over its folds and shares of the labels."""
+"""The fine-tuning stage: one task, embedding and seed, over its folds and fractions."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,20 +8,19 @@ import numpy as np
 import torch
 
 from unrolled.data.dataset import SPLITS
-from unrolled.data.examples import TaskData
+from unrolled.data.task_data import TaskData
+from unrolled.embeddings.folders import START, parts_of
 from unrolled.embeddings.interface import load_embedding
-from unrolled.embeddings.ready import START, parts_of
 from unrolled.job import CurvePoint, Job
+from unrolled.kinds import task_kind
 from unrolled.nn.scalar_mix import ScalarMix
-from unrolled.scoring.span_errors import span_errors
-from unrolled.settings.tasks import TaskSettings
+from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import Scoresheet
-from unrolled.tasks.head_start import started_from
-from unrolled.tasks.judges import JUDGES
-from unrolled.tasks.kinds import MODELS
-from unrolled.tasks.model import TaskModel
+from unrolled.tasks.metric import metric_of
+from unrolled.tasks.model import TaskNetwork, network_of
 from unrolled.tasks.objective import Supervised
+from unrolled.tasks.warm_start import warm_start
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 
@@ -33,7 +32,7 @@ def finetune(
     seed: int,
     data_folder: Path,
     embedding_folder: Path,
-    settings: TaskSettings,
+    settings: Task,
     compute: Compute,
 ) -> None:
     """The model and the curve that are kept are the first fold's, with the most labels."""
@@ -59,14 +58,14 @@ def finetune(
     sheet.save()
 
 
-def share_of(examples: list[Any], fraction: float, seed: int) -> list[Any]:
-    """The same for every embedding, and part of every larger share of the seed."""
+def fraction_of(examples: list[Any], fraction: float, seed: int) -> list[Any]:
+    """The same for every embedding, and part of every larger fraction of the seed."""
     order = np.random.default_rng(seed).permutation(len(examples))
     return [examples[i] for i in np.sort(order[: max(1, round(fraction * len(examples)))])]
 
 
 class Fitted(NamedTuple):
-    model: TaskModel[Any, Any]
+    model: TaskNetwork[Any, Any]
     curve: list[CurvePoint]
 
     def epochs(self) -> float:
@@ -88,10 +87,10 @@ class Trainer:
     seed: int
 
     def run(
-        self, settings: TaskSettings, fraction: float, logged: bool
+        self, settings: Task, fraction: float, logged: bool
     ) -> tuple[Fitted, dict[str, list[Any]], dict[str, Any]]:
         """The model, its predictions, and what was chosen or learned on the way."""
-        labelled = share_of(self.examples["train"], fraction, self.seed)
+        labelled = fraction_of(self.examples["train"], fraction, self.seed)
         dev, test, trials = self.examples["dev"], self.examples["test"], settings.trials()
         name, live = f"{self.data.about['fold']}-{fraction:g}", logged and len(trials) == 1
         scores: list[float] = []
@@ -99,14 +98,14 @@ class Trainer:
             tried = _lengthened(settings.changed(change), fraction)
             fitted = self._fit(f"{name}-{index}", tried, labelled, dev, live)
             found = fitted.model.predict(dev)
-            scores.append(JUDGES[settings.kind](dev, settings.metric).score(found))
+            scores.append(metric_of(settings.kind, dev, settings.metric).score(found))
             if index == np.argmax(scores):
                 kept, predictions = fitted, {"dev": found}
         for point in kept.curve if logged and not live else ():
             self.job.log(point)
         epochs = kept.epochs()
         if settings.refit:
-            labelled = labelled + share_of(dev, fraction, self.seed)
+            labelled = labelled + fraction_of(dev, fraction, self.seed)
             again = kept.model.task.changed({"training": {"epochs": epochs, "patience": None}})
             kept = kept._replace(model=self._fit(f"{name}-refit", again, labelled, [], False).model)
         predictions["test"] = kept.model.predict(test)
@@ -116,21 +115,21 @@ class Trainer:
         details["mixes"] = [mix.scalars.softmax(0).tolist() for mix in mixes]
         if len(trials) > 1:
             details["sweep"] = list(zip(trials, scores, strict=True))
-        if settings.kind == "tagging" and settings.metric == "f1":
-            details["errors"] = span_errors(labelled, test, predictions["test"])
+        kind = task_kind(settings.kind)
+        details |= kind.analysis(labelled, test, predictions["test"], settings.metric)
         return kept, predictions, details
 
     def _fit(
-        self, name: str, settings: TaskSettings, labelled: list[Any], dev: list[Any], live: bool
+        self, name: str, settings: Task, labelled: list[Any], dev: list[Any], live: bool
     ) -> Fitted:
         embedding = load_embedding(self.embedding, settings.model.unfreeze)
         torch.manual_seed(self.seed)
         if (self.embedding / START).exists():
-            model = started_from(self.embedding, settings, embedding, labelled)
+            model = warm_start(self.embedding, settings, embedding, labelled)
         else:
-            model = MODELS[settings.kind].create(settings, embedding, self.data, labelled)
+            model = network_of(settings.kind).create(settings, embedding, self.data, labelled)
         model.to(self.device)
-        # All the text, so that every fold, share and task that has it finds the same layers.
+        # All the text, so that every fold, fraction and task that has it finds the same layers.
         examples = (example for split in SPLITS for example in self.examples[split])
         text = [words for example in examples for words in model.sentences(example)]
         embedding.precompute(text, self.job.cache or self.job.scratch)
@@ -140,7 +139,7 @@ class Trainer:
         return Fitted(model, train(model, objective, settings.training, self.compute, job))
 
 
-def _lengthened(settings: TaskSettings, fraction: float) -> TaskSettings:
+def _lengthened(settings: Task, fraction: float) -> Task:
     """A hundredth of the labels gets ten times the epochs, and as many evaluations."""
     training, factor = settings.training, fraction**-0.5
     longer = {"epochs": training.epochs * factor}

@@ -1,20 +1,23 @@
 """What every task's model provides, and how its folder is saved and loaded."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import torch
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 from torch import Tensor, nn
 
 from unrolled.data import examples
 from unrolled.data.batching import map_batches
-from unrolled.data.examples import TaskData
-from unrolled.embeddings.folder import read_description, read_weights, save_model
-from unrolled.embeddings.interface import Embedding, load_embedding
+from unrolled.data.task_data import TaskData
+from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.errors import InputError
-from unrolled.settings.tasks import TaskSettings
+from unrolled.kinds import imported, task_kind
+from unrolled.model_folder import read_description, read_weights, save_model
+from unrolled.settings.tasks import Task
+from unrolled.tasks.raw_text import Record, Request
 
 Example = TypeVar("Example", bound=examples.Example)
 Prediction = TypeVar("Prediction")
@@ -23,25 +26,25 @@ _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
 _OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding"}
 
 
-class TaskModel(nn.Module, Generic[Example, Prediction]):
+class TaskNetwork(nn.Module, Generic[Example, Prediction]):
     prediction_tokens: ClassVar[int] = 2048  # in a batch
 
-    def __init__(self, settings: TaskSettings, embedding: Embedding) -> None:
+    def __init__(self, settings: Task, embedding: Embedder) -> None:
         super().__init__()
         self.task = settings
         self.embedding = embedding
 
     @classmethod
-    def create(cls, settings: Any, embedding: Embedding, data: TaskData, train: list[Any]) -> Self:
+    def create(cls, settings: Any, embedding: Embedder, data: TaskData, train: list[Any]) -> Self:
         """An untrained model, with vocabularies from the examples that it will train on."""
         raise NotImplementedError
 
     @classmethod
-    def read_parts(cls, settings: Any, embedding: Embedding, folder: Path) -> Self:
+    def read_parts(cls, settings: Any, embedding: Embedder, folder: Path) -> Self:
         """An untrained model, with the vocabularies that :meth:`write_parts` left."""
         raise NotImplementedError
 
-    def grown(self, settings: Any, embedding: Embedding, train: list[Any]) -> Self:
+    def grown(self, settings: Any, embedding: Embedder, train: list[Any]) -> Self:
         """An untrained model with this one's vocabularies first, and then any new entries."""
         raise NotImplementedError
 
@@ -91,6 +94,21 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
         lengths = [self.length(example) for example in examples]
         return map_batches(self.confident_batch, examples, lengths, self.prediction_tokens)
 
+    def request(self, record: Any, name: str) -> Request:
+        """For raw text. A record that lacks something is a ValueError."""
+        kind = task_kind(self.task.kind)
+        if not isinstance(record, dict) or not all(
+            isinstance(record.get(f), str) for f in kind.fields
+        ):
+            raise ValueError(
+                f"should be a JSON object with text under {' and '.join(kind.fields)}."
+            )
+        return kind.request(record, self.task.data.language, name)
+
+    def respond(self, requests: list[Request]) -> list[Record]:
+        found = iter(self.predict_with_confidence([one for own, _ in requests for one in own]))
+        return [show(list(islice(found, len(own)))) for own, show in requests]
+
     def confident_batch(self, batch: list[Example]) -> list[tuple[Any, Any]]:
         """Each prediction with its probability, or with None if the model gives none."""
         return [(found, None) for found in self.predict_batch(batch, quick=False)]
@@ -113,9 +131,9 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
 
     @classmethod
     def load(cls, folder: Path, embedding_folder: Path | None = None) -> Self:
-        saved = read_description(folder)["settings"]
+        saved = read_description(folder)
         try:
-            settings: TaskSettings = TypeAdapter(TaskSettings).validate_python(saved)
+            settings = task_kind(saved["kind"]).settings.model_validate(saved["settings"])
         except ValidationError as error:
             problem = "has settings that this release does not know. Upgrade unrolled."
             raise InputError(folder / "model.json", None, problem) from error
@@ -126,3 +144,7 @@ class TaskModel(nn.Module, Generic[Example, Prediction]):
         pretrained = {k: v for k, v in model.state_dict().items() if _PRETRAINED in k}
         model.load_state_dict(read_weights(folder) | pretrained)
         return model.eval()
+
+
+def network_of(kind: str) -> type[TaskNetwork[Any, Any]]:
+    return imported(f"tasks.{kind}.model:{task_kind(kind).network}")

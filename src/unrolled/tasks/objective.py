@@ -5,20 +5,20 @@ from typing import Any
 from torch import Tensor
 
 from unrolled.data.batching import Batch, shuffled_batches, sorted_batches
-from unrolled.tasks.judges import JUDGES
-from unrolled.tasks.model import TaskModel
+from unrolled.tasks.metric import metric_of
+from unrolled.tasks.model import TaskNetwork
 
 
 class Supervised:
     """With no ``dev``, every score is zero, and the loop then keeps the last weights."""
 
     def __init__(
-        self, model: TaskModel[Any, Any], train: list[Any], dev: list[Any], seed: int
+        self, model: TaskNetwork[Any, Any], train: list[Any], dev: list[Any], seed: int
     ) -> None:
         self.model, self.dev, self.seed = model, dev, seed
         self.train = [piece for example in train for piece in model.pieces(example)]
         self.lengths = [model.length(example) for example in self.train]
-        self.judge = JUDGES[model.task.kind](dev, model.task.metric) if dev else None
+        self.scorer = metric_of(model.task.kind, dev, model.task.metric) if dev else None
 
     def batches(self, epoch: int) -> list[Batch]:
         tokens = self.model.task.training.batch_tokens
@@ -28,7 +28,7 @@ class Supervised:
         return self.model.loss([self.train[index] for index in batch]), None
 
     def evaluate(self) -> tuple[float, dict[str, float]]:
-        if self.judge is None:
+        if self.scorer is None:
             return 0, {}
         lengths = [self.model.length(example) for example in self.dev]
         total, predicted = 0.0, dict[int, Any]()
@@ -36,5 +36,5 @@ class Supervised:
             loss, found = self.model.assess([self.dev[index] for index in batch])
             total += loss.item() * sum(lengths[index] for index in batch)
             predicted.update(zip(batch.tolist(), found, strict=True))
-        score = self.judge.score([predicted[index] for index in range(len(self.dev))])
+        score = self.scorer.score([predicted[index] for index in range(len(self.dev))])
         return score, {"loss": total / sum(lengths), self.model.task.metric: score}

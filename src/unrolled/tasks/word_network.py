@@ -1,79 +1,122 @@
-"""What the tagger and the labeller share: a deep network that scores every tag for every word."""
+"""What the models that read words share: their inputs, their labels, and the files for both."""
 
-from bisect import bisect_left
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from unrolled.data.examples import Labelled, Sentence
-from unrolled.settings.models import LabellerModel
-from unrolled.tasks.model import Prediction
-from unrolled.tasks.word_model import WordModel, recurrent
+from unrolled.data.task_data import TaskData
+from unrolled.data.vocabulary import UNKNOWN, Vocabulary
+from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.words import Words
+from unrolled.errors import UserError
+from unrolled.nn.characters import CharacterCNN, spell
+from unrolled.nn.dropout import Dropout
+from unrolled.nn.lookup import LookupTable
+from unrolled.nn.recurrent import OneWay, Stack, bidirectional
+from unrolled.nn.shapes import pad_rows
+from unrolled.settings.models import Network
+from unrolled.storage import read_json, write_json
+from unrolled.tasks.model import Example, Prediction, TaskNetwork
 
-Example = TypeVar("Example", Sentence, Labelled)
 
+class WordNetwork(TaskNetwork[Example, Prediction]):
+    def __init__(
+        self, settings: Any, embedding: Embedder, vocabulary: Vocabulary, labels: list[str]
+    ) -> None:
+        super().__init__(settings, embedding)
+        self.settings = model = settings.model
+        self.vocabulary, self.labels = vocabulary, labels
+        width = model.word_size + embedding.width
+        if model.word_size:
+            self.table = LookupTable(len(vocabulary), model.word_size, spread=0.1, sparse=True)
+        if spelling := model.characters:
+            self.characters = CharacterCNN(**spelling.model_dump(exclude={"max_bytes"}))
+            width += self.characters.width
+        if not width:
+            raise UserError("The model has no input. Set `word_size`, or use another embedding.")
+        self.projection = nn.Linear(width, model.projection) if model.projection else None
+        self.width: int = model.projection or width
+        self.dropout = Dropout(model.dropout)
+        self.build()
 
-class WordNetwork(WordModel[Example, list[Prediction]]):
     def build(self) -> None:
-        model, self.tags = self.settings, self.tag_set()
-        self.hidden = _fitting(model, self.width, len(self.tags)) if model.budget else model.hidden
-        self.stack, self.output = _layers(model, self.width, self.hidden, len(self.tags))
-
-    def tag_set(self) -> list[str]:
-        return self.labels
-
-    def read(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
-        """What the first layer reads, and the lengths."""
-        return self.inputs([example.words for example in batch])
-
-    def losses(self, scores: Tensor, batch: list[Example]) -> Tensor:
-        """Their sum is the batch's."""
+        """Add the layers that read :meth:`inputs`."""
         raise NotImplementedError
 
-    def decode(self, scores: Tensor, lengths: Tensor) -> list[list[Prediction]]:
-        raise NotImplementedError
+    @classmethod
+    def create(cls, settings: Any, embedding: Embedder, data: TaskData, train: list[Any]) -> Self:
+        words, labels = _met(train, settings.model.min_count)
+        return cls(settings, embedding, Vocabulary(words, lowercase=True), labels)
 
-    def shape(self) -> dict[str, Any]:
-        written = self.settings.model_dump(include={"layers", "bidirectional", "budget"})
-        return written | {"hidden": self.hidden, "weights": _count((self.stack, self.output))}
+    @classmethod
+    def read_parts(cls, settings: Any, embedding: Embedder, folder: Path) -> Self:
+        labels = read_json(folder / "labels.json")["labels"]
+        return cls(settings, embedding, Vocabulary.load(folder), labels)
 
-    def forward(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
-        """A score for each tag, (batch, time, tags), and the lengths."""
-        x, lengths = self.read(batch)
-        return self.output(self.dropout(self.stack(x, lengths))).float(), lengths
+    def grown(self, settings: Any, embedding: Embedder, train: list[Any]) -> Self:
+        words, labels = _met(train, settings.model.min_count)
+        words = list(dict.fromkeys([*self.vocabulary.words, *words]))
+        labels = list(dict.fromkeys([*self.labels, *labels]))
+        return type(self)(settings, embedding, Vocabulary(words, lowercase=True), labels)
 
-    def loss(self, batch: list[Example]) -> Tensor:
-        scores, lengths = self(batch)
-        return self.losses(scores, batch).sum() / lengths.sum()
+    def write_parts(self, folder: Path) -> None:
+        self.vocabulary.save(folder)
+        write_json(folder / "labels.json", {"labels": self.labels})
 
-    def assess(self, batch: list[Example]) -> tuple[Tensor, list[list[Prediction]]]:
-        scores, lengths = self(batch)
-        return self.losses(scores, batch).sum() / lengths.sum(), self.decode(scores, lengths)
+    def inputs(self, sentences: list[list[str]]) -> tuple[Tensor, Tensor]:
+        """(sentences, time, width), and their lengths. An empty sentence is one blank word."""
+        words, parts = Words([sentence or [""] for sentence in sentences], self.device), []
+        if self.settings.word_size:
+            known = torch.tensor(self.vocabulary.ids(words.distinct), device=words.device)
+            ids = known[words.index]
+            if self.training:
+                dropped = torch.rand(ids.shape, device=ids.device) < self.settings.word_dropout
+                ids = ids.masked_fill(dropped, UNKNOWN)
+            parts.append(self.table(ids))
+        parts.append(self.embedding(words))
+        if self.settings.characters:
+            spellings = pad_rows(spell(words.distinct, self.settings.characters.max_bytes))
+            spelt = self.characters(spellings.to(words.device))
+            parts.append(words.spread(F.layer_norm(spelt, spelt.shape[1:])))
+        if torch.is_autocast_enabled("cpu"):  # the layers would round them anyway
+            parts = [part.bfloat16() for part in parts]
+        x = torch.cat(parts, -1)
+        return self.projection(self.dropout(x)) if self.projection else x, words.lengths
 
-    def predict_batch(self, batch: list[Example], quick: bool) -> list[list[Prediction]]:
-        found = zip(batch, self.decode(*self(batch)), strict=True)
-        return [own if example.words else [] for example, own in found]
+    def shared_inputs(self, sentences: list[list[str]]) -> tuple[Tensor, Tensor]:
+        """The same, for a batch that repeats sentences. Each is read once."""
+        distinct: dict[tuple[str, ...], int] = {}
+        rows = [distinct.setdefault(tuple(words), len(distinct)) for words in sentences]
+        x, lengths = self.inputs([list(words) for words in distinct])
+        index = torch.tensor(rows, device=self.device)
+        return x.index_select(0, index), lengths[index]
+
+    def label_loss(self, scores: Tensor, labels: list[str]) -> Tensor:
+        """The mean cross-entropy. A label that the model lacks counts for nothing."""
+        ids = {label: index for index, label in enumerate(self.labels)}
+        wanted = torch.tensor([ids.get(label, -1) for label in labels], device=self.device)
+        return F.cross_entropy(scores, wanted, ignore_index=-1, reduction="sum") / len(labels)
+
+    def likeliest(self, scores: Tensor) -> list[tuple[str, float]]:
+        """Each row's label with its probability."""
+        chances, ids = scores.softmax(-1).max(-1)
+        return [(self.labels[i], p) for i, p in zip(ids.tolist(), chances.tolist(), strict=True)]
 
 
-def _layers(
-    model: LabellerModel, width: int, hidden: int, tags: int
-) -> tuple[nn.Module, nn.Linear]:
-    stack = recurrent(model, width, model.bidirectional, hidden=hidden)
-    return stack, nn.Linear(hidden * (1 + model.bidirectional), tags)
+def _met(train: list[Any], min_count: int) -> tuple[list[str], list[str]]:
+    """The words and the labels of the examples."""
+    words = (word for example in train for words in example.sentences for word in words)
+    labels = {label for example in train for label in getattr(example, "labels", ())}
+    return Vocabulary.counted(words, min_count).words, sorted(labels)
 
 
-def _count(modules: tuple[nn.Module, ...]) -> int:
-    return sum(weight.numel() for module in modules for weight in module.parameters())
-
-
-def _fitting(model: LabellerModel, width: int, tags: int) -> int:
-    """The number of units that comes nearest to the budget."""
-    budget = model.budget or 0
-
-    def weights(hidden: int) -> int:
-        with torch.device("meta"):
-            return _count(_layers(model, width, hidden, tags))
-
-    above = 1 + bisect_left(range(1, int(budget**0.5) + 1), budget, key=weights)
-    return min((max(1, above - 1), above), key=lambda hidden: abs(weights(hidden) - budget))
+def recurrent(model: Network, width: int, both_ways: bool = True, **changes: int) -> nn.Module:
+    """Layers that take (batch, time, width) and the lengths. ``changes`` replace settings."""
+    model = model.model_copy(update=changes)
+    shape = (model.cell, width, model.hidden, model.layers, model.dropout, model.residual)
+    if both_ways:
+        return bidirectional(*shape, model.learned_start)
+    return OneWay(Stack(*shape, model.learned_start))

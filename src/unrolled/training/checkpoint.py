@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.job import CurvePoint
-from unrolled.training import team
+from unrolled.training import process_group
 from unrolled.training.checkpoint_files import last_checkpoint, next_checkpoint
 from unrolled.training.optimizer import Optimizer
 
@@ -34,15 +34,15 @@ def trainable_weights(model: nn.Module) -> dict[str, Tensor]:
 
 
 def save(path: Path, model: nn.Module, optimizer: Optimizer, progress: Progress) -> None:
-    """The whole team's state is one file, so its processes cannot resume from different steps."""
+    """The state of all processes is one file, so they cannot resume from different steps."""
     device = optimizer.weights[0].device
     own = {
         "carried": {part: _on_cpu(state) for part, state in progress.carried.items()},
         "random": torch.get_rng_state(),
         "gpu_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
     }
-    everyone = team.gathered(own)
-    if team.leads():
+    everyone = process_group.all_gather(own)
+    if process_group.is_main():
         state = {
             "weights": {n: w.detach() for n, w in model.named_parameters() if w.requires_grad},
             "optimizer": optimizer.state_dict(),
@@ -55,15 +55,19 @@ def save(path: Path, model: nn.Module, optimizer: Optimizer, progress: Progress)
 
 def restore(path: Path, model: nn.Module, optimizer: Optimizer) -> Progress:
     """Load the checkpoint into the model and optimizer, if there is one."""
-    if not (last := team.leaders(last_checkpoint(path) if team.leads() else None)):
-        if not team.leads():  # the same first weights, but dropout and samples of its own
-            torch.manual_seed(torch.initial_seed() + 1_000_003 * team.rank())
+    if not (
+        last := process_group.broadcast(last_checkpoint(path) if process_group.is_main() else None)
+    ):
+        if (
+            not process_group.is_main()
+        ):  # the same first weights, but dropout and samples of its own
+            torch.manual_seed(torch.initial_seed() + 1_000_003 * process_group.rank())
         return Progress()
     device = optimizer.weights[0].device
     state = torch.load(last, map_location=device, weights_only=True)
     model.load_state_dict(state["weights"], strict=False)
     optimizer.load_state_dict(state["optimizer"])
-    own = state["processes"][team.rank()]
+    own = state["processes"][process_group.rank()]
     torch.set_rng_state(own["random"].cpu())
     if device.type == "cuda" and own["gpu_random"] is not None:
         torch.cuda.set_rng_state(own["gpu_random"].cpu(), device)

@@ -1,18 +1,24 @@
 """Where a job runs, and in what precision."""
 
 import ctypes
+import itertools
 import os
 import platform
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 import torch
 from filelock import FileLock, Timeout
 
 from unrolled.errors import UserError
+from unrolled.gpus import listed_gpus
 from unrolled.settings.training import Compute
+
+_ADVICE = "Install a build of torch that suits it, or hide it with CUDA_VISIBLE_DEVICES=-1."
 
 
 @contextmanager
@@ -22,13 +28,62 @@ def claim_device(compute: Compute, seed: int) -> Iterator[torch.device]:
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
     _reuse_freed_memory()
-    if compute.device != "cpu" and torch.cuda.is_available():
-        with _free_gpu(torch.cuda.device_count()) as index, torch.cuda.device(index):
-            yield torch.device("cuda", index)
+    if count := usable_gpus(compute):
+        with _free_gpu(count) as index, torch.cuda.device(index), without_tf32():
+            if not (fault := _fault_of(torch.device("cuda", index))):
+                yield torch.device("cuda", index)
+                return
+        _do_without_gpu(compute, fault)
+    yield torch.device("cpu")
+
+
+def usable_gpus(compute: Compute) -> int:
+    if compute.device == "cpu":
+        return 0
+    if torch.cuda.is_available():
+        return torch.cuda.device_count()
+    if listed_gpus():
+        _do_without_gpu(compute, "it is built for CPUs, or for another driver")
     elif compute.device == "cuda":
         raise UserError("compute.device is `cuda`, but torch finds no GPU. Use `auto` or `cpu`.")
-    else:
-        yield torch.device("cpu")
+    return 0
+
+
+def named_device(name: str) -> torch.device:
+    """One that a program asks for by torch's name, if models can run on it."""
+    if str(name).startswith("mps"):
+        raise UserError(f"device='{name}' is not supported: Apple's GPUs lack float64. Use 'cpu'.")
+    if fault := _fault_of(name):
+        raise UserError(f"device='{name}' cannot be used here ({fault}). Use 'cpu'.")
+    return torch.device(name)
+
+
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """By default cuDNN rounds float32 to ten bits, in recurrent layers and in convolutions."""
+    cudnn = torch.backends.cudnn
+    before = cudnn.rnn.fp32_precision == "tf32"  # reading `allow_tf32` can raise
+    try:
+        cudnn.allow_tf32 = False
+        yield
+    finally:
+        cudnn.allow_tf32 = before
+
+
+def _fault_of(device: str | torch.device) -> str:
+    """torch counts a GPU as available even if it has no kernels for it. Only running one tells."""
+    try:
+        torch.ones(1, device=device).add(1).cpu()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().partition("\n")[0]
+    return ""
+
+
+def _do_without_gpu(compute: Compute, fault: str) -> None:
+    problem = f"torch {torch.__version__} cannot run on this machine's GPU ({fault})."
+    if compute.device == "cuda":
+        raise UserError(f"{problem} Install a build of torch that suits it, or set `device: cpu`.")
+    print(f"warning: {problem} Using the CPU. {_ADVICE}", file=sys.stderr)
 
 
 def mixed_precision(compute: Compute, device: torch.device) -> torch.autocast:
@@ -55,19 +110,27 @@ def has_bfloat16(device: torch.device) -> bool:
 
 @contextmanager
 def _free_gpu(count: int) -> Iterator[int]:
-    """The first GPU that no other job of this user holds. If all are held, share the first."""
-    if "SLURM_JOB_ID" in os.environ:  # the scheduler has chosen, and numbers each job's from 0
-        yield int(os.environ.get("LOCAL_RANK", 0))
-        return
+    """One that the fewest of this user's jobs hold, and no other process of this job.
+
+    Slurm numbers the GPUs of each allocation from 0, so each has locks of its own.
+    """
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    names = visible.split(",") if visible else [str(index) for index in range(count)]
-    for index, name in enumerate(names[:count]):
-        lock = FileLock(Path(tempfile.gettempdir(), f"unrolled-{os.getuid()}-gpu-{name}.lock"))
-        try:
-            held = lock.acquire(blocking=False)
-        except Timeout:
-            continue
-        with held:
-            yield index
-        return
-    yield 0
+    names = (visible.split(",") if visible else list(map(str, range(count))))[:count]
+    scope = f"unrolled-{os.getuid()}-{os.environ.get('SLURM_JOB_ID', 'gpu')}"
+    ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    if ranks > count:
+        raise UserError(
+            f"There are only {count} GPUs for {ranks} processes. Lower `training.processes`."
+        )
+    launcher = [f"of-{os.getppid()}"] * (ranks > 1)  # a job's processes have one parent
+    for sharers in itertools.count():
+        for index, name in enumerate(names):
+            with ExitStack() as held:
+                try:
+                    for mark in (*launcher, sharers):
+                        path = Path(tempfile.gettempdir(), f"{scope}-{quote(name, '')}-{mark}.lock")
+                        held.enter_context(FileLock(path, blocking=False))
+                except Timeout:
+                    continue
+                yield index
+                return

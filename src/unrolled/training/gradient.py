@@ -1,4 +1,4 @@
-"""A batch's gradient, added up over its parts and over the team's processes."""
+"""A batch's gradient, added up over its parts and over the processes."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from unrolled.training import team
+from unrolled.training import process_group
 from unrolled.training.optimizer import Optimizer
 
 
@@ -31,7 +31,7 @@ class Gradient:
         self.count = getattr(optimizer.settings, "accumulate", 1)
         self.divisible = isinstance(objective, Divisible)
         self.shared = None
-        if team.size() > 1:
+        if process_group.world_size() > 1:
             dense = [weight for weight in optimizer.weights if weight not in set(self.tables)]
             self.shared = DistributedDataParallel(_Weights(dense), find_unused_parameters=True)
 
@@ -39,7 +39,7 @@ class Gradient:
         """This process's."""
         if not self.divisible:
             return [Part(batch, 1.0)]
-        first, total = team.rank() * self.count, team.size() * self.count
+        first, total = process_group.rank() * self.count, process_group.world_size() * self.count
         return [self.objective.part(batch, first + own, total) for own in range(self.count)]
 
     def add(self, parts: list[Part], carried: dict[int, Any]) -> Tensor:
@@ -50,7 +50,9 @@ class Gradient:
             def loss(index: int = index, part: Part = part) -> Tensor:
                 with self.precision:
                     mean, carried[index] = self.objective.loss(part.inputs, carried.get(index))
-                return mean * (part.share * team.size())  # the team's gradients are averaged
+                return mean * (
+                    part.share * process_group.world_size()
+                )  # the team's gradients are averaged
 
             more = index + 1 < len(parts)
             with self.shared.no_sync() if self.shared and more else nullcontext():
@@ -58,7 +60,7 @@ class Gradient:
                 torch.autograd.backward(losses[-1])
         for table in self.tables if self.shared else []:
             table.grad = _mean_rows(table.grad)
-        return torch.stack(losses).detach().sum() / team.size()
+        return torch.stack(losses).detach().sum() / process_group.world_size()
 
 
 class _Weights(nn.Module):
@@ -76,8 +78,10 @@ def _mean_rows(gradient: Any) -> Tensor:
     """The team's mean of a sparse gradient, which NCCL cannot take by itself."""
     gradient = gradient.coalesce()
     own = gradient.indices()[0]
-    rows = torch.cat([other.to(own.device) for other in team.gathered(own.cpu())]).unique()
+    rows = torch.cat(
+        [other.to(own.device) for other in process_group.all_gather(own.cpu())]
+    ).unique()
     values = gradient.values().new_zeros(len(rows), gradient.shape[1])
-    values[torch.searchsorted(rows, own)] = gradient.values() / team.size()
+    values[torch.searchsorted(rows, own)] = gradient.values() / process_group.world_size()
     distributed.all_reduce(values)
     return torch.sparse_coo_tensor(rows[None], values, gradient.shape, check_invariants=False)

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from unrolled.errors import UserError
 from unrolled.job import CurvePoint, Job
 from unrolled.settings.training import Compute, Training
-from unrolled.training import checkpoint, team
+from unrolled.training import checkpoint, process_group
 from unrolled.training.checkpoint import Progress
 from unrolled.training.device import mixed_precision
 from unrolled.training.gradient import Gradient
@@ -48,7 +48,7 @@ def train(
     parts, saved_at = next(batches), time.monotonic()
 
     model.train()
-    with progress_bar(job.title, progress.step, total, shown=team.leads()) as bar:
+    with progress_bar(job.title, progress.step, total, shown=process_group.is_main()) as bar:
         while not progress.finished:
             started = time.process_time()
             if progress.step % per_epoch == 0:
@@ -56,7 +56,7 @@ def train(
             loss = gradient.add(parts, progress.carried)
             parts = next(batches)  # while a GPU is still at work
             norm = optimizer.step((progress.step + 0.5) / total)
-            reports = team.gathered((loss.item(), time.monotonic() - saved_at))
+            reports = process_group.all_gather((loss.item(), time.monotonic() - saved_at))
             progress.losses.append(sum(share for share, _ in reports))
             progress.largest_norm = max(progress.largest_norm, norm)
             progress.step += 1
@@ -78,7 +78,7 @@ def train(
             if progress.finished or reports[0][1] >= compute.checkpoint_seconds:
                 checkpoint.save(path, model, optimizer, progress)
                 saved_at = time.monotonic()
-    spent = progress.core_seconds * team.size()
+    spent = progress.core_seconds * process_group.world_size()
     job.core_seconds["training"] = job.core_seconds.get("training", 0) + spent
     model.load_state_dict(progress.best_weights, strict=False)
     model.eval()
@@ -108,7 +108,9 @@ def _evaluate(
     model.load_state_dict(progress.average, strict=False)
     model.eval()
     with torch.no_grad():
-        score, figures = team.leaders(objective.evaluate() if team.leads() else (0.0, {}))
+        score, figures = process_group.broadcast(
+            objective.evaluate() if process_group.is_main() else (0.0, {})
+        )
     model.train()
     score = -math.inf if math.isnan(score) else score
     progress.evaluations_since_best += 1

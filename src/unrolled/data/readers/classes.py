@@ -1,17 +1,13 @@
-"""Texts, and pairs of texts, that have one label each."""
+"""Tables that have one label a row."""
 
 from collections import Counter
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
-from unrolled.data.examples import Classified, Inference
 from unrolled.data.readers.records import TEXT_KEYS
-from unrolled.data.readers.table import NoHeader, read_grid, read_table
-from unrolled.data.readers.trees import read_trees
-from unrolled.data.tokenizer import unit_of, words
-from unrolled.settings.data import ClassifiedData, InferenceData, TableData
+from unrolled.data.readers.table import read_table
+from unrolled.settings.data import TableData
 
-Example = TypeVar("Example", Classified, Inference)
 NAMES = {
     "text_column": TEXT_KEYS,
     "premise_column": ["premise", "sentence1", "sentence_A"],
@@ -23,36 +19,6 @@ NAMES = {
 }
 
 
-def read_classified(path: Path, settings: ClassifiedData, notes: Counter[str]) -> list[Classified]:
-    if settings.format == "trees":
-        texts = read_trees(path, settings.encoding)
-        for text in texts:
-            labels = (settings.relabel.get(span.label, span.label) for span in text.phrases)
-            renamed = zip(text.phrases, labels, strict=True)
-            text.phrases = [span._replace(label=label) for span, label in renamed if label]
-    else:
-        try:
-            rows = _cells(path, settings, notes, "text_column", "label_column")
-        except NoHeader:
-            named = settings.text_column or settings.label_column
-            grid = [] if named else [cells for _, cells in read_grid(path, settings.encoding)]
-            if (column := label_column(grid)) is None:
-                raise
-            rows = [[cells[1 - column], cells[column]] for cells in grid]
-            if " " not in rows[0][0] and all(label != rows[0][1] for _, label in rows[1:]):
-                notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
-        unit = unit_of(settings.language)
-        texts = [Classified(words(text, unit), label) for text, label in rows]
-    return _usable(texts, settings.relabel, notes)
-
-
-def read_inferences(path: Path, settings: InferenceData, notes: Counter[str]) -> list[Inference]:
-    rows = _cells(path, settings, notes, "premise_column", "hypothesis_column", "label_column")
-    unit = unit_of(settings.language)
-    pairs = [Inference(words(a, unit), words(b, unit), label) for a, b, label in rows]
-    return _usable(pairs, {"-": None} | settings.relabel, notes)  # SNLI's mark for no agreement
-
-
 def label_column(rows: list[list[str]]) -> int | None:
     """Of two columns with no header: the one with few values."""
     if not rows or any(len(cells) != 2 for cells in rows):
@@ -62,14 +28,16 @@ def label_column(rows: list[list[str]]) -> int | None:
     return few[0] if few else None
 
 
-def _cells(path: Path, settings: TableData, notes: Counter[str], *keys: str) -> list[list[str]]:
+def named_cells(
+    path: Path, settings: TableData, notes: Counter[str], *keys: str
+) -> list[list[str]]:
     columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
     return [cells for _, cells in read_table(path, settings.encoding, columns, notes)]
 
 
-def _usable(
-    examples: list[Example], relabel: dict[str, str | None], notes: Counter[str]
-) -> list[Example]:
+def relabelled(
+    examples: list[Any], relabel: dict[str, str | None], notes: Counter[str]
+) -> list[Any]:
     kept = []
     for example in examples:
         if not (example.label and all(example.sentences)):

@@ -9,20 +9,15 @@ from unrolled.data.readers.lines import read_lines
 from unrolled.data.tags import TAG, to_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
-from unrolled.settings.data import LabelledData
 
 _COLUMNS = {"upos": 3, "xpos": 4, "misc": 9}
 _ENTITY = re.compile(r"(?:^|\|)(?:NER?|name|Entity)=([^|]+)", re.IGNORECASE)
 
 
-def read_conllu(path: Path, settings: LabelledData) -> list[Labelled]:
-    return _read(path, settings.encoding, settings.field)
-
-
 def read_conllu_spans(path: Path, encoding: str) -> list[Sentence]:
     """Treebanks keep their entities in the last column, as in ``NER=B-PER``."""
     sentences = []
-    for one in _read(path, encoding, "misc"):
+    for one in read_conllu(path, encoding, "misc"):
         tags = [found[1] if (found := _ENTITY.search(cell)) else cell for cell in one.labels]
         spans = to_spans([tag if TAG.fullmatch(tag) else "O" for tag in tags])
         sentences.append(Sentence(one.words, spans, one.document))
@@ -32,7 +27,7 @@ def read_conllu_spans(path: Path, encoding: str) -> list[Sentence]:
     return sentences
 
 
-def _read(path: Path, encoding: str, field: str) -> list[Labelled]:
+def read_conllu(path: Path, encoding: str, field: str = "upos") -> list[Labelled]:
     sentences = [Labelled([])]
     documents, column = 0, _COLUMNS[field]
     for number, line in read_lines(path, encoding):

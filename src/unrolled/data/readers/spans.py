@@ -11,7 +11,7 @@ from unrolled.data.readers.records import Record, read_records, text_of
 from unrolled.data.tags import TAG, to_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
-from unrolled.settings.data import TaggedData
+from unrolled.settings.data import MarkedData
 
 _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
 _WORD_KEYS = ("tokens", "words")
@@ -19,7 +19,7 @@ _TAG_KEYS = ("ner_tags", "bio_tags", "tags", "ner", "labels")
 _SHAPE = '[START, END, "LABEL"], or an object with `start`, `end` and `label`'
 
 
-def read_spans(path: Path, settings: TaggedData, notes: Counter[str]) -> list[Sentence]:
+def read_spans(path: Path, settings: MarkedData, notes: Counter[str]) -> list[Sentence]:
     records = list(read_records(path, settings.encoding, notes))
     texts, sentences, number = {}, [], 0
     try:

@@ -163,3 +163,9 @@ def _filled(rows: list[Row]) -> list[Row]:
 
 def _fits(cells: list[str], width: int) -> bool:
     return len(cells) >= width and not "".join(cells[width:]).strip()
+
+
+PAIR_NAMES = {
+    "languages[0]": ["source", "src"],
+    "languages[1]": ["target", "tgt", "trg", "translation"],
+}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from unrolled.data import limits, tokenizer
 from unrolled.data.corpus import WITHHELD
-from unrolled.data.detect import format_of
+from unrolled.data.detect import text_format
 from unrolled.data.readers import reuters
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import TEXT_KEYS, read_records, text_of
@@ -59,7 +59,7 @@ def read_text(path: Path, settings: TextSource) -> Iterator[list[str]]:
 
 
 def read_passages(path: Path, settings: TextSource) -> tuple[Splitter, Iterable[Passage]]:
-    form, encoding = format_of(path, "text", settings), settings.encoding
+    form, encoding = text_format(path, settings), settings.encoding
     passages: Iterable[Passage]
     match form:
         case "text":

@@ -1,28 +1,41 @@
 """Beam search with one translator, or with the mean of several translators' probabilities."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
 from unrolled.data.batching import map_batches
-from unrolled.data.examples import Candidate
-from unrolled.data.subwords import END, START
-from unrolled.nn.cells import selected
+from unrolled.nn.cells import State, selected
 from unrolled.nn.search import beam_search
-from unrolled.settings.tasks import Decoding
-
-if TYPE_CHECKING:
-    from unrolled.tasks.translation.translator import Translator
-
+from unrolled.tasks.translation.encoder_decoder import Decoded, Memory
+from unrolled.tasks.translation.example import Candidate
+from unrolled.tasks.translation.settings import Decoding
+from unrolled.tasks.translation.subwords import END, START, Subwords
 
 _HYPOTHESIS_TOKENS = 16384  # in a batch: source pieces times the beam
 
 
+class Searchable(Protocol):
+    """What the search asks of a translator."""
+
+    source: Subwords
+    target: Subwords
+
+    @property
+    def device(self) -> torch.device: ...
+
+    def encode(self, texts: list[str]) -> tuple[Memory, State]: ...
+
+    def decode(self, previous: Tensor, memory: Memory, state: State) -> Decoded: ...
+
+    def logits(self, outputs: Tensor) -> Tensor: ...
+
+
 @torch.no_grad()
 def n_best(
-    models: Sequence["Translator"], sources: list[str], decoding: Decoding, count: int = 1
+    models: Sequence[Searchable], sources: list[str], decoding: Decoding, count: int = 1
 ) -> list[list[Candidate]]:
     """Up to ``count`` distinct translations of each source, best first."""
     lengths = [len(models[0].source.encode(source)) + 1 for source in sources]
@@ -35,7 +48,7 @@ def n_best(
 
 
 def search(
-    models: Sequence["Translator"], sources: list[str], decoding: Decoding, count: int = 1
+    models: Sequence[Searchable], sources: list[str], decoding: Decoding, count: int = 1
 ) -> list[list[Candidate]]:
     """The same for one batch. A blank source has a blank translation."""
     hypotheses = Hypotheses(models, sources, decoding.beam)
@@ -55,7 +68,7 @@ def search(
 class Hypotheses:
     """Each model's state for ``beam`` hypotheses a source."""
 
-    def __init__(self, models: Sequence["Translator"], sources: list[str], beam: int) -> None:
+    def __init__(self, models: Sequence[Searchable], sources: list[str], beam: int) -> None:
         self.models, self.beam = models, beam
         rows = torch.arange(len(sources), device=models[0].device).repeat_interleave(beam)
         encoded = [model.encode(sources) for model in models]

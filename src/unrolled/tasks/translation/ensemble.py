@@ -4,20 +4,19 @@ from pathlib import Path
 
 import torch
 
-from unrolled.data.examples import TaskData
+from unrolled.data.task_data import TaskData
 from unrolled.errors import InputError
 from unrolled.job import Job
-from unrolled.settings.tasks import Decoding
 from unrolled.settings.training import Compute
-from unrolled.settings.translation import Ensemble
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.translator import Translator
+from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.settings import Decoding, Ensemble
 from unrolled.training.device import claim_device
 
 
-def load_ensemble(folders: list[Path], device: torch.device) -> list[Translator]:
-    models = [Translator.load(folder).to(device) for folder in folders]
+def load_ensemble(folders: list[Path], device: torch.device) -> list[TranslatorNetwork]:
+    models = [TranslatorNetwork.load(folder).to(device) for folder in folders]
     for folder, model in zip(folders, models, strict=True):
         if model.target.pieces() != models[0].target.pieces():
             remedy = "Train both on the same target text, with the same number of pieces."

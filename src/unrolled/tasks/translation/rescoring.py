@@ -7,20 +7,21 @@ import numpy as np
 import torch
 
 from unrolled.data.dataset import open_dataset
-from unrolled.data.examples import Candidate, Pair, TaskData
-from unrolled.data.readers.nbest import nbest_lines, read_nbest
+from unrolled.data.task_data import TaskData
 from unrolled.errors import InputError
 from unrolled.job import Job
-from unrolled.language.interface import LanguageModel, load_language_model
+from unrolled.language.interface import AnyLanguageModel, load_language_model
 from unrolled.language.symbols import UNKNOWN
 from unrolled.scoring.ranking import Array, choose, filled, oracle, tune_weights
 from unrolled.scoring.translations import TranslationScorer
 from unrolled.settings.data import Source
 from unrolled.settings.training import Compute
-from unrolled.settings.translation import Rescoring
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.translator import Translator
+from unrolled.tasks.translation.example import Candidate, Pair
+from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.nbest import nbest_lines, read_nbest
+from unrolled.tasks.translation.settings import Rescoring
 from unrolled.training.device import claim_device
 
 Lists = list[list[Candidate]]
@@ -30,19 +31,24 @@ def rescore(
     job: Job,
     name: str,
     data_folder: Path,
-    lists_folder: Path,
+    lister_folder: Path | None,
+    lists_folder: Path | None,
     model_folders: list[Path],
     language_folder: Path,
     metric: str,
     settings: Rescoring,
     compute: Compute,
 ) -> None:
-    """Test references are read by the oracle and the scorer, and by nothing that chooses."""
+    """Test references are read by the oracle and the scorer, and by nothing that chooses.
+
+    The lists come from the model in ``lister_folder``, or else from files in ``lists_folder``.
+    """
+    (lists_folder,) = filter(None, (lister_folder, lists_folder))
     data, sheet = TaskData(data_folder), Scoresheet(job.output, settings.task, metric, None)
     pairs = {split: data.examples(split) for split in SCORED}
     with claim_device(compute, 0) as device:
         lists = {s: _lists(lists_folder, s, pairs[s], settings, device) for s in SCORED}
-        translators = [Translator.load(folder).to(device) for folder in model_folders]
+        translators = [TranslatorNetwork.load(folder).to(device) for folder in model_folders]
         language = load_language_model(language_folder)
         features = {s: _features(pairs[s], lists[s], translators, language) for s in SCORED}
     counts = {split: _counts(pairs[split], lists[split], metric) for split in SCORED}
@@ -76,7 +82,7 @@ def _lists(
     folder: Path, split: str, pairs: list[Pair], settings: Rescoring, device: torch.device
 ) -> Lists:
     if isinstance(files := settings.lists, str):
-        model = Translator.load(folder).to(device)
+        model = TranslatorNetwork.load(folder).to(device)
         decoding = model.decoding.model_copy(update={"beam": settings.beam})
         return n_best([model], [pair.source for pair in pairs], decoding, settings.beam)
     with open_dataset(folder, Source(source=files.source, train=[])) as dataset:
@@ -87,7 +93,10 @@ def _lists(
 
 
 def _features(
-    pairs: list[Pair], lists: Lists, translators: list[Translator], language: LanguageModel
+    pairs: list[Pair],
+    lists: Lists,
+    translators: list[TranslatorNetwork],
+    language: AnyLanguageModel,
 ) -> Array:
     flat = [Pair(p.source, c.text) for p, own in zip(pairs, lists, strict=True) for c in own]
     streams = [language.symbols.encode(pair.target + "\n") for pair in flat]

@@ -1,0 +1,78 @@
+"""The stages that fetch data and bring it into one form."""
+
+from collections.abc import Iterator
+
+from unrolled.data.catalog import CATALOG, load_entry
+from unrolled.declaration import Feature, Some, StageKind
+from unrolled.settings.data import Source
+from unrolled.settings.loading import Problem, check_name
+from unrolled.settings.study import Study
+
+
+def _catalog_overrides(study: Study, source: Source) -> list[str]:
+    """A key that the catalog supplies counts once it is written, even with its default."""
+    if source.source not in study.datasets:
+        return []
+    return sorted(source.model_fields_set & set(load_entry(CATALOG / source.source).layout))
+
+
+def _references(study: Study) -> Iterator[Problem]:
+    for name, corpus in study.corpora.items():
+        for text in corpus.text:
+            yield from check_name(("corpora", name, "text"), text.source, study.sources)
+    for name, task in study.tasks.items():
+        yield from check_name(("tasks", name, "data", "source"), task.data.source, study.sources)
+
+
+FEATURE = Feature(
+    name="data",
+    summary="Fetching and tokenizing. These go first, so that bad input stops a run early.",
+    sections=Study,
+    references=_references,
+    stages=[
+        StageKind(
+            name="fetch",
+            summary="Download a data set of the catalog, or take it from the mirror.",
+            function="data.fetch:fetch_dataset",
+            section="datasets",
+            keys=(),
+            inputs={"entry_folder": "data/catalog/{name}"},
+            output="data/raw/{study}/{name}",
+            arguments=lambda at: {},
+            priority=3,
+        ),
+        StageKind(
+            name="copy",
+            summary="Copy your own file or folder into the study.",
+            function="data.fetch:copy_files",
+            section="files",
+            inputs={"path": "{item}"},
+            output="data/raw/{study}/{name}",
+            arguments=lambda at: {},
+            priority=3,
+        ),
+        StageKind(
+            name="tokenize",
+            summary="Turn raw text into a corpus of word ids.",
+            function="data.tokenize_corpus:tokenize_corpus",
+            section="corpora",
+            inputs={"raw": Some("data/raw/{study}", lambda at: [t.source for t in at.item.text])},
+            output="data/prepared/{study}/corpora/{name}",
+            overrides=lambda at: [_catalog_overrides(at.study, text) for text in at.item.text],
+            workers=lambda at: at.item.workers,
+            priority=3,
+        ),
+        StageKind(
+            name="prepare",
+            summary="Read, split and check a task's labelled files.",
+            function="data.prepare:prepare_task",
+            section="tasks",
+            keys=("tasks.{name}.kind", "tasks.{name}.data"),
+            inputs={"raw": "data/raw/{study}/{item.data.source}"},
+            output="data/prepared/{study}/tasks/{name}",
+            arguments=lambda at: {"kind": at.item.kind, "settings": at.item.data},
+            overrides=lambda at: _catalog_overrides(at.study, at.item.data),
+            priority=3,
+        ),
+    ],
+)

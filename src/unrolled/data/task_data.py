@@ -1,0 +1,24 @@
+"""The folder in which a task's prepared examples are kept."""
+
+from pathlib import Path
+from typing import Any
+
+from unrolled.kinds import task_kind
+from unrolled.storage import read_json, read_jsonl
+
+
+class TaskData:
+    """What the prepare stage wrote: ``data.json`` and one JSON line an example for each split."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.about = read_json(folder / "data.json")
+
+    def examples(self, split: str) -> list[Any]:
+        kind = task_kind(self.about["kind"]).example
+        return [kind(**row) for row in read_jsonl(self.folder / f"{split}.jsonl")]
+
+    def folds(self) -> list["TaskData"]:
+        """This one, and any later folds of a cross-validation."""
+        later = self.about.get("folds", [])[1:]
+        return [self, *(TaskData(self.folder / f"fold{fold}") for fold in later)]

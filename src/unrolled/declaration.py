@@ -1,0 +1,191 @@
+"""How a stage is declared. The graph, the Snakemake rules and ``dvc.yaml`` all come from this.
+
+Paths and keys are templates. ``{study}`` is the study's name, ``{name}`` that of an entry in the
+stage's section, and ``{item.KEY}`` one of that entry's settings.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+from unrolled.kinds import TASKS, task_kind
+from unrolled.settings.loading import Problem
+from unrolled.settings.study import Study, Variant
+
+S = TypeVar("S", bound=Study)
+WHOLE_FILE = ""  # as a parameter key
+GRID = "grid"  # the section whose entries are all its tasks with all its embeddings and seeds
+
+
+@dataclass(frozen=True)
+class Entry(Generic[S]):
+    """What one stage is about."""
+
+    study: S
+    name: str
+    item: Any
+    earlier: Sequence["Stage"] = ()  # only for a stage that reads the whole file
+
+    def fill(self, template: str) -> str:
+        return template.format(study=self.study.name, name=self.name, item=self.item)
+
+    def tags(self, task: str, system: str = "", seed: int = 0) -> dict[str, str]:
+        """For MLflow. Left out, the system has the entry's name."""
+        return {"task": task, "system": system or self.name, "seed": str(seed)}
+
+
+class Some(NamedTuple):
+    """An input that no template can name. Both runners wait for all of ``folder``.
+
+    ``pick`` gives the name below it of what is read, a list or a mapping of names, or None.
+    """
+
+    folder: str
+    pick: Callable[[Entry[Any]], Any]
+
+
+def settings_alone(at: Entry[Any]) -> dict[str, Any]:
+    return {"settings": at.item}
+
+
+def name_and_settings(at: Entry[Any]) -> dict[str, Any]:
+    return {"name": at.name, "settings": at.item}
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageKind(Generic[S]):
+    name: str
+    summary: str
+    function: str  # "module:name", called with a Job, the inputs and the arguments
+    version: int = 1  # rises when the same recipe would give another result
+    versions_by_task: bool = False  # it also rises with that of the kind of `item.task`
+    section: str = ""  # one stage for each of its entries, or without one a single stage
+    keys: tuple[str, ...] | None = None  # the parameters that it reads; by default its entry
+    inputs: Mapping[str, str | Some] = field(default_factory=dict)
+    output: str  # a folder
+    arguments: Callable[[Entry[S]], dict[str, Any]] = settings_alone
+    # What changes the result besides the arguments' values: keys that count by being written.
+    overrides: Callable[[Entry[S]], object] = lambda at: None
+    # Any but "" is also given `compute`. "device" and "training" take threads and a GPU, and
+    # the result of "training" alone depends on the precision.
+    compute: Literal["", "one core", "device", "training"] = ""
+    workers: Callable[[Entry[S]], int] | None = None  # processes, of a stage without a device
+    priority: int = 0
+    tags: Callable[[Entry[S]], dict[str, str]] | None = None  # make it an MLflow run
+    report: str = ""  # "module:name", given such stages' outputs and the report's folder
+    in_git: bool = False  # git keeps its output, not DVC
+    unversioned: tuple[str, ...] = ()  # files of its output that a fresh clone lacks
+
+    @property
+    def parameter_keys(self) -> tuple[str, ...]:
+        own = (f"{self.section}.{{name}}",) * bool(self.section) if self.keys is None else self.keys
+        return own + ("compute",) * (self.compute == "training")
+
+    @property
+    def version_flag(self) -> str:
+        """For the command line, where DVC sees it. Version 1 has none, as in the oldest locks."""
+        kinds = ((name, task_kind(name).version) for name in TASKS if self.versions_by_task)
+        label = ",".join([str(self.version), *(f"{name}={own}" for name, own in kinds if own > 1)])
+        return f" --version {label}" * (label != "1")
+
+    def entries(self, study: S) -> dict[str, Any]:
+        if self.section == GRID:
+            runs = product(study.grid.tasks, study.grid.embeddings, study.grid.seeds)
+            return {
+                f"{t}-{e}-{s}": Variant(task=t, embedding=e, seed=s, system=e) for t, e, s in runs
+            }
+        found = attrgetter(self.section)(study) if self.section else [""]
+        return dict(zip(found, found, strict=True)) if isinstance(found, list) else dict(found)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step of a study. Its paths start from the project's root."""
+
+    kind: StageKind[Any]
+    entry: Entry[Any]
+
+    @property
+    def name(self) -> str:
+        """As DVC spells it."""
+        return "@".join(filter(None, [self.kind.name, self.entry.name]))
+
+    @cached_property
+    def output(self) -> Path:
+        return Path(self.entry.fill(self.kind.output))
+
+    @property
+    def record(self) -> Path:
+        return Path("records", self.entry.study.name, f"{self.name}.json")
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(map(self.entry.fill, self.kind.parameter_keys))
+
+    @property
+    def version(self) -> int:
+        if not self.kind.versions_by_task:
+            return self.kind.version
+        task = self.entry.study.tasks[self.entry.item.task]
+        return self.kind.version + task_kind(task.kind).version - 1
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """All that its function is given, besides the job."""
+        compute = {"compute": self.entry.study.compute} if self.kind.compute else {}
+        return self._read | self.kind.arguments(self.entry) | compute
+
+    @cached_property
+    def inputs(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys(_paths(self._read)))
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return self.kind.tags(self.entry) if self.kind.tags else {}
+
+    @property
+    def processes(self) -> int:
+        """That train it together."""
+        return getattr(getattr(self.entry.item, "training", None), "processes", 1)
+
+    @cached_property
+    def _read(self) -> dict[str, Any]:
+        at = self.entry
+        return {
+            name: Path(at.fill(own))
+            if isinstance(own, str)
+            else _below(Path(at.fill(own.folder)), own.pick(at))
+            for name, own in self.kind.inputs.items()
+        }
+
+
+def _below(folder: Path, names: Any) -> Any:
+    if isinstance(names, dict):
+        return {key: _below(folder, value) for key, value in names.items()}
+    if isinstance(names, list):
+        return [_below(folder, name) for name in names]
+    return names and folder / names
+
+
+def _paths(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    else:
+        for part in value.values() if isinstance(value, dict) else value or ():
+            yield from _paths(part)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feature(Generic[S]):
+    """Stages that belong together, with their sections of the parameter file and its checks."""
+
+    name: str  # of its file of rules
+    summary: str
+    sections: type[S]  # a subclass of Study that adds them. Optional ones must be mappings.
+    stages: Sequence[StageKind[S]]
+    references: Callable[[S], Iterable[Problem]] = lambda study: ()  # names that lead nowhere
+    conflicts: Callable[[S], Iterable[Problem]] = lambda study: ()  # asked once there are none

@@ -1,0 +1,72 @@
+"""The biLM stage: train on a corpus, and report exact perplexity in both directions."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from unrolled.data.corpus import Corpus, pieces
+from unrolled.data.vocabulary import Vocabulary
+from unrolled.embeddings.bilm.network import BiLMNetwork
+from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
+from unrolled.embeddings.bilm.spec import BiLMSettings
+from unrolled.job import Job
+from unrolled.language.scores import SPLITS, counted, save_tokens
+from unrolled.scoring.results import Results, Score
+from unrolled.settings.training import Compute
+from unrolled.training import process_group
+from unrolled.training.device import claim_device
+from unrolled.training.loop import train
+
+
+def text_of(corpus: Corpus, split: str, longest: int = 0, scratch: Path | None = None) -> Text:
+    ids, offsets = corpus.split(split)
+    cut = pieces(offsets, longest or len(ids), scratch)
+    return Text(np.array(corpus.words, dtype=object), ids, cut)
+
+
+def untrained(
+    corpus: Corpus, settings: BiLMSettings, scratch: Path | None = None
+) -> LanguageModelling:
+    """A new model with its objective. Its vocabulary and counts come from train alone."""
+    training = settings.training
+    text = text_of(corpus, "train", training.max_length, scratch)
+    size = min(settings.model.vocabulary - 2, int(np.count_nonzero(corpus.counts)))
+    known = corpus.counts[:size]
+    counts = torch.tensor([len(text.ids) - known.sum(), *known, len(text.offsets) - 1])
+    model = BiLMNetwork(settings.model, Vocabulary(corpus.words[:size]), counts, corpus.unit)
+    return LanguageModelling(model, text, text_of(corpus, "dev"), training, settings.seed)
+
+
+def train_bilm(
+    job: Job, name: str, corpus_folder: Path, settings: BiLMSettings, compute: Compute
+) -> None:
+    corpus = Corpus(corpus_folder)
+    test = text_of(corpus, "test")
+    with claim_device(compute, settings.seed) as device:
+        objective = untrained(corpus, settings, job.scratch)
+        model = objective.model.to(device)
+        curve = train(model, objective, settings.training, compute, job)
+        if not process_group.is_main():
+            return
+        model.save(job.output)
+        with job.timing("test"):
+            tokens = {"test": token_scores(model, test)}
+        tokens["dev"] = token_scores(model, objective.dev)
+    save_tokens(job.output, {split: tokens[split][0] for split in SPLITS})
+    scores = [
+        Score(
+            task="language_model",
+            dataset=corpus.name,
+            system=name,
+            seed=settings.seed,
+            split=split,
+            metric=metric,
+            value=value,
+        )
+        for split in SPLITS
+        for metric, value in perplexities(tokens[split]).items()
+    ]
+    unknown = np.insert(test.ids >= len(model.vocabulary.words), test.offsets[1:], False)
+    details = {"parameters": sum(weight.numel() for weight in model.parameters())}
+    Results(scores, [counted(model.boundary + 1, unknown)], curve, details).save(job.output)

@@ -1,0 +1,52 @@
+"""The tables of everything that can be added: a line each. See docs/extending.md.
+
+What a line names is imported at its first use, so that a command pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from unrolled.embeddings.kind import EmbeddingKind
+    from unrolled.tasks.kind import TaskKind
+
+TASKS = (  # folders of tasks/. Where several kinds recognise a file, the first has it.
+    "tagging",
+    "labelling",
+    "translation",
+    "classification",
+    "entailment",
+    "answering",
+    "roles",
+    "coreference",
+)
+EMBEDDINGS = (  # folders of embeddings/
+    "word2vec",
+    "bilm",
+    "stack",
+)
+FEATURES = (  # modules that declare stages, in the order of the report
+    "data.stages",
+    "embeddings.stages",
+    *(f"embeddings.{name}.spec" for name in EMBEDDINGS),
+    "tasks.stages",
+    "language.stages",
+    "probes.stages",
+    "tasks.translation.stages",
+    "gradients.stages",
+    "reporting.stages",  # last, because it reads all results
+)
+
+
+def imported(name: str) -> Any:
+    """What a name such as ``data.fetch:copy_files`` stands for."""
+    module, _, member = name.partition(":")
+    return getattr(import_module(f"unrolled.{module}"), member)
+
+
+def task_kind(name: str) -> "TaskKind":
+    return imported(f"tasks.{name}.spec:KIND")
+
+
+def embedding_kind(name: str) -> "EmbeddingKind":
+    return imported(f"embeddings.{name}.spec:KIND")

@@ -1,0 +1,127 @@
+"""The stages that a study ends in, and the checks of its `report` section."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from unrolled.declaration import WHOLE_FILE, Entry, Feature, Some, StageKind
+from unrolled.embeddings.bilm.spec import BiLMSections
+from unrolled.language.stages import LanguageSections
+from unrolled.probes.stages import ProbeSections
+from unrolled.reporting.settings import Report
+from unrolled.settings.loading import Problem, check_name
+from unrolled.settings.study import RANDOM, Study
+
+
+class ReportSections(ProbeSections, LanguageSections, BiLMSections):
+    report: Report = Report()
+
+
+def _results(at: Entry[ReportSections]) -> list[Path]:
+    results = Path("results", at.study.name)
+    outputs = (stage.output for stage in at.earlier)
+    return [output.relative_to(results) for output in outputs if output.is_relative_to(results)]
+
+
+def _metrics(study: Study) -> dict[str, str]:
+    return {name: task.metric for name, task in study.tasks.items()}
+
+
+def _pretrained(study: Study) -> dict[str, dict[str, Path]]:
+    """By task, the systems that show what an embedding is worth, each with its embedding.
+
+    A variant that also changes the model does so only if it has an embedding's name, or if the
+    task has no other.
+    """
+    found = {}
+    for task in study.tasks:
+        runs = [run for run in study.runs() if run.task == task and run.embedding != RANDOM]
+        plain = [run for run in runs if not run.change or run.system in study.embeddings]
+        folder = Path("results", study.name, "embeddings")
+        found[task] = {str(run.system): folder / run.embedding for run in plain or runs}
+    return found
+
+
+def _report_arguments(at: Entry[ReportSections]) -> dict[str, Any]:
+    study, sections = at.study, defaultdict(list)
+    for stage in (stage for stage in at.earlier if stage.kind.report):
+        sections[stage.kind.report].append(stage.output)
+    probes = [*study.probes.labels, *study.probes.senses]
+    return {
+        "study": study.name,
+        "metrics": _metrics(study) | dict.fromkeys(probes, "accuracy"),
+        "pretrained": _pretrained(study),
+        "own_sections": dict(sections),
+        "records": [stage.record for stage in at.earlier if stage.tags],
+        "settings": study.report,
+    }
+
+
+def _conflicts(study: ReportSections) -> Iterator[Problem]:
+    for task, baseline in study.report.baselines.items():
+        yield from check_name(("report", "baselines"), task, study.tasks)
+        yield from check_name(("report", "baselines", task), baseline, study.systems(task))
+    if overview := study.report.overview:
+        at = ("report", "overview")
+        for task in overview.tasks:
+            yield from check_name((*at, "tasks"), task, study.tasks)
+        for task in overview.published:
+            yield from check_name((*at, "published"), task, overview.tasks)
+        if overview.published and not overview.source:
+            yield (*at, "published"), "has no `source`. Say where the figures are from."
+    if near := study.report.neighbours:
+        yield from check_name(("report", "neighbours", "embedding"), near.embedding, study.word2vec)
+    ladders = {task: [*steps, *steps.values()] for task, steps in study.report.ladders.items()}
+    for key, named in (("ladders", ladders), ("lengths", study.report.lengths)):
+        for task, systems in named.items():
+            yield from check_name(("report", key), task, study.tasks_of("translation"))
+            for system in dict.fromkeys(systems):
+                yield from check_name(("report", key, task), system, study.systems(task))
+    yield from _bad_tables(study)
+
+
+def _bad_tables(study: ReportSections) -> Iterator[Problem]:
+    systems = [*study.language_models, *study.adapted, *study.bilm]
+    systems += [row for name in study.mixtures for row in study.mixed(name)]
+    for name, table in study.report.tables.items():
+        where = ("report", "tables", name)
+        for key in ("systems", "published"):
+            for system in getattr(table, key):
+                yield from check_name((*where, key), system, systems)
+        if table.mixed_with:
+            partners = {system.partition("+")[2] for system in systems} - {""}
+            yield from check_name((*where, "mixed_with"), table.mixed_with, sorted(partners))
+        if table.published and not table.source:
+            yield (*where, "published"), "has no `source`. Say where the figures are from."
+
+
+FEATURE = Feature(
+    name="report",
+    summary="What a study ends in: the best model of each task, and the report.",
+    sections=ReportSections,
+    conflicts=_conflicts,
+    stages=[
+        StageKind(
+            name="register",
+            summary="Keep each task's best model on dev, in a folder and in MLflow's registry.",
+            function="pipeline.register:register_models",
+            keys=(WHOLE_FILE,),
+            inputs={"result_folders": Some("results/{study}", _results)},
+            output="best/{study}",
+            arguments=lambda at: {"study": at.study.name, "metrics": _metrics(at.study)},
+        ),
+        StageKind(
+            name="report",
+            summary="Write the tables, the figures and the page.",
+            function="reporting.report:write_report",
+            version=2,
+            keys=(WHOLE_FILE,),
+            inputs={"result_folders": Some("results/{study}", _results)},
+            output="reports/{study}",
+            arguments=_report_arguments,
+            in_git=True,
+            unversioned=("report.html",),
+        ),
+    ],
+)

@@ -1,0 +1,67 @@
+"""A study: one whole parameter file, with the sections and the checks of every feature."""
+
+from collections.abc import Iterator
+from functools import reduce
+from operator import attrgetter, or_
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, create_model
+
+from unrolled.declaration import GRID, Feature
+from unrolled.kinds import FEATURES, TASKS, imported, task_kind
+from unrolled.settings.base import Name
+from unrolled.settings.loading import Problem, load_yaml, refuse
+from unrolled.settings.study import RANDOM, Study
+
+FEATURE_LIST: list[Feature[Any]] = [imported(f"{module}:FEATURE") for module in FEATURES]
+STAGE_KINDS = [kind for feature in FEATURE_LIST for kind in feature.stages]
+# The sections whose names are Snakemake's targets.
+NAMED = list(
+    dict.fromkeys(
+        kind.section
+        for kind in STAGE_KINDS
+        if kind.output.startswith("results/") and kind.section not in ("", GRID)
+    )
+)
+# Words that already mean something as a target or as a row of the tables.
+_RESERVED = (
+    *("all", "fetch", "tokenize", "pretrain", "finetune", "register", "report"),
+    *(RANDOM, "analogy", "similarity", "language_model"),
+    *(system for name in TASKS for system in task_kind(name).baseline_systems),
+)
+
+
+def _whole_study() -> type[Study]:
+    parts = dict.fromkeys(feature.sections for feature in reversed(FEATURE_LIST))
+    bases = tuple(p for p in parts if not any(q is not p and issubclass(q, p) for q in parts))
+    any_task: Any = reduce(or_, (task_kind(name).settings for name in TASKS))
+    tasks = dict[Name, Annotated[any_task, Field(discriminator="kind")]]
+    whole: type[Study] = create_model("Study", __base__=bases, tasks=(tasks, {}))
+    made = (kind for kind in STAGE_KINDS if kind.output == "results/{study}/embeddings/{name}")
+    whole.embedding_sections = tuple(kind.section for kind in made)
+    return whole
+
+
+WholeStudy = _whole_study()
+
+
+def load_study(path: Path) -> Any:
+    """Read and check a parameter file, or raise an error that lists all its faults by line."""
+    study = load_yaml(path, WholeStudy)
+    unknown = (problem for feature in FEATURE_LIST for problem in feature.references(study))
+    refuse(path, [*unknown, *_repeated_names(study)])
+    refuse(path, [problem for feature in FEATURE_LIST for problem in feature.conflicts(study)])
+    return study
+
+
+def _repeated_names(study: Study) -> Iterator[Problem]:
+    for taken, sections in ((list[str](), ["datasets", "files"]), (list(_RESERVED), NAMED)):
+        for section in sections:
+            for name in attrgetter(section)(study):
+                if name in taken:
+                    yield (
+                        (*section.split("."), name),
+                        f"the name '{name}' is taken. Choose another.",
+                    )
+                taken.append(name)

@@ -1,0 +1,52 @@
+"""Text classification by a recurrent acceptor."""
+
+import torch
+from torch import Tensor, nn
+
+from unrolled.nn.pooling import span_max, span_mean, whole
+from unrolled.tasks.classification.example import Classified
+from unrolled.tasks.word_network import WordNetwork, recurrent
+
+
+class ClassifierNetwork(WordNetwork[Classified, str]):
+    """A labelled phrase pools its own part of its text's outputs, so it costs no second pass."""
+
+    def build(self) -> None:
+        model = self.settings
+        width = model.hidden * (1 + model.bidirectional)
+        self.stack = recurrent(model, self.width, model.bidirectional)
+        self.attention = nn.Linear(width, 1, bias=False) if model.pooling == "attention" else None
+        self.output = nn.Linear(width, len(self.labels))
+
+    def forward(self, batch: list[Classified], phrases: bool = False) -> Tensor:
+        """A score for each label: (texts, labels), and below them the phrases if asked."""
+        x, lengths = self.inputs([text.words for text in batch])
+        outputs, steps = self.stack(x, lengths).flatten(0, 1).float(), x.shape[1]
+        spans = [
+            [row * steps + phrase.start, row * steps + phrase.end]
+            for row, text in enumerate(batch if phrases else [])
+            for phrase in text.phrases
+        ]
+        inner = lengths.new_tensor(spans).view(-1, 2).T
+        starts, ends = torch.cat([torch.stack(whole(lengths, steps)), inner], 1)
+        if self.attention:
+            pooled = span_mean(outputs, starts, ends, self.attention(outputs))
+        elif self.settings.pooling == "max":
+            pooled = span_max(outputs, starts, ends)
+        else:
+            hidden = self.settings.hidden
+            pooled = torch.cat([outputs[ends - 1, :hidden], outputs[starts, hidden:]], 1)
+        return self.output(self.dropout(pooled)).float()
+
+    def loss(self, batch: list[Classified]) -> Tensor:
+        weight = self.settings.phrase_weight * self.training
+        inner = [phrase.label for text in batch if weight for phrase in text.phrases]
+        scores = self(batch, bool(inner))
+        loss = self.label_loss(scores[: len(batch)], [text.label for text in batch])
+        return loss + weight * self.label_loss(scores[len(batch) :], inner) if inner else loss
+
+    def predict_batch(self, batch: list[Classified], quick: bool) -> list[str]:
+        return [self.labels[index] for index in self(batch).argmax(1).tolist()]
+
+    def confident_batch(self, batch: list[Classified]) -> list[tuple[str, float]]:
+        return self.likeliest(self(batch))

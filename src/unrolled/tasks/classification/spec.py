@@ -1,0 +1,131 @@
+"""What a classification task reads, how it is scored, and what it answers."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import NonNegativeFloat
+
+from unrolled.data.dataset import Dataset
+from unrolled.data.detect import Head
+from unrolled.data.readers.classes import label_column, named_cells, relabelled
+from unrolled.data.readers.table import NoHeader, read_grid
+from unrolled.data.task_files import Splits
+from unrolled.data.tokenizer import unit_of, words
+from unrolled.settings.base import Name, Settings
+from unrolled.settings.data import TableData
+from unrolled.settings.models import WordNetworkModel
+from unrolled.settings.tasks import Task
+from unrolled.tasks.classification.bag_of_words import bag_of_words
+from unrolled.tasks.classification.example import Classified
+from unrolled.tasks.classification.metric import ClassMetric
+from unrolled.tasks.classification.trees import read_trees
+from unrolled.tasks.comparison import Line, compared_answers
+from unrolled.tasks.kind import TaskKind
+from unrolled.tasks.raw_text import LABEL, Record, Request, with_label
+
+
+class ClassifiedData(TableData):
+    format: Literal["auto", "table", "trees"] = "auto"
+    """CSV, TSV, JSON or xlsx; or bracketed trees with a label on each phrase."""
+    text_column: str | None = None
+    """Likewise."""
+
+
+class ClassifierModel(WordNetworkModel):
+    bidirectional: bool = True
+    """Otherwise it reads from left to right only."""
+    pooling: Literal["last", "max", "attention"] = "max"
+    """How the outputs become one vector. `last` takes the end of each direction."""
+    phrase_weight: NonNegativeFloat = 1.0
+    """Where training trees label their phrases: the weight of those, all told, against 1."""
+
+
+class Classification(Task):
+    kind: Literal["classification"]
+    data: ClassifiedData
+    metric: Literal["accuracy", "macro_f1"] = "accuracy"
+    """Chooses the best weights and leads the table."""
+    model: ClassifierModel = ClassifierModel()
+
+
+class MajorityClass:
+    system: ClassVar[str] = "majority"
+
+    def __init__(self, train: list[Any]) -> None:
+        self.label = Counter(example.label for example in train).most_common(1)[0][0]
+
+    def predict(self, examples: list[Any]) -> list[str]:
+        return [self.label] * len(examples)
+
+
+class Averaged(Settings):
+    task: Name
+    """A `classification` task."""
+    embedding: Name
+    """Its vectors are averaged over each text. The row is called `mlp_EMBEDDING`."""
+
+
+def read_classified(path: Path, settings: ClassifiedData, notes: Counter[str]) -> list[Classified]:
+    if settings.format == "trees":
+        texts = read_trees(path, settings.encoding)
+        for text in texts:
+            labels = (settings.relabel.get(span.label, span.label) for span in text.phrases)
+            renamed = zip(text.phrases, labels, strict=True)
+            text.phrases = [span._replace(label=label) for span, label in renamed if label]
+    else:
+        try:
+            rows = named_cells(path, settings, notes, "text_column", "label_column")
+        except NoHeader:
+            named = settings.text_column or settings.label_column
+            grid = [] if named else [cells for _, cells in read_grid(path, settings.encoding)]
+            if (column := label_column(grid)) is None:
+                raise
+            rows = [[cells[1 - column], cells[column]] for cells in grid]
+            if " " not in rows[0][0] and all(label != rows[0][1] for _, label in rows[1:]):
+                notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
+        unit = unit_of(settings.language)
+        texts = [Classified(words(text, unit), label) for text, label in rows]
+    return relabelled(texts, settings.relabel, notes)
+
+
+class ClassificationKind(TaskKind):
+    settings, example, network = Classification, Classified, "ClassifierNetwork"
+    metric, baseline = ClassMetric, MajorityClass
+    aliases, unit, labelled = ("sentiment",), "Texts", "texts labelled"
+    answer = LABEL
+
+    @property
+    def baseline_systems(self) -> tuple[str, ...]:
+        return (self.baseline.system, "naive_bayes", "perceptron", "logistic")
+
+    def recognises(self, head: Head) -> bool:
+        return head.trees and not head.json
+
+    def detect(self, path: Path, settings: ClassifiedData) -> str:
+        return "trees" if Head(path, settings.encoding).trees else "table"
+
+    def read(
+        self, path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
+    ) -> list[Classified]:
+        return read_classified(path, dataset.settings, notes)
+
+    def baselines(
+        self, train: list[Any], scored: Splits, metric: str
+    ) -> Iterator[tuple[str, Splits]]:
+        yield from super().baselines(train, scored, metric)
+        yield from bag_of_words(train, scored, metric)
+
+    def request(self, record: dict[str, str], language: str, name: str) -> Request:
+        text = Classified(words(record["text"], unit_of(language)))
+        return [text], lambda found: with_label(*found[0])
+
+    def shown(self, example: Classified) -> str:
+        return f"{example.text} → {example.label}"
+
+    def compared(self, row: Record) -> list[Line]:
+        return compared_answers({"text": row["words"]}, row["label"], row["predicted"])
+
+
+KIND = ClassificationKind()

@@ -1,0 +1,1 @@
+"""The mentions in a document that name the same thing."""

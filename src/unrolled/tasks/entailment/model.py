@@ -1,0 +1,52 @@
+"""ESIM (Chen et al. 2017): encode both texts, align them softly, compare, encode again, pool."""
+
+import torch
+from torch import Tensor, nn
+
+from unrolled.nn.attention import over_real
+from unrolled.nn.pooling import span_max, span_mean, whole
+from unrolled.nn.recurrent import real_steps
+from unrolled.tasks.entailment.spec import Inference
+from unrolled.tasks.matching import FEATURES, matches
+from unrolled.tasks.word_network import WordNetwork, recurrent
+
+
+class ESIM(WordNetwork[Inference, str]):
+    def build(self) -> None:
+        hidden = self.settings.hidden
+        self.matched = nn.Linear(FEATURES, self.width)
+        self.encoder = recurrent(self.settings, self.width)
+        self.compare = nn.Linear(8 * hidden, hidden)
+        self.composer = recurrent(self.settings, hidden)
+        self.output = nn.Sequential(
+            nn.Linear(8 * hidden, hidden),
+            nn.Tanh(),
+            self.dropout,
+            nn.Linear(hidden, len(self.labels)),
+        )
+
+    def length(self, example: Inference) -> int:
+        return 2 * super().length(example)
+
+    def forward(self, batch: list[Inference]) -> Tensor:
+        """(pairs, labels). The rows below are every premise, and then every hypothesis."""
+        premises, hypotheses = [p.premise for p in batch], [p.hypothesis for p in batch]
+        x, lengths = self.inputs(premises + hypotheses)
+        x = x + self.matched(matches(premises + hypotheses, hypotheses + premises, x))
+        own = self.encoder(x, lengths)
+        other, real = own.roll(len(batch), 0), real_steps(lengths.roll(len(batch)), x.shape[1])
+        aligned = over_real(own @ other.mT, real) @ other
+        compared = self.compare(torch.cat([own, aligned, own - aligned, own * aligned], -1)).relu()
+        outputs = self.composer(compared, lengths).flatten(0, 1).float()
+        spans = whole(lengths, x.shape[1])
+        pooled = torch.cat([span_mean(outputs, *spans), span_max(outputs, *spans)], 1)
+        return self.output(self.dropout(torch.cat(pooled.chunk(2), 1))).float()
+
+    def loss(self, batch: list[Inference]) -> Tensor:
+        return self.label_loss(self(batch), [pair.label for pair in batch])
+
+    def predict_batch(self, batch: list[Inference], quick: bool) -> list[str]:
+        return [self.labels[index] for index in self(batch).argmax(1).tolist()]
+
+    def confident_batch(self, batch: list[Inference]) -> list[tuple[str, float]]:
+        return self.likeliest(self(batch))

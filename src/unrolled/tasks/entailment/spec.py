@@ -1,0 +1,95 @@
+"""What an entailment task reads, how it is scored, and what it answers."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PositiveInt
+
+from unrolled.data.dataset import Dataset
+from unrolled.data.readers.classes import named_cells, relabelled
+from unrolled.data.tokenizer import unit_of, words
+from unrolled.settings.data import TableData
+from unrolled.settings.models import WordNetworkModel
+from unrolled.settings.tasks import Task
+from unrolled.tasks.classification.metric import ClassMetric
+from unrolled.tasks.classification.spec import MajorityClass
+from unrolled.tasks.comparison import Line, compared_answers
+from unrolled.tasks.kind import TaskKind
+from unrolled.tasks.raw_text import LABEL, Record, Request, with_label
+
+
+@dataclass
+class Inference:
+    premise: list[str]
+    hypothesis: list[str]
+    label: str = ""
+    document: str = ""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(map(" ".join, self.sentences))
+
+    @property
+    def sentences(self) -> list[list[str]]:
+        return [self.premise, self.hypothesis]
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.label]
+
+
+class InferenceData(TableData):
+    format: Literal["auto", "table"] = "auto"
+    """CSV, TSV, JSON or xlsx, which covers SICK and SNLI."""
+    premise_column: str | None = None
+    """Likewise."""
+    hypothesis_column: str | None = None
+    """Likewise."""
+
+
+class EntailmentModel(WordNetworkModel):
+    projection: PositiveInt | None = 128
+
+
+class Entailment(Task):
+    kind: Literal["entailment"]
+    data: InferenceData
+    metric: Literal["accuracy", "macro_f1"] = "accuracy"
+    """Chooses the best weights and leads the table."""
+    model: EntailmentModel = EntailmentModel()
+
+
+def read_inferences(path: Path, settings: InferenceData, notes: Counter[str]) -> list[Inference]:
+    rows = named_cells(path, settings, notes, "premise_column", "hypothesis_column", "label_column")
+    unit = unit_of(settings.language)
+    pairs = [Inference(words(a, unit), words(b, unit), label) for a, b, label in rows]
+    return relabelled(pairs, {"-": None} | settings.relabel, notes)  # SNLI's mark for no agreement
+
+
+class EntailmentKind(TaskKind):
+    settings, example, network = Entailment, Inference, "ESIM"
+    metric, baseline = ClassMetric, MajorityClass
+    aliases, unit, labelled = ("nli",), "Pairs", "pairs labelled"
+    fields, answer = ("premise", "hypothesis"), LABEL
+
+    def read(
+        self, path: Path, dataset: Dataset[InferenceData], notes: Counter[str]
+    ) -> list[Inference]:
+        return read_inferences(path, dataset.settings, notes)
+
+    def request(self, record: dict[str, str], language: str, name: str) -> Request:
+        premise, hypothesis = (words(record[key], unit_of(language)) for key in self.fields)
+        return [Inference(premise, hypothesis)], lambda found: with_label(*found[0])
+
+    def shown(self, example: Inference) -> str:
+        return f"{' | '.join(map(' '.join, example.sentences))} → {example.label}"
+
+    def compared(self, row: Record) -> list[Line]:
+        return compared_answers(
+            {key: row[key] for key in self.fields}, row["label"], row["predicted"]
+        )
+
+
+KIND = EntailmentKind()

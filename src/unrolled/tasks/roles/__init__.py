@@ -1,0 +1,1 @@
+"""A predicate's arguments."""

@@ -1,0 +1,160 @@
+"""The stages that train and score a task's systems, and the checks of their parameters."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from pydantic import ValidationError
+
+from unrolled.declaration import GRID, Entry, Feature, StageKind
+from unrolled.settings.base import Name
+from unrolled.settings.loading import Problem, Where, check_name, explain
+from unrolled.settings.study import Study
+from unrolled.settings.tasks import Task
+from unrolled.tasks.classification.spec import Averaged
+
+
+class TaskSections(Study):
+    averaged: dict[Name, Averaged] = {}
+    """Baselines for classification: an MLP on the mean of the words' vectors."""
+
+
+def _finetuning(
+    name: str, summary: str, section: str, output: str, *keys: str
+) -> StageKind[TaskSections]:
+    return StageKind(
+        name=name,
+        summary=summary,
+        function="tasks.finetune:finetune",
+        version=1,
+        versions_by_task=True,
+        section=section,
+        keys=("tasks.{item.task}", *keys),
+        inputs={
+            "data_folder": "data/prepared/{study}/tasks/{item.task}",
+            "embedding_folder": "results/{study}/embeddings/{item.embedding}",
+        },
+        output=output,
+        arguments=lambda at: {
+            "task": at.item.task,
+            "system": at.item.system or at.name,
+            "seed": at.item.seed,
+            "settings": at.study.varied(at.item),
+        },
+        overrides=_overrides,
+        compute="training",
+        tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
+    )
+
+
+def _overrides(at: Entry[TaskSections]) -> object:
+    """A written decay stays in a sweep's trial of `sgd`, and written keys beat a saved model's."""
+    task, ready = at.study.varied(at.item), at.study.pretrained.get(at.item.embedding)
+    decays = sorted(task.changed(trial).training.weight_decay for trial in task.trials())
+    is_warm = ready is not None and (ready.path / "embedding").is_dir()
+    return decays, sorted(task.model.model_fields_set & task.model.shapeless) if is_warm else []
+
+
+def _references(study: TaskSections) -> Iterator[Problem]:
+    for name in study.grid.tasks:
+        yield from check_name(("grid", "tasks"), name, study.tasks)
+    for name in study.grid.embeddings:
+        yield from check_name(("grid", "embeddings"), name, study.embeddings)
+    for key, values in study.grid:
+        if len(set(values)) < len(values):
+            yield ("grid", key), "lists a value twice. Remove one."
+    for name, task in study.tasks.items():
+        yield from _bad_trials(("tasks", name), task, {})
+    for name, variant in study.variants.items():
+        yield from check_name(("variants", name, "task"), variant.task, study.tasks)
+        yield from check_name(("variants", name, "embedding"), variant.embedding, study.embeddings)
+        if variant.task in study.tasks:
+            where = ("variants", name, "change")
+            yield from _bad_trials(where, study.tasks[variant.task], variant.change)
+    for name, averaged in study.averaged.items():
+        where = ("averaged", name, "task")
+        yield from check_name(where, averaged.task, study.tasks_of("classification"))
+        where = ("averaged", name, "embedding")
+        yield from check_name(where, averaged.embedding, study.embeddings[1:])
+        if list(study.averaged.values()).count(averaged) > 1:
+            yield ("averaged", name), "another has its task and embedding. Remove one."
+
+
+def _bad_trials(where: Where, task: Task, change: dict[Any, Any]) -> Iterator[Problem]:
+    try:
+        task = task.changed(change)
+        where = (*where, "sweep")
+        for trial in task.trials():
+            task.changed(trial)
+    except ValidationError as error:
+        for inner, message in explain(error, type(task)):
+            yield (*where, *inner), message
+
+
+def _repeated_runs(study: TaskSections) -> Iterator[Problem]:
+    grid = study.grid
+    cells = list(product(grid.tasks, grid.embeddings, grid.seeds))
+    for name, count in Counter("-".join(map(str, cell)) for cell in cells).items():
+        if count > 1:
+            yield (
+                ("grid",),
+                f"two runs would be called finetune@{name}. Rename a task or an embedding.",
+            )
+    runs = {(*cell, fraction) for cell in cells for fraction in study.tasks[cell[0]].fractions}
+    for name, variant in study.variants.items():
+        run = (variant.task, variant.system or name, variant.seed)
+        own = {(*run, fraction) for fraction in study.varied(variant).fractions}
+        if own & runs:
+            yield ("variants", name), "another run has its task, system and seed. Change one."
+        runs |= own
+
+
+FEATURE = Feature(
+    name="tasks",
+    summary="Baselines, the grid of task × embedding × seed, and named variants.",
+    sections=TaskSections,
+    references=_references,
+    conflicts=_repeated_runs,
+    stages=[
+        StageKind(
+            name="score_baseline",
+            summary="Score the simple systems that a task's models have to beat.",
+            function="tasks.baselines:score_baseline",
+            section="tasks",
+            inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
+            output="results/{study}/baselines/{name}",
+            arguments=lambda at: {"task": at.name, "metric": at.item.metric},
+        ),
+        StageKind(
+            name="score_averaged",
+            summary="Score an MLP on the mean of a text's vectors.",
+            function="tasks.classification.averaged:score_averaged",
+            section="averaged",
+            keys=("averaged.{name}", "tasks.{item.task}"),
+            inputs={
+                "data_folder": "data/prepared/{study}/tasks/{item.task}",
+                "embedding_folder": "results/{study}/embeddings/{item.embedding}",
+            },
+            output="results/{study}/averaged/{name}",
+            arguments=lambda at: {
+                "task": at.item.task,
+                "metric": at.study.tasks[at.item.task].metric,
+            },
+            compute="device",
+        ),
+        _finetuning(
+            "finetune",
+            "Train and score a task's model with one embedding and seed.",
+            GRID,
+            "results/{study}/tasks/{item.task}/{item.embedding}/seed{item.seed}",
+        ),
+        _finetuning(
+            "finetune_variant",
+            "Train and score a task's model with changed settings.",
+            "variants",
+            "results/{study}/variants/{name}",
+            "variants.{name}",
+        ),
+    ],
+)

@@ -1,0 +1,1 @@
+"""Spans in a sentence, such as entities or opinions."""

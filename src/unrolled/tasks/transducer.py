@@ -1,0 +1,79 @@
+"""What the tagger and the labeller share: a deep network that scores every tag for every word."""
+
+from bisect import bisect_left
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from unrolled.data.examples import Labelled, Sentence
+from unrolled.settings.models import LabellerModel
+from unrolled.tasks.model import Prediction
+from unrolled.tasks.word_network import WordNetwork, recurrent
+
+Example = TypeVar("Example", Sentence, Labelled)
+
+
+class Transducer(WordNetwork[Example, list[Prediction]]):
+    def build(self) -> None:
+        model, self.tags = self.settings, self.tag_set()
+        self.hidden = _fitting(model, self.width, len(self.tags)) if model.budget else model.hidden
+        self.stack, self.output = _layers(model, self.width, self.hidden, len(self.tags))
+
+    def tag_set(self) -> list[str]:
+        return self.labels
+
+    def read(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
+        """What the first layer reads, and the lengths."""
+        return self.inputs([example.words for example in batch])
+
+    def losses(self, scores: Tensor, batch: list[Example]) -> Tensor:
+        """Their sum is the batch's."""
+        raise NotImplementedError
+
+    def decode(self, scores: Tensor, lengths: Tensor) -> list[list[Prediction]]:
+        raise NotImplementedError
+
+    def shape(self) -> dict[str, Any]:
+        written = self.settings.model_dump(include={"layers", "bidirectional", "budget"})
+        return written | {"hidden": self.hidden, "weights": _count((self.stack, self.output))}
+
+    def forward(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
+        """A score for each tag, (batch, time, tags), and the lengths."""
+        x, lengths = self.read(batch)
+        return self.output(self.dropout(self.stack(x, lengths))).float(), lengths
+
+    def loss(self, batch: list[Example]) -> Tensor:
+        scores, lengths = self(batch)
+        return self.losses(scores, batch).sum() / lengths.sum()
+
+    def assess(self, batch: list[Example]) -> tuple[Tensor, list[list[Prediction]]]:
+        scores, lengths = self(batch)
+        return self.losses(scores, batch).sum() / lengths.sum(), self.decode(scores, lengths)
+
+    def predict_batch(self, batch: list[Example], quick: bool) -> list[list[Prediction]]:
+        found = zip(batch, self.decode(*self(batch)), strict=True)
+        return [own if example.words else [] for example, own in found]
+
+
+def _layers(
+    model: LabellerModel, width: int, hidden: int, tags: int
+) -> tuple[nn.Module, nn.Linear]:
+    stack = recurrent(model, width, model.bidirectional, hidden=hidden)
+    return stack, nn.Linear(hidden * (1 + model.bidirectional), tags)
+
+
+def _count(modules: tuple[nn.Module, ...]) -> int:
+    return sum(weight.numel() for module in modules for weight in module.parameters())
+
+
+def _fitting(model: LabellerModel, width: int, tags: int) -> int:
+    """The number of units that comes nearest to the budget."""
+    budget = model.budget or 0
+
+    def weights(hidden: int) -> int:
+        with torch.device("meta"):
+            return _count(_layers(model, width, hidden, tags))
+
+    above = 1 + bisect_left(range(1, int(budget**0.5) + 1), budget, key=weights)
+    return min((max(1, above - 1), above), key=lambda hidden: abs(weights(hidden) - budget))

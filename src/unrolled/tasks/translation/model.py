@@ -1,0 +1,163 @@
+"""A translator: subword tables and an output layer around an encoder-decoder."""
+
+from bisect import bisect_left
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from unrolled.data.batching import map_batches
+from unrolled.data.task_data import TaskData
+from unrolled.data.tokenizer import tokenize
+from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.words import Words, padded
+from unrolled.nn.cells import State, selected
+from unrolled.nn.cross_entropy import linear_cross_entropy
+from unrolled.nn.lookup import LookupTable
+from unrolled.tasks.model import TaskNetwork
+from unrolled.tasks.translation.decoding import search
+from unrolled.tasks.translation.encoder_decoder import Decoded, EncoderDecoder, Memory
+from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.translation.settings import Translation
+from unrolled.tasks.translation.subwords import END, PAD, START, UNKNOWN, Subwords
+
+_REMEMBERED = 1 << 18  # sentences whose pieces are kept between epochs
+
+
+class _Source(NamedTuple):
+    pieces: list[int]  # ending with the end mark
+    words: list[str]
+    word_of_piece: list[int]
+
+
+class TranslatorNetwork(TaskNetwork[Pair, str]):
+    """A pretrained embedding reads the source's words, and each piece gets its word's vector."""
+
+    def __init__(
+        self, settings: Translation, embedding: Embedder, source: Subwords, target: Subwords
+    ) -> None:
+        super().__init__(settings, embedding)
+        self.settings = model = settings.model
+        self.decoding = settings.decoding
+        self.source, self.target = source, target
+        self._source = lru_cache(_REMEMBERED)(self._split_source)
+        self._target = lru_cache(_REMEMBERED)(target.encode)
+
+        size = model.piece_size
+        self.target_table = LookupTable(len(target), size, spread=1)
+        self.source_table = (
+            None if source.proto == target.proto else LookupTable(len(source), size, spread=1)
+        )
+        self.output_table = None if model.tied else LookupTable(len(target), size, spread=1)
+        self.network = EncoderDecoder(model, embedding.width)
+        self.bias = nn.Parameter(torch.zeros(len(target)))
+
+    @classmethod
+    def create(
+        cls, settings: Translation, embedding: Embedder, data: TaskData, train: list[Pair]
+    ) -> Self:
+        return cls.read_parts(settings, embedding, data.folder)
+
+    @classmethod
+    def read_parts(cls, settings: Translation, embedding: Embedder, folder: Path) -> Self:
+        sides = (Subwords((folder / f"{side}.spm").read_bytes()) for side in ("source", "target"))
+        return cls(settings, embedding, *sides)
+
+    def grown(self, settings: Translation, embedding: Embedder, train: list[Pair]) -> Self:
+        """The old subwords can spell anything."""
+        return type(self)(settings, embedding, self.source, self.target)
+
+    def write_parts(self, folder: Path) -> None:
+        (folder / "source.spm").write_bytes(self.source.proto)
+        (folder / "target.spm").write_bytes(self.target.proto)
+
+    def sentences(self, example: Pair) -> list[list[str]]:
+        return [self._source(example.source).words]
+
+    def length(self, example: Pair) -> int:
+        return max(len(self._source(example.source).pieces), len(self._target(example.target)) + 1)
+
+    def shape(self) -> dict[str, Any]:
+        weights = sum(w.numel() for name, w in self.named_parameters() if "embedding." not in name)
+        return self.settings.model_dump() | {"weights": weights}
+
+    def encode(self, texts: list[str]) -> tuple[Memory, State]:
+        """What the decoder can look up, and its first state."""
+        sources = [self._source(text) for text in texts]
+        pieces, lengths = padded([source.pieces for source in sources], self.device)
+        own = self._read(self.source_table or self.target_table, pieces)
+        pretrained = own[..., :0]
+        if self.embedding.width:
+            vectors = self.embedding(Words([source.words for source in sources], self.device))
+            index, _ = padded([source.word_of_piece for source in sources], self.device)
+            rows = index + vectors.shape[1] * torch.arange(len(texts), device=self.device)[:, None]
+            pretrained = F.embedding(rows, vectors.flatten(0, 1))
+        return self.network.encode(own, pretrained, lengths)
+
+    def decode(self, previous: Tensor, memory: Memory, state: State) -> Decoded:
+        """After the pieces ``previous``, (sources * hypotheses, time)."""
+        read = previous if self.settings.previous_word else torch.full_like(previous, START)
+        return self.network.decode(self._read(self.target_table, read), memory, state)
+
+    def _read(self, table: LookupTable, pieces: Tensor) -> Tensor:
+        if not (self.training and self.settings.word_dropout):
+            return table(pieces)
+        kept = F.dropout(self.bias.new_ones(pieces.shape), self.settings.word_dropout)
+        return table(pieces) * kept[..., None]
+
+    def logits(self, outputs: Tensor) -> Tensor:
+        """Minus infinity for the pieces that cannot be written."""
+        bias = self.bias.clone()
+        bias[[PAD, START, UNKNOWN]] = -torch.inf
+        return F.linear(outputs, (self.output_table or self.target_table).weight, bias)
+
+    def forced(self, batch: list[Pair]) -> tuple[Decoded, Tensor]:
+        """The decoder led along the targets, and their pieces, (pairs, time), with end marks."""
+        ids, _ = padded([[START, *self._target(pair.target), END] for pair in batch], self.device)
+        distinct: dict[str, int] = {}
+        rows = [distinct.setdefault(pair.source, len(distinct)) for pair in batch]
+        memory, state = self.encode(list(distinct))
+        if len(distinct) < len(batch):  # as in an n-best list
+            index = torch.tensor(rows, device=self.device)
+            memory, state = memory.of(index), selected(state, index)
+        return self.decode(ids[:, :-1], memory, state), ids[:, 1:]
+
+    def loss(self, batch: list[Pair]) -> Tensor:
+        decoded, targets = self.forced(batch)
+        real = (targets.flatten() != PAD).nonzero()[:, 0]
+        return linear_cross_entropy(
+            decoded.outputs.flatten(0, 1).index_select(0, real),
+            (self.output_table or self.target_table).weight,
+            self.bias,
+            targets.flatten()[real],
+            self.settings.label_smoothing,
+        )
+
+    @torch.no_grad()
+    def log_probabilities(self, pairs: list[Pair]) -> list[float]:
+        """Of each target, with its end mark, given its source."""
+
+        def of(batch: list[Pair]) -> list[float]:
+            decoded, targets = self.forced(batch)
+            logits = self.logits(decoded.outputs).flatten(0, 1)
+            losses = F.cross_entropy(logits, targets.flatten(), ignore_index=PAD, reduction="none")
+            return losses.view(targets.shape).sum(1).neg().tolist()
+
+        longest: dict[str, int] = {}  # so that the candidates of a source share a batch
+        for pair in pairs:
+            longest[pair.source] = max(longest.get(pair.source, 0), self.length(pair))
+        return map_batches(of, pairs, [longest[p.source] for p in pairs], self.prediction_tokens)
+
+    def predict_batch(self, batch: list[Pair], quick: bool) -> list[str]:
+        decoding = self.decoding.model_copy(update={"beam": 1}) if quick else self.decoding
+        return [best.text for (best,) in search([self], [p.source for p in batch], decoding)]
+
+    def _split_source(self, text: str) -> _Source:
+        tokens = tokenize(text)
+        starts = [token.start for token in tokens]
+        owners = [max(0, bisect_left(starts, end) - 1) for end in self.source.ends(text)]
+        words = [token.word for token in tokens] or [""]
+        return _Source([*self.source.encode(text), END], words, [*owners, len(words) - 1])

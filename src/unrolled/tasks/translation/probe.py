@@ -1,0 +1,48 @@
+"""What translators make of a user's own sentences: outputs, attention and encoder states."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from unrolled.job import Job
+from unrolled.probes.settings import TranslatorProbe
+from unrolled.settings.training import Compute
+from unrolled.storage import write_json
+from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.subwords import END
+from unrolled.training.device import claim_device
+
+_MAPS = 4
+
+
+def probe_translators(
+    job: Job, model_folders: list[Path], settings: TranslatorProbe, compute: Compute
+) -> None:
+    pairs = [Pair(sentence) for sentence in settings.sentences]
+    found: dict[str, Any] = settings.model_dump() | {"maps": [], "summaries": []}
+    with claim_device(compute, 0) as device, torch.no_grad():
+        models = {
+            folder.name: TranslatorNetwork.load(folder).to(device) for folder in model_folders
+        }
+        found["translations"] = {name: models[name].predict(pairs) for name in settings.variants}
+        if settings.attention:
+            found["maps"] = [_map(models[settings.attention], pair) for pair in pairs[:_MAPS]]
+        for panel in settings.groups:
+            sentences = [sentence for group in panel for sentence in group]
+            memory, _ = models[str(settings.encoder)].encode(sentences)
+            found["summaries"].append(memory.summary.tolist())
+    write_json(job.output / "translators.json", found)
+
+
+def _map(model: TranslatorNetwork, pair: Pair) -> dict[str, Any]:
+    """The attention of each piece of the model's own translation."""
+    decoded, written = model.forced([Pair(pair.source, model.predict([pair])[0])])
+    read, pieces = model.source.pieces(), model.target.pieces()
+    assert decoded.attention is not None
+    return {
+        "source": [read[index] for index in [*model.source.encode(pair.source), END]],
+        "target": [pieces[index] for index in written[0].tolist()],
+        "weights": decoded.attention[0].tolist(),
+    }

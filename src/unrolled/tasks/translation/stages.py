@@ -1,0 +1,116 @@
+"""The stages that use trained translators, and the checks of their sections."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from unrolled.declaration import Entry, Feature, Some, StageKind, name_and_settings
+from unrolled.language.stages import LanguageSections
+from unrolled.probes.stages import ProbeSections
+from unrolled.settings.base import Name
+from unrolled.settings.loading import Problem, Where, check_name
+from unrolled.tasks.translation.settings import Ensemble, Rescoring, Translation
+
+_VARIANTS = "results/{study}/variants"
+
+
+class TranslationSections(ProbeSections, LanguageSections):
+    ensembles: dict[Name, Ensemble] = {}
+    """Translators that search together."""
+    rescoring: dict[Name, Rescoring] = {}
+    """N-best lists, ranked anew with weights that are tuned on dev."""
+
+
+def _scored(at: Entry[TranslationSections]) -> dict[str, Any]:
+    return name_and_settings(at) | {"metric": at.study.tasks[at.item.task].metric}
+
+
+def _conflicts(study: TranslationSections) -> Iterator[Problem]:
+    tasks = study.tasks_of("translation")
+    varied = {name: study.varied(variant) for name, variant in study.variants.items()}
+    models = {name: task for name, task in varied.items() if isinstance(task, Translation)}
+
+    def members(where: Where, task: str, names: list[str]) -> Iterator[Problem]:
+        yield from check_name((*where[:2], "task"), task, tasks)
+        for name in names:
+            yield from check_name(where, name, models)
+            if name in models and models[name].refit:
+                yield where, f"'{name}' is refitted on dev, where it would be scored. Drop `refit`."
+
+    for name, ensemble in study.ensembles.items():
+        yield from members(("ensembles", name, "of"), ensemble.task, ensemble.of)
+        if {f"{name}-beam{beam}" for beam in ensemble.beams} & set(study.systems(ensemble.task)):
+            yield ("ensembles", name), "a variant has the name of one of its rows. Rename one."
+    for name, rescoring in study.rescoring.items():
+        where, task = ("rescoring", name), rescoring.task
+        yield from members((*where, "translators"), task, rescoring.translators)
+        if isinstance(rescoring.lists, str):
+            yield from members((*where, "lists"), task, [rescoring.lists])
+        else:
+            yield from check_name(
+                (*where, "lists", "source"), rescoring.lists.source, study.sources
+            )
+        known = study.language_models
+        yield from check_name((*where, "language_model"), rescoring.language_model, known)
+    for name, probe in study.probes.translators.items():
+        for variant in probe.named():
+            yield from check_name(("probes", "translators", name), variant, models)
+        if (model := models.get(probe.attention or "")) and model.model.attention == "none":
+            problem = f"'{probe.attention}' has no attention to draw. Name another variant."
+            yield ("probes", "translators", name, "attention"), problem
+
+
+FEATURE = Feature(
+    name="translation",
+    summary="What is done with trained translators.",
+    sections=TranslationSections,
+    conflicts=_conflicts,
+    stages=[
+        StageKind(
+            name="run_ensemble",
+            summary="Translate with several models that search together.",
+            function="tasks.translation.ensemble:run_ensemble",
+            section="ensembles",
+            keys=("ensembles.{name}", "tasks.{item.task}"),
+            inputs={
+                "data_folder": "data/prepared/{study}/tasks/{item.task}",
+                "model_folders": Some(_VARIANTS, lambda at: at.item.of),
+            },
+            output="results/{study}/ensembles/{name}",
+            arguments=_scored,
+            compute="device",
+            tags=lambda at: at.tags(at.item.task),
+        ),
+        StageKind(
+            name="rescore",
+            summary="Rank n-best lists anew, with weights tuned on dev.",
+            function="tasks.translation.rescoring:rescore",
+            section="rescoring",
+            keys=("rescoring.{name}", "tasks.{item.task}"),
+            inputs={
+                "data_folder": "data/prepared/{study}/tasks/{item.task}",
+                "lister_folder": Some(
+                    _VARIANTS, lambda at: at.item.lists if isinstance(at.item.lists, str) else None
+                ),
+                "lists_folder": Some(
+                    "data/raw/{study}", lambda at: getattr(at.item.lists, "source", None)
+                ),
+                "language_folder": "results/{study}/language_models/trained/{item.language_model}",
+                "model_folders": Some(_VARIANTS, lambda at: at.item.translators),
+            },
+            output="results/{study}/rescoring/{name}",
+            arguments=_scored,
+            compute="device",
+            tags=lambda at: at.tags(at.item.task),
+        ),
+        StageKind(
+            name="probe_translators",
+            summary="Collect sample translations, attention maps and encoder states.",
+            function="tasks.translation.probe:probe_translators",
+            section="probes.translators",
+            inputs={"model_folders": Some(_VARIANTS, lambda at: at.item.named())},
+            output="results/{study}/probes/{name}",
+            compute="device",
+            report="reporting.translators:translators",
+        ),
+    ],
+)

@@ -1,0 +1,47 @@
+"""The tiny study, grown until it has every kind of stage, task and embedding."""
+
+import yaml
+from tiny_study import TRANSLATION_STAGES
+from tiny_tasks import MODEL, add_tasks, write_more_inputs
+
+MORE = yaml.safe_load("""
+compute.precision: float32
+datasets: [shelf]
+files.words: inputs/words.tsv
+files.semcor: inputs/semcor
+files.senses: inputs/senses
+corpora.shelved: {text: shelf}
+pretrained.glove: {from: inputs/glove.txt}
+continued.more: {bilm: bilm, task: ner, training: {batch_tokens: 128}}
+stacks: {two: {of: [more, glove]}, three: {of: [two, word2vec]}}
+grid.tasks: [ner, pos, classification, entailment, answering, roles, coreference]
+grid.embeddings: [random]
+variants.stacked: {task: ner, embedding: three, change: {model: {hidden: 6}}}
+averaged.mlp: {task: classification, embedding: word2vec}
+language_models.elman:
+  kind: recurrent
+  corpus: plain
+  model: {cell: elman_tanh, hidden: 8}
+  training: {epochs: 1, steps: 8, batch_tokens: 128}
+adapted.cached: {model: elman, cache: 20, dynamic: {steps: 20}}
+mixtures.pairs: {models: [kn2], each: [elman, cached]}
+samples.story: {model: kn2, length: 5}
+jacobians.reach: {models: [elman], distances: [1, 5], places: 2}
+recall.gated: {cell: gru, hidden: 8, distances: [2], updates: 4, repeats: 1}
+probes.labels.linear: {embedding: bilm, task: pos, training: {epochs: 1}}
+probes.senses.centroids: {embedding: bilm, train: semcor, test: senses}
+probes.contexts.uses: {embedding: bilm, beside: word2vec, corpus: plain, queries: {Oslo: [Oslo]}}
+""")
+SHELF = {"title": "Made up", "terms": "None", "citation": "None", "bundled": ["text.txt"]}
+
+
+def add_every_stage(project):
+    (shelf := project.root / "data/catalog/shelf").mkdir(parents=True)
+    (shelf / "dataset.yaml").write_text(yaml.safe_dump(SHELF | {"layout": {"format": "lines"}}))
+    (shelf / "text.txt").write_bytes((project.root / "inputs/text.txt").read_bytes())
+    write_more_inputs(project.root / "inputs")
+    add_tasks(project)
+    pos = {"kind": "labelling", "data": {"source": "words"}, "model": MODEL}
+    project.set("tasks.pos", pos | {"training": {"epochs": 1}})
+    for key, value in (TRANSLATION_STAGES | MORE).items():
+        project.set(key, value)

@@ -1,0 +1,182 @@
+"""Write workflow/rules/, the Snakefile's includes and dvc.yaml from the stages' declarations."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from unrolled.declaration import GRID, WHOLE_FILE, Some, StageKind
+from unrolled.study import FEATURE_LIST, STAGE_KINDS, WholeStudy
+
+ROOT = Path(__file__).resolve().parent.parent
+NOTICE = "Written by `make generate` from the stages' declarations. Do not edit it."
+GRID_AXES = {"task": "tasks", "embedding": "embeddings", "seed": "seeds"}
+
+
+def stage_name(kind: StageKind[Any]) -> str:
+    return kind.name + "@{name}" * bool(kind.section)
+
+
+def rule(kind: StageKind[Any]) -> Iterator[str]:
+    def pattern(template: str) -> str:
+        """With the rule's wildcards."""
+        if kind.section == GRID:
+            template = template.replace("{name}", "-".join(f"{{{axis}}}" for axis in GRID_AXES))
+            return template.replace("{item.", "{")
+        return template
+
+    def path(template: str) -> str:
+        doubled = pattern(template).replace("{", "{{").replace("}", "}}")
+        return (
+            f'f"{doubled}"'.replace("{{study}}", "{NAME}")
+            if "{study}" in template
+            else f'"{pattern(template)}"'
+        )
+
+    def source(template: str | Some) -> str:
+        if isinstance(template, Some):
+            return f"pipeline.outputs_in({path(template.folder)})"
+        if "{item" not in pattern(template):
+            return f"ancient({path(template)})"
+        text = template.replace("{study}", "{NAME}").replace(
+            "{item", f"{{study.{kind.section}[w.name]"
+        )
+        return f'lambda w: ancient(f"{text}")'
+
+    name, stage = stage_name(kind), f'"{pattern(stage_name(kind))}"'
+    output = f"update(directory({path(kind.output)}))"
+    if kind.in_git:
+        output = f'report({output}, patterns=["{{page}}.html"], category="Report")'
+    yield f"rule _{kind.name}:"
+    yield f'    """{kind.summary}\n\n    Runs unrolled.{kind.function}.\n    """'
+    yield "    input:"
+    for key, template in kind.inputs.items():
+        yield f"        {key.replace('_folder', '')}={source(template)},"
+    yield f"        stale=pipeline.stale({stage}),"
+    yield f"    output:\n        result={output},"
+    yield f"        record=update({path(f'records/{{study}}/{name}.json')}),"
+    yield f"    log:\n        {path(f'logs/{{study}}/{name}.log')},"
+    if kind.section:
+        yield "    wildcard_constraints:"
+        grid = {axis: f"grid.{key}" for axis, key in GRID_AXES.items()}
+        for wildcard, key in (grid if kind.section == GRID else {"name": kind.section}).items():
+            yield f"        {wildcard}=one_of(study.{key}),"
+    if kind.priority:
+        yield f"    priority: {kind.priority}"
+    has_device = kind.compute in ("device", "training")
+    if has_device or kind.workers:
+        yield f"    threads: pipeline.threads({stage})"
+    if has_device:
+        yield f"    resources:\n        gpu=pipeline.gpus({stage}),\n        nodes=1,"
+    command = pattern(name).replace("{", "{wildcards.") + kind.version_flag
+    yield f'    shell:\n        "{{STAGE}} {command} 2>&1 | tee -i {{log}}"'
+
+
+def annotation_of(section: str) -> Any:
+    found: Any = WholeStudy
+    for part in section.split("."):
+        found = found.model_fields[part].annotation
+    return found
+
+
+def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
+    def text(template: str) -> str:
+        if kind.section not in ("", GRID, "datasets"):
+            for key, field in getattr(
+                get_args(annotation_of(kind.section))[1], "model_fields", {}
+            ).items():
+                template = template.replace(f"{{item.{key}}}", f"{{item.{field.alias or key}}}")
+        template = template.replace("{name}", "{item}" if kind.section == "datasets" else "{key}")
+        return template.replace("{study}", "{name}").replace("{", "${")
+
+    name = stage_name(kind)
+    folders = (own.folder if isinstance(own, Some) else own for own in kind.inputs.values())
+    lists = {
+        "params": ["params.yaml:" if k == WHOLE_FILE else text(k) for k in kind.parameter_keys],
+        "deps": list(dict.fromkeys(map(text, folders))),
+        "outs": [
+            f"{text(kind.output)}: {'{<<: *kept, cache: false}' if kind.in_git else '*kept'}",
+            f"{text(f'records/{{study}}/{name}.json')}: *kept",
+        ],
+    }
+    body = [f"cmd: python3 workflow/scripts/stage.py params.yaml {text(name)}{kind.version_flag}"]
+    for key, values in lists.items():
+        body += [f"{key}:", *(f"  - {value}" for value in values)] * bool(values)
+    if kind.section == GRID:
+        axes = (f"  {axis}: ${{grid.{key}}}" for axis, key in GRID_AXES.items())
+        body = ["matrix:", *axes, *body]
+    elif kind.section:
+        body = [f"foreach: ${{{kind.section}}}", "do:", *(f"  {line}" for line in body)]
+    yield f"  {kind.name}:  # {kind.summary}"
+    yield from (f"    {line}" for line in body)
+
+
+def empty_sections() -> Iterator[str]:
+    for feature in FEATURE_LIST:
+        own = dict.fromkeys(kind.section for kind in feature.stages)
+        yield from (section for section in own if section not in ("", GRID, "datasets"))
+
+
+def dvc_file() -> str:
+    nested: dict[str, list[str]] = {}
+    for section in dict.fromkeys(empty_sections()):
+        outer, _, inner = section.partition(".")
+        nested.setdefault(outer, []).extend([f"{inner}: {{}}"] * bool(inner))
+    empty = "".join(f"  - {outer}: {{{', '.join(inner)}}}\n" for outer, inner in nested.items())
+    stages = "\n\n".join("\n".join(dvc_stage(kind)) for kind in STAGE_KINDS)
+    return DVC.format(
+        notice=NOTICE,
+        empty=empty,
+        stages=stages.replace("*kept", "&kept {persist: true}", 1),
+    )
+
+
+DVC = """\
+# The stages of the study in params.yaml. `unrolled init .` renews a project's copy.
+# {notice}
+#
+# Every output persists. A stage replaces its own, so the last good one outlives a failure. It also
+# keeps DVC's run cache out, which cannot tell parameters apart by a key called `size`.
+
+vars:  # so that a study can leave these sections out
+{empty}
+stages:
+{stages}
+
+metrics:
+  - reports/${{name}}/metrics.json
+
+plots:
+  - reports/${{name}}/curves.csv:
+      template: workflow/curves.vl.json
+      x: epoch
+      y: loss
+  - reports/${{name}}/pretraining.png
+"""
+
+
+def formatted(rules: str) -> str:
+    command = [sys.executable, "-m", "snakefmt", "--line-length", "100", "-"]
+    return subprocess.run(command, input=rules, text=True, capture_output=True, check=True).stdout
+
+
+def generated() -> dict[str, str]:
+    """By paths from the repository's root."""
+    files = {}
+    for feature in FEATURE_LIST:
+        rules = ("\n".join(rule(kind)) for kind in feature.stages)
+        text = "\n\n\n".join([f"# {feature.summary}\n# {NOTICE}", *rules])
+        files[f"workflow/rules/{feature.name}.smk"] = formatted(text + "\n")
+    includes = "".join(f'include: "{path}"\n' for path in files)
+    snakefile = re.sub(r"(include: .*\n)+", includes, (ROOT / "Snakefile").read_text("utf-8"))
+    return files | {"Snakefile": snakefile, "dvc.yaml": dvc_file()}
+
+
+if __name__ == "__main__":
+    files = generated()
+    for old in ROOT.glob("workflow/rules/*.smk"):
+        old.unlink()
+    for name, text in files.items():
+        (ROOT / name).write_text(text, "utf-8")
