@@ -1,6 +1,7 @@
 """A lost tracking server, a full disk, Ctrl-C, and a runner that was killed or is still alive."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -12,8 +13,9 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from mlflow.server.security_utils import get_default_allowed_hosts, is_allowed_host_header
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
-from tiny_study import RUNNERS
+from tiny_study import ROOT, RUNNERS
 from tiny_tasks import add_tasks
 
 from unrolled import storage
@@ -172,7 +174,7 @@ def test_a_second_runner_is_refused_and_ctrl_c_ends_the_first_plainly(ready, fir
         assert "tiny is already running" in ready.run(*RUNNERS[second], succeed=False)
         os.killpg(process.pid, signal.SIGINT)
         output = process.communicate()[0]
-    assert output.count("stopped. Run it again") == 1, output
+    assert f"{STAGE}: stopped. Run it again" in "".join(output.splitlines()[-2:]), output
     assert "Traceback" not in output
     assert [run.info.status for run in ready.runs()] == ["KILLED"]
 
@@ -186,3 +188,19 @@ def test_a_killed_snakemake_needs_no_unlocking_and_a_live_one_keeps_its_lock(rea
     ready.set("tasks.ner.training.epochs", 1)
     ready.run("snakemake", "ner")
     assert len(Results.load(Path("results/tiny/tasks/ner/random/seed1")).curve) == 1
+
+
+@pytest.mark.runners
+def test_a_full_disk_is_the_last_thing_that_snakemake_says(ready):
+    loop = ready.root / "src/unrolled/training/checkpoint.py"
+    loop.write_text(loop.read_text() + "def save(*_): raise OSError(28, 'No space left on device')")
+    output = ready.run("snakemake", "results/tiny/tasks/ner/random/seed1", succeed=False)
+    assert output.splitlines()[-1].startswith(f"error: {STAGE}: the disk is full.")
+    assert "Traceback" not in output
+
+
+def test_the_cluster_recipes_server_lets_its_nodes_in():
+    page = (ROOT / "docs/scaling.md").read_text()
+    allowed, host = re.search(r"--allowed-hosts (\S+)\nexport \w+=http://(\S+)", page).groups()
+    assert is_allowed_host_header(allowed.split(","), host)
+    assert not is_allowed_host_header(get_default_allowed_hosts(), host)

@@ -4,6 +4,7 @@ import copy
 import shutil
 import subprocess
 import time
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
@@ -65,8 +66,9 @@ def _plain(value):
 
 def with_value(written, where, value):
     node = written = copy.deepcopy(written)
-    for key in where[:-1]:
-        node = node[key] if isinstance(node, list) else node.setdefault(key, {})
+    for key, inner in pairwise(where):
+        empty = [{}] if isinstance(inner, int) else {}
+        node = node[key] if isinstance(node, list) else node.setdefault(key, empty)
     node[where[-1]] = _plain(value)
     return written
 
@@ -122,13 +124,15 @@ class Walk:
 
 def assert_every_change_reruns_the_right_stages(walk):
     """The oracle is what a stage's function is given, since it sees nothing else."""
-    study, changed, unchangeable = walk.before.study, 0, []
+    study, changed = walk.before.study, 0
     names = [name for name in walk.before.targets() if name != "all"]
     names += [*study.sources, *study.corpora]
     assert not any(map(_can_hash, walk.dvc.values()))  # the run cache would answer for them
     for where, value, annotation in leaves(study):
         if not (graph := walk.first_valid(where, other_values(value, annotation, names))):
-            unchangeable.append(where)
+            # A name may have no rival, and these are tied to another key.
+            tied = where[-1] in ("format", "outside_weight", "shared", "refit")
+            assert tied or not isinstance(value, int | float), where
             continue
         changed, ledger = changed + 1, Ledger(graph)
         attempt, proven = walk.now, set()
@@ -143,7 +147,7 @@ def assert_every_change_reruns_the_right_stages(walk):
             elif given_more and stage.kind.name not in proven:
                 walk.assert_same_result(stage, exactly=where != ("compute", "threads"))
                 proven.add(stage.kind.name)
-    assert len(unchangeable) < changed / 8, unchangeable
+    assert changed > 150
 
 
 def test_a_change_to_any_setting_reruns_the_right_stages_or_changes_nothing(after, monkeypatch):

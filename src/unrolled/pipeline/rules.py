@@ -1,8 +1,11 @@
 """What the Snakemake rules ask of the package, so that they hold no logic themselves."""
 
+import errno
+import logging
 import os
 import re
 import shlex
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -23,6 +26,7 @@ from unrolled.pipeline.records import Ledger
 from unrolled.pipeline.stage_command import FORCE, is_forced
 
 Lookup = Callable[[Any], Any]  # of a job's wildcards
+_LAST_WORDS = re.compile(r"^(error: |\S+: stopped\. ).*", re.MULTILINE | re.DOTALL)
 
 
 class Rules:
@@ -41,14 +45,18 @@ class Rules:
             self.study = self.graph.study
             self.started = Path(".snakemake", f"{self.study.name}.started")
             if workflow.is_main_process:
+                _refuse_full_disk()
                 self.started.parent.mkdir(exist_ok=True)
                 self.started.write_text(str(time.time_ns()))
+                self._began = self.started.stat().st_mtime  # by the clock that dates the logs
         self.marker = self.started.with_suffix(".outdated")
         script = "workflow/scripts/stage.py"
         self.command = shlex.join(["python3", script, str(self.graph.parameters)])
         self._workflow = workflow
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         workflow.onstart(lambda log: self._start())
+        workflow.onerror(lambda log: self._fail())
+        logging.raiseExceptions = False  # on a full disk, each line of its log would be a traceback
         _skip_backups({path for s in self.graph.stages.values() for path in (s.output, s.record)})
         self._gpus = listed_gpus() * (self.study.compute.device != "cpu")
         # Without a global limit, `gpu=1` would limit nothing. A cluster has limits of its own.
@@ -85,6 +93,19 @@ class Rules:
         with _plainly():
             self._lock = lock_study(self.study.name)
         os.environ[FORCE] = ",".join(self.forced)
+
+    def _fail(self) -> None:
+        """End with what the stages said, which Snakemake's own lines have pushed far up."""
+        logs = (
+            log
+            for log in Path("logs", self.study.name).glob("*.log")
+            if log.stat().st_mtime >= self._began
+        )
+        said = (_LAST_WORDS.search(log.read_text("utf-8", "replace")) for log in logs)
+        if messages := dict.fromkeys(found[0].strip() for found in said if found):
+            sys.exit("\n".join(messages))
+        with _plainly():
+            _refuse_full_disk()
 
     def stale(self, pattern: str) -> Lookup:
         """The input that makes a stage run when its record is out of date."""
@@ -124,6 +145,12 @@ def _plainly() -> Iterator[None]:
         if message := plain_message(error):
             sys.exit(f"error: {message}")
         raise
+
+
+def _refuse_full_disk() -> None:
+    """Snakemake cannot even keep its own books then."""
+    if shutil.disk_usage(".").free < 1 << 16:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def _is_local(workflow: Any) -> bool:
