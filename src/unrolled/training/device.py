@@ -62,7 +62,8 @@ def named_device(name: str) -> torch.device:
 def without_tf32() -> Iterator[None]:
     """By default cuDNN rounds float32 to ten bits, in recurrent layers and in convolutions."""
     cudnn = torch.backends.cudnn
-    before = cudnn.rnn.fp32_precision == "tf32"  # reading `allow_tf32` can raise
+    # Reading `allow_tf32` can raise.
+    before = cudnn.rnn.fp32_precision == "tf32"  # type: ignore[attr-defined]
     try:
         cudnn.allow_tf32 = False
         yield
