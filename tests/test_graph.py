@@ -34,7 +34,7 @@ def snakemake_jobs(project):
     for block in re.split(r"^(?:local)?rule ", plan, flags=re.MULTILINE)[1:]:
         if command := re.search(r"(python3 .*) 2>&1 \| tee -i logs/", block):
             inputs, outputs = (
-                set(re.search(f"{part}: (.*)", block)[1].split(", "))
+                set(re.search(f"{part}: (.*)", block)[1].replace(" (update)", "").split(", "))
                 for part in ("input", "output")
             )
             jobs[command[1]] = (

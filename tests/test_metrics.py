@@ -77,6 +77,9 @@ def test_coreference_scores_equal_scorchs_on_the_documents_joined(documents):
     )
     assume(all(max(map(len, side)) > 1 for side in (key, response)))
     found = ClusterMetric([Document([], own) for own in gold], "f1").all_scores(predicted)
+    if set().union(*key).isdisjoint(set().union(*response)):  # scorch divides by zero
+        assert set(found.values()) == {0}
+        return
     expected = {m: 100 * getattr(scorch, m)(key, response)[2] for m in ("muc", "b_cubed", "ceaf_e")}
     assert found == pytest.approx(expected | {"f1": np.mean(list(expected.values()))})
 
