@@ -12,9 +12,13 @@ vars:  # so that a study can leave these sections out
   - word2vec: {}
   - bilm: {}
   - continued: {}
+  - transformers: {}
+  - pieces: {}
   - stacks: {}
   - averaged: {}
   - variants: {}
+  - unlabelled: {}
+  - students: {}
   - language_models: {}
   - adapted: {}
   - mixtures: {}
@@ -40,8 +44,7 @@ stages:
     foreach: ${files}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml copy@${key}
-      params:
-        - files.${key}
+      params: ["files.${key}"]
       deps:
         - ${item}
       outs:
@@ -52,8 +55,7 @@ stages:
     foreach: ${corpora}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml tokenize@${key}
-      params:
-        - corpora.${key}
+      params: ["corpora.${key}"]
       deps:
         - data/raw/${name}
       outs:
@@ -64,9 +66,7 @@ stages:
     foreach: ${tasks}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml prepare@${key}
-      params:
-        - tasks.${key}.kind
-        - tasks.${key}.data
+      params: ["tasks.${key}.kind", "tasks.${key}.data"]
       deps:
         - data/raw/${name}/${item.data.source}
       outs:
@@ -83,8 +83,7 @@ stages:
     foreach: ${pretrained}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key}
-      params:
-        - pretrained.${key}
+      params: ["pretrained.${key}"]
       deps:
         - ${item.from}
       outs:
@@ -95,8 +94,7 @@ stages:
     foreach: ${word2vec}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key}
-      params:
-        - word2vec.${key}
+      params: ["word2vec.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
       outs:
@@ -107,9 +105,7 @@ stages:
     foreach: ${bilm}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key}
-      params:
-        - bilm.${key}
-        - compute
+      params: ["bilm.${key}", "compute"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
       outs:
@@ -120,9 +116,7 @@ stages:
     foreach: ${continued}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key}
-      params:
-        - continued.${key}
-        - compute
+      params: ["continued.${key}", "compute"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.bilm}
@@ -130,12 +124,31 @@ stages:
         - results/${name}/embeddings/${key}: *kept
         - records/${name}/continue_bilm@${key}.json: *kept
 
+  pin_transformer:  # Download a transformer, and record which revision of it is read.
+    foreach: ${transformers}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml pin_transformer@${key}
+      params: ["transformers.${key}"]
+      outs:
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/pin_transformer@${key}.json: *kept
+
+  extract_pieces:  # Take a transformer's table of pieces, and make it narrow.
+    foreach: ${pieces}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml extract_pieces@${key}
+      params: ["pieces.${key}"]
+      deps:
+        - results/${name}/embeddings/${item.transformer}
+      outs:
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/extract_pieces@${key}.json: *kept
+
   stack:  # Put two embeddings side by side.
     foreach: ${stacks}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml stack@${key}
-      params:
-        - stacks.${key}
+      params: ["stacks.${key}"]
       deps:
         - results/${name}/embeddings/${item.of[0]}
         - results/${name}/embeddings/${item.of[1]}
@@ -147,8 +160,7 @@ stages:
     foreach: ${tasks}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key}
-      params:
-        - tasks.${key}
+      params: ["tasks.${key}"]
       deps:
         - data/prepared/${name}/tasks/${key}
       outs:
@@ -159,9 +171,7 @@ stages:
     foreach: ${averaged}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key}
-      params:
-        - averaged.${key}
-        - tasks.${item.task}
+      params: ["averaged.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -175,9 +185,7 @@ stages:
       embedding: ${grid.embeddings}
       seed: ${grid.seeds}
     cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key}
-    params:
-      - tasks.${item.task}
-      - compute
+    params: ["tasks.${item.task}", "compute"]
     deps:
       - data/prepared/${name}/tasks/${item.task}
       - results/${name}/embeddings/${item.embedding}
@@ -189,10 +197,7 @@ stages:
     foreach: ${variants}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key}
-      params:
-        - tasks.${item.task}
-        - variants.${key}
-        - compute
+      params: ["tasks.${item.task}", "variants.${key}", "compute"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -200,13 +205,50 @@ stages:
         - results/${name}/variants/${key}: *kept
         - records/${name}/finetune_variant@${key}.json: *kept
 
+  gather_text:  # Choose raw text for a task, split as its labels are, without dev and test.
+    foreach: ${unlabelled}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key}
+      params: ["unlabelled.${key}", "tasks.${item.task}.data"]
+      deps:
+        - data/raw/${name}
+        - data/prepared/${name}/tasks/${item.task}
+      outs:
+        - data/prepared/${name}/unlabelled/${key}: *kept
+        - records/${name}/gather_text@${key}.json: *kept
+
+  label_text:  # Have a student's teachers label the raw text.
+    foreach: ${students}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml label_text@${key}
+      params: ["students.${key}", "tasks.${item.task}"]
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - data/prepared/${name}/unlabelled/${item.text}
+        - results/${name}/variants
+      outs:
+        - results/${name}/labelled/${key}: *kept
+        - records/${name}/label_text@${key}.json: *kept
+
+  teach:  # Train and score a student, on true labels and on its teachers'.
+    foreach: ${students}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key}
+      params: ["tasks.${item.task}", "students.${key}", "compute"]
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/${item.embedding}
+        - data/prepared/${name}/unlabelled/${item.text}
+        - results/${name}/labelled/${key}
+      outs:
+        - results/${name}/students/${key}: *kept
+        - records/${name}/teach@${key}.json: *kept
+
   train_language_model:  # Train and score a Kneser-Ney or neural language model.
     foreach: ${language_models}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml train_language_model@${key}
-      params:
-        - language_models.${key}
-        - compute
+      params: ["language_models.${key}", "compute"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
       outs:
@@ -217,8 +259,7 @@ stages:
     foreach: ${adapted}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml adapt@${key}
-      params:
-        - adapted.${key}
+      params: ["adapted.${key}"]
       deps:
         - data/prepared/${name}/corpora
         - results/${name}/language_models/trained/${item.model}
@@ -230,8 +271,7 @@ stages:
     foreach: ${mixtures}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml mix@${key}
-      params:
-        - mixtures.${key}
+      params: ["mixtures.${key}"]
       deps:
         - results/${name}/language_models
       outs:
@@ -242,8 +282,7 @@ stages:
     foreach: ${samples}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml sample@${key}
-      params:
-        - samples.${key}
+      params: ["samples.${key}"]
       deps:
         - results/${name}/language_models/trained/${item.model}
       outs:
@@ -254,9 +293,7 @@ stages:
     foreach: ${probes.labels}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key}
-      params:
-        - probes.labels.${key}
-        - compute
+      params: ["probes.labels.${key}", "compute"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -268,8 +305,7 @@ stages:
     foreach: ${probes.senses}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml probe_senses@${key}
-      params:
-        - probes.senses.${key}
+      params: ["probes.senses.${key}"]
       deps:
         - data/raw/${name}/${item.train}
         - data/raw/${name}/${item.test}
@@ -282,8 +318,7 @@ stages:
     foreach: ${probes.contexts}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml find_contexts@${key}
-      params:
-        - probes.contexts.${key}
+      params: ["probes.contexts.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
         - results/${name}/embeddings/${item.embedding}
@@ -296,9 +331,7 @@ stages:
     foreach: ${ensembles}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key}
-      params:
-        - ensembles.${key}
-        - tasks.${item.task}
+      params: ["ensembles.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/variants
@@ -310,9 +343,7 @@ stages:
     foreach: ${rescoring}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key}
-      params:
-        - rescoring.${key}
-        - tasks.${item.task}
+      params: ["rescoring.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/variants
@@ -326,8 +357,7 @@ stages:
     foreach: ${probes.translators}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key}
-      params:
-        - probes.translators.${key}
+      params: ["probes.translators.${key}"]
       deps:
         - results/${name}/variants
       outs:
@@ -338,8 +368,7 @@ stages:
     foreach: ${jacobians}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml measure_jacobians@${key}
-      params:
-        - jacobians.${key}
+      params: ["jacobians.${key}"]
       deps:
         - results/${name}/language_models/trained
         - data/prepared/${name}/corpora
@@ -351,16 +380,14 @@ stages:
     foreach: ${recall}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml train_recall@${key}
-      params:
-        - recall.${key}
+      params: ["recall.${key}"]
       outs:
         - results/${name}/recall/${key}: *kept
         - records/${name}/train_recall@${key}.json: *kept
 
   register:  # Keep each task's best model on dev, in a folder and in MLflow's registry.
     cmd: python3 workflow/scripts/stage.py params.yaml register
-    params:
-      - params.yaml:
+    params: [{params.yaml: }]
     deps:
       - results/${name}
     outs:
@@ -369,8 +396,7 @@ stages:
 
   report:  # Write the tables, the figures and the page.
     cmd: python3 workflow/scripts/stage.py params.yaml report --version 2
-    params:
-      - params.yaml:
+    params: [{params.yaml: }]
     deps:
       - results/${name}
     outs:

@@ -1,6 +1,7 @@
 """The tiny study, grown until it has every kind of stage, task and embedding."""
 
 import yaml
+from tiny_encoder import write_encoder
 from tiny_study import TRANSLATION_STAGES
 from tiny_tasks import MODEL, add_tasks, write_more_inputs
 
@@ -30,6 +31,12 @@ jacobians.reach: {models: [elman], distances: [1, 5], places: 2}
 recall.gated: {cell: gru, hidden: 8, distances: [2], updates: 4, repeats: 1}
 probes.labels.linear: {embedding: bilm, task: pos, training: {epochs: 1}}
 probes.senses.centroids: {embedding: bilm, train: semcor, test: senses}
+transformers.encoder: {model: inputs/encoder, precision: float32, tuned_layers: 1}
+pieces.table: {transformer: encoder, size: 8}
+variants.wise: {task: ner, embedding: encoder, change: {model: {shortcut: true, unfreeze: true}}}
+unlabelled.raw: {task: ner, text: text, words: 500}
+students.pupil:
+  {task: ner, embedding: table, teachers: [wise, stacked], text: raw, vector_weight: 1}
 probes.contexts.uses: {embedding: bilm, beside: word2vec, corpus: plain, queries: {Oslo: [Oslo]}}
 """)
 SHELF = {"title": "Made up", "terms": "None", "citation": "None", "bundled": ["text.txt"]}
@@ -40,6 +47,7 @@ def add_every_stage(project):
     (shelf / "dataset.yaml").write_text(yaml.safe_dump(SHELF | {"layout": {"format": "lines"}}))
     (shelf / "text.txt").write_bytes((project.root / "inputs/text.txt").read_bytes())
     write_more_inputs(project.root / "inputs")
+    write_encoder(project.root / "inputs/encoder")
     add_tasks(project)
     pos = {"kind": "labelling", "data": {"source": "words"}, "model": MODEL}
     project.set("tasks.pos", pos | {"training": {"epochs": 1}})

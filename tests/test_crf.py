@@ -31,11 +31,14 @@ def test_loss_gradient_and_best_path_match_enumeration(scheme, labels, scale):
         return moves + sum(emissions[row, t, tag] for t, tag in enumerate(path))
 
     gold, expected, best = torch.zeros(len(LENGTHS), 4, dtype=torch.long), [], []
+    marginals = torch.zeros(emissions.shape)
     for row, length in enumerate(LENGTHS):
         paths = list(filter(valid, product(range(len(tags)), repeat=length)))
         scores = torch.stack([score(row, path) for path in paths])
         gold[row, :length] = torch.tensor(paths[-1])
         expected.append(scores.logsumexp(0) - scores[-1])
+        for path, chance in zip(paths, scores.detach().softmax(0), strict=True):
+            marginals[row, range(length), path] += chance
         best.append(list(paths[scores.argmax()]))
 
     losses = crf(emissions, gold, torch.tensor(LENGTHS))
@@ -46,6 +49,7 @@ def test_loss_gradient_and_best_path_match_enumeration(scheme, labels, scale):
     )
     assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
     assert crf.decode(emissions, torch.tensor(LENGTHS)) == best
+    assert_close(crf.marginals(emissions, torch.tensor(LENGTHS)), marginals, atol=1e-4, rtol=0)
 
 
 def test_a_very_long_sentence_does_not_underflow():

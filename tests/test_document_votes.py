@@ -33,9 +33,9 @@ def test_a_tagger_follows_the_document_and_nothing_outside_it():
         found[:, tagger.tags.index("S-LOC")] = torch.tensor(
             [sure.get(w, -9) for w in words.distinct]
         )
-        return words.spread(found), words.lengths
+        return words.spread(found), words.spread(found), words.lengths
 
-    tagger.forward = scores
+    tagger._run = scores
     texts = [("OSLO WINS", "a"), ("", "a"), ("we like Oslo", "a"), ("OSLO WINS", "b")]
     found = tagger.predict([Sentence(text.split(), document=name) for text, name in texts])
     assert found == [[(0, 1, "LOC")], [], [(2, 3, "LOC")], []]

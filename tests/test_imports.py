@@ -13,7 +13,7 @@ LAYERS = [  # each may import from those before it, and from itself
     "declaration model_kinds model_folder nn data scoring training",
     "language",
     "embeddings gradients",
-    "tasks probes",
+    "tasks probes teaching",
     "reporting",
     "study project",
     "pipeline",
@@ -55,4 +55,12 @@ def test_no_import_points_up():
 def test_the_graph_needs_neither_torch_nor_any_other_slow_library():
     code = "import sys, unrolled.pipeline.graph; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"torch", "gensim", "sklearn", "scipy", "mlflow", "matplotlib"} & set(loaded)
+    assert not {
+        "torch",
+        "gensim",
+        "sklearn",
+        "scipy",
+        "mlflow",
+        "matplotlib",
+        "transformers",
+    } & set(loaded)

@@ -1,24 +1,30 @@
 """New projects: their parameters, an installed wheel, and the walk-through."""
 
 import json
+import random
 import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 from exports import tagged_files
+from tiny_encoder import write_encoder
 from tiny_study import ROOT, Project, tagged_sentences, write_inputs
 from tiny_tasks import write_files
 from typer.testing import CliRunner
 
+import unrolled
 from unrolled.cli import app
+from unrolled.data.corpus import Corpus
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import to_spans
 from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.project import scaffold
+from unrolled.project.habits import has_a_text_a_line
 
 
 @pytest.fixture
@@ -60,6 +66,67 @@ def test_the_parameters_fit_the_files(init, arguments, task, total):
     assert all(sizes.values())
     assert total in (None, sum(sizes.values()))
     assert ("bilm" in project.graph().study.grid.embeddings) == ("--text" in arguments)
+
+
+def test_posts_are_split_as_their_labels_are_and_the_model_keeps_that(init):
+    posts = [
+        f"It's @fan{n} again. Ada visits #town{n} today ! so good{' , so good' * (n % 4)}"
+        for n in range(80)
+    ]
+    Path("posts.txt").write_text("\n".join(posts))
+    rows = (
+        "".join(f"{w} {'B-PER' if w[0] == '@' else 'O'}\n" for w in post.replace(".", " .").split())
+        for post in posts
+    )
+    Path("posts.conll").write_text("\n".join(rows))
+    project = init("--text", "posts.txt", "--task", "ner", "--train", "posts.conll")
+    project.build("copy@text", "tokenize@plain", "copy@labels", "prepare@ner", "skip_pretraining")
+    corpus = Corpus(project.root / "data/prepared/my-study/corpora/plain")
+    assert sum(len(corpus.split(name)[1]) - 1 for name in ("train", "dev", "test")) == 80
+    assert {"It's", "@fan1", "#town1"} <= set(corpus.words)
+    project.build("finetune@ner-random-1")
+    tagger = unrolled.load(project.root / "results/my-study/tasks/ner/random/seed1")
+    assert [span.text for span in tagger.tag("It's @fan99 again. Ada visits")] == ["@fan99"]
+
+
+def test_lines_that_only_look_wrapped_are_told_from_wrapped_ones(tmp_path):
+    draw = random.Random(0)
+    posts = [" ".join(draw.choices(["well,", "it", "rained."], k=40)) for _ in range(200)]
+    cut = (post[: draw.choice([140, 130, 120, 60])] for post in posts)
+    (tmp_path / "posts").write_text("\n".join(cut))
+    (tmp_path / "prose").write_text(textwrap.fill(" ".join(posts), 140))
+    assert [has_a_text_a_line(tmp_path / name, "utf-8") for name in ("posts", "prose")] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.xdist_group("transformers")
+@pytest.mark.parametrize("labels", ["in/names.conll", "in/more/trees.txt"])
+def test_the_raw_text_is_sized_to_the_time(init, labels):
+    Path("long.txt").write_text("The day was long and so it went on and on .\n" * 30_000)
+    arguments = [
+        "--text",
+        "long.txt",
+        "--train",
+        labels,
+        "--teacher",
+        str(write_encoder(Path("own"))),
+    ]
+    hurried = init(*arguments, "--minutes", "1").graph().study
+    shutil.rmtree("my: [study]")
+    patient = init(*arguments, "--minutes", "600").graph().study
+    assert hurried.unlabelled["raw"].words < 100_000
+    assert patient.unlabelled["raw"].words is None
+    assert hurried.bilm["bilm"].training.epochs < patient.bilm["bilm"].training.epochs
+    assert [one.seed for one in patient.students.values()] == [1, 2, 3]
+    assert Path(patient.transformers["encoder"].model).is_absolute()
+
+
+def test_a_teacher_needs_labels_that_can_be_taught(init):
+    with pytest.raises(UserError, match="--teacher is for tagging"):
+        init("--train", "in/more/questions.json", "--teacher", "auto")
+    assert not Path("my: [study]").exists()
 
 
 def test_more_text_gets_a_larger_bilm_and_fewer_passes(init):

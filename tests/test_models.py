@@ -25,6 +25,7 @@ from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import perplexities, token_scores
 from unrolled.embeddings.bilm.pretrain import text_of, train_bilm
 from unrolled.embeddings.interface import load_embedding
+from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.word2vec import pretrain
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
@@ -315,7 +316,7 @@ def test_batching_changes_nothing(parts, task, embedding, tmp_path):
         if len(set(map(str, alone))) > 1:
             break
     assert len(set(map(str, alone))) > 1
-    model.embedding.precompute([words for e in examples for words in model.sentences(e)], tmp_path)
+    model.precompute(examples, LayerCache(tmp_path))
     assert model.predict(examples[::-1]) == alone[::-1]
 
 

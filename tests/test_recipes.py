@@ -150,6 +150,7 @@ def assert_every_change_reruns_the_right_stages(walk):
     assert changed > 150
 
 
+@pytest.mark.runners
 def test_a_change_to_any_setting_reruns_the_right_stages_or_changes_nothing(after, monkeypatch):
     assert_every_change_reruns_the_right_stages(Walk(after("dvc"), monkeypatch))
 

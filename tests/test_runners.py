@@ -59,7 +59,7 @@ def test_every_training_job_is_one_complete_mlflow_run(finished):
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        ("dvc", "snakemake"),
+        pytest.param("dvc", "snakemake", marks=pytest.mark.runners),
         pytest.param("dvc", "dvc", marks=pytest.mark.slow),
         pytest.param("snakemake", "snakemake", marks=pytest.mark.slow),
         pytest.param("snakemake", "dvc", marks=pytest.mark.runners),
@@ -162,6 +162,7 @@ def test_a_seed_is_added_and_removed_in_the_parameters_alone(after, runner):
     assert seeds() == {"2"}
 
 
+@pytest.mark.runners
 def test_handover_records_current_stages_and_no_stale_one(after):
     project = after("snakemake")
     project.set("tasks.ner.training.epochs", 1)

@@ -5,12 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import load_file
 
 import unrolled
 from unrolled.data.corpus import Corpus
 from unrolled.data.task_data import TaskData
 from unrolled.scoring.results import Results
+from unrolled.storage import read_json
 from unrolled.study import load_study
+from unrolled.teaching.raw_text import RawText
 
 FIRST = Path(__file__).parent / "format-1"
 ANSWERS = json.loads((FIRST / "answers.json").read_text())
@@ -39,6 +42,14 @@ def test_parameters_prepared_data_and_results_open():
     assert Corpus(FIRST / "corpus").words[0] == "."
     assert all(sentence.spans for sentence in TaskData(FIRST / "task").examples("test"))
     assert len(Results.load(FIRST / "models/ner").curve) == 8
+
+
+def test_raw_text_and_its_labels_open_and_fit_each_other():
+    text, labels = RawText(FIRST / "unlabelled"), FIRST / "labelled/1"
+    words = sum(len(one.words) for one in text.examples("000000", TaskData(FIRST / "task")))
+    tags = read_json(labels / "tags.json")["tags"]
+    assert words == text.about["words"] > 0
+    assert load_file(labels / "000000.safetensors")["chances"].shape == (words, len(tags))
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.data.tokenizer import normalize, sentences, tokenize, words
+from unrolled.data.tokenizer import normalize, sentences, tokenize, unit_of, words
+from unrolled.project.habits import habits_of
 from unrolled.tasks.translation.subwords import Subwords
 
 AWKWARD = st.lists(
@@ -26,6 +27,21 @@ AWKWARD = st.lists(
 )
 def test_words(text, expected):
     assert words(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("habit", "expected"),
+    [
+        ("handles", "It 's @a_b #c , not x @ y , so we ca n't co-sign 3.5-fold"),
+        ("whole_clitics", "It's @ a_b # c , not x @ y , so we can't co-sign 3.5-fold"),
+        ("split_hyphens", "It 's @ a_b # c , not x @ y , so we ca n't co - sign 3.5 - fold"),
+    ],
+)
+def test_each_habit_changes_its_own_rule_and_is_told_from_labels(habit, expected):
+    text = "It’s @a_b #c, not x@y, so we can't co-sign 3.5-fold"
+    assert words(text, unit_of("en", [habit])) == expected.split()
+    assert habits_of([expected.split()] * 5, "en") == [habit]
+    assert habits_of([words(text)] * 5, "en") == []
 
 
 def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not():

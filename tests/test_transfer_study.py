@@ -14,6 +14,7 @@ from tiny_tasks import write_more_inputs
 from unrolled.data.examples import Sentence
 from unrolled.data.splits import fold_splits
 from unrolled.data.task_data import TaskData
+from unrolled.embeddings import layer_cache
 from unrolled.embeddings.bilm import stored_layers
 from unrolled.embeddings.bilm.continued import continue_bilm
 from unrolled.embeddings.bilm.network import BiLMNetwork
@@ -24,8 +25,9 @@ from unrolled.job import Job
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Compute
 from unrolled.storage import read_jsonl, write_jsonl
-from unrolled.tasks.finetune import finetune, fraction_of
+from unrolled.tasks.finetune import finetune
 from unrolled.tasks.model import network_of
+from unrolled.tasks.trainer import fraction_of
 
 pytestmark = pytest.mark.xdist_group("transfer study")
 CPU = torch.device("cpu")
@@ -203,16 +205,17 @@ def test_layers_are_stored_once_for_a_model_and_a_set_of_sentences(study, tmp_pa
         BiLMNetwork.load(Path("results/tiny/embeddings/bilm")),
         [["Ada", "paints"], ["Oslo"], []],
     )
-    first = stored_layers.stored_layers(model, text, tmp_path)
+    cache = layer_cache.LayerCache(tmp_path)
+    first = stored_layers.stored_layers(model, text, cache)
     assert torch.allclose(first["Oslo",].float(), model(Words([["Oslo"]], CPU))[0], atol=5e-3)
     (file,) = tmp_path.rglob("*.f16")
     file.write_bytes(file.read_bytes()[:-2])
-    assert torch.equal(stored_layers.stored_layers(model, text, tmp_path)["Oslo",], first["Oslo",])
+    assert torch.equal(stored_layers.stored_layers(model, text, cache)["Oslo",], first["Oslo",])
     with monkeypatch.context() as patch:
-        patch.setattr(stored_layers, "replacing", None)  # so that writing would fail
-        assert stored_layers.stored_layers(model, text[::-1] * 2, tmp_path).keys() == first.keys()
+        patch.setattr(layer_cache, "replacing", None)  # so that writing would fail
+        assert stored_layers.stored_layers(model, text[::-1] * 2, cache).keys() == first.keys()
     model.softmax.weight.weight.data[model.vocabulary.ids(["Oslo"]), 0] += 1
-    changed = stored_layers.stored_layers(model, text, tmp_path)
+    changed = stored_layers.stored_layers(model, text, cache)
     assert not torch.equal(changed["Oslo",], first["Oslo",])
 
 

@@ -19,7 +19,7 @@ def stage_name(kind: StageKind[Any]) -> str:
     return kind.name + "@{name}" * bool(kind.section)
 
 
-def rule(kind: StageKind[Any]) -> Iterator[str]:
+def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
     def pattern(template: str) -> str:
         """With the rule's wildcards."""
         if kind.section == GRID:
@@ -49,15 +49,22 @@ def rule(kind: StageKind[Any]) -> Iterator[str]:
     output = f"update(directory({path(kind.output)}))"
     if kind.in_git:
         output = f'report({output}, patterns=["{{page}}.html"], category="Report")'
-    yield f"rule _{kind.name}:"
-    yield f'    """{kind.summary}\n\n    Runs unrolled.{kind.function}.\n    """'
+    mark = path(f".snakemake/{{study}}.shards/{name}/{{shard}}")
+    summary = f"Do a share of the work of _{kind.name} beforehand." if shard else kind.summary
+    yield f"rule _{kind.name}{'_shard' * shard}:"
+    yield f'    """{summary}\n\n    Runs unrolled.{kind.function}.\n    """'
     yield "    input:"
     for key, template in kind.inputs.items():
         yield f"        {key.replace('_folder', '')}={source(template)},"
     yield f"        stale=pipeline.stale({stage}),"
-    yield f"    output:\n        result={output},"
-    yield f"        record=update({path(f'records/{{study}}/{name}.json')}),"
-    yield f"    log:\n        {path(f'logs/{{study}}/{name}.log')},"
+    if shard:
+        yield f"    output:\n        done=temp(touch({mark})),"
+    else:
+        yield from [f"        shards=pipeline.shards({stage}, {mark}),"] * bool(kind.shards)
+        yield f"    output:\n        result={output},"
+        yield f"        record=update({path(f'records/{{study}}/{name}.json')}),"
+    log = f"logs/{{study}}/{name}{'.{shard}' * shard}.log"
+    yield f"    log:\n        {path(log)},"
     if kind.section:
         yield "    wildcard_constraints:"
         grid = {axis: f"grid.{key}" for axis, key in GRID_AXES.items()}
@@ -71,6 +78,7 @@ def rule(kind: StageKind[Any]) -> Iterator[str]:
     if has_device:
         yield f"    resources:\n        gpu=pipeline.gpus({stage}),\n        nodes=1,"
     command = pattern(name).replace("{", "{wildcards.") + kind.version_flag
+    command += " --shard {wildcards.shard}" * shard
     yield f'    shell:\n        "{{STAGE}} {command} 2>&1 | tee -i {{log}}"'
 
 
@@ -94,7 +102,6 @@ def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
     name = stage_name(kind)
     folders = (own.folder if isinstance(own, Some) else own for own in kind.inputs.values())
     lists = {
-        "params": ["params.yaml:" if k == WHOLE_FILE else text(k) for k in kind.parameter_keys],
         "deps": list(dict.fromkeys(map(text, folders))),
         "outs": [
             f"{text(kind.output)}: {'{<<: *kept, cache: false}' if kind.in_git else '*kept'}",
@@ -102,6 +109,8 @@ def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
         ],
     }
     body = [f"cmd: python3 workflow/scripts/stage.py params.yaml {text(name)}{kind.version_flag}"]
+    keys = ("{params.yaml: }" if k == WHOLE_FILE else f'"{text(k)}"' for k in kind.parameter_keys)
+    body += [f"params: [{', '.join(keys)}]"] * bool(kind.parameter_keys)
     for key, values in lists.items():
         body += [f"{key}:", *(f"  - {value}" for value in values)] * bool(values)
     if kind.section == GRID:
@@ -166,7 +175,11 @@ def generated() -> dict[str, str]:
     """By paths from the repository's root."""
     files = {}
     for feature in FEATURE_LIST:
-        rules = ("\n".join(rule(kind)) for kind in feature.stages)
+        rules = (
+            "\n".join(rule(kind, shard))
+            for kind in feature.stages
+            for shard in [True] * bool(kind.shards) + [False]
+        )
         text = "\n\n\n".join([f"# {feature.summary}\n# {NOTICE}", *rules])
         files[f"workflow/rules/{feature.name}.smk"] = formatted(text + "\n")
     includes = "".join(f'include: "{path}"\n' for path in files)

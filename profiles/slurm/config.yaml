@@ -18,6 +18,9 @@ set-resources:
   _continue_bilm: &training {mem_mb: 8000 * attempt, runtime: 120 * attempt}
   _finetune: *training
   _finetune_variant: *training
+  _label_text: *training
+  _label_text_shard: *training
+  _teach: *training
   _adapt: *training
   _run_ensemble: *training
   _rescore: *training

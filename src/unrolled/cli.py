@@ -25,6 +25,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         studies.status,
         studies.handover,
         studies.accept,
+        studies.prune,
     ],
     "Tasks' models": [tag, tasks.classify, translate, tasks.predict, tasks.evaluate],
     "Embeddings": [

@@ -74,6 +74,8 @@ class StageKind(Generic[S]):
     # the result of "training" alone depends on the precision.
     compute: Literal["", "one core", "device", "training"] = ""
     workers: Callable[[Entry[S]], int] | None = None  # processes, of a stage without a device
+    # Jobs in which Snakemake does its work beforehand, each given a `Job.shard`.
+    shards: Callable[[Entry[S]], int] | None = None
     priority: int = 0
     tags: Callable[[Entry[S]], dict[str, str]] | None = None  # make it an MLflow run
     report: str = ""  # "module:name", given such stages' outputs and the report's folder
@@ -146,6 +148,10 @@ class Stage:
     @property
     def tags(self) -> dict[str, str]:
         return self.kind.tags(self.entry) if self.kind.tags else {}
+
+    @property
+    def shards(self) -> int:
+        return self.kind.shards(self.entry) if self.kind.shards else 1
 
     @property
     def processes(self) -> int:

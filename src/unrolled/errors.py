@@ -33,7 +33,7 @@ def plain_message(error: BaseException) -> str | None:
     if isinstance(error, UserError):
         return str(error)
     if is_full_disk(error):
-        return "the disk is full. Make room (results/.cache can go), and run it again."
+        return "the disk is full. Make room (try `unrolled prune`), and run it again."
     return None
 
 

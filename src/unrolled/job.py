@@ -18,6 +18,7 @@ class Job:
     # Processor time by activity. It goes in the stage's record, so that outputs repeat exactly.
     core_seconds: dict[str, float] = field(default_factory=dict)
     cache: Path | None = None  # scratch that all studies share; left out, the job's own serves
+    shard: tuple[int, int] | None = None  # i and n: do the i-th of n shares, in `scratch` alone
 
     @contextmanager
     def timing(self, activity: str) -> Iterator[None]:

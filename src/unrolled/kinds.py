@@ -23,6 +23,8 @@ TASKS = (  # folders of tasks/. Where several kinds recognise a file, the first 
 EMBEDDINGS = (  # folders of embeddings/
     "word2vec",
     "bilm",
+    "transformer",
+    "pieces",
     "stack",
 )
 FEATURES = (  # modules that declare stages, in the order of the report
@@ -30,6 +32,7 @@ FEATURES = (  # modules that declare stages, in the order of the report
     "embeddings.stages",
     *(f"embeddings.{name}.spec" for name in EMBEDDINGS),
     "tasks.stages",
+    "teaching.stages",
     "language.stages",
     "probes.stages",
     "tasks.translation.stages",

@@ -58,6 +58,13 @@ def _exchanged(one: Path, other: Path) -> bool:
     return rename is not None and rename(here, bytes(one), here, bytes(other), exchange) == 0
 
 
+def link_or_copy(file: str | Path, destination: str | Path) -> None:
+    try:
+        os.link(file, destination)
+    except OSError:  # another disk, or one without hard links
+        shutil.copy2(file, destination)
+
+
 def write_json(path: Path, content: dict[str, Any]) -> None:
     text = json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False)
     with replacing(path) as partial:

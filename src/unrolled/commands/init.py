@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 
 from unrolled.commands import options
 from unrolled.commands.options import Changes, Format, Language
-from unrolled.errors import InputError
+from unrolled.errors import InputError, UserError
 
 _LISTS = ("--text", "--train", "--dev", "--test")
 
@@ -45,6 +45,13 @@ def init(
     encoding: Annotated[str | None, typer.Option(help="Of the files, if not UTF-8.")] = None,
     form: Format = None,
     changes: Changes = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(help="A transformer to learn from: auto, a name on the hub, or a folder."),
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(min=1, help="That a study with a teacher may take: 20.")
+    ] = None,
 ) -> None:
     """Write a project for your own files, or with none for the starter study.
 
@@ -52,12 +59,15 @@ def init(
 
     unrolled init mine --text notes/ --task ner --train labels.conll
     """
+    from unrolled.kinds import task_kind
     from unrolled.project import FILES, scaffold
     from unrolled.project.own_data import OwnData
     from unrolled.project.parameters import parameters
 
     paths = {"text": text or [], "train": train or [], "dev": dev or [], "test": test or []}
-    given = any(paths.values()) or bool(task)
+    given = any(paths.values()) or bool(task or teacher)
+    if minutes and not teacher:
+        raise UserError("--minutes sizes a study with a teacher. Add --teacher auto.")
     if scaffold.is_project(folder) and not given:
         scaffold.write_workflow(folder)
         print(f"Renewed the workflow files in {folder}. Its parameters and results are untouched.")
@@ -68,13 +78,19 @@ def init(
     data = options.data_options(changes, language=language, encoding=encoding, format=form)
     own = OwnData.read(paths, task, data)
     options.warn(+own.notes)
+    plan = None
+    if teacher:
+        from unrolled.project.teaching import Plan
+
+        is_local = Path(teacher).is_dir() and teacher != "auto"
+        plan = Plan.make(own, str(Path(teacher).resolve()) if is_local else teacher, minutes or 20)
     name = re.sub(r"[^A-Za-z0-9_]+", "-", folder.resolve().name).strip("-_") or "study"
     task = task or (own.labels["train"].kind if own.labels else "")
     try:
         alone = not folder.exists() or not any(folder.iterdir())
         scaffold.write_workflow(folder)
         if given:
-            content = parameters(name, task, own, own.copy_into(folder), data)
+            content = parameters(name, task, own, own.copy_into(folder), data, plan)
         else:
             name, content = "starter", (FILES / "params.yaml").read_text(encoding="utf-8")
         (folder / "params.yaml").write_text(content, encoding="utf-8")
@@ -87,5 +103,11 @@ def init(
     print(
         f"Wrote {folder / 'params.yaml'}, for {' and '.join(read) or 'the starter study'}. {advice}"
     )
+    if plan:
+        print(plan.announcement())
+    elif own.labels and task_kind(own.labels["train"].kind).teachable:
+        print(
+            "With few labels, --teacher auto usually gives a much better model. It downloads one."
+        )
     print(f"\n  cd {shlex.quote(str(folder))}\n  snakemake --cores all    # or: dvc repro\n")
     print(f"Then open reports/{name}/report.html. Each task's best model is in best/{name}/.")

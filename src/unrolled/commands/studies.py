@@ -45,6 +45,23 @@ def handover(parameters: Parameters = DEFAULT) -> None:
     print(f"Handed over {len(hand_over(Graph(parameters)))} current stages.")
 
 
+def prune(
+    keep: Annotated[float, typer.Option(min=0, help="Gigabytes of those read last.")] = 0,
+) -> None:
+    """Remove stored layers from results/.cache. They are computed again when needed.
+
+    unrolled prune --keep 5
+    """
+    from unrolled.embeddings.layer_cache import LayerCache
+    from unrolled.errors import UserError
+    from unrolled.pipeline.graph import CACHE
+
+    if not Path("Snakefile").exists():
+        raise UserError("This folder has no Snakefile. Run it from the project's root.")
+    freed, left = LayerCache(CACHE, keep).prune()
+    print(f"Freed {freed / 1e9:.2f} GB. {CACHE} has {left / 1e9:.2f} GB of layers left.")
+
+
 def accept(parameters: Parameters = DEFAULT) -> None:
     """Stop `status` from listing results as made by other code, and hand over.
 

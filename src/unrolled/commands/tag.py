@@ -50,7 +50,9 @@ def tag(
     with claim_device(Compute(), 0) as device:
         loaded = network_of(name).load(model).to(device)
         pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
-        found = _columns(pieces) if reading == "conll" else _split(pieces, reading, loaded.task)
+        found = (
+            _columns(pieces) if reading == "conll" else _split(pieces, reading, loaded.task.data)
+        )
         for block in in_blocks(file, found, lambda split: len(split[0].text)):
             asked = [kind.request_split(p.text, own, str(p.offset)) for p, own in block]
             for (piece, sentences), result in zip(block, loaded.respond(asked), strict=True):
@@ -61,12 +63,12 @@ def tag(
                     _print_spans(piece, marks, as_json or writing == "jsonl")
 
 
-def _split(pieces: Iterator[Piece], reading: str, task: Any) -> Iterator[Split]:
+def _split(pieces: Iterator[Piece], reading: str, data: Any) -> Iterator[Split]:
     for piece in pieces:
         if reading == "tokenized":
             yield piece, list(filter(None, [tokenizer.tokenize(piece.text, "spaced")]))
         else:
-            yield piece, tokenizer.tokenized_sentences(piece.text, task.data.language)
+            yield piece, tokenizer.tokenized_sentences(piece.text, data.language, data.tokenizing)
 
 
 def _columns(lines: Iterator[Piece]) -> Iterator[Split]:

@@ -73,7 +73,7 @@ def _task(files: LooseFiles) -> dict[str, Any]:
 
 def _compare_tokens(sentences: list[list[str]], files: LooseFiles) -> None:
     words = [word for sentence in sentences for word in sentence]
-    unit = tokenizer.unit_of(files.settings.language)
+    unit = tokenizer.unit_of(files.settings.language, getattr(files.settings, "tokenizing", ()))
     split = sum(len(tokenizer.words(word, unit)) > 1 for word in words)
     if split > len(words) / 10:
         files.notes["words that raw text would be split inside (tag text that is tokenized)"] = (

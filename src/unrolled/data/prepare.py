@@ -5,6 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.splits import few_of_each
+from unrolled.data.task_data import SPARE
 from unrolled.data.task_files import Splits
 from unrolled.job import Job
 from unrolled.kinds import task_kind
@@ -20,6 +22,10 @@ def prepare_task(job: Job, raw: Path, kind: str, settings: TaskSource) -> None:
         for index, (fold, splits) in enumerate(folds.items()):
             folder, notes = job.output / f"fold{fold}" if index else job.output, shared.copy()
             folder.mkdir(exist_ok=True)
+            if count := getattr(dataset.settings, "per_class", None):
+                splits, rest = few_of_each(splits, count)
+                write_jsonl(folder / SPARE, (example.sentences for example in rest))
+                notes[f"training examples left unlabelled, to keep {count} a class"] = len(rest)
             task_kind(kind).prepare(dataset, splits, notes, folder)
             _write_splits(splits, notes, folder)
             warnings = {note: count for note, count in notes.items() if count}

@@ -1,9 +1,9 @@
 """Dev and test sets for data that comes without them, and folds."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from unrolled.data import examples as kinds
 from unrolled.errors import UserError
@@ -63,6 +63,26 @@ def fold_splits(splits: dict[str, list[Example]], count: int) -> list[dict[str, 
         }
         for part in parts
     ]
+
+
+def few_of_each(splits: dict[str, list[Any]], count: int) -> tuple[dict[str, list[Any]], list[Any]]:
+    """The splits with so many training examples a class, and the rest of train.
+
+    They are picked by their digests, so every system gets the same ones.
+    """
+
+    def ranked(examples: list[Any]) -> list[int]:
+        digests = [hashlib.sha256(f"few {example.text}".encode()).digest() for example in examples]
+        return sorted(range(len(examples)), key=digests.__getitem__)
+
+    train, dev, seen = splits["train"], splits["dev"], Counter[str]()
+    kept, rest = list[int](), list[int]()
+    for index in ranked(train):
+        seen[train[index].label] += 1
+        (kept if seen[train[index].label] <= count else rest).append(index)
+    held = ranked(dev)[: max(1, round(len(dev) * len(kept) / len(train)))]
+    few = {"train": _in_order(train, [kept]), "dev": _in_order(dev, [held])}
+    return splits | few, _in_order(train, [rest])
 
 
 def groups(examples: list[Example], enough: int = ENOUGH_DOCUMENTS) -> dict[str, list[int]]:

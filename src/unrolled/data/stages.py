@@ -9,7 +9,7 @@ from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study
 
 
-def _catalog_overrides(study: Study, source: Source) -> list[str]:
+def catalog_overrides(study: Study, source: Source) -> list[str]:
     """A key that the catalog supplies counts once it is written, even with its default."""
     if source.source not in study.datasets:
         return []
@@ -58,7 +58,7 @@ FEATURE = Feature(
             section="corpora",
             inputs={"raw": Some("data/raw/{study}", lambda at: [t.source for t in at.item.text])},
             output="data/prepared/{study}/corpora/{name}",
-            overrides=lambda at: [_catalog_overrides(at.study, text) for text in at.item.text],
+            overrides=lambda at: [catalog_overrides(at.study, text) for text in at.item.text],
             workers=lambda at: at.item.workers,
             priority=3,
         ),
@@ -71,7 +71,7 @@ FEATURE = Feature(
             inputs={"raw": "data/raw/{study}/{item.data.source}"},
             output="data/prepared/{study}/tasks/{name}",
             arguments=lambda at: {"kind": at.item.kind, "settings": at.item.data},
-            overrides=lambda at: _catalog_overrides(at.study, at.item.data),
+            overrides=lambda at: catalog_overrides(at.study, at.item.data),
             priority=3,
         ),
     ],

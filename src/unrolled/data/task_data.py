@@ -6,6 +6,8 @@ from typing import Any
 from unrolled.kinds import task_kind
 from unrolled.storage import read_json, read_jsonl
 
+SPARE = "spare.jsonl"
+
 
 class TaskData:
     """What the prepare stage wrote: ``data.json`` and one JSON line an example for each split."""
@@ -17,6 +19,11 @@ class TaskData:
     def examples(self, split: str) -> list[Any]:
         kind = task_kind(self.about["kind"]).example
         return [kind(**row) for row in read_jsonl(self.folder / f"{split}.jsonl")]
+
+    def spare(self) -> list[list[str]]:
+        """The sentences of train that `per_class` left without labels."""
+        path = self.folder / SPARE
+        return [words for own in (read_jsonl(path) if path.exists() else ()) for words in own]
 
     def folds(self) -> list["TaskData"]:
         """This one, and any later folds of a cross-validation."""

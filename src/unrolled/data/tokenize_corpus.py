@@ -92,12 +92,12 @@ def _unit(raw: list[Path], settings: CorpusSettings) -> str:
     for folder, text in zip(raw, settings.text, strict=True):
         with open_dataset(folder, text) as dataset:
             formats.add(dataset.settings.format)
-            language = dataset.settings.language
+            unit = unit_of(dataset.settings.language, dataset.settings.tokenizing)
     if "characters" in formats and len(formats) > 1:
         raise UserError("A corpus mixes characters with words. Give all its sources one of them.")
     if formats == {"tokenized"}:
         return "spaced"
-    return "characters" if "characters" in formats else unit_of(language)
+    return "characters" if "characters" in formats else unit
 
 
 def _write_ids(

@@ -3,10 +3,15 @@
 Words follow the Penn Treebank habits that the benchmark sets share: ``do n't``, ``it 's``,
 ``U.S.``, ``3,000`` and ``long-term``. Scripts written without spaces give one token a character.
 French, Italian and Catalan also lose their elided articles: ``l' Europe``.
+
+A *unit* names a set of rules: ``words`` or ``elided``, and then any habits, as in
+``words+handles``.
 """
 
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import regex
 import sentencex
@@ -16,23 +21,7 @@ _LETTER = rf"[\w--{_UNSPACED}]"
 _CLITIC = r"(?i:['’](?:s|re|ve|ll|d|m)\b)"
 _NOT = r"(?i:n['’]t\b)"
 _SHORT = "Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Gen|Sen|Rep|Gov|Lt|Col|Sgt|Capt|Inc|Corp|Co|Ltd|vs"
-_WORD = regex.compile(
-    rf"""
-      [A-Za-z][a-z]++(?=[ ,])                  # the commonest case first, for speed
-    | https?://[^\s<>"]*[\w/]
-    | (?:[A-Za-z]\.){{2,}} | (?:{_SHORT})\. | \p{{Lu}}\.(?=\ \p{{Lu}})
-    | \d+(?:[.,:/]\d+)+(?:-{_LETTER}+)*
-    | [A-Za-z]+(?={_NOT}) | {_NOT} | (?<=[\w.]){_CLITIC}
-    | {_LETTER}+(?:(?!{_CLITIC})[-&'’]{_LETTER}+)*
-    | --+ | \.\.+
-    | (?![\s\ufeff\u200b])\X
-    """,
-    regex.VERBOSE | regex.VERSION1,
-)
-_ELIDED = regex.compile(
-    r"(?i:[cdjlmnst]|[a-z]*qu|(?:a|da|de|ne|que|su)ll|quest|un)['’](?=\p{L})|" + _WORD.pattern,
-    _WORD.flags,
-)
+_ELIDED = r"(?i:[cdjlmnst]|[a-z]*qu|(?:a|da|de|ne|que|su)ll|quest|un)['’](?=\p{L})"
 _SPACED = regex.compile(r"[^ \t\r\n]+")
 _ELIDING = ("fr", "it", "ca")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": "--"})
@@ -58,20 +47,42 @@ def unescaped(word: str) -> str:
     return normalize(_ESCAPES.get(word, word))
 
 
-def unit_of(language: str) -> str:
-    """Which rules split a language's words: ``words`` or ``elided``."""
-    return "elided" if language.lower().replace("_", "-").split("-")[0] in _ELIDING else "words"
+def unit_of(language: str, habits: Sequence[str] = ()) -> str:
+    """Which rules split a language's words."""
+    elides = language.lower().replace("_", "-").split("-")[0] in _ELIDING
+    return "+".join(["elided" if elides else "words", *sorted(set(habits) - {"whole_posts"})])
+
+
+@cache
+def _pattern(unit: str) -> Any:
+    if unit == "spaced":
+        return _SPACED
+    rules = unit.split("+")
+    joints = "[&'’]" if "split_hyphens" in rules else "[-&'’]"
+    clitics = "whole_clitics" not in rules
+    choices = [
+        _ELIDED * ("elided" in rules),
+        r"[A-Za-z][a-z]++(?=[ ,])",  # the commonest case first, for speed
+        r'https?://[^\s<>"]*[\w/]',
+        r"(?<!\w)[@#]\w+" * ("handles" in rules),
+        rf"(?:[A-Za-z]\.){{2,}}|(?:{_SHORT})\.|\p{{Lu}}\.(?= \p{{Lu}})",
+        r"\d+(?:[.,:/]\d+)+" + rf"(?:-{_LETTER}+)*" * ("split_hyphens" not in rules),
+        rf"[A-Za-z]+(?={_NOT})|{_NOT}|(?<=[\w.]){_CLITIC}" * clitics,
+        rf"{_LETTER}+(?:{f'(?!{_CLITIC})' * clitics}{joints}{_LETTER}+)*",
+        r"--+|\.\.+",
+        r"(?![\s\ufeff\u200b])\X",
+    ]
+    return regex.compile("|".join(filter(None, choices)), regex.VERSION1)
 
 
 def tokenize(text: str, unit: str = "words") -> list[Token]:
     """Split one sentence into words with offsets."""
-    pattern = {"elided": _ELIDED, "spaced": _SPACED}.get(unit, _WORD)
-    return [Token(normalize(match[0]), *match.span()) for match in pattern.finditer(text)]
+    return [Token(normalize(match[0]), *match.span()) for match in _pattern(unit).finditer(text)]
 
 
 def words(text: str, unit: str = "words") -> list[str]:
     """The words of :func:`tokenize` without their offsets, which is faster."""
-    found: list[str] = (_ELIDED if unit == "elided" else _WORD).findall(text)
+    found: list[str] = _pattern(unit).findall(text)
     return found if text.isascii() else [normalize(word) for word in found]
 
 
@@ -88,12 +99,14 @@ def split(text: str, unit: str) -> list[str]:
     return spaced_words(text) if unit == "spaced" else words(text, unit)
 
 
-def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
+def sentences(text: str, language: str = "en", habits: Sequence[str] = ()) -> list[tuple[int, int]]:
     """The start and end of each sentence. A blank line ends one; a single line break does not."""
     found = []
     for paragraph in regex.finditer(r"\S.*(?:\n[^\S\n]*\S.*)*", text):
         flat = paragraph[0].replace("\r", " ").replace("\n", " ")
-        cuts = [b["start_index"] for b in sentencex.get_sentence_boundaries(language, flat)]
+        whole = "whole_posts" in habits
+        bounds = () if whole else sentencex.get_sentence_boundaries(language, flat)
+        cuts = [bound["start_index"] for bound in bounds]
         # Cutting at the starts alone means that no character can fall between two sentences.
         for start, end in zip([0, *cuts[1:]], [*cuts[1:], len(flat)], strict=True):
             piece = flat[start:end]
@@ -103,11 +116,13 @@ def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
     return found
 
 
-def tokenized_sentences(text: str, language: str = "en") -> list[list[Token]]:
+def tokenized_sentences(
+    text: str, language: str = "en", habits: Sequence[str] = ()
+) -> list[list[Token]]:
     """Offsets count from the start of the text. No sentence is empty."""
-    unit = unit_of(language)
+    unit = unit_of(language, habits)
     found = (
         [Token(word, first + a, first + b) for word, a, b in tokenize(text[first:last], unit)]
-        for first, last in sentences(text, language)
+        for first, last in sentences(text, language, habits)
     )
     return [tokens for tokens in found if tokens]

@@ -29,6 +29,12 @@ def is_contextual(folder: Path) -> bool:
     return own or any(is_contextual(folder / part) for part in parts_of(folder))
 
 
+def published_bytes(folder: Path) -> int:
+    """Of the transformers that it reads, whose weights stay outside it."""
+    own: int = read_json(folder / "model.json").get("published_bytes", 0)
+    return own + sum(published_bytes(folder / part) for part in parts_of(folder))
+
+
 def copy_model(source: Path, target: Path) -> None:
     """A task's model without its embedding, its scores, or any text that it was scored on."""
     target.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from unrolled.data.batching import sorted_batches
 from unrolled.embeddings.folders import parts_of
+from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.words import BATCH_TOKENS, Words
 from unrolled.errors import InputError
 from unrolled.kinds import EMBEDDINGS, embedding_kind, imported
@@ -23,6 +24,7 @@ class Embedder(nn.Module):
     """
 
     width = 0
+    reads_documents = False  # a sentence's vectors depend on the passage that it is placed in
 
     def forward(self, words: Words) -> Tensor:
         """(batch, time, width)"""
@@ -32,8 +34,11 @@ class Embedder(nn.Module):
         """(batch, time, layers, width), before any mixing."""
         return self(words)[:, :, None]
 
-    def precompute(self, sentences: Sequence[Sequence[str]], cache: Path) -> None:
-        """A hint that these sentences will be read many times."""
+    def precompute(self, sentences: Sequence[Sequence[str]], cache: LayerCache) -> None:
+        """A hint that these sentences will be read many times, in place of any earlier."""
+
+    def calibrate(self, sentences: Sequence[Sequence[str]]) -> None:
+        """Before training, take any statistics from the text that will be trained on."""
 
     def save(self, folder: Path) -> None:
         write_json(folder / "model.json", {"kind": "random"})
@@ -43,7 +48,7 @@ def load_embedding(folder: Path, unfreeze: bool = False) -> Embedder:
     if (kind := read_description(folder)["kind"]) == "random":
         return Embedder()
     if kind not in EMBEDDINGS:
-        raise InputError(folder, None, f"holds a {kind} model. Use a word2vec model or a biLM.")
+        raise InputError(folder, None, f"holds a {kind} model. Use an embedding's folder.")
     return imported(f"embeddings.{kind}.model:{embedding_kind(kind).network}")(folder, unfreeze)
 
 

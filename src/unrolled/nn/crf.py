@@ -53,6 +53,13 @@ class CRF(nn.Module):
                 path.append(pointers[step][row][path[-1]])
         return [path[::-1] for path in paths]
 
+    @torch.enable_grad()
+    def marginals(self, emissions: Tensor, lengths: Tensor) -> Tensor:
+        """p(y_t | x), which is the gradient of the log-partition (Eisner 2016)."""
+        given = emissions.detach().double().requires_grad_()
+        total = _log_partition(given, self.transitions().detach().double(), lengths).sum()
+        return torch.autograd.grad(total, given)[0].float()
+
     @torch.no_grad()
     def stretches(
         self, emissions: Tensor, tags: Tensor, lengths: Tensor, inner: Tensor

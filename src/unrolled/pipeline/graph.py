@@ -7,6 +7,8 @@ from unrolled.pipeline.project_checks import check_project
 from unrolled.settings.study import RANDOM, Study
 from unrolled.study import NAMED, STAGE_KINDS, load_study
 
+CACHE = Path("results/.cache")
+
 
 def plan(study: Study) -> dict[str, Stage]:
     """The study's stages by name, each after those that it needs."""
@@ -40,7 +42,7 @@ class Graph:
         self.records = Path("records", study.name)
         self.report = Path("reports", study.name)
         self.best = Path("best", study.name)
-        self.cache = Path("results/.cache")
+        self.cache = CACHE
         own = [self.raw, self.prepared, self.results, self.records, self.report, self.best]
         check_project(parameters, study, own)
         self.stages = plan(study)

@@ -17,7 +17,7 @@ from unrolled.storage import read_json, write_json
 
 _NEEDED = (  # to load a model. The package's own code is logged with it.
     *("torch", "numpy", "scipy", "pydantic", "safetensors", "sentencepiece", "sentencex", "regex"),
-    *("sacrebleu", "polib", "ruamel.yaml", "filelock", "tqdm"),
+    *("sacrebleu", "polib", "ruamel.yaml", "filelock", "tqdm", "tokenizers"),
 )
 
 

@@ -111,6 +111,16 @@ class Rules:
         """The input that makes a stage run when its record is out of date."""
         return lambda wildcards: [str(self.marker)] * (pattern.format(**wildcards) in self.outdated)
 
+    def shards(self, pattern: str, mark: str) -> Lookup:
+        """The inputs that spread the work of a stage that has to run, one for each ``{shard}``."""
+
+        def of(wildcards: Any) -> list[str]:
+            stage = self.graph.stages[pattern.format(**wildcards)]
+            spread = stage.shards > 1 and stage.name in self.outdated
+            return [mark.format(**wildcards, shard=n) for n in range(stage.shards * spread)]
+
+        return of
+
     def outputs_in(self, folder: str) -> list[Any]:
         """The stage reads those that its settings name. DVC waits for all, so Snakemake does."""
         return [ancient(str(path)) for path in self.graph.producers if path.is_relative_to(folder)]

@@ -6,7 +6,6 @@ then its last output stands. A stage that a runner wrongly takes for stale does 
 
 import hashlib
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -26,7 +25,7 @@ from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import effective
 from unrolled.pipeline.records import Ledger, Record, read_record
-from unrolled.storage import read_json, replacing, replacing_folder, write_json
+from unrolled.storage import link_or_copy, read_json, replacing, replacing_folder, write_json
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
 Tell = Callable[[Path | None], object]  # gives any helpers the scratch folder, if there is work
@@ -49,6 +48,21 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False, tell: Tell = lamb
             with replacing(stage.record) as partial:  # on a full disk, neither is replaced
                 shutil.copyfile(workplace / "record.json", partial)
                 _link(kept, stage.output)
+
+
+def run_shard(graph: Graph, stage: Stage, index: int, force: bool = False) -> None:
+    """A share of the stage's work. The stage finds it in its scratch, as it would after a kill."""
+    workplace = graph.workplace(stage)
+    workplace.mkdir(parents=True, exist_ok=True)
+    with FileLock(workplace / "lock"):
+        ledger, record = Ledger(graph), read_record(workplace / "record.json")
+        needed = ledger.changes(stage) and ledger.differences(stage, record, workplace / "output")
+        if not (force or needed):
+            return
+        scratch, _ = _scratch(workplace, stage, ledger.recipe(stage), force)
+    shard = index, stage.shards
+    job = Job(scratch / "output", scratch, stage.name, cache=graph.cache, shard=shard)
+    imported(stage.kind.function)(job, **stage.arguments)
 
 
 def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tuple[Path, Record]:
@@ -95,12 +109,6 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
 
 
 def _link(source: Path, target: Path) -> None:
-    def link_or_copy(file: str, destination: str) -> None:
-        try:
-            os.link(file, destination)
-        except OSError:  # another disk, or one without hard links
-            shutil.copy2(file, destination)
-
     hidden = shutil.ignore_patterns(".*")
     with replacing_folder(target) as partial:
         shutil.copytree(

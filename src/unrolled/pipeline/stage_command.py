@@ -24,11 +24,12 @@ def main() -> None:
     parser.add_argument("parameters", type=Path)
     parser.add_argument("stage")
     parser.add_argument("--version", help="The stage's. It is here so that DVC sees it rise.")
+    parser.add_argument("--shard", type=int, help="Do only this share of its work, from 0.")
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     _collect_rarely()
     try:
-        _run(arguments.parameters, arguments.stage)
+        _run(arguments.parameters, arguments.stage, arguments.shard)
     except BaseException as error:
         if _is_interrupt(error):
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would break up the exit
@@ -40,13 +41,13 @@ def main() -> None:
         raise
 
 
-def _run(parameters: Path, name: str) -> None:
+def _run(parameters: Path, name: str, shard: int | None) -> None:
     # These take a moment to import, in which Ctrl-C has to be answered too.
     from threadpoolctl import threadpool_limits
 
     from unrolled.pipeline import torchrun
     from unrolled.pipeline.graph import Graph
-    from unrolled.pipeline.run import run_stage
+    from unrolled.pipeline.run import run_shard, run_stage
     from unrolled.pipeline.trial import try_own_files
     from unrolled.pipeline.under_dvc import guarded
 
@@ -64,6 +65,9 @@ def _run(parameters: Path, name: str) -> None:
     stage, force = graph.stages[name], is_forced(name)
     if torchrun.under_torchrun():
         torchrun.take_part(graph, stage, force)
+        return
+    if shard is not None:
+        run_shard(graph, stage, shard, force)
         return
     with guarded(graph, stage):
         if stage.tags:

@@ -13,7 +13,9 @@ from unrolled.data.readers.text import read_text
 from unrolled.data.splits import complete_splits
 from unrolled.errors import InputError, UserError
 from unrolled.kinds import task_kind
+from unrolled.project.habits import habits_of, has_a_text_a_line
 from unrolled.project.scaffold import INPUTS
+from unrolled.settings.data import Habit
 
 _SHARED = ("encoding", "language")  # between the text and the labels
 _PLENTY = 100_000
@@ -28,6 +30,9 @@ class OwnData:
     distinct: set[str] = field(default_factory=set)  # likewise, up to a number that is plenty
     examples: int = 0  # for training
     tokens: int = 0  # in those
+    held_tokens: int = 0  # in dev and test
+    has_documents: bool = False
+    habits: list[Habit] = field(default_factory=list)  # in which the labels split text
     notes: Counter[str] = field(default_factory=Counter)
 
     @classmethod
@@ -41,7 +46,10 @@ class OwnData:
         held = own._read_labels(paths, task, options) if paths["train"] else set()
         if paths["text"]:
             shared = {k: v for k, v in options.items() if k in _SHARED or not own.labels}
+            shared |= {"tokenizing": own.habits} if own.habits else {}
             own.text = LooseFiles.at(paths["text"], "text", shared)
+            if "format" not in shared and _only_looks_wrapped(own.text):
+                own.text = LooseFiles.at(paths["text"], "text", shared | {"format": "lines"})
             for path in own.text.files:
                 for words in read_text(path, own.text.settings):
                     own.words += len(words)
@@ -80,7 +88,14 @@ class OwnData:
         splits = complete_splits(splits)
         self.examples = len(splits["train"])
         self.tokens = sum(len(words) for one in splits["train"] for words in one.sentences)
-        return {" ".join(w) for one in splits["dev"] + splits["test"] for w in one.sentences}
+        held_out = splits["dev"] + splits["test"]
+        self.held_tokens = sum(len(words) for one in held_out for words in one.sentences)
+        self.has_documents = any(one.document for one in splits["train"])
+        if task_kind(kind).tokenized:
+            given = [one.words for one in splits["train"] if not getattr(one, "offsets", None)]
+            found = habits_of(given, train.settings.language)
+            self.habits = train.settings.tokenizing if "tokenizing" in options else found
+        return {" ".join(w) for one in held_out for w in one.sentences}
 
     def copy_into(self, root: Path) -> dict[str, list[str]]:
         """Returns each split's patterns inside the folder of labels."""
@@ -99,6 +114,12 @@ class OwnData:
                 _copy([*files, *more], folder / split / side)
             patterns[split] = [f"{Path(split, side).as_posix()}/**/*" for side in sides]
         return patterns
+
+
+def _only_looks_wrapped(text: LooseFiles) -> bool:
+    formats, encoding = set(text.formats()), text.settings.encoding
+    is_plain = "text" in formats and formats <= {"text", "lines"}
+    return is_plain and all(has_a_text_a_line(path, encoding) for path in text.files)
 
 
 def _copy(files: list[Path], target: Path) -> None:

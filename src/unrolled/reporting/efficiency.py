@@ -40,11 +40,21 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
         rows[-1] += [cell(table, s, table.lead) if s in table.values else "" for s in systems]
         rows[-1] += [gain_cell(table, s) if s in table.values else "" for s in compared]
     sentence = verdict(tables[0])
-    note = "Every fraction picks its weights on the whole dev set, and trains for more epochs."
     return [
         *(f"### {whole.task}: test {whole.metric} by fraction of the labels", ""),
         *pipe_table(header, rows),
         *paragraph(sentence and f"With {percent(tables[0].fraction)}: i{sentence[1:]}"),
-        *bullets([note]),
+        *bullets([_method(tables[0])]),
         *(f"![Score against labels]({name})", ""),
     ]
+
+
+def _method(fewest: Table) -> str:
+    shrunk = {s: n for s, runs in fewest.details.items() if (n := runs[0].get("dev_examples"))}
+    if not shrunk:
+        return "Every fraction picks its weights on the whole dev set, and trains for more epochs."
+    who = "Every system" if len(shrunk) == len(fewest.details) else f"Each of {', '.join(shrunk)}"
+    return (
+        f"{who} picks its weights on the same fraction of dev: {max(shrunk.values()):,} examples "
+        f"at {percent(fewest.fraction)}. Except for students, fewer labels get more epochs."
+    )

@@ -1,7 +1,7 @@
 """The report stage: from the runs' metric files to tables and figures."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from unrolled.embeddings.folders import is_contextual
 from unrolled.job import Job
 from unrolled.kinds import imported
-from unrolled.reporting import analysis, gradients, language, vectors
+from unrolled.reporting import analysis, gradients, language, teaching, vectors
 from unrolled.reporting.depth import depth_figure
 from unrolled.reporting.efficiency import label_curve
 from unrolled.reporting.examples import examples
@@ -39,6 +39,7 @@ def write_report(
     own_sections: dict[str, list[Path]],
     records: list[Path],
     settings: Report,
+    taught: Sequence[tuple[str, str, str, Path, str]] = (),
 ) -> None:
     """``own_sections`` are the functions that stages name for their part, each with its folders."""
     scored = results_in(result_folders)
@@ -61,12 +62,14 @@ def write_report(
     out = job.output
     models, sections = language.Models(scored, stages), [overview(tasks, settings.overview)]
     translations = Translations(scored, metrics, stages)
+    beside = [teaching.Run(*run) for run in taught]
     for table in tasks:
         if steps := settings.ladders.get(table.task):
             sections += [translations.ladder(table, steps)]
         else:
             sections += [score_table(table), translations.significance(table)]
         sections += [translations.lengths(table, settings.lengths.get(table.task, []), out)]
+        sections += [teaching.side_by_side(by_task[table.task], beside, stages)]
         sections += [label_curve(by_task[table.task], out)]
         sections += [depth_figure(table, out), analysis.sweeps(table), analysis.errors(table)]
     sections += [translations.ensembles(), translations.rescoring()]

@@ -11,10 +11,11 @@ from unrolled.language.stages import LanguageSections
 from unrolled.probes.stages import ProbeSections
 from unrolled.reporting.settings import Report
 from unrolled.settings.loading import Problem, check_name
-from unrolled.settings.study import RANDOM, Study
+from unrolled.settings.study import RANDOM, Study, Variant
+from unrolled.teaching.settings import Student, TeachingSections
 
 
-class ReportSections(ProbeSections, LanguageSections, BiLMSections):
+class ReportSections(ProbeSections, LanguageSections, BiLMSections, TeachingSections):
     report: Report = Report()
 
 
@@ -28,7 +29,7 @@ def _metrics(study: Study) -> dict[str, str]:
     return {name: task.metric for name, task in study.tasks.items()}
 
 
-def _pretrained(study: Study) -> dict[str, dict[str, Path]]:
+def _pretrained(study: ReportSections) -> dict[str, dict[str, Path]]:
     """By task, the systems that show what an embedding is worth, each with its embedding.
 
     A variant that also changes the model does so only if it has an embedding's name, or if the
@@ -37,9 +38,24 @@ def _pretrained(study: Study) -> dict[str, dict[str, Path]]:
     found = {}
     for task in study.tasks:
         runs = [run for run in study.runs() if run.task == task and run.embedding != RANDOM]
+        runs = [run for run in runs if not isinstance(run, Student)]
         plain = [run for run in runs if not run.change or run.system in study.embeddings]
         folder = Path("results", study.name, "embeddings")
         found[task] = {str(run.system): folder / run.embedding for run in plain or runs}
+    return found
+
+
+def _beside_students(at: Entry[ReportSections]) -> list[tuple[str, str, str, Path, str]]:
+    """Each run of a task that has a student: task, system, role, folder and stage."""
+    students, found = at.study.students.values(), []
+    teachers = {f"finetune_variant@{name}" for one in students for name in one.teachers}
+    for stage in at.earlier:
+        run = stage.entry.item
+        if stage.tags and isinstance(run, Variant) and any(s.task == run.task for s in students):
+            role = "from scratch" if run.embedding == RANDOM else "pretrained"
+            role = "teacher" if stage.name in teachers else role
+            role = "student" if isinstance(run, Student) else role
+            found.append((run.task, stage.tags["system"], role, stage.output, stage.name))
     return found
 
 
@@ -52,6 +68,7 @@ def _report_arguments(at: Entry[ReportSections]) -> dict[str, Any]:
         "study": study.name,
         "metrics": _metrics(study) | dict.fromkeys(probes, "accuracy"),
         "pretrained": _pretrained(study),
+        "taught": _beside_students(at),
         "own_sections": dict(sections),
         "records": [stage.record for stage in at.earlier if stage.tags],
         "settings": study.report,

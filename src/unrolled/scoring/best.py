@@ -1,4 +1,4 @@
-"""Each task's best model, by dev."""
+"""Each task's best small model, by dev."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -12,6 +12,7 @@ def best_models(runs: dict[Path, Results], metrics: dict[str, str]) -> dict[str,
     found = {}
     for task, metric in metrics.items():
         own = {f: r for f, r in runs.items() if r.scores[0].task == task and "runs" in r.details}
+        own = {folder: run for folder, run in own.items() if "published_bytes" not in run.details}
         most = max((run.scores[0].fraction for run in own.values()), default=0)
         by_system, kept = defaultdict[str, list[float]](list), {}
         for folder, run in own.items():

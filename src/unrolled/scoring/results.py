@@ -8,6 +8,8 @@ from typing import Any
 from unrolled.job import CurvePoint
 from unrolled.storage import read_json, write_json
 
+SPEED = "predicting a million words"  # among the core seconds of a stage's record
+
 
 @dataclass(frozen=True, kw_only=True)
 class Score:
@@ -54,9 +56,18 @@ class Results:
         return cls(scores, content["notes"], curve, content.get("details", {}))
 
 
+def run_key(fraction: float, fold: int | None) -> str:
+    return f"{fraction:g}" + f"-fold{fold}" * (fold is not None)
+
+
 def run_folder(stage: Path, system: str, fraction: float, fold: int | None) -> Path:
     """Where a stage keeps the predictions of a run after its first."""
-    return stage / "runs" / (f"{system}-{fraction:g}" + f"-fold{fold}" * (fold is not None))
+    return stage / "runs" / f"{system}-{run_key(fraction, fold)}"
+
+
+def model_folder_of(stage: Path, fraction: float, fold: int | None) -> Path:
+    """Where `keep_models` puts the model of a run after the first."""
+    return stage / "models" / run_key(fraction, fold)
 
 
 def results_in(folders: list[Path]) -> dict[Path, Results]:

@@ -17,6 +17,7 @@ def _known_encoding(name: str) -> str:
 
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Label = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
+Habit = Literal["whole_posts", "handles", "whole_clitics", "split_hyphens"]
 Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
@@ -37,7 +38,12 @@ class Source(Settings):
     """The language code that picks the rules for splitting raw text into sentences and words."""
 
 
-class TextSource(Source):
+class TokenizedSource(Source):
+    tokenizing: list[Habit] = []
+    """Where the labels split text otherwise than our rules do. See docs/data.md."""
+
+
+class TextSource(TokenizedSource):
     format: Literal[
         "auto",
         "text",
@@ -78,7 +84,7 @@ class TaskSource(Source):
     """Cross-validate over this many parts of the training data, or of `mpqa`'s ten folds."""
 
 
-class ColumnData(TaskSource):
+class ColumnData(TaskSource, TokenizedSource):
     word_column: PositiveInt | None = None
     """For `conll`, counted from 1. Detected if left out."""
     tag_column: PositiveInt | None = None
@@ -97,3 +103,5 @@ class TableData(TaskSource):
     """Its name in the header, or its JSON key. Left out, the usual names are tried."""
     relabel: dict[Label, Label | None] = {}
     """New names for labels. `null` drops the examples that have one."""
+    per_class: PositiveInt | None = None
+    """Train on this many of each class. Dev shrinks in proportion, and the rest is raw text."""

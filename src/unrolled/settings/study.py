@@ -12,13 +12,16 @@ from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 
 RANDOM = "random"  # the embedding that is none
+Changeable = Literal[
+    "model", "training", "decoding", "fractions", "sweep", "refit", "shrink_dev", "keep_models"
+]
 
 
 class Grid(Settings):
     tasks: list[Name]
     """Names under `tasks`."""
     embeddings: list[Name]
-    """`random`, and names under `word2vec`, `bilm`, `pretrained`, `continued` or `stacks`."""
+    """`random`, and names under `word2vec`, `bilm`, `transformers`, `stacks` and the like."""
     seeds: Annotated[list[Seed], Field(min_length=1)]
 
 
@@ -29,7 +32,7 @@ class Variant(Settings):
     seed: Seed = 1
     system: Name | None = None
     """Its name in the tables, by default its own. Variants that share one are averaged as seeds."""
-    change: dict[Literal["model", "training", "decoding", "fractions", "sweep", "refit"], Any] = {}
+    change: dict[Changeable, Any] = {}
     """Settings that replace the task's."""
 
 
@@ -72,9 +75,14 @@ class Study(Settings):
         """The embeddings that one is made of in the end. Most are their own only part."""
         return [embedding]
 
+    def named_runs(self) -> dict[tuple[str, str], Variant]:
+        """By their section and name."""
+        return {("variants", name): variant for name, variant in self.variants.items()}
+
     def runs(self) -> list[Variant]:
         """The variants, and the grid with its first seed. Each has its `system` filled in."""
-        named = [v.model_copy(update={"system": v.system or n}) for n, v in self.variants.items()]
+        found = self.named_runs().items()
+        named = [run.model_copy(update={"system": run.system or name}) for (_, name), run in found]
         grid, seed = product(self.grid.tasks, self.grid.embeddings), self.grid.seeds[0]
         return [*(Variant(task=t, embedding=e, seed=seed, system=e) for t, e in grid), *named]
 
@@ -84,6 +92,11 @@ class Study(Settings):
 
     def tasks_of(self, kind: str) -> list[str]:
         return [name for name, task in self.tasks.items() if task.kind == kind]
+
+    def starts_warm(self, variant: Variant) -> bool:
+        """Whether it goes on from a task's saved model."""
+        ready = self.pretrained.get(variant.embedding)
+        return ready is not None and (ready.path / "embedding").is_dir()
 
     def varied(self, variant: Variant) -> Task:
         """The variant's task with its changes made."""

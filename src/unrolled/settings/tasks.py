@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from unrolled.settings.base import Fraction, Settings
+from unrolled.settings.base import Fraction, Settings, later
 from unrolled.settings.data import TaskSource
 from unrolled.settings.models import Network
 from unrolled.settings.training import Training
@@ -21,6 +21,10 @@ class Task(Settings):
     """Lists of values for settings. Every run tries each combination, and keeps the best on dev."""
     refit: bool = False
     """Train again on train plus dev, for the epochs that were best on dev, before scoring test."""
+    shrink_dev: bool = later(False)
+    """A run on a fraction of the labels picks its weights and settings on that fraction of dev."""
+    keep_models: bool = later(False)
+    """Save the model of every fold and fraction, as a teacher has to. Otherwise only the first."""
     kind: str
     data: TaskSource
     metric: str

@@ -10,7 +10,7 @@ Cell = Literal["lstm", "gru", "elman_sigmoid", "elman_tanh", "elman_relu", "irnn
 
 
 class Compute(Settings):
-    incidental = ("device", "threads", "checkpoint_seconds")
+    incidental = ("device", "threads", "checkpoint_seconds", "cache_gigabytes")
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` takes a CUDA GPU if there is one."""
@@ -20,6 +20,8 @@ class Compute(Settings):
     """For each torch job. Two one-thread jobs get more done than one two-thread job."""
     checkpoint_seconds: NonNegativeFloat = 60
     """The most work that a kill can cost."""
+    cache_gigabytes: NonNegativeFloat = 20
+    """The bound on frozen layers in `results/.cache`. Those read longest ago go first."""
 
 
 class Training(Settings):

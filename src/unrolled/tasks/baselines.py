@@ -8,14 +8,16 @@ from unrolled.kinds import task_kind
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 
 
-def score_baseline(job: Job, task: str, data_folder: Path, metric: str) -> None:
+def score_baseline(job: Job, task: str, data_folder: Path, metric: str, **asked: bool) -> None:
+    """``asked`` are the baselines that a kind gives only on request."""
     sheet = Scoresheet(job.output, task, metric, None)
     for data in TaskData(data_folder).folds():
-        add_baseline(sheet, data)
+        add_baseline(sheet, data, **asked)
     sheet.save()
 
 
-def add_baseline(sheet: Scoresheet, data: TaskData) -> None:
+def add_baseline(sheet: Scoresheet, data: TaskData, **asked: bool) -> None:
     kind, scored = task_kind(data.about["kind"]), {split: data.examples(split) for split in SCORED}
-    for system, predictions in kind.baselines(data.examples("train"), scored, sheet.metric):
+    found = kind.baselines(data.examples("train"), scored, sheet.metric, **asked)
+    for system, predictions in found:
         sheet.add(data, system, predictions)

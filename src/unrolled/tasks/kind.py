@@ -45,6 +45,7 @@ class TaskKind:
     labelled: ClassVar[str] = ""  # "texts labelled", if its examples have `labels`
     tokenized: ClassVar[bool] = False  # its files give the words, and it marks some of them
     texts_recur: ClassVar[bool] = False  # several examples are meant to share a text
+    teachable: ClassVar[bool] = False  # its network is `Teachable`
 
     fields: ClassVar[tuple[str, ...]] = ("text",)  # what its model reads of a raw record
     answer: ClassVar[Record]  # a sample of what it gives, for MLflow's signature
@@ -109,8 +110,10 @@ class TaskKind:
         """What the report is told about a run's errors."""
         return {}
 
-    def request(self, record: dict[str, str], language: str, name: str) -> Request:
-        """The examples in a raw record. ``name`` sets its text apart as a document."""
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
+        """The examples in a raw record, by the model's ``data`` settings. ``name`` sets its text
+        apart as a document.
+        """
         raise NotImplementedError
 
     def shown(self, example: Any) -> str:
@@ -129,14 +132,15 @@ class TaskKind:
 class MarkingKind(TaskKind):
     """A kind that marks words of single sentences, as `unrolled tag` prints them."""
 
-    tokenized = True
+    tokenized = teachable = True
 
     def spans_of(self, predicted: list[Any]) -> list[WordSpan]:
         return predicted
 
-    def request(self, record: dict[str, str], language: str, name: str) -> Request:
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text = record["text"]
-        return self.request_split(text, tokenizer.tokenized_sentences(text, language), name)
+        sentences = tokenizer.tokenized_sentences(text, data.language, data.tokenizing)
+        return self.request_split(text, sentences, name)
 
     def request_split(self, text: str, sentences: list[list[Token]], name: str) -> Request:
         def show(found: Found) -> Record:

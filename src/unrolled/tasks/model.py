@@ -1,6 +1,6 @@
 """What every task's model provides, and how its folder is saved and loaded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -11,8 +11,10 @@ from torch import Tensor, nn
 
 from unrolled.data import examples
 from unrolled.data.batching import map_batches
+from unrolled.data.passages import filled, in_context
 from unrolled.data.task_data import TaskData
 from unrolled.embeddings.interface import Embedder, load_embedding
+from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import InputError
 from unrolled.kinds import imported, task_kind
 from unrolled.model_folder import read_description, read_weights, save_model
@@ -22,8 +24,9 @@ from unrolled.tasks.raw_text import Record, Request
 Example = TypeVar("Example", bound=examples.Example)
 Prediction = TypeVar("Prediction")
 _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
+_NEAR = 20_000  # words that are batched together where a document's layers have to be held
 # Keys of `data` that say nothing about how other files for the model should be read.
-_OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding"}
+_OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding", "per_class"}
 
 
 class TaskNetwork(nn.Module, Generic[Example, Prediction]):
@@ -55,6 +58,9 @@ class TaskNetwork(nn.Module, Generic[Example, Prediction]):
         """What the pretrained embedding reads."""
         return example.sentences
 
+    def precompute(self, examples: Iterable[Example], cache: LayerCache) -> None:
+        self.embedding.precompute([words for e in examples for words in self.sentences(e)], cache)
+
     def pieces(self, example: Example) -> list[Example]:
         """What a long example is cut into for training."""
         return [example]
@@ -81,18 +87,26 @@ class TaskNetwork(nn.Module, Generic[Example, Prediction]):
     @torch.no_grad()
     def predict(self, examples: Sequence[Example], quick: bool = False) -> list[Prediction]:
         """``quick`` allows a cheaper search, for the scores taken during training."""
-        lengths = [self.length(example) for example in examples]
-        return map_batches(
-            lambda batch: self.predict_batch(batch, quick),
-            examples,
-            lengths,
-            self.prediction_tokens,
-        )
+        return self.in_batches(lambda batch: self.predict_batch(batch, quick), examples)
 
     @torch.no_grad()
     def predict_with_confidence(self, examples: Sequence[Example]) -> list[tuple[Any, Any]]:
-        lengths = [self.length(example) for example in examples]
-        return map_batches(self.confident_batch, examples, lengths, self.prediction_tokens)
+        return self.in_batches(self.confident_batch, examples)
+
+    def in_batches(
+        self, function: Callable[[list[Example]], Sequence[Any]], examples: Sequence[Example]
+    ) -> list[Any]:
+        """Its results for batches of about one length, in the examples' own order."""
+        parts = [list(examples)]
+        if self.embedding.reads_documents:
+            parts = list(filled(in_context(examples), self.length, _NEAR))
+        return [
+            one
+            for part in parts
+            for one in map_batches(
+                function, part, list(map(self.length, part)), self.prediction_tokens
+            )
+        ]
 
     def request(self, record: Any, name: str) -> Request:
         """For raw text. A record that lacks something is a ValueError."""
@@ -103,7 +117,7 @@ class TaskNetwork(nn.Module, Generic[Example, Prediction]):
             raise ValueError(
                 f"should be a JSON object with text under {' and '.join(kind.fields)}."
             )
-        return kind.request(record, self.task.data.language, name)
+        return kind.request(record, self.task.data, name)
 
     def respond(self, requests: list[Request]) -> list[Record]:
         found = iter(self.predict_with_confidence([one for own, _ in requests for one in own]))

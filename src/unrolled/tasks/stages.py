@@ -36,23 +36,31 @@ def _finetuning(
             "embedding_folder": "results/{study}/embeddings/{item.embedding}",
         },
         output=output,
-        arguments=lambda at: {
-            "task": at.item.task,
-            "system": at.item.system or at.name,
-            "seed": at.item.seed,
-            "settings": at.study.varied(at.item),
-        },
-        overrides=_overrides,
+        arguments=run_arguments,
+        overrides=run_overrides,
         compute="training",
         tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
     )
 
 
-def _overrides(at: Entry[TaskSections]) -> object:
+def _asked(task: Task) -> dict[str, bool]:
+    return {"tfidf": True} if getattr(task, "tfidf", False) else {}
+
+
+def run_arguments(at: Entry[Any]) -> dict[str, Any]:
+    """For a stage whose entry is a variant."""
+    return {
+        "task": at.item.task,
+        "system": at.item.system or at.name,
+        "seed": at.item.seed,
+        "settings": at.study.varied(at.item),
+    }
+
+
+def run_overrides(at: Entry[Any]) -> object:
     """A written decay stays in a sweep's trial of `sgd`, and written keys beat a saved model's."""
-    task, ready = at.study.varied(at.item), at.study.pretrained.get(at.item.embedding)
+    task, is_warm = at.study.varied(at.item), at.study.starts_warm(at.item)
     decays = sorted(task.changed(trial).training.weight_decay for trial in task.trials())
-    is_warm = ready is not None and (ready.path / "embedding").is_dir()
     return decays, sorted(task.model.model_fields_set & task.model.shapeless) if is_warm else []
 
 
@@ -66,12 +74,11 @@ def _references(study: TaskSections) -> Iterator[Problem]:
             yield ("grid", key), "lists a value twice. Remove one."
     for name, task in study.tasks.items():
         yield from _bad_trials(("tasks", name), task, {})
-    for name, variant in study.variants.items():
-        yield from check_name(("variants", name, "task"), variant.task, study.tasks)
-        yield from check_name(("variants", name, "embedding"), variant.embedding, study.embeddings)
+    for at, variant in study.named_runs().items():
+        yield from check_name((*at, "task"), variant.task, study.tasks)
+        yield from check_name((*at, "embedding"), variant.embedding, study.embeddings)
         if variant.task in study.tasks:
-            where = ("variants", name, "change")
-            yield from _bad_trials(where, study.tasks[variant.task], variant.change)
+            yield from _bad_trials((*at, "change"), study.tasks[variant.task], variant.change)
     for name, averaged in study.averaged.items():
         where = ("averaged", name, "task")
         yield from check_name(where, averaged.task, study.tasks_of("classification"))
@@ -102,12 +109,15 @@ def _repeated_runs(study: TaskSections) -> Iterator[Problem]:
                 f"two runs would be called finetune@{name}. Rename a task or an embedding.",
             )
     runs = {(*cell, fraction) for cell in cells for fraction in study.tasks[cell[0]].fractions}
-    for name, variant in study.variants.items():
+    for (section, name), variant in study.named_runs().items():
         run = (variant.task, variant.system or name, variant.seed)
         own = {(*run, fraction) for fraction in study.varied(variant).fractions}
         if own & runs:
-            yield ("variants", name), "another run has its task, system and seed. Change one."
+            yield (section, name), "another run has its task, system and seed. Change one."
         runs |= own
+    for name, task in study.tasks.items():
+        if set(_asked(task)) & set(study.systems(name)):
+            yield ("tasks", name, "tfidf"), "a system has that name already. Rename it."
 
 
 FEATURE = Feature(
@@ -124,7 +134,7 @@ FEATURE = Feature(
             section="tasks",
             inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
             output="results/{study}/baselines/{name}",
-            arguments=lambda at: {"task": at.name, "metric": at.item.metric},
+            arguments=lambda at: {"task": at.name, "metric": at.item.metric} | _asked(at.item),
         ),
         StageKind(
             name="score_averaged",

@@ -7,21 +7,22 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.data.examples import Labelled, Sentence
+from unrolled.nn.recurrent import real_steps
 from unrolled.settings.models import LabellerModel
 from unrolled.tasks.model import Prediction
-from unrolled.tasks.word_network import WordNetwork, recurrent
+from unrolled.tasks.teachable import Teachable
+from unrolled.tasks.word_network import recurrent
 
 Example = TypeVar("Example", Sentence, Labelled)
+_SHORTCUT = 0.25  # its inputs are many and large, so it would outrun the recurrent layers
 
 
-class Transducer(WordNetwork[Example, list[Prediction]]):
+class Transducer(Teachable[Example, list[Prediction]]):
     def build(self) -> None:
         model, self.tags = self.settings, self.tag_set()
         self.hidden = _fitting(model, self.width, len(self.tags)) if model.budget else model.hidden
         self.stack, self.output = _layers(model, self.width, self.hidden, len(self.tags))
-
-    def tag_set(self) -> list[str]:
-        return self.labels
+        self.shortcut = nn.Linear(self.width, len(self.tags), False) if model.shortcut else None
 
     def read(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
         """What the first layer reads, and the lengths."""
@@ -40,8 +41,24 @@ class Transducer(WordNetwork[Example, list[Prediction]]):
 
     def forward(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
         """A score for each tag, (batch, time, tags), and the lengths."""
+        scores, _, lengths = self._run(batch)
+        return scores, lengths
+
+    def row_count(self, example: Example) -> int:
+        return len(example.words)
+
+    def rows(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
+        scores, states, lengths = self._run(batch)
+        real = real_steps(lengths, scores.shape[1])
+        return scores[real], states[real]
+
+    def _run(self, batch: list[Example]) -> tuple[Tensor, Tensor, Tensor]:
         x, lengths = self.read(batch)
-        return self.output(self.dropout(self.stack(x, lengths))).float(), lengths
+        states = self.stack(x, lengths)
+        scores = self.output(self.dropout(states)).float()
+        if self.shortcut:
+            scores = scores + self.shortcut(self.dropout(x)) * _SHORTCUT
+        return scores, states, lengths
 
     def loss(self, batch: list[Example]) -> Tensor:
         scores, lengths = self(batch)

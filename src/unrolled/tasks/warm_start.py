@@ -5,8 +5,9 @@ from typing import Any
 
 import torch
 
-from unrolled.embeddings.folders import START
+from unrolled.embeddings.folders import START, published_bytes
 from unrolled.embeddings.interface import Embedder
+from unrolled.errors import UserError
 from unrolled.settings.tasks import Task
 from unrolled.tasks.model import TaskNetwork, network_of
 
@@ -16,6 +17,9 @@ def warm_start(
 ) -> TaskNetwork[Any, Any]:
     """``folder`` is that of an embedding which came with a task's model."""
     saved = network_of(settings.kind).load(folder / START, folder)
+    if published_bytes(folder) and settings.model.unfreeze != saved.task.model.unfreeze:
+        setting = f"unfreeze: {str(saved.task.model.unfreeze).lower()}"
+        raise UserError(f"'{folder.name}' reads its transformer with `{setting}`. Set the same.")
     changes = settings.model.model_dump(include=settings.model.shapeless, exclude_unset=True)
     if getattr(saved.task.model, "budget", None):  # new labels must not change its width
         changes |= {"budget": None, "hidden": saved.shape()["hidden"]}

@@ -109,7 +109,7 @@ class WordNetwork(TaskNetwork[Example, Prediction]):
 def _met(train: list[Any], min_count: int) -> tuple[list[str], list[str]]:
     """The words and the labels of the examples."""
     words = (word for example in train for words in example.sentences for word in words)
-    labels = {label for example in train for label in getattr(example, "labels", ())}
+    labels = {label for example in train for label in getattr(example, "labels", ()) if label}
     return Vocabulary.counted(words, min_count).words, sorted(labels)
 
 

@@ -39,7 +39,10 @@ class _KeepFloat32(TorchFunctionMode):
 
 
 class Optimizer:
-    """A table made with ``sparse=True`` has only the rows of each batch updated."""
+    """A table made with ``sparse=True`` has only the rows of each batch updated.
+
+    A module with an ``own_rate`` has that for its peak, under the same schedule.
+    """
 
     def __init__(self, model: nn.Module, settings: Training) -> None:
         self.settings = settings
@@ -47,9 +50,16 @@ class Optimizer:
         sparse = {m.weight for m in model.modules() if isinstance(m, nn.Embedding) and m.sparse}
         recurrent = _recurrent_matrices(model) if settings.optimizer == "muon" else {}
         dense = [w for w in self.weights if w not in sparse and w not in recurrent]
+        apart = (module for module in model.modules() if hasattr(module, "own_rate"))
+        rates: dict[nn.Parameter, Any] = {w: m.own_rate for m in apart for w in m.parameters()}
         groups: list[dict[str, Any]] = [
-            {"params": [w for w in dense if w.ndim > 1], "weight_decay": settings.weight_decay},
-            {"params": [w for w in dense if w.ndim <= 1], "weight_decay": 0.0},
+            {
+                "params": [w for w in dense if rates.get(w) == rate and (w.ndim > 1) == decays],
+                "weight_decay": settings.weight_decay * decays,
+                "share": rate / settings.learning_rate if rate else 1,
+            }
+            for rate in dict.fromkeys([None, *rates.values()])
+            for decays in (True, False)
         ]
         self.tables = tables = [weight for weight in self.weights if weight in sparse]
         self.parts: list[torch.optim.Optimizer]
@@ -84,7 +94,7 @@ class Optimizer:
                 gradient.mul_(self.settings.clip / norm)
         for part in self.parts:
             for group in part.param_groups:
-                group["lr"] = learning_rate(self.settings, progress)
+                group["lr"] = learning_rate(self.settings, progress) * group.get("share", 1)
             with _KeepFloat32() if part is self.emulated else nullcontext():
                 part.step()
             part.zero_grad()

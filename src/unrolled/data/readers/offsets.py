@@ -9,6 +9,7 @@ from typing import NamedTuple
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import word_spans
 from unrolled.data.tokenizer import Token, tokenized_sentences
+from unrolled.settings.data import TokenizedSource
 
 
 class Mark(NamedTuple):
@@ -25,13 +26,13 @@ class BadMark(ValueError):
 
 
 def marked_sentences(
-    text: str, marks: list[Mark], language: str, notes: Counter[str], usual: str = ""
+    text: str, marks: list[Mark], rules: TokenizedSource, notes: Counter[str], usual: str = ""
 ) -> list[Sentence]:
     """A sentence never ends inside a span. Equal texts are one document.
 
     ``usual`` is the way of counting that wins a tie.
     """
-    sentences = tokenized_sentences(text, language)
+    sentences = tokenized_sentences(text, rules.language, rules.tokenizing)
     tokens = [token for sentence in sentences for token in sentence]
     readings = _best_readings(text, marks, tokens)
     counting = usual if usual in readings else next(iter(readings))

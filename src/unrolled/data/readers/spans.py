@@ -33,7 +33,7 @@ def read_spans(path: Path, settings: MarkedData, notes: Counter[str]) -> list[Se
             if row := _tagged_words(record):
                 sentences += _from_tags(*row, settings.tag_names, notes)
             else:
-                sentences += marked_sentences(*texts[index], settings.language, notes, usual)
+                sentences += marked_sentences(*texts[index], settings, notes, usual)
     except BadMark as error:
         raise InputError(path, number, str(error)) from error
     return sentences

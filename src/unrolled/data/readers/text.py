@@ -13,7 +13,7 @@ from unrolled.data.readers import reuters
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import TEXT_KEYS, read_records, text_of
 from unrolled.data.readers.table import read_table
-from unrolled.settings.data import TextSource
+from unrolled.settings.data import Habit, TextSource
 
 _LONG_PARAGRAPH = 200  # lines; past it a paragraph is cut, so that memory stays bounded
 _DETACHED_NOT = re.compile(r"(?<=\w)n 't\b")  # "don 't", where the tasks have "do n't"
@@ -30,6 +30,7 @@ class Splitter(NamedTuple):
     path: Path
     format: str
     language: str
+    habits: list[Habit]
 
     def sentences(self, passages: Iterable[Passage]) -> Iterator[list[str]]:
         for line, text in passages:
@@ -49,7 +50,8 @@ class Splitter(NamedTuple):
                 return [tokenizer.spaced_words(_DETACHED_NOT.sub(" n't", text))]
             case "wikitext":
                 return _wikitext(text)
-        unit, spans = tokenizer.unit_of(self.language), tokenizer.sentences(text, self.language)
+        unit = tokenizer.unit_of(self.language, self.habits)
+        spans = tokenizer.sentences(text, self.language, self.habits)
         return (tokenizer.words(text[start:end], unit) for start, end in spans)
 
 
@@ -76,7 +78,8 @@ def read_passages(path: Path, settings: TextSource) -> tuple[Splitter, Iterable[
             passages = ((None, text) for text in reuters.read_paragraphs(path, encoding))
         case _:
             passages = read_lines(path, encoding)
-    return Splitter(path, form, "en" if form == "reuters" else settings.language), passages
+    language = "en" if form == "reuters" else settings.language
+    return Splitter(path, form, language, settings.tokenizing), passages
 
 
 def _wikitext(line: str) -> Iterator[list[str]]:

@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.stored_layers import frozen_layers, stored_layers
 from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.words import Words
 from unrolled.nn.scalar_mix import ScalarMix
 
@@ -37,7 +38,7 @@ class BiLMEmbedder(Embedder):
     def layers(self, words: Words) -> Tensor:
         return self.pretrained(words)
 
-    def precompute(self, sentences: Sequence[Sequence[str]], cache: Path) -> None:
+    def precompute(self, sentences: Sequence[Sequence[str]], cache: LayerCache) -> None:
         if self.frozen:
             self._known = stored_layers(self.pretrained, sentences, cache)
 

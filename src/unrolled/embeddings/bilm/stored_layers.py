@@ -1,21 +1,16 @@
-"""A frozen biLM's layers on disk, in half precision, for every run that reads the same text."""
+"""A frozen biLM's layers, computed once for every run that reads the same text."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from pathlib import Path
 
-import numpy as np
 import torch
-from filelock import FileLock
 from torch import Tensor
 
 from unrolled.data.batching import sorted_batches
 from unrolled.embeddings.bilm.network import BiLMNetwork
+from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.words import BATCH_TOKENS, Words
-from unrolled.errors import UserError
-from unrolled.storage import replacing
 
 
 def frozen_layers(model: BiLMNetwork, sentences: Sequence[Sequence[str]]) -> list[Tensor]:
@@ -27,7 +22,7 @@ def frozen_layers(model: BiLMNetwork, sentences: Sequence[Sequence[str]]) -> lis
 
 
 def stored_layers(
-    model: BiLMNetwork, sentences: Iterable[Sequence[str]], cache: Path
+    model: BiLMNetwork, sentences: Iterable[Sequence[str]], cache: LayerCache
 ) -> dict[tuple[str, ...], Tensor]:
     """Views of one mapped file. Its name comes from the model and from the set of sentences."""
     distinct = sorted({tuple(words) for words in sentences if words}, key=lambda s: (len(s), s))
@@ -38,22 +33,10 @@ def stored_layers(
     key = hashlib.sha256(json.dumps([distinct, model.vocabulary.words]).encode())
     for array in (sample, *model.state_dict().values()):
         key.update(array.cpu().contiguous().numpy().data)
-    path, lengths = cache / "layers" / f"{key.hexdigest()[:32]}.f16", list(map(len, distinct))
-    shape = (sum(lengths), *sample.shape[1:])
-    size = 2 * sample[0].numel() * shape[0]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists() or path.stat().st_size != size:
-                with replacing(path) as partial, partial.open("wb") as file:
-                    for batch in sorted_batches(lengths, BATCH_TOKENS):  # already in this order
-                        rows = frozen_layers(model, [distinct[index] for index in batch])
-                        file.write(torch.cat(rows).numpy().data)
-    except OSError as error:
-        raise UserError(
-            f"{path.parent}: cannot hold {size / 1e9:.1f} GB of a biLM's layers ({error}). Free "
-            "some space: the files there are scratch."
-        ) from error
-    mapped = torch.from_numpy(np.memmap(path, np.float16, "c", shape=shape))
-    ends = accumulate(lengths)
-    return {s: mapped[end - len(s) : end] for s, end in zip(distinct, ends, strict=True)}
+    lengths = list(map(len, distinct))
+    blocks = (
+        torch.cat(frozen_layers(model, [distinct[index] for index in batch])).numpy()
+        for batch in sorted_batches(lengths, BATCH_TOKENS)  # already in this order
+    )
+    rows = cache.stored(key.hexdigest(), lengths, sample.shape[1:], blocks)
+    return dict(zip(distinct, map(torch.from_numpy, rows), strict=True))

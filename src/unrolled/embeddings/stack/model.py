@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from unrolled.embeddings.folders import parts_of
 from unrolled.embeddings.interface import Embedder, load_embedding
+from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.words import Words
 from unrolled.storage import write_json
 
@@ -20,6 +21,7 @@ class StackEmbedder(Embedder):
         self.parts = {name: load_embedding(folder / name, unfreeze) for name in parts_of(folder)}
         self.members = nn.ModuleList(self.parts.values())
         self.width = sum(part.width for part in self.parts.values())
+        self.reads_documents = any(part.reads_documents for part in self.parts.values())
 
     def forward(self, words: Words) -> Tensor:
         return torch.cat([part(words) for part in self.parts.values()], -1)
@@ -30,9 +32,13 @@ class StackEmbedder(Embedder):
         depth = torch.arange(max(layers.shape[2] for layers in found), device=words.device)
         return torch.cat([x[:, :, depth.clamp(max=x.shape[2] - 1)] for x in found], -1)
 
-    def precompute(self, sentences: Sequence[Sequence[str]], cache: Path) -> None:
+    def precompute(self, sentences: Sequence[Sequence[str]], cache: LayerCache) -> None:
         for part in self.parts.values():
             part.precompute(sentences, cache)
+
+    def calibrate(self, sentences: Sequence[Sequence[str]]) -> None:
+        for part in self.parts.values():
+            part.calibrate(sentences)
 
     def save(self, folder: Path) -> None:
         write_json(folder / "model.json", {"kind": "stack", "parts": list(self.parts)})

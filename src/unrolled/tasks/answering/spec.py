@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import PositiveInt
@@ -87,7 +87,7 @@ class AnsweringKind(TaskKind):
     ) -> list[Question]:
         return read_squad(path, dataset.settings.encoding, notes)
 
-    def request(self, record: dict[str, str], language: str, name: str) -> Request:
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         def show(found: Found) -> Record:
             text, start = found[0][0]
             return {"answer": quoted(record["context"], start, start + len(text))}

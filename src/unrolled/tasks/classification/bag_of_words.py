@@ -10,7 +10,7 @@ from unrolled.tasks.classification.metric import ClassMetric
 
 
 def bag_of_words(
-    train: list[Classified], scored: Splits, metric: str
+    train: list[Classified], scored: Splits, metric: str, tfidf: bool = False
 ) -> Iterator[tuple[str, Splits]]:
     """Three systems, on which lower-cased words and pairs of words a text has."""
     # Importing these takes a second, which the other tasks' baselines should not pay.
@@ -29,6 +29,22 @@ def bag_of_words(
     }
     for system, models in tried.items():
         yield system, best_on_dev(models, x, train, scored["dev"], metric)
+    if tfidf:
+        yield "tfidf", _tfidf(train, scored, metric)
+
+
+def _tfidf(train: list[Classified], scored: Splits, metric: str) -> Splits:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_union
+
+    letters = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(2, 5), preprocessor=_lower, sublinear_tf=True
+    )
+    both = make_union(letters, TfidfVectorizer(analyzer=_terms, sublinear_tf=True)).fit(train)
+    x = {split: both.transform(texts) for split, texts in {"train": train, **scored}.items()}
+    models = (LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1))
+    return best_on_dev(models, x, train, scored["dev"], metric)
 
 
 def best_on_dev(
@@ -39,6 +55,10 @@ def best_on_dev(
     scorer = ClassMetric(dev, metric)
     best = max(fitted, key=lambda model: scorer.score(model.predict(x["dev"]).tolist()))
     return {split: best.predict(x[split]).tolist() for split in ("dev", "test")}
+
+
+def _lower(text: Classified) -> str:
+    return text.text.lower()
 
 
 def _terms(text: Classified) -> list[str]:

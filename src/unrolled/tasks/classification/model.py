@@ -5,23 +5,31 @@ from torch import Tensor, nn
 
 from unrolled.nn.pooling import span_max, span_mean, whole
 from unrolled.tasks.classification.example import Classified
-from unrolled.tasks.word_network import WordNetwork, recurrent
+from unrolled.tasks.teachable import Teachable
+from unrolled.tasks.word_network import recurrent
 
 
-class ClassifierNetwork(WordNetwork[Classified, str]):
+class ClassifierNetwork(Teachable[Classified, str]):
     """A labelled phrase pools its own part of its text's outputs, so it costs no second pass."""
 
     def build(self) -> None:
         model = self.settings
-        width = model.hidden * (1 + model.bidirectional)
-        self.stack = recurrent(model, self.width, model.bidirectional)
+        width = model.hidden * (1 + model.bidirectional) if model.layers else self.width
+        self.stack = recurrent(model, self.width, model.bidirectional) if model.layers else None
         self.attention = nn.Linear(width, 1, bias=False) if model.pooling == "attention" else None
         self.output = nn.Linear(width, len(self.labels))
 
     def forward(self, batch: list[Classified], phrases: bool = False) -> Tensor:
         """A score for each label: (texts, labels), and below them the phrases if asked."""
+        return self.rows(batch, phrases)[0]
+
+    def row_count(self, example: Classified) -> int:
+        return 1
+
+    def rows(self, batch: list[Classified], phrases: bool = False) -> tuple[Tensor, Tensor]:
         x, lengths = self.inputs([text.words for text in batch])
-        outputs, steps = self.stack(x, lengths).flatten(0, 1).float(), x.shape[1]
+        outputs = (self.stack(x, lengths) if self.stack else x).flatten(0, 1).float()
+        steps = x.shape[1]
         spans = [
             [row * steps + phrase.start, row * steps + phrase.end]
             for row, text in enumerate(batch if phrases else [])
@@ -31,12 +39,14 @@ class ClassifierNetwork(WordNetwork[Classified, str]):
         starts, ends = torch.cat([torch.stack(whole(lengths, steps)), inner], 1)
         if self.attention:
             pooled = span_mean(outputs, starts, ends, self.attention(outputs))
+        elif self.settings.pooling == "mean":
+            pooled = span_mean(outputs, starts, ends)
         elif self.settings.pooling == "max":
             pooled = span_max(outputs, starts, ends)
         else:
             hidden = self.settings.hidden
             pooled = torch.cat([outputs[ends - 1, :hidden], outputs[starts, hidden:]], 1)
-        return self.output(self.dropout(pooled)).float()
+        return self.output(self.dropout(pooled)).float(), pooled
 
     def loss(self, batch: list[Classified]) -> Tensor:
         weight = self.settings.phrase_weight * self.training

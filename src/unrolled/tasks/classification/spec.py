@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import NonNegativeFloat
+from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
@@ -13,7 +13,7 @@ from unrolled.data.readers.classes import label_column, named_cells, relabelled
 from unrolled.data.readers.table import NoHeader, read_grid
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import unit_of, words
-from unrolled.settings.base import Name, Settings
+from unrolled.settings.base import Name, Settings, later
 from unrolled.settings.data import TableData
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Task
@@ -34,12 +34,20 @@ class ClassifiedData(TableData):
 
 
 class ClassifierModel(WordNetworkModel):
+    layers: NonNegativeInt = 1
+    """With 0 it pools its inputs, which suits a sentence encoder."""
     bidirectional: bool = True
     """Otherwise it reads from left to right only."""
-    pooling: Literal["last", "max", "attention"] = "max"
+    pooling: Literal["last", "max", "mean", "attention"] = "max"
     """How the outputs become one vector. `last` takes the end of each direction."""
     phrase_weight: NonNegativeFloat = 1.0
     """Where training trees label their phrases: the weight of those, all told, against 1."""
+
+    @model_validator(mode="after")
+    def _last_needs_a_layer(self) -> Self:
+        if self.pooling == "last" and not self.layers:
+            raise ValueError("`pooling: last` needs a recurrent layer. Use `mean` or `max`.")
+        return self
 
 
 class Classification(Task):
@@ -48,6 +56,8 @@ class Classification(Task):
     metric: Literal["accuracy", "macro_f1"] = "accuracy"
     """Chooses the best weights and leads the table."""
     model: ClassifierModel = ClassifierModel()
+    tfidf: bool = later(False)
+    """Add the baseline `tfidf`: logistic regression on TF-IDF of words and of their n-grams."""
 
 
 class MajorityClass:
@@ -94,7 +104,7 @@ class ClassificationKind(TaskKind):
     settings, example, network = Classification, Classified, "ClassifierNetwork"
     metric, baseline = ClassMetric, MajorityClass
     aliases, unit, labelled = ("sentiment",), "Texts", "texts labelled"
-    answer = LABEL
+    answer, teachable = LABEL, True
 
     @property
     def baseline_systems(self) -> tuple[str, ...]:
@@ -112,13 +122,13 @@ class ClassificationKind(TaskKind):
         return read_classified(path, dataset.settings, notes)
 
     def baselines(
-        self, train: list[Any], scored: Splits, metric: str
+        self, train: list[Any], scored: Splits, metric: str, tfidf: bool = False
     ) -> Iterator[tuple[str, Splits]]:
         yield from super().baselines(train, scored, metric)
-        yield from bag_of_words(train, scored, metric)
+        yield from bag_of_words(train, scored, metric, tfidf)
 
-    def request(self, record: dict[str, str], language: str, name: str) -> Request:
-        text = Classified(words(record["text"], unit_of(language)))
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
+        text = Classified(words(record["text"], unit_of(data.language)))
         return [text], lambda found: with_label(*found[0])
 
     def shown(self, example: Classified) -> str:

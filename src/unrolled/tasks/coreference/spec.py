@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -97,9 +97,9 @@ class CoreferenceKind(TaskKind):
         paths = _listed(path, dataset) if path.suffix == ".ids" else [path]
         return [document for file in paths for document in read_documents(file, encoding, notes)]
 
-    def request(self, record: dict[str, str], language: str, name: str) -> Request:
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text = record["text"]
-        sentences = tokenizer.tokenized_sentences(text, language)
+        sentences = tokenizer.tokenized_sentences(text, data.language)
         flat = [token for tokens in sentences for token in tokens]
         return [Document(list(map(words_in, sentences)))], lambda found: {
             "clusters": [[quoted_words(text, flat[a:b]) for a, b in own] for own in found[0][0]]

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import PositiveInt
 
@@ -79,8 +79,8 @@ class EntailmentKind(TaskKind):
     ) -> list[Inference]:
         return read_inferences(path, dataset.settings, notes)
 
-    def request(self, record: dict[str, str], language: str, name: str) -> Request:
-        premise, hypothesis = (words(record[key], unit_of(language)) for key in self.fields)
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
+        premise, hypothesis = (words(record[key], unit_of(data.language)) for key in self.fields)
         return [Inference(premise, hypothesis)], lambda found: with_label(*found[0])
 
     def shown(self, example: Inference) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -101,11 +101,11 @@ class RolesKind(TaskKind):
             return read_propbank(path, dataset.matching(SKELETONS), notes)
         return read_propositions(path, dataset.settings.encoding, notes)
 
-    def request(self, record: dict[str, str], language: str, name: str) -> Request:
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text, predicate = record["text"], record["predicate"]
         wanted, sentences = (
             tokenizer.normalize(predicate),
-            tokenizer.tokenized_sentences(text, language),
+            tokenizer.tokenized_sentences(text, data.language),
         )
         uses = [
             (own, i) for own in sentences for i, token in enumerate(own) if token.word == wanted

@@ -41,6 +41,6 @@ def read_brat(path: Path, settings: MarkedData, notes: Counter[str]) -> list[Sen
             raise InputError(path, number, "should be as `T1<tab>PER 0 3<tab>Ada`. Correct it.")
     try:
         text = read_whole(source, settings.encoding)
-        return marked_sentences(text, marks, settings.language, notes)
+        return marked_sentences(text, marks, settings, notes)
     except BadMark as error:
         raise InputError(path, numbers[error.index], str(error)) from error

@@ -50,6 +50,15 @@ class TaggerNetwork(Transducer[Sentence, WordSpan]):
         """A span's confidence is the probability of all the tag sequences that hold exactly it."""
         return self._each(examples, self._with_confidence, ([], []))
 
+    def chances(self, examples: Sequence[Sentence]) -> list[Tensor]:
+        """Over whole tag sequences, and with the documents' votes."""
+
+        def marginals(scores: Tensor, lengths: Tensor) -> list[Tensor]:
+            rows = zip(self.crf.marginals(scores, lengths).cpu(), lengths.tolist(), strict=True)
+            return [row[:length] for row, length in rows]
+
+        return self._each(examples, marginals, None)
+
     def _with_confidence(self, scores: Tensor, lengths: Tensor) -> list[tuple[Any, Any]]:
         paths = self.crf.decode(scores, lengths)
         inner = torch.tensor([tag[0] == "I" for tag in self.tags], device=self.device)
@@ -67,7 +76,7 @@ class TaggerNetwork(Transducer[Sentence, WordSpan]):
         """What ``read`` makes of each sentence's tag scores, once its document has voted."""
         filled = [sentence for sentence in examples if sentence.words]
         lengths, tokens = [len(sentence.words) for sentence in filled], self.prediction_tokens
-        scores = map_batches(self._scores, filled, lengths, tokens)
+        scores = self.each_rows(filled, 0)
         if self.settings.document_votes and filled:
             flat = torch.cat(scores)
             votes = document_votes(filled, flat.softmax(1), self.tags)
@@ -79,10 +88,6 @@ class TaggerNetwork(Transducer[Sentence, WordSpan]):
 
         found = iter(map_batches(of_batch, scores, lengths, tokens))
         return [next(found) if sentence.words else empty for sentence in examples]
-
-    def _scores(self, batch: list[Sentence]) -> list[Tensor]:
-        scores = self(batch)[0].cpu()
-        return [row[: len(sentence.words)] for row, sentence in zip(scores, batch, strict=True)]
 
     def _tag_ids(self, sentence: Sentence) -> list[int]:
         spans = [span for span in sentence.spans if span.label in self.labels]  # dev may have more

@@ -3,7 +3,7 @@
 from collections import Counter
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.detect import Head
@@ -80,7 +80,7 @@ class TranslationKind(TaskKind):
     ) -> None:
         learn_subwords(dataset, splits, notes, folder)
 
-    def request(self, record: dict[str, str], language: str, name: str) -> Request:
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         return [Pair(" ".join(record["text"].split()))], lambda found: {"translation": found[0][0]}
 
     def shown(self, example: Pair) -> str:

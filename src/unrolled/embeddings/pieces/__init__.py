@@ -1,0 +1,1 @@
+"""A transformer's table of word pieces, without the transformer."""

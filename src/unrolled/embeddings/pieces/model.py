@@ -1,0 +1,47 @@
+"""A table of pieces, as a task reads it."""
+
+from pathlib import Path
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.word_pieces import WordPieces
+from unrolled.embeddings.words import Words
+from unrolled.errors import InputError
+from unrolled.model_folder import read_description, read_weights, save_model
+
+STEPS = 24  # of the stored integers, to a row's root mean square
+
+
+class PieceEmbedder(Embedder):
+    """A word is its first piece plus the mean of all of them."""
+
+    def __init__(self, folder: Path, unfreeze: bool) -> None:
+        super().__init__()
+        self.description, path = read_description(folder), folder / "tokenizer.json"
+        try:
+            self.rules = path.read_bytes()
+            self.pieces = WordPieces(Tokenizer.from_buffer(self.rules), self.description["unknown"])
+        except (OSError, ValueError) as error:
+            raise InputError(path, None, f"cannot be read ({error}). Restore it.") from error
+        vectors = read_weights(folder)["vectors"]
+        self.width, self.whole = vectors.shape[1], vectors.dtype == torch.int8 and not unfreeze
+        self.pretrained = nn.Embedding.from_pretrained(vectors / STEPS, not unfreeze, sparse=True)
+
+    def forward(self, words: Words) -> Tensor:
+        split = [self.pieces.of(word) for word in words.distinct]
+        counts = torch.tensor(list(map(len, split)), device=words.device)
+        rows = self.pretrained(counts.new_tensor([piece for own in split for piece in own]))
+        sums = rows.new_zeros(len(split), self.width).index_add(
+            0, torch.repeat_interleave(counts), rows
+        )
+        vectors = rows[counts.cumsum(0) - counts] + sums / counts[:, None]
+        return words.spread(nn.functional.layer_norm(vectors, [self.width]))
+
+    def save(self, folder: Path) -> None:
+        vectors = self.pretrained.weight * STEPS
+        stored = vectors.round().to(torch.int8) if self.whole else vectors
+        save_model(folder, self.description, {"vectors": stored})
+        (folder / "tokenizer.json").write_bytes(self.rules)

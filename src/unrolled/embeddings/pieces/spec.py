@@ -1,0 +1,49 @@
+"""The settings and the stage of a table of pieces."""
+
+from collections.abc import Iterator
+
+from pydantic import PositiveInt
+
+from unrolled.declaration import Feature, StageKind
+from unrolled.embeddings.kind import EmbeddingKind
+from unrolled.embeddings.transformer.spec import TransformerSections
+from unrolled.settings.base import Name, Settings
+from unrolled.settings.loading import Problem, check_name
+
+
+class PieceTable(Settings):
+    transformer: Name
+    """A name under `transformers`."""
+    size: PositiveInt = 192
+    """The principal components that are kept, at one byte each for every piece."""
+
+
+class PieceSections(TransformerSections):
+    pieces: dict[Name, PieceTable] = {}
+    """A vector for any word, from a transformer's first table. It is as cheap as word2vec."""
+
+
+def _references(study: PieceSections) -> Iterator[Problem]:
+    for name, table in study.pieces.items():
+        where = ("pieces", name, "transformer")
+        yield from check_name(where, table.transformer, study.transformers)
+
+
+KIND = EmbeddingKind(network="PieceEmbedder", files=("tokenizer.json", "weights.safetensors"))
+FEATURE = Feature(
+    name="pieces",
+    summary="Tables of word pieces.",
+    sections=PieceSections,
+    references=_references,
+    stages=[
+        StageKind(
+            name="extract_pieces",
+            summary="Take a transformer's table of pieces, and make it narrow.",
+            function="embeddings.pieces.extract:extract_pieces",
+            section="pieces",
+            inputs={"transformer_folder": "results/{study}/embeddings/{item.transformer}"},
+            output="results/{study}/embeddings/{name}",
+            arguments=lambda at: {"size": at.item.size},
+        )
+    ],
+)

@@ -1,0 +1,1 @@
+"""A published transformer: a yardstick and a teacher."""

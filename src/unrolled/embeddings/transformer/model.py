@@ -1,0 +1,187 @@
+"""A transformer, as a task reads it."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from importlib import metadata
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from unrolled.data.batching import map_batches
+from unrolled.data.passages import Passage, filled, place_of
+from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.layer_cache import LayerCache
+from unrolled.embeddings.transformer.published import files_of
+from unrolled.embeddings.transformer.spec import TransformerSettings
+from unrolled.embeddings.transformer.windows import Window, Windows
+from unrolled.embeddings.words import BATCH_TOKENS, Words
+from unrolled.model_folder import read_description
+from unrolled.storage import write_json
+from unrolled.training.device import has_bfloat16
+
+if TYPE_CHECKING:  # transformers takes seconds to import, and stored layers need none of it
+    from unrolled.embeddings.transformer.encoder import Encoder
+
+_LAYOUT = 1  # rises when the same text would give other stored layers
+_LIBRARIES = ("torch", "transformers", "tokenizers")
+_SORTED = 8192  # words whose windows are batched by length together
+_RECENT = 50_000  # rows that are held of passages which were not stored
+_CALIBRATION = 20_000  # words
+
+
+class TransformerEmbedder(Embedder):
+    """A word is the mean of its pieces.
+
+    Frozen, it gives a learned mix of standardised layers. Unfrozen, it gives the highest of them,
+    sentence by sentence, and the layers below those that train are still computed only once.
+    """
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, folder: Path, unfreeze: bool) -> None:
+        super().__init__()
+        self.folder, self.description = folder.resolve(), read_description(folder)
+        self.settings = settings = TransformerSettings(**self.description["settings"])
+        self.width, self.read = self.description["width"], settings.layers or []
+        self.reads_documents = settings.documents and not unfreeze
+        self.frozen_layers, self.upper = self.read, None
+        if unfreeze:
+            from unrolled.embeddings.transformer.encoder import Encoder
+
+            self.read = self.read[-1:]
+            self.frozen_layers = [max(0, self.read[0] - settings.tuned_layers)]
+            self.upper = Encoder(self._files, self.frozen_layers[0], self.read[0], torch.float32)
+            self.upper.without_table()
+            self.upper.blocks.requires_grad_(True)
+            self.upper.own_rate = settings.learning_rate  # type: ignore[assignment]
+        self.scalars = nn.Parameter(torch.zeros(len(self.read)))
+        self.register_buffer("mean", torch.zeros(len(self.read), self.width))
+        self.register_buffer("deviation", torch.ones(len(self.read), self.width))
+        self._stored: dict[Passage, Tensor] = {}
+        self._recent: dict[Passage, Tensor] = {}
+
+    def forward(self, words: Words) -> Tensor:
+        weights = self.scalars.softmax(0)[:, None] / self.deviation
+        return (self._layers(words.sentences) * weights).sum(2) - (self.mean * weights).sum(0)
+
+    def layers(self, words: Words) -> Tensor:
+        return self._layers(words.sentences).float()
+
+    @torch.no_grad()
+    def calibrate(self, sentences: Sequence[Sequence[str]]) -> None:
+        """A few units of such networks are tens of times larger than the rest."""
+        step = 1 + sum(map(len, sentences)) // _CALIBRATION
+        was_training, rows = self.training, list[Tensor]()
+        self.eval()
+        for batch in filled(filter(None, sentences[::step]), len, BATCH_TOKENS // 4):
+            found = zip(self._layers(batch), batch, strict=True)
+            rows += [layers[: len(words)].float() for layers, words in found]
+        self.train(was_training)
+        deviation, self.mean = torch.std_mean(torch.cat(rows), 0, correction=0)
+        self.deviation = deviation.clamp(min=0.1 * float(deviation.median()) + 1e-6)
+
+    def precompute(self, sentences: Sequence[Sequence[str]], cache: LayerCache) -> None:
+        distinct = {self._place(words)[0] for words in sentences if words}
+        passages = sorted(distinct, key=lambda passage: (len(passage), passage))
+        self._stored, self._recent = {}, {}
+        if not passages:
+            return
+        versions = [metadata.version(library) for library in _LIBRARIES]
+        made_by = [self.settings.revision, self.settings.window, self.frozen_layers, versions]
+        made_by += [bool(self.upper), str(self._dtype), self.scalars.device.type]
+        lengths = [
+            sum(len(window.ids) for window in self._windows.of(one)) if self.upper else len(one)
+            for one in passages
+        ]
+        key = hashlib.sha256(json.dumps([_LAYOUT, made_by, passages, lengths]).encode()).hexdigest()
+        blocks = (rows.numpy() for rows in self._computed(passages))
+        stored = cache.stored(key, lengths, (len(self.frozen_layers), self.width), blocks)
+        self._stored = dict(zip(passages, map(torch.from_numpy, stored), strict=True))
+
+    def save(self, folder: Path) -> None:
+        """Layers that were trained are among the task's own weights."""
+        write_json(folder / "model.json", self.description)
+
+    def _place(self, words: Sequence[str]) -> tuple[Passage, int]:
+        return place_of(words) if self.reads_documents else (tuple(words), 0)
+
+    def _layers(self, sentences: Sequence[Sequence[str]]) -> Tensor:
+        """(batch, time, layers, width)"""
+        places, device = list(map(self._place, sentences)), self.scalars.device
+        rows = self._frozen([passage for passage, _ in places])
+        if not self.upper:
+            found = zip(rows, places, sentences, strict=True)
+            own = [all_[start : start + len(words)] for all_, (_, start), words in found]
+            return pad_sequence(own, batch_first=True).to(device)
+        split = [self._windows.of(words) for words in sentences]
+        windows = [window for own in split for window in own]
+        below = torch.cat(rows)[:, 0].split([len(window.ids) for window in windows])
+        states = iter(self.upper(windows, self.read, pad_sequence([*below], True).to(device)))
+        return pad_sequence([_by_word(own, states) for own in split], batch_first=True)
+
+    def _frozen(self, passages: list[Passage]) -> list[Tensor]:
+        held = {one: self._stored.get(one, self._recent.get(one)) for one in passages}
+        missing = [one for one, rows in held.items() if rows is None]
+        computed = dict(zip(missing, self._computed(missing), strict=True))
+        if self.reads_documents and computed:  # its other sentences are in other batches
+            self._recent |= computed
+            total = sum(map(len, self._recent))
+            while total > _RECENT:
+                total -= len(self._recent.pop(next(iter(self._recent))))
+        return [computed[one] if (rows := held[one]) is None else rows for one in passages]
+
+    def _computed(self, passages: list[Passage]) -> Iterator[Tensor]:
+        """For each passage (words, layers, width), or below tuned layers a row for each piece."""
+
+        def read(batch: list[Window]) -> list[Tensor]:
+            with torch.no_grad(), torch.autocast(self.scalars.device.type, enabled=False):
+                states = self._lower(batch, self.frozen_layers)
+            return [own[: len(window.ids)] for own, window in zip(states, batch, strict=True)]
+
+        for group in filled(passages, len, _SORTED):
+            split = [self._windows.of(passage) for passage in group]
+            windows = [window for own in split for window in own]
+            sizes = [len(window.ids) for window in windows]
+            states = iter(map_batches(read, windows, sizes, BATCH_TOKENS // 2))
+            for own in split:
+                rows = (
+                    torch.cat([*islice(states, len(own))]) if self.upper else _by_word(own, states)
+                )
+                yield rows.clamp(-6e4, 6e4).half().cpu()
+
+    @cached_property
+    def _files(self) -> Path:
+        return files_of(self.settings.model, str(self.settings.revision), self.folder)
+
+    @cached_property
+    def _windows(self) -> Windows:
+        from unrolled.embeddings.transformer.encoder import load_windows
+
+        return load_windows(self._files, self.settings.window)
+
+    @property
+    def _lower(self) -> "Encoder":
+        from unrolled.embeddings.transformer.encoder import frozen_encoder
+
+        return frozen_encoder(self._files, self.frozen_layers[-1], self._dtype, self.scalars.device)
+
+    @property
+    def _dtype(self) -> torch.dtype:
+        reduced = self.settings.precision == "auto" and has_bfloat16(self.scalars.device)
+        return torch.bfloat16 if reduced else torch.float32
+
+
+def _by_word(windows: list[Window], states: Iterator[Tensor]) -> Tensor:
+    """Takes the next states, one for each of a passage's windows."""
+    rows = torch.cat([next(states)[: len(window.ids)] for window in windows]).float()
+    owners = 1 + torch.tensor([o for window in windows for o in window.owners], device=rows.device)
+    counts = owners.bincount()
+    sums = rows.new_zeros(len(counts), *rows.shape[1:]).index_add(0, owners, rows)
+    return sums[1:] / counts[1:, None, None]

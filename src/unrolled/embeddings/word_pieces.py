@@ -1,0 +1,27 @@
+"""Words to the pieces of a published tokenizer."""
+
+from functools import lru_cache
+
+from tokenizers import Tokenizer
+
+MOST = 16  # pieces of a word
+
+
+class WordPieces:
+    def __init__(self, tokenizer: Tokenizer, unknown: int) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # a `[SEP]` in a user's text is text
+        self.tokenizer, self.unknown = tokenizer, unknown
+        self.of = lru_cache(1 << 16)(self._split)
+
+    def _split(self, word: str) -> list[int]:
+        """Never none: tokenizers drop control characters and lone accents."""
+        text = " " + word.encode(errors="replace").decode()  # as it stands inside a sentence
+        return self.tokenizer.encode(text, add_special_tokens=False).ids[:MOST] or [self.unknown]
+
+    def edges(self) -> tuple[list[int], list[int]]:
+        """The marks that open and close a window."""
+        sample = self.tokenizer.encode("a")
+        inner = [place for place, mark in enumerate(sample.special_tokens_mask) if not mark]
+        return sample.ids[: inner[0]], sample.ids[inner[-1] + 1 :]

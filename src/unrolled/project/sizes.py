@@ -1,0 +1,58 @@
+"""Settings that suit the size of a user's data."""
+
+from typing import Any
+
+from unrolled.kinds import task_kind
+from unrolled.project.own_data import OwnData
+from unrolled.settings.base import between
+
+Keys = dict[str, Any]
+_BILM_WORDS = 2_500_000  # that the biLM reads in all, if the text has fewer: a few core-minutes
+_FEW = 3000  # training examples, below which one seed says little and three are cheap
+
+
+def seeds(own: OwnData) -> list[int]:
+    return [1, 2, 3] if own.examples < _FEW else [1]
+
+
+def word2vec(words: int, most: float | None) -> Keys:
+    """``most`` are the words that there is time for the biLM to read."""
+    vectors: Keys = {
+        "corpus": "plain",
+        "size": 50 if words < 1_000_000 else 100,
+        "min_count": 1 if words < 20_000 else 2 if words < 1_000_000 else 3,
+        "epochs": between(3, 6_000_000 / words, 10),
+    }
+    if most and words > 5 * most:
+        vectors["fraction"] = float(f"{5 * most / words:.2g}")
+    return vectors
+
+
+def bilm(words: int, distinct: int, most: float | None) -> tuple[Keys, Keys]:
+    """Its model and its training."""
+    read = min(words, most or words)
+    hidden = 64 if read < 200_000 else 128 if read < 10_000_000 else 256
+    model: Keys = {"hidden": hidden, "layers": 2}
+    # Some words must fall outside it, or the biLM never learns what to do with an unknown one.
+    model["vocabulary"] = between(3, min(max(2000, read / 50), distinct / 2), 16000)
+    epochs: float = between(1, _BILM_WORDS / words, 6)
+    if most and epochs * words > most:
+        epochs = float(f"{most / words:.2g}")
+    model |= {"tied_words": True, "dropout": 0.1 if epochs > 1 else 0}
+    training: Keys = {"epochs": epochs, "batch_tokens": between(256, read / 200, 1024)}
+    training |= {"learning_rate": 0.008 if hidden < 256 else 0.004}
+    return model, training | {"evaluations_per_epoch": 1}
+
+
+def task(own: OwnData) -> dict[str, Keys]:
+    """Keys of its `data`, `model` and `training`."""
+    kind, tokens = own.labels["train"].kind, max(1, own.tokens)
+    model: Keys = {"hidden": 64 if tokens < 100_000 else 128, "dropout": 0.3}
+    if kind == "tagging" and own.has_documents:
+        model["document_votes"] = 2
+    training: Keys = {"epochs": between(3, 2000 / tokens**0.5, 15)}
+    training |= {"batch_tokens": between(64, tokens / 15, 1024), "learning_rate": 0.006}
+    parts = {"data": {"tokenizing": own.habits} if own.habits else {}}
+    parts |= {"model": model, "training": training}
+    suited = task_kind(kind).starting_settings(tokens)
+    return {part: keys | suited.get(part, {}) for part, keys in parts.items()}

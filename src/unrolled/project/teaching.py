@@ -1,0 +1,184 @@
+"""A teacher for a user's task, and as much raw text as there is time for."""
+
+import math
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+
+from unrolled.embeddings.transformer.pin import shape_of, usual_layers
+from unrolled.embeddings.transformer.published import Published, look_up
+from unrolled.errors import UserError
+from unrolled.gpus import listed_gpus
+from unrolled.kinds import task_kind
+from unrolled.project import sizes
+from unrolled.project.own_data import OwnData
+from unrolled.project.yaml_text import inline
+from unrolled.settings.base import between
+from unrolled.training.device import has_bfloat16
+
+# By whether words are marked and whether they are English. The first that there is time for wins.
+# All are under the MIT or the Apache licence, and none was trained on a task's labels.
+TEACHERS = {
+    (True, True): ["FacebookAI/roberta-base", "distilbert/distilroberta-base"],
+    (True, False): ["FacebookAI/xlm-roberta-base"],
+    (False, True): [
+        "sentence-transformers/all-mpnet-base-v2",
+        "sentence-transformers/all-MiniLM-L6-v2",
+    ],
+    (False, False): ["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"],
+}
+# What a core with bfloat16 gets through in a second, beside another. Without, half as much.
+_WEIGHTS = 3.3e10  # a transformer's weights, times the words that they are applied to
+_TRAINED, _PRETRAINED, _LABELLED = 7_500, 7_000, 10_000  # words
+_GPU = 8  # as cores, for models of this size
+_OVERHEAD = 8  # seconds for each stage that loads torch
+_LEAST, _PLENTY = 20_000, 100_000  # words of raw text
+
+
+@dataclass(frozen=True)
+class Plan:
+    own: OwnData
+    teacher: Published
+    layers: list[int]
+    width: int
+    rows: int  # of its table of pieces
+    seconds: float  # that the user has
+    cores: float  # with bfloat16, that this machine is worth
+    words: int = 0  # of raw text
+
+    @classmethod
+    def make(cls, own: OwnData, name: str, minutes: float) -> "Plan":
+        if not own.labels or not task_kind(own.labels["train"].kind).teachable:
+            raise UserError(
+                "--teacher is for tagging, labelling and classification. Give such labels with "
+                "--train, or leave it out."
+            )
+        files = own.labels["train"]
+        marks = task_kind(files.kind).tokenized
+        english = files.settings.language.lower().replace("_", "-").split("-")[0] == "en"
+        cores = (os.cpu_count() or 1) * (1 if has_bfloat16(torch.device("cpu")) else 0.5)
+        for one in TEACHERS[marks, english] if name == "auto" else [name]:
+            found = look_up(one, None)
+            depth, width, rows = shape_of(found)
+            layers = usual_layers(depth) if marks else [depth]
+            plan = cls(own, found, layers, width, rows, 60 * minutes, _GPU * listed_gpus() or cores)
+            plan = replace(plan, words=own.words)
+            while plan.words > _LEAST and plan.estimate > plan.seconds:
+                plan = replace(plan, words=between(_LEAST, 0.9 * plan.words, plan.words))
+            if plan.estimate <= plan.seconds and plan.words >= min(own.words, _PLENTY):
+                break
+        return plan
+
+    @property
+    def marks(self) -> bool:
+        return task_kind(self.own.labels["train"].kind).tokenized
+
+    @property
+    def pretraining_words(self) -> float:
+        """A tenth of the time goes to the biLM that the student is compared with."""
+        return 0.1 * self.seconds * min(self.cores, 2) * _PRETRAINED
+
+    @property
+    def variations(self) -> int:
+        """They make up for raw text that is lacking."""
+        lacking = min(4, max(0, _PLENTY - self.own.words) // max(1, self.own.tokens))
+        return 0 if self.marks or self.words < self.own.words else lacking
+
+    @property
+    def taught_words(self) -> int:
+        return self.words + self.own.tokens * (1 + self.variations)
+
+    @property
+    def epochs(self) -> int:
+        return between(3, 5000 / max(1, self.taught_words) ** 0.57, 20)
+
+    @property
+    def estimate(self) -> float:
+        """In seconds."""
+        own, seeds = self.own, len(sizes.seeds(self.own))
+        weights = 12 * self.width**2 * self.layers[-1]
+        shared = (self.taught_words + own.held_tokens + 4000 * seeds) * weights / _WEIGHTS
+        if own.text:
+            read = sizes.bilm(own.words, 0, self.pretraining_words)[1]["epochs"] * own.words
+            shared += 1.2 * read / _PRETRAINED
+        epochs = sizes.task(own)["training"]["epochs"]
+        run = 2 * _OVERHEAD + epochs * (own.tokens + own.held_tokens / 6) / _TRAINED
+        each = (2 + bool(own.text)) * run + 4 * _OVERHEAD + self.taught_words / _LABELLED
+        each += 1.25 * self.epochs * self.taught_words / _TRAINED
+        # The students come last, and cannot share a core.
+        return 60 + (shared + seeds * each) / min(self.cores, 2 * seeds) * 1.1
+
+    def announcement(self) -> str:
+        teacher, minutes = self.teacher, math.ceil(self.estimate / 60)
+        terms = f" Its licence is {teacher.licence}." * bool(teacher.licence)
+        fetched = f" The study downloads it once: {teacher.size / 1e6:,.0f} MB."
+        fetched *= not teacher.revision.startswith("sha256-")
+        text = f" It labels {self.words:,} of your {self.own.words:,} words." * bool(self.own.text)
+        more = " Raise --minutes to label more." * (self.words < self.own.words)
+        if self.estimate > self.seconds:
+            more = " That is the least for these labels. A smaller --teacher would be quicker."
+        time = f" The study should take about {minutes} minutes on this machine."
+        return f"The teacher is {teacher.name}.{terms}{fetched}{text}{time}{more}"
+
+    def sections(self, task: str, source: dict[str, Any] | None) -> list[str]:
+        encoder = {"model": self.teacher.name, "revision": self.teacher.revision}
+        size = min(192, self.width, 24_000_000 // self.rows // 16 * 16)
+        raw: dict[str, Any] = {"task": task}
+        raw |= (
+            {"text": source, "words": self.words}
+            if source and self.words < self.own.words
+            else {"text": source or []}
+        )
+        raw |= {"variations": self.variations} if self.variations else {}
+        seeds = sizes.seeds(self.own)
+        lines = [
+            *("", "transformers:", f"  encoder: {inline(encoder | {'layers': self.layers})}", ""),
+            "pieces:  # its table of word pieces, which the student keeps",
+            *(f"  pieces: {inline({'transformer': 'encoder', 'size': size})}", ""),
+            *("unlabelled:  # for the teacher to label", f"  raw: {inline(raw)}", ""),
+            *("variants:", "  teacher-1: &teacher", f"    task: {inline(task)}"),
+            *("    embedding: encoder", "    system: teacher", "    change:"),
+            *(f"      {part}: {inline(keys)}" for part, keys in self._teacher().items()),
+            *(f"  teacher-{seed}: {{<<: *teacher, seed: {seed}}}" for seed in seeds[1:]),
+            *("", "students:", "  student-1: &student", f"    task: {inline(task)}"),
+            *("    embedding: pieces", "    system: student", "    teachers: [teacher-1]"),
+            *("    text: raw", f"    shards: {between(1, self.words / 50_000, 8)}"),
+            *["    vector_weight: 8"] * (not self.marks),
+            "    change:",
+            *(f"      {part}: {inline(keys)}" for part, keys in self._student().items()),
+        ]
+        for seed in seeds[1:]:
+            lines += [
+                f"  student-{seed}: {{<<: *student, seed: {seed}, teachers: [teacher-{seed}]}}"
+            ]
+        return lines
+
+    def _teacher(self) -> dict[str, Any]:
+        model: dict[str, Any] = {"word_size": 0, "characters": None}
+        training: dict[str, Any] = {"learning_rate": 0.003}
+        if self.marks:
+            model |= {"hidden": 128, "shortcut": True}
+        else:
+            model |= {"layers": 0, "pooling": "mean"}
+            training["epochs"] = between(5, 3000 / max(1, self.own.tokens) ** 0.5, 40)
+        return {"model": model, "training": training, "keep_models": True}
+
+    def _student(self) -> dict[str, Any]:
+        model: dict[str, Any] = {"hidden": 128, "dropout": 0.2, "word_dropout": 0.4, "min_count": 2}
+        if self.marks:
+            model |= {"layers": 2}
+        else:
+            model |= {"dropout": 0.1, "characters": None, "pooling": "mean"}
+        if self.own.labels["train"].kind == "tagging":
+            model |= {"output": "softmax"}
+        training: dict[str, Any] = {
+            "epochs": self.epochs,
+            "batch_tokens": between(128, self.taught_words / 100, 768),
+        }
+        training |= {"learning_rate": 0.005}
+        return {
+            "model": model,
+            "training": training | {"evaluations_per_epoch": round(2 / self.epochs, 3)},
+        }

@@ -1,0 +1,86 @@
+"""Teachers and students beside the other systems: score, size and speed."""
+
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+from unrolled.data.dataset import visible_files
+from unrolled.kinds import task_kind
+from unrolled.reporting.markdown import bullets, cell, paragraph, percent, pipe_table
+from unrolled.reporting.summary import Table
+from unrolled.reporting.verdicts import compared
+from unrolled.scoring.results import SPEED, Results
+from unrolled.storage import read_json
+
+
+class Run(NamedTuple):
+    task: str
+    system: str
+    role: str
+    folder: Path
+    stage: str
+
+
+ROLES = SCRATCH, OWN, TEACHER, STUDENT = ("from scratch", "pretrained", "teacher", "student")
+_METHOD = (
+    "Size counts the embedding, and a transformer's published weights. Speed is on one core, from "
+    "words to labels, on the first 4,000 words of test."
+)
+
+
+def side_by_side(tables: list[Table], runs: list[Run], records: dict[str, Any]) -> list[str]:
+    """``tables`` are one task's, from the most labels to the fewest."""
+    tables = [table for table in reversed(tables) if table.trained]
+    own = [run for run in runs if tables and run.task == tables[0].task]
+    if not own:
+        return []
+    whole = tables[-1]
+    roles = {run.system: run.role for run in sorted(own, key=lambda run: ROLES.index(run.role))}
+    header = ["system", "what it is"]
+    header += [
+        f"test {whole.metric}" + f", {percent(t.fraction)}" * (len(tables) > 1) for t in tables
+    ]
+    rows = []
+    for system, role in roles.items():
+        alike = [run for run in own if run.system == system]
+        scores = [cell(t, system, t.lead) if system in t.values else "" for t in tables]
+        spent = [s for run in alike if (s := records[run.stage].get("core_seconds", {}).get(SPEED))]
+        speed = f"{float(f'{1e6 / median(spent):.2g}'):,.0f}" if spent else ""
+        rows.append([system, role, *scores, f"{_bytes(alike[0].folder) / 1e6:,.1f}", speed])
+    return [
+        *(f"### {whole.task}: teacher and student", ""),
+        *pipe_table([*header, "MB", "words a second"], rows, text_columns=2),
+        *(line for table in tables for line in paragraph(_verdict(table, roles, len(tables) > 1))),
+        *bullets([*_raw_text(whole, roles), _METHOD]),
+    ]
+
+
+def _bytes(folder: Path) -> int:
+    kind = task_kind(read_json(folder / "model.json")["kind"])
+    files = [folder / name for name in ("model.json", "weights.safetensors", *kind.files)]
+    published: int = Results.load(folder).details.get("published_bytes", 0)
+    return published + sum(f.stat().st_size for f in files + visible_files(folder / "embedding"))
+
+
+def _verdict(table: Table, roles: dict[str, str], named: bool) -> str:
+    """The best student against the best of the teachers, and of the systems that had none."""
+    students, *rivals = (
+        [system for system in table.trained if roles.get(system, SCRATCH) in wanted]
+        for wanted in ([STUDENT], [SCRATCH, OWN], [TEACHER])
+    )
+    if not students:
+        return ""
+    best, others = table.best(students), (table.best(systems) for systems in rivals if systems)
+    found = [compared(gain, other) for other in others if (gain := table.interval(best, other))]
+    opening = f"With {percent(table.fraction)} of the labels, " * named
+    return f"{opening or 'In test, '}{best} is {', and '.join(found)}." if found else ""
+
+
+def _raw_text(table: Table, roles: dict[str, str]) -> list[str]:
+    return [
+        f"{system} also learned from {taught['words']:,} model-labelled words, "
+        f"{taught['own']:,} of them the task's training text. Sentences removed from the rest for "
+        f"being in dev or test: {taught['removed']:,}."
+        for system in roles
+        if (taught := table.details.get(system, [{}])[0].get("taught"))
+    ]

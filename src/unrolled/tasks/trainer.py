@@ -1,0 +1,140 @@
+"""One run of a task: its sweep, its choices on dev, and its predictions."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from unrolled.data.dataset import SPLITS
+from unrolled.data.passages import in_context
+from unrolled.data.task_data import TaskData
+from unrolled.embeddings.folders import START
+from unrolled.embeddings.interface import load_embedding
+from unrolled.embeddings.layer_cache import LayerCache
+from unrolled.job import CurvePoint, Job
+from unrolled.kinds import task_kind
+from unrolled.nn.scalar_mix import ScalarMix
+from unrolled.settings.tasks import Task
+from unrolled.settings.training import Compute
+from unrolled.tasks.metric import metric_of
+from unrolled.tasks.model import TaskNetwork, network_of
+from unrolled.tasks.objective import Supervised
+from unrolled.tasks.warm_start import warm_start
+from unrolled.training.loop import Objective, train
+
+
+def fraction_of(examples: list[Any], fraction: float, seed: int) -> list[Any]:
+    """The same for every embedding, and part of every larger fraction of the seed."""
+    order = np.random.default_rng(seed).permutation(len(examples))
+    return [examples[i] for i in np.sort(order[: max(1, round(fraction * len(examples)))])]
+
+
+class Fitted(NamedTuple):
+    model: TaskNetwork[Any, Any]
+    curve: list[CurvePoint]
+
+    def epochs(self) -> float:
+        """How long the weights that were kept had trained."""
+        key = f"dev_{self.model.task.metric}"
+        return max(reversed(self.curve), key=lambda point: point[key])["epoch"]
+
+
+@dataclass
+class Trainer:
+    """Trains on a fraction of a fold. Test labels are read only once every choice is made."""
+
+    job: Job
+    data: TaskData
+    fraction: float
+    embedding: Path
+    compute: Compute
+    device: torch.device
+    seed: int
+
+    @cached_property
+    def examples(self) -> dict[str, list[Any]]:
+        return {split: in_context(self.data.examples(split)) for split in SPLITS}
+
+    def run(
+        self, settings: Task, logged: bool
+    ) -> tuple[Fitted, dict[str, list[Any]], dict[str, Any]]:
+        """The model, its predictions, and what was chosen or learned on the way."""
+        fraction, test, trials = self.fraction, self.examples["test"], settings.trials()
+        labelled, some_dev = (
+            fraction_of(self.examples[s], fraction, self.seed) for s in SPLITS[:2]
+        )
+        dev = some_dev if settings.shrink_dev else self.examples["dev"]
+        name, live = f"{self.data.about['fold']}-{fraction:g}", logged and len(trials) == 1
+        scores: list[float] = []
+        for index, change in enumerate(trials):
+            tried = self.suited(settings.changed(change))
+            fitted = self._fit(f"{name}-{index}", tried, labelled, dev, live)
+            found = fitted.model.predict(dev)
+            scores.append(metric_of(settings.kind, dev, settings.metric).score(found))
+            if index == np.argmax(scores):
+                kept, predictions = fitted, {"dev": found}
+        if len(dev) < len(self.examples["dev"]):  # to be reported, now that the choices are made
+            predictions["dev"] = kept.model.predict(self.examples["dev"])
+        for point in kept.curve if logged and not live else ():
+            self.job.log(point)
+        epochs = kept.epochs()
+        if settings.refit:
+            labelled = labelled + some_dev
+            again = kept.model.task.changed({"training": {"epochs": epochs, "patience": None}})
+            kept = kept._replace(model=self._fit(f"{name}-refit", again, labelled, [], False).model)
+        predictions["test"] = kept.model.predict(test)
+
+        details = {"examples": len(labelled), "epochs": epochs, "shape": kept.model.shape()}
+        mixes = (part for part in kept.model.modules() if isinstance(part, ScalarMix))
+        details["mixes"] = [mix.scalars.softmax(0).tolist() for mix in mixes]
+        if settings.shrink_dev:
+            details["dev_examples"] = len(dev)
+        if len(trials) > 1:
+            details["sweep"] = list(zip(trials, scores, strict=True))
+        kind = task_kind(settings.kind)
+        details |= kind.analysis(labelled, test, predictions["test"], settings.metric)
+        return kept, predictions, details
+
+    def _fit(
+        self, name: str, settings: Task, labelled: list[Any], dev: list[Any], live: bool
+    ) -> Fitted:
+        embedding = load_embedding(self.embedding, settings.model.unfreeze)
+        torch.manual_seed(self.seed)
+        met = labelled + self.unlabelled
+        if is_warm := (self.embedding / START).exists():
+            model = warm_start(self.embedding, settings, embedding, met)
+        else:
+            model = network_of(settings.kind).create(settings, embedding, self.data, met)
+        model.to(self.device)
+        # All the text, so that every fold, fraction and task that has it finds the same layers.
+        examples = chain(*self.examples.values(), self.unlabelled)
+        model.precompute(examples, LayerCache.of(self.job, self.compute))
+        if not is_warm:
+            embedding.calibrate([words for one in labelled for words in model.sentences(one)])
+        log = self.job.log if live else lambda point: None
+        job = replace(self.job, scratch=self.job.scratch / name, log=log)
+        trained, objective = self.objective(model, labelled, dev)
+        return Fitted(model, train(trained, objective, settings.training, self.compute, job))
+
+    def suited(self, settings: Task) -> Task:
+        """A hundredth of the labels gets ten times the epochs, and as many evaluations."""
+        training, factor = settings.training, self.fraction**-0.5
+        longer = {"epochs": training.epochs * factor}
+        longer["evaluations_per_epoch"] = training.evaluations_per_epoch / factor
+        return settings.changed({"training": longer})
+
+    @property
+    def unlabelled(self) -> list[Any]:
+        """Examples that it trains on besides the labelled ones."""
+        return []
+
+    def objective(
+        self, model: Any, labelled: list[Any], dev: list[Any]
+    ) -> tuple[nn.Module, Objective]:
+        """All that is trained, and what for."""
+        return model, Supervised(model, labelled, dev, self.seed)

@@ -1,0 +1,1 @@
+"""Teachers label raw text, and a small model learns from them."""

@@ -1,0 +1,121 @@
+"""The stage that chooses the raw text for teachers to label. It streams."""
+
+import json
+import math
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from pathlib import Path
+
+import numpy as np
+
+from unrolled.data.corpus import WITHHELD
+from unrolled.data.dataset import open_dataset
+from unrolled.data.detect import Head
+from unrolled.data.passages import LONGEST, filled
+from unrolled.data.readers.text import Passage, read_passages
+from unrolled.data.task_data import TaskData
+from unrolled.job import Job
+from unrolled.kinds import task_kind
+from unrolled.settings.data import Habit, TextSource
+from unrolled.storage import write_jsonl
+from unrolled.teaching.held_out import HeldOut
+from unrolled.teaching.raw_text import Document, size_of, write_text
+from unrolled.teaching.settings import Unlabelled
+
+_DROPPED, _SWAPPED = 0.1, 0.1  # of a variation's words
+_PRIOR = 20  # words of no likeness either way, so that a short passage cannot top the list by luck
+
+
+def gather_text(
+    job: Job,
+    raw: list[Path],
+    data_folder: Path,
+    settings: Unlabelled,
+    language: str,
+    habits: list[Habit],
+) -> None:
+    data = TaskData(data_folder)
+    held, train, removed = HeldOut(data.folds()), data.examples("train"), 0
+    by_sentence = task_kind(data.about["kind"]).tokenized
+    has_documents = by_sentence and any(example.document for example in train)
+    own = [example.words for example in train if example.words not in held]
+
+    def documents() -> Iterator[Document]:
+        nonlocal removed
+        for folder, text in zip(raw, settings.text, strict=True):
+            for passage in _passages(folder, text, language, habits, has_documents):
+                kept = held.cleared(passage)
+                removed += len(passage) - len(kept)
+                if kept and has_documents:
+                    yield kept
+                elif kept:
+                    yield from ([words] for words in (kept if by_sentence else [[*chain(*kept)]]))
+
+    write_jsonl(pool := job.scratch / "pool.jsonl", documents())
+    chosen = _likest(pool, own, settings.words) if settings.words else _stored(pool)
+    varied = ([words] for words in _variations(own, settings.variations) if words not in held)
+    write_text(job.output, chain(chosen, varied), {"removed": removed})
+
+
+def _passages(
+    folder: Path, text: TextSource, language: str, habits: list[Habit], joined: bool
+) -> Iterator[Document]:
+    """Each paragraph, record or line. With ``joined``, lines between blank ones go together."""
+    with open_dataset(folder, text) as dataset:
+        given = dataset.settings.model_dump(exclude_unset=True)
+        rules = TextSource.model_validate({"language": language, "tokenizing": habits} | given)
+        for path in dataset.files("train"):
+            splitter, passages = read_passages(path, rules)
+            by_line = splitter.format in ("lines", "tokenized")
+            runs: Iterable[Iterable[Passage]] = ([passage] for passage in passages)
+            if joined and by_line and "" in map(str.strip, Head(path, rules.encoding).lines):
+                runs = (run for _, run in groupby(passages, lambda line: not line[1].strip()))
+            for run in runs:
+                found = (words for words in splitter.sentences(run) if WITHHELD not in words)
+                yield from filled(found, len, LONGEST)
+
+
+def _variations(texts: list[list[str]], copies: int) -> Iterator[list[str]]:
+    """Stretches of them, with some words dropped or replaced (after Tang et al. 2019)."""
+    draw, every = random.Random(0), list(chain(*texts))
+    for words in (words for _ in range(copies) for words in texts):
+        length = draw.randint(min(3, len(words)), len(words))
+        start = draw.randint(0, len(words) - length)
+        kept = [word for word in words[start : start + length] if draw.random() >= _DROPPED]
+        if kept:
+            yield [draw.choice(every) if draw.random() < _SWAPPED else word for word in kept]
+
+
+def _stored(pool: Path) -> Iterator[Document]:
+    with pool.open(encoding="utf-8", newline="\n") as file:
+        yield from map(json.loads, file)
+
+
+def _likest(pool: Path, own: list[list[str]], most: int) -> Iterator[Document]:
+    """By how much likelier the task makes their words than the pool does (Moore and Lewis 2010).
+
+    Names and numbers count by their shape, since new ones are what a student has to meet.
+    """
+
+    def terms(document: Document) -> Iterator[str]:
+        for word in chain(*document):
+            yield "A" if word[0].isupper() else "0" if word[0].isdigit() else word
+
+    wanted, found = Counter(terms(own)), Counter[str]()
+    for document in _stored(pool):
+        found.update(terms(document))
+    scale = found.total() / max(1, wanted.total())
+    gain = {term: math.log(0.5 + 0.5 * scale * wanted[term] / n) for term, n in found.items()}
+    if not wanted:  # all of it is some fold's test, so the first documents are kept
+        gain = dict.fromkeys(found, 0.0)
+    rated = (
+        (sum(map(gain.__getitem__, terms(one))) / (size_of(one) + _PRIOR), size_of(one))
+        for one in _stored(pool)
+    )
+    likeness, sizes = np.fromiter(rated, (float, 2)).T
+    order = np.argsort(-likeness, kind="stable")
+    kept = np.zeros(len(order), bool)
+    kept[order[sizes[order].cumsum() <= most]] = True
+    return (document for document, is_kept in zip(_stored(pool), kept, strict=True) if is_kept)

@@ -1,0 +1,90 @@
+"""The stage in which teachers label raw text, a chunk at a time."""
+
+import random
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+from torch import Tensor
+from torch.nn import functional as F
+
+from unrolled.data.dataset import SPLITS
+from unrolled.data.passages import in_context
+from unrolled.data.task_data import TaskData
+from unrolled.embeddings.layer_cache import LayerCache
+from unrolled.errors import UserError
+from unrolled.job import Job
+from unrolled.scoring.results import Results, model_folder_of, run_key
+from unrolled.settings.training import Compute
+from unrolled.storage import link_or_copy, replacing, write_json
+from unrolled.tasks.model import network_of
+from unrolled.teaching.raw_text import OWN, RawText
+from unrolled.training.device import claim_device
+from unrolled.training.progress_bar import progress_bar
+
+
+def label_text(
+    job: Job,
+    data_folder: Path,
+    text_folder: Path,
+    teacher_folders: list[Path],
+    fractions: list[float],
+    vectors: bool,
+    compute: Compute,
+) -> None:
+    """A chunk's file depends on nothing but the chunk, so shards and kills change no byte."""
+    text, folds, done = RawText(text_folder), TaskData(data_folder).folds(), job.scratch / "done"
+    index, count = job.shard or (0, 1)
+    chunks = text.chunks[index::count]
+    # Jobs that share a transformer would otherwise wait for each other's layers, chunk by chunk.
+    random.Random(job.title).shuffle(chunks)
+    cache, total = LayerCache.of(job, compute), len(folds) * len(chunks)
+    with claim_device(compute, 0) as device, progress_bar(job.title, 0, total) as bar:
+        for data in folds:
+            fold = data.about["fold"]
+            panels = {
+                run_key(share, fold): [_teacher(f, data, share).to(device) for f in teacher_folders]
+                for share in fractions
+            }
+            for chunk in chunks:
+                paths = {run: done / run / f"{chunk}.safetensors" for run in panels}
+                if missing := [run for run, path in paths.items() if not path.exists()]:
+                    examples = read = text.examples(chunk, data)
+                    if chunk == OWN:  # its layers were stored with those of dev and test
+                        read = list(chain(*(in_context(data.examples(s)) for s in SPLITS)))
+                    for run in missing:
+                        for teacher in panels[run]:
+                            teacher.precompute(read, cache)
+                        with replacing(paths[run]) as partial:
+                            save_file(_labels(panels[run], examples, vectors), partial)
+                bar.update()
+            for run, panel in panels.items() if job.shard is None else ():
+                _publish(done / run, job.output / run, panel[0].tag_set())
+
+
+def _teacher(folder: Path, data: TaskData, fraction: float) -> Any:
+    first, fold = Results.load(folder).details["runs"][0], data.about["fold"]
+    is_first = (first["fraction"], first["fold"]) == (fraction, fold)
+    own = folder if is_first else model_folder_of(folder, fraction, fold)
+    return network_of(data.about["kind"]).load(own)
+
+
+def _labels(teachers: list[Any], examples: list[Any], vectors: bool) -> dict[str, Tensor]:
+    """The mean of their probabilities, and their vectors side by side."""
+    if any(teacher.tag_set() != teachers[0].tag_set() for teacher in teachers):
+        raise UserError("The teachers have different labels. Start none from a saved model.")
+    if not examples:
+        return {}
+    found = {"chances": torch.stack([torch.cat(t.chances(examples)) for t in teachers]).mean(0)}
+    if vectors:
+        own = [F.normalize(torch.cat(t.each_rows(examples, 1)).float()) for t in teachers]
+        found["vectors"] = torch.cat(own, 1)
+    return {name: rows.half() for name, rows in found.items()}
+
+
+def _publish(done: Path, folder: Path, tags: list[str]) -> None:
+    write_json(folder / "tags.json", {"tags": tags})
+    for path in done.glob("[!.]*"):
+        link_or_copy(path, folder / path.name)

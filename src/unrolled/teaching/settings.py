@@ -1,0 +1,45 @@
+"""The settings of raw text and of students."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from unrolled.settings.base import Name, Settings, Share
+from unrolled.settings.data import TextSource
+from unrolled.settings.study import Study, Variant
+
+
+class Unlabelled(Settings):
+    task: Name
+    """The text is split as this task's labels are, and cleared of its dev and test."""
+    text: Annotated[
+        list[TextSource], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
+    ] = []
+    """One source or a list of them. The task's own training text is always labelled too."""
+    words: PositiveInt | None = None
+    """Keep at most this many: the passages that are most like the task's training text."""
+    variations: NonNegativeInt = 0
+    """For classification: so many altered copies of each training text join it."""
+
+
+class Student(Variant):
+    teachers: Annotated[list[Name], Field(min_length=1)]
+    """Names under `variants`. The student learns the mean of their probabilities."""
+    text: Name
+    """A name under `unlabelled`."""
+    gold_share: Share = 0.2
+    """The share of the batches that have true labels. They are repeated or sampled to fit."""
+    vector_weight: NonNegativeFloat = 0
+    """The weight of also learning the vectors that the teachers score their labels from."""
+    shards: PositiveInt = 1
+    """Snakemake labels the text in this many jobs. The result is the same."""
+
+
+class TeachingSections(Study):
+    unlabelled: dict[Name, Unlabelled] = {}
+    """Raw text for teachers to label. See docs/teaching.md."""
+    students: dict[Name, Student] = {}
+    """Variants that also learn from what teachers make of raw text. An epoch is a pass over it."""
+
+    def named_runs(self) -> dict[tuple[str, str], Variant]:
+        return super().named_runs() | {("students", k): run for k, run in self.students.items()}

@@ -1,0 +1,140 @@
+"""The stages of teaching, and the checks that keep it honest."""
+
+from collections.abc import Iterator
+
+from unrolled.data.stages import catalog_overrides
+from unrolled.declaration import Feature, Some, StageKind
+from unrolled.kinds import task_kind
+from unrolled.settings.loading import Problem, check_name
+from unrolled.tasks.stages import run_arguments, run_overrides
+from unrolled.teaching.settings import Student, TeachingSections
+
+_DATA = "data/prepared/{study}/tasks/{item.task}"
+_TEXT = "data/prepared/{study}/unlabelled/{item.text}"
+
+
+def _references(study: TeachingSections) -> Iterator[Problem]:
+    teachable = [name for name, task in study.tasks.items() if task_kind(task.kind).teachable]
+    for name, raw in study.unlabelled.items():
+        if raw.task in study.tasks and raw.task not in teachable:
+            problem = "only tagging, labelling and classification can be taught. Name such a task."
+            yield ("unlabelled", name, "task"), problem
+        yield from check_name(("unlabelled", name, "task"), raw.task, study.tasks)
+        for text in raw.text:
+            yield from check_name(("unlabelled", name, "text"), text.source, study.sources)
+    for name, student in study.students.items():
+        texts = [key for key, raw in study.unlabelled.items() if raw.task == student.task]
+        yield from check_name(("students", name, "text"), student.text, texts)
+        known = [key for key, variant in study.variants.items() if variant.task == student.task]
+        for teacher in student.teachers:
+            yield from check_name(("students", name, "teachers"), teacher, known)
+
+
+def _conflicts(study: TeachingSections) -> Iterator[Problem]:
+    for name, raw in study.unlabelled.items():
+        task = study.tasks[raw.task]
+        if raw.variations and (task_kind(task.kind).tokenized or task.data.folds):
+            problem = "is only for classification without `folds`. Remove it."
+            yield ("unlabelled", name, "variations"), problem
+    for name, student in study.students.items():
+        for teacher in student.teachers:
+            if problem := _unfit(study, student, teacher):
+                yield ("students", name, "teachers"), f"'{teacher}' {problem}"
+
+
+def _unfit(study: TeachingSections, student: Student, name: str) -> str:
+    """A teacher must have seen exactly the labels that its student has."""
+    teacher = study.variants[name]
+    own, theirs = study.varied(student), study.varied(teacher)
+    if missing := set(own.fractions) - set(theirs.fractions):
+        return f"is not trained on {min(missing):g} of the labels. Add that to its `fractions`."
+    if teacher.seed != student.seed and min(own.fractions) < 1:
+        return "has another seed, so its fraction holds other labels. Give both one seed."
+    is_part = min(own.fractions) < 1 or own.data.folds or getattr(own.data, "per_class", None)
+    if is_part and study.starts_warm(teacher) and teacher.embedding != student.embedding:
+        return "starts from a saved model, whose labels its student lacks. Start it afresh."
+    if theirs.refit:
+        return "is refitted on dev, where its student is scored. Drop its `refit`."
+    if own.shrink_dev and not theirs.shrink_dev and min(own.fractions) < 1:
+        return "picks its weights on more dev labels than its student has. Set its `shrink_dev`."
+    if not theirs.keep_models and (own.data.folds or min(own.fractions) < max(theirs.fractions)):
+        return "saves only its first model. Set `keep_models: true` in its `change`."
+    schemes = {
+        getattr(task.changed(trial).model, "scheme", "")
+        for task in (own, theirs)
+        for trial in task.trials()
+    }
+    return "has another `scheme` than its student. Give both the same." * (len(schemes) > 1)
+
+
+FEATURE = Feature(
+    name="teaching",
+    summary="Teachers label raw text, and students learn from it.",
+    sections=TeachingSections,
+    references=_references,
+    conflicts=_conflicts,
+    stages=[
+        StageKind(
+            name="gather_text",
+            summary="Choose raw text for a task, split as its labels are, without dev and test.",
+            function="teaching.gather:gather_text",
+            section="unlabelled",
+            keys=("unlabelled.{name}", "tasks.{item.task}.data"),
+            inputs={
+                "raw": Some("data/raw/{study}", lambda at: [t.source for t in at.item.text]),
+                "data_folder": _DATA,
+            },
+            output="data/prepared/{study}/unlabelled/{name}",
+            arguments=lambda at: {
+                "settings": at.item,
+                "language": at.study.tasks[at.item.task].data.language,
+                "habits": getattr(at.study.tasks[at.item.task].data, "tokenizing", []),
+            },
+            overrides=lambda at: [catalog_overrides(at.study, text) for text in at.item.text],
+            priority=3,
+        ),
+        StageKind(
+            name="label_text",
+            summary="Have a student's teachers label the raw text.",
+            function="teaching.label:label_text",
+            section="students",
+            keys=("students.{name}", "tasks.{item.task}"),
+            inputs={
+                "data_folder": _DATA,
+                "text_folder": _TEXT,
+                "teacher_folders": Some("results/{study}/variants", lambda at: at.item.teachers),
+            },
+            output="results/{study}/labelled/{name}",
+            arguments=lambda at: {
+                "fractions": sorted(set(at.study.varied(at.item).fractions)),
+                "vectors": at.item.vector_weight > 0,
+            },
+            compute="device",
+            shards=lambda at: at.item.shards,
+            priority=1,
+        ),
+        StageKind(
+            name="teach",
+            summary="Train and score a student, on true labels and on its teachers'.",
+            function="teaching.student:teach",
+            versions_by_task=True,
+            section="students",
+            keys=("tasks.{item.task}", "students.{name}"),
+            inputs={
+                "data_folder": _DATA,
+                "embedding_folder": "results/{study}/embeddings/{item.embedding}",
+                "text_folder": _TEXT,
+                "labels_folder": "results/{study}/labelled/{name}",
+            },
+            output="results/{study}/students/{name}",
+            arguments=lambda at: (
+                run_arguments(at)
+                | {"gold_share": at.item.gold_share, "vector_weight": at.item.vector_weight}
+            ),
+            overrides=run_overrides,
+            compute="training",
+            priority=1,
+            tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
+        ),
+    ],
+)

@@ -1,0 +1,140 @@
+"""The stage that teaches a student (Hinton et al. 2015)."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import accumulate, count, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from unrolled.data.batching import Batch, shuffled_batches
+from unrolled.errors import UserError
+from unrolled.job import Job
+from unrolled.scoring.results import run_key
+from unrolled.settings.tasks import Task
+from unrolled.storage import read_json
+from unrolled.tasks.finetune import finetune
+from unrolled.tasks.objective import Supervised
+from unrolled.tasks.teachable import Teachable
+from unrolled.tasks.trainer import Fitted, Trainer
+from unrolled.teaching.raw_text import RawText
+from unrolled.training.loop import Objective
+
+
+@dataclass
+class Lessons:
+    """What the teachers left, and how it is weighed."""
+
+    text: RawText
+    labels_folder: Path
+    gold_share: float
+    vector_weight: float
+
+
+def teach(
+    job: Job,
+    text_folder: Path,
+    labels_folder: Path,
+    gold_share: float,
+    vector_weight: float,
+    **run: Any,
+) -> None:
+    """``run`` is what fine-tuning takes."""
+    lessons = Lessons(RawText(text_folder), labels_folder, gold_share, vector_weight)
+    finetune(job, **run, trainer=partial(StudentTrainer, lessons=lessons))
+
+
+@dataclass
+class StudentTrainer(Trainer):
+    lessons: Lessons
+
+    @cached_property
+    def unlabelled(self) -> list[Any]:
+        text = self.lessons.text
+        found = [example for chunk in text.chunks for example in text.examples(chunk, self.data)]
+        if not found:
+            raise UserError("All the raw text is also in dev or test. Add some under `unlabelled`.")
+        return found
+
+    def suited(self, settings: Task) -> Task:
+        """There is as much raw text, however few the labels."""
+        return settings
+
+    def objective(
+        self, model: Any, labelled: list[Any], dev: list[Any]
+    ) -> tuple[nn.Module, Objective]:
+        folder = self.lessons.labels_folder / run_key(self.fraction, self.data.about["fold"])
+        if read_json(folder / "tags.json")["tags"] != model.tag_set():
+            raise UserError(
+                "The student has other labels than its teacher. Start neither from a saved model, "
+                "and drop `refit` where dev has labels that train lacks."
+            )
+        chunks = [load_file(folder / f"{name}.safetensors") for name in self.lessons.text.chunks]
+        rows = {key: torch.cat([c[key] for c in chunks if c]) for key in max(chunks, key=len)}
+        gold = Supervised(model, labelled, dev, self.seed)
+        taught = Taught(model, gold, self.unlabelled, rows, self.lessons)
+        return taught.to(self.device), taught
+
+    def run(
+        self, settings: Task, logged: bool
+    ) -> tuple[Fitted, dict[str, list[Any]], dict[str, Any]]:
+        fitted, predictions, details = super().run(settings, logged)
+        about, words = self.lessons.text.about, sum(len(one.words) for one in self.unlabelled)
+        taught = {"words": words, "own": words - about["words"], "removed": about["removed"]}
+        return fitted, predictions, details | {"taught": taught}
+
+
+class Taught(nn.Module):
+    """Batches with true labels, among batches with the teachers' probabilities.
+
+    The layer that turns the student's vectors into the teachers' is not part of the student.
+    """
+
+    def __init__(
+        self,
+        student: Teachable[Any, Any],
+        gold: Supervised,
+        examples: list[Any],
+        rows: dict[str, Tensor],
+        lessons: Lessons,
+    ) -> None:
+        super().__init__()
+        self.student, self.gold, self.lessons = student, gold, lessons
+        self.examples, self.rows, self.evaluate = examples, rows, gold.evaluate
+        self.lengths = list(map(student.length, examples))
+        self.starts = list(accumulate(map(student.row_count, examples), initial=0))
+        if lessons.vector_weight:
+            self.bridge = nn.Linear(student.output.in_features, rows["vectors"].shape[1])
+
+    def batches(self, epoch: int) -> list[tuple[bool, Batch]]:
+        """Each with whether it is gold."""
+        seed, share = self.gold.seed, self.lessons.gold_share
+        taught = shuffled_batches(
+            self.lengths, self.student.task.training.batch_tokens, seed, epoch
+        )
+        wanted = round(len(taught) * share / (1 - share))
+        first, skipped = divmod(epoch * wanted, len(self.gold.batches(0)))
+        gold = (batch for turn in count(first) for batch in self.gold.batches(turn))
+        both = [(True, batch) for batch in islice(gold, skipped, skipped + wanted)]
+        both += [(False, batch) for batch in taught]
+        return [
+            both[index] for index in np.random.default_rng([seed, epoch]).permutation(len(both))
+        ]
+
+    def loss(self, batch: tuple[bool, Batch], carried: Any) -> tuple[Tensor, None]:
+        is_gold, chosen = batch
+        if is_gold:
+            return self.gold.loss(chosen, carried)
+        scores, vectors = self.student.rows([self.examples[index] for index in chosen])
+        places = np.concatenate([np.arange(*self.starts[i : i + 2]) for i in chosen])
+        wanted = {key: rows[torch.from_numpy(places)].to(scores) for key, rows in self.rows.items()}
+        loss = F.cross_entropy(scores, wanted["chances"])
+        if weight := self.lessons.vector_weight:
+            cosines = F.cosine_similarity(self.bridge(vectors).float(), wanted["vectors"])
+            loss = loss + weight * (1 - cosines).mean()
+        return loss, None

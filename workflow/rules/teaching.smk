@@ -1,0 +1,104 @@
+# Teachers label raw text, and students learn from it.
+# Written by `make generate` from the stages' declarations. Do not edit it.
+
+
+rule _gather_text:
+    """Choose raw text for a task, split as its labels are, without dev and test.
+
+    Runs unrolled.teaching.gather:gather_text.
+    """
+    input:
+        raw=pipeline.outputs_in(f"data/raw/{NAME}"),
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.unlabelled[w.name].task}"),
+        stale=pipeline.stale("gather_text@{name}"),
+    output:
+        result=update(directory(f"data/prepared/{NAME}/unlabelled/{{name}}")),
+        record=update(f"records/{NAME}/gather_text@{{name}}.json"),
+    log:
+        f"logs/{NAME}/gather_text@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.unlabelled),
+    priority: 3
+    shell:
+        "{STAGE} gather_text@{wildcards.name} 2>&1 | tee -i {log}"
+
+
+rule _label_text_shard:
+    """Do a share of the work of _label_text beforehand.
+
+    Runs unrolled.teaching.label:label_text.
+    """
+    input:
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.students[w.name].task}"),
+        text=lambda w: ancient(f"data/prepared/{NAME}/unlabelled/{study.students[w.name].text}"),
+        teachers=pipeline.outputs_in(f"results/{NAME}/variants"),
+        stale=pipeline.stale("label_text@{name}"),
+    output:
+        done=temp(touch(f".snakemake/{NAME}.shards/label_text@{{name}}/{{shard}}")),
+    log:
+        f"logs/{NAME}/label_text@{{name}}.{{shard}}.log",
+    wildcard_constraints:
+        name=one_of(study.students),
+    priority: 1
+    threads: pipeline.threads("label_text@{name}")
+    resources:
+        gpu=pipeline.gpus("label_text@{name}"),
+        nodes=1,
+    shell:
+        "{STAGE} label_text@{wildcards.name} --shard {wildcards.shard} 2>&1 | tee -i {log}"
+
+
+rule _label_text:
+    """Have a student's teachers label the raw text.
+
+    Runs unrolled.teaching.label:label_text.
+    """
+    input:
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.students[w.name].task}"),
+        text=lambda w: ancient(f"data/prepared/{NAME}/unlabelled/{study.students[w.name].text}"),
+        teachers=pipeline.outputs_in(f"results/{NAME}/variants"),
+        stale=pipeline.stale("label_text@{name}"),
+        shards=pipeline.shards(
+            "label_text@{name}", f".snakemake/{NAME}.shards/label_text@{{name}}/{{shard}}"
+        ),
+    output:
+        result=update(directory(f"results/{NAME}/labelled/{{name}}")),
+        record=update(f"records/{NAME}/label_text@{{name}}.json"),
+    log:
+        f"logs/{NAME}/label_text@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.students),
+    priority: 1
+    threads: pipeline.threads("label_text@{name}")
+    resources:
+        gpu=pipeline.gpus("label_text@{name}"),
+        nodes=1,
+    shell:
+        "{STAGE} label_text@{wildcards.name} 2>&1 | tee -i {log}"
+
+
+rule _teach:
+    """Train and score a student, on true labels and on its teachers'.
+
+    Runs unrolled.teaching.student:teach.
+    """
+    input:
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.students[w.name].task}"),
+        embedding=lambda w: ancient(f"results/{NAME}/embeddings/{study.students[w.name].embedding}"),
+        text=lambda w: ancient(f"data/prepared/{NAME}/unlabelled/{study.students[w.name].text}"),
+        labels=ancient(f"results/{NAME}/labelled/{{name}}"),
+        stale=pipeline.stale("teach@{name}"),
+    output:
+        result=update(directory(f"results/{NAME}/students/{{name}}")),
+        record=update(f"records/{NAME}/teach@{{name}}.json"),
+    log:
+        f"logs/{NAME}/teach@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.students),
+    priority: 1
+    threads: pipeline.threads("teach@{name}")
+    resources:
+        gpu=pipeline.gpus("teach@{name}"),
+        nodes=1,
+    shell:
+        "{STAGE} teach@{wildcards.name} 2>&1 | tee -i {log}"
