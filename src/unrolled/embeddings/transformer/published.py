@@ -8,7 +8,13 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huggingface_hub import HfApi, hf_hub_download, snapshot_download
+from huggingface_hub import (
+    HfApi,
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    snapshot_download,
+)
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
 
 from unrolled.errors import InputError, UserError
@@ -37,16 +43,18 @@ def look_up(name: str, revision: str | None) -> Published:
         return Published(name, _checked_digest(folder, revision), size, "")
     try:
         with _reaching(name):
-            found = HfApi().model_info(name, revision=revision, files_metadata=True)
+            found = HfApi().model_info(name, revision=revision)
     except UserError:
         if not (kept := _downloaded(name, revision)):
             raise
         return Published(name, kept.name, _size(kept), "")
-    weights = [file for file in found.siblings or () if fnmatch(file.rfilename, _WEIGHTS)]
+    weights = [file.rfilename for file in found.siblings or () if fnmatch(file.rfilename, _WEIGHTS)]
     if not weights:
         raise UserError(f"'{name}' {_NO_WEIGHTS}")
+    with _reaching(name):  # a mirror's listing may leave the sizes out
+        files = [get_hf_file_metadata(hf_hub_url(name, w, revision=found.sha)) for w in weights]
     licence = (found.card_data and found.card_data.license) or ""
-    return Published(name, str(found.sha), sum(file.size or 0 for file in weights), str(licence))
+    return Published(name, str(found.sha), sum(file.size or 0 for file in files), str(licence))
 
 
 def configuration(found: Published) -> dict[str, Any]:
