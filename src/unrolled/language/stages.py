@@ -109,6 +109,7 @@ FEATURE = Feature(
             inputs={"rows": Some("results/{study}/language_models", _members)},
             output="results/{study}/mixtures/{name}",
             arguments=lambda at: {},
+            overrides=lambda at: at.item.each,  # the order of its rows, which a mapping hides
         ),
         StageKind(
             name="sample",
