@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
+MARKS ?= not slow and not runners
 
 export PATH := $(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
@@ -14,7 +15,7 @@ study: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	.venv/bin/pytest -n 2 --dist loadgroup -m "not slow and not runners"
+	.venv/bin/pytest -n 2 --dist loadgroup -m "$(MARKS)"
 
 test-runners: $(INSTALLED)
 	.venv/bin/pytest -n 2 --dist loadgroup -m runners
