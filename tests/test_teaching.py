@@ -31,8 +31,9 @@ bilm: {}
 word2vec: {}
 corpora: {}
 compute.checkpoint_seconds: 0
+compute.precision: float32
 grid.embeddings: [random]
-transformers.encoder: {model: inputs/encoder}
+transformers.encoder: {model: inputs/encoder, precision: float32}
 pieces.table: {transformer: encoder, size: 8}
 tasks.ner.data.folds: 2
 tasks.ner.fractions: [0.5, 1]
