@@ -16,6 +16,7 @@ vars:  # so that a study can leave these sections out
   - pieces: {}
   - stacks: {}
   - averaged: {}
+  - predictions: {}
   - variants: {}
   - unlabelled: {}
   - students: {}
@@ -178,6 +179,18 @@ stages:
       outs:
         - results/${name}/averaged/${key}: *kept
         - records/${name}/score_averaged@${key}.json: *kept
+
+  score_predictions:  # Score another tool's predictions.
+    foreach: ${predictions}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml score_predictions@${key}
+      params: ["predictions.${key}", "tasks.${item.task}"]
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - data/raw/${name}/${item.source}
+      outs:
+        - results/${name}/predictions/${key}: *kept
+        - records/${name}/score_predictions@${key}.json: *kept
 
   finetune:  # Train and score a task's model with one embedding and seed.
     matrix:
@@ -395,7 +408,7 @@ stages:
       - records/${name}/register.json: *kept
 
   report:  # Write the tables, the figures and the page.
-    cmd: python3 workflow/scripts/stage.py params.yaml report --version 2
+    cmd: python3 workflow/scripts/stage.py params.yaml report --version 3
     params: [{params.yaml: }]
     deps:
       - results/${name}

@@ -18,6 +18,7 @@ stacks: {two: {of: [more, glove]}, three: {of: [two, word2vec]}}
 grid.tasks: [ner, pos, classification, entailment, answering, roles, coreference]
 grid.embeddings: [random]
 variants.stacked: {task: ner, embedding: three, change: {model: {hidden: 6}}}
+predictions.other: {task: ner, source: names}
 averaged.mlp: {task: classification, embedding: word2vec}
 language_models.elman:
   kind: recurrent

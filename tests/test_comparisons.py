@@ -1,19 +1,14 @@
-"""Bootstrap intervals, the sentences made from them, and the analysis of errors."""
+"""The tallies behind the intervals, and the analysis of errors."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import bootstrap
 
 from unrolled.data.examples import Labelled, Sentence
 from unrolled.data.tags import WordSpan, to_spans
-from unrolled.reporting.summary import summarize
-from unrolled.reporting.verdicts import verdict
-from unrolled.scoring.bootstrap import paired_gain
-from unrolled.scoring.results import Results, Score
 from unrolled.scoring.spans import exact_scores
-from unrolled.scoring.tallies import run_name, scores_of
+from unrolled.scoring.tallies import scores_of
 from unrolled.tasks.labelling.spec import CommonestLabel
 from unrolled.tasks.metric import metric_of
 from unrolled.tasks.tagging.span_errors import span_errors
@@ -30,10 +25,6 @@ def sides(rows):
 
 def from_tallies(scorer, metric, predicted):
     return scores_of(metric, np.sum(scorer.counts(predicted), 0, float)[None])[0]
-
-
-def hits(right):
-    return np.stack([right, np.ones(len(right))], 1)
 
 
 @pytest.mark.parametrize("metric", ["f1", "proportional_f1", "binary_f1"])
@@ -60,44 +51,6 @@ def test_accuracy_and_the_commonest_label():
     predicted = CommonestLabel(train).predict(test)
     assert predicted == [[*"DV"], [*"PV"]]
     assert metric_of("labelling", test, "accuracy").score(predicted) == 75
-
-
-def test_the_interval_is_scipys_paired_percentile_interval():
-    random = np.random.default_rng(1)
-    old = random.random(400) < 0.7
-    new = np.where(random.random(400) < 0.2, random.random(400) < 0.9, old)
-    gain = paired_gain("accuracy", {None: [hits(new)]}, {None: [hits(old)]})
-    expected = bootstrap([100.0 * new - 100.0 * old], np.mean, method="percentile", rng=2)
-    assert gain.value == pytest.approx(100 * (new.mean() - old.mean()))
-    assert gain[1:] == pytest.approx(expected.confidence_interval, abs=0.3)
-
-
-def test_seeds_that_disagree_widen_the_interval_and_folds_are_averaged():
-    def runs(*shares):
-        return [hits(np.arange(5000) < 5000 * share) for share in shares]
-
-    steady = paired_gain("accuracy", {0: runs(0.72, 0.72, 0.72)}, {0: runs(0.7)})
-    erratic = paired_gain("accuracy", {0: runs(0.66, 0.72, 0.78)}, {0: runs(0.7)})
-    assert erratic.value == pytest.approx(steady.value)
-    assert erratic.low < 0 < steady.low
-    folds = paired_gain("accuracy", {0: runs(0.8), 1: runs(0.5)}, {0: runs(0.7), 1: runs(0.5)})
-    assert folds.value == pytest.approx(5)
-    assert paired_gain("accuracy", {0: runs(0.8)}, {1: runs(0.8)}) is None
-
-
-@pytest.mark.parametrize(
-    ("right", "words"), [(80, "is a real gain"), (61, "could be chance"), (40, "is a real loss")]
-)
-def test_the_sentence_says_whether_the_gain_is_real(right, words):
-    runs = []
-    for system, count in (("random", 60), ("bilm", right)):
-        score = Score(
-            task="t", dataset="d", system=system, split="test", metric="accuracy", value=count
-        )
-        runs.append((Results([score]), {run_name(system): hits(np.arange(100) < count)}))
-    (table,) = summarize(runs, {"t": "accuracy"}, {})
-    assert f"bilm is {right - 60:+.1f} [" in verdict(table)
-    assert f"against random, which {words}" in verdict(table)
 
 
 def test_errors_in_a_worked_example():

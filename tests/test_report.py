@@ -11,6 +11,23 @@ from unrolled.scoring.results import Results, Score
 from unrolled.scoring.tallies import run_name, save_tallies
 
 
+def three_runs(root, task, system, metric, right, fraction=1):
+    for seed in range(3):
+        run = {"task": task, "dataset": "d", "system": system, "seed": seed, "fraction": fraction}
+        scores = [Score(**run, split=s, metric=metric, value=right) for s in ("dev", "test")]
+        Results(scores).save(folder := root / f"{system}-{fraction}-{seed}")
+        tallies = np.array([[i < right, 1.0] for i in range(100)])
+        save_tallies(folder, {run_name(system, fraction): tallies})
+        yield folder
+
+
+def test_doubling_the_labels_is_taken_to_shrink_the_error_as_before(job, tmp_path):
+    shares = {0.25: 20, 1: 80}  # each doubling halves the error
+    folders = [f for x, n in shares.items() for f in three_runs(tmp_path, "t", "a", "f1", n, x)]
+    write_report(job(), "study", folders, {"t": "f1"}, {}, {}, [], Report())
+    assert "twice as many would add about 10.0 points" in (job().output / "tables.md").read_text()
+
+
 def test_tables_average_seeds_name_model_labels_and_escape_notes(job, tmp_path):
     folders = []
     for system, seed, value in [("random", 1, 70), ("random", 2, 74), ("bilm", 1, 80.5)]:
@@ -22,7 +39,7 @@ def test_tables_average_seeds_name_model_labels_and_escape_notes(job, tmp_path):
 
     tables = (job().output / "tables.md").read_text()
     assert "## ner on mine (model-labelled)" in tables
-    assert "| random | 2 | 72.0 ± 2.8 |  |\n| bilm | 1 | 80.5 | +8.5 |" in tables
+    assert "| no pretraining | 2 | 72.0 ± 2.8 |  |\n| bilm | 1 | 80.5 | +8.5 |" in tables
     assert r"- Type \<script\>a\|b" in tables
     rows = list(csv.reader((job().output / "results.csv").read_text().splitlines()))
     header = "task,dataset,system,fraction,fold,seed,split,metric,value,labels,adapts"
@@ -52,14 +69,7 @@ def test_the_overview_gives_error_reductions_and_keeps_published_scores_apart(jo
         ("b", "random", 50),
         ("b", "bilm", 49),
     ]:
-        score = Score(
-            task=task, dataset="d", system=system, split="test", metric="accuracy", value=right
-        )
-        folders.append(tmp_path / f"{task}{system}")
-        Results([score]).save(folders[-1])
-        save_tallies(
-            folders[-1], {run_name(system): np.array([[i < right, 1.0] for i in range(100)])}
-        )
+        folders += three_runs(tmp_path / task, task, system, "accuracy", right)
     published = {"a": {"baseline": 80, "pretrained": 85, "differs": "x|y"}}
     settings = Report(overview={"tasks": ["b", "a"], "published": published, "source": "a paper"})
     pretrained = {task: {"bilm": FIRST / "models/bilm"} for task in "ab"}
@@ -67,7 +77,9 @@ def test_the_overview_gives_error_reductions_and_keeps_published_scores_apart(jo
         job(), "study", folders, dict.fromkeys("ab", "accuracy"), pretrained, {}, [], settings
     )
     page = (job().output / "tables.md").read_text()
-    assert re.search(r"\| a on d \| accuracy \| 60.0 \| 90.0 \| \+30.0 \[.*\] \| 75.0% \|", page)
+    assert re.search(
+        r"a on d \| accuracy \| 60.0 ± 0.0 \| 90.0 ± 0.0 \| \+30.0 \[.*\] \| 75.0% \|", page
+    )
     assert "is a real gain on a; it could be chance on b." in page
     assert r"| a | x\|y | 80 | 85 | 25.0% |" in page
 
@@ -87,13 +99,7 @@ def test_the_verdict_follows_what_a_system_reads_and_not_its_name(job, tmp_path,
         project.build(f"reuse@{vectors}", f"reuse@{contextual}")
         folders = []
         for system, right in [("random", 50), (vectors, 70), (contextual, 90), ("tuned", 60)]:
-            score = Score(
-                task="ner", dataset="d", system=system, split="test", metric="f1", value=right
-            )
-            folders.append(tmp_path / vectors / system)
-            Results([score]).save(folders[-1])
-            tallies = np.array([[i < right, 1.0] for i in range(100)])
-            save_tallies(folders[-1], {run_name(system): tallies})
+            folders += three_runs(tmp_path / vectors, "ner", system, "f1", right)
         pretrained = project.graph().stages["report"].arguments["pretrained"]
         settings = Report(overview={"tasks": ["ner"]})
         write_report(job(vectors), "s", folders, {"ner": "f1"}, pretrained, {}, [], settings)
@@ -102,6 +108,8 @@ def test_the_verdict_follows_what_a_system_reads_and_not_its_name(job, tmp_path,
         return re.sub(f"{vectors}|{contextual}", lambda name: kinds[name[0]], tables)
 
     usual = report("word2vec", "bilm")
-    assert re.search(r"bilm is \+40.0 .* against random.* \+20.0 .* against word2vec", usual)
-    assert "| random | word2vec | bilm | word2vec: gain |" in usual
+    assert re.search(
+        r"bilm is \+40.0 .* against no pretraining.* \+20.0 .* against word2vec", usual
+    )
+    assert "| no pretraining | word2vec | bilm | word2vec: gain |" in usual
     assert report("glove", "elmo") == report("bilm", "word2vec") == usual

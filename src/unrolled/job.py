@@ -18,6 +18,7 @@ class Job:
     # Processor time by activity. It goes in the stage's record, so that outputs repeat exactly.
     core_seconds: dict[str, float] = field(default_factory=dict)
     cache: Path | None = None  # scratch that all studies share; left out, the job's own serves
+    last: Path | None = None  # where the stage's last output is, if it has had one
     shard: tuple[int, int] | None = None  # i and n: do the i-th of n shares, in `scratch` alone
 
     @contextmanager

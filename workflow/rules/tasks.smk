@@ -45,6 +45,26 @@ rule _score_averaged:
         "{STAGE} score_averaged@{wildcards.name} 2>&1 | tee -i {log}"
 
 
+rule _score_predictions:
+    """Score another tool's predictions.
+
+    Runs unrolled.tasks.outside:score_predictions.
+    """
+    input:
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.predictions[w.name].task}"),
+        raw=lambda w: ancient(f"data/raw/{NAME}/{study.predictions[w.name].source}"),
+        stale=pipeline.stale("score_predictions@{name}"),
+    output:
+        result=update(directory(f"results/{NAME}/predictions/{{name}}")),
+        record=update(f"records/{NAME}/score_predictions@{{name}}.json"),
+    log:
+        f"logs/{NAME}/score_predictions@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.predictions),
+    shell:
+        "{STAGE} score_predictions@{wildcards.name} 2>&1 | tee -i {log}"
+
+
 rule _finetune:
     """Train and score a task's model with one embedding and seed.
 

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, overload
+from typing import Any, ClassVar, cast, overload
 
 from unrolled.data.loose_files import LooseFiles
 from unrolled.errors import UserError
 from unrolled.kinds import TASKS, task_kind
 from unrolled.model_kinds import Location, kinds_answering, model_kind
+from unrolled.tasks.choosing import Choosing
 from unrolled.tasks.metric import metric_of
 from unrolled.tasks.model import network_of
 from unrolled.training.device import named_device, without_tf32
@@ -56,6 +57,10 @@ class TaskModel:
         """What ``unrolled predict`` prints, for a text or a mapping of the model's fields."""
         if isinstance(records, str | Mapping):
             return self.predict([records])[0]
+        with without_tf32():
+            return self._network.respond(self._requests(records))
+
+    def _requests(self, records: Iterable[Request]) -> list[Any]:
         requests = []
         for number, record in enumerate(records, 1):
             fields = dict(record) if isinstance(record, Mapping) else {"text": record}
@@ -63,8 +68,7 @@ class TaskModel:
                 requests.append(self._network.request(fields, str(number)))
             except ValueError as error:
                 raise UserError(f"record {number} {error}") from None
-        with without_tf32():
-            return self._network.respond(requests)
+        return requests
 
     def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
         """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
@@ -110,6 +114,20 @@ class Classifier(TaskModel):
         if isinstance(text, str | Mapping):
             return self.classify([text])[0]
         return [Verdict(**found) for found in self.predict(text)]
+
+    @overload
+    def rank(self, text: Request, top: int = 3) -> list[Verdict]: ...  # type: ignore[overload-overlap]
+    @overload
+    def rank(self, text: Iterable[Request], top: int = 3) -> list[list[Verdict]]: ...
+    def rank(self, text: Any, top: int = 3) -> Any:
+        """The likeliest labels. The first is what :meth:`classify` gives."""
+        if isinstance(text, str | Mapping):
+            return self.rank([text], top)[0]
+        if top < 1:
+            raise UserError(f"top is {top}. Ask for one label or more.")
+        with without_tf32():
+            found = cast(Choosing[Any], self._network).ranked(self._requests(text), top)
+        return [[Verdict(**one) for one in own["top"]] for own in found]
 
 
 class Translator(TaskModel):

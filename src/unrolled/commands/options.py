@@ -26,6 +26,9 @@ Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A key of a task's data, as in tag_column=3."),
 ]
+Threshold = Annotated[
+    float, typer.Option(min=0, max=1, help="Abstain where the confidence is below this.")
+]
 
 
 def data_options(changes: list[str] | None, **named: str | None) -> dict[str, Any]:
@@ -49,7 +52,7 @@ def print_json(row: Mapping[str, Any]) -> None:
     print(json.dumps(row, ensure_ascii=False))
 
 
-def print_row(row: Mapping[str, Any], as_json: bool) -> None:
+def print_row(row: Mapping[Any, Any], as_json: bool) -> None:
     """As text, the values with tabs between them. No value can hold a tab or a line break."""
     if as_json:
         print_json(row)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, cast
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.options import AsJson, Encoding, Model
+from unrolled.commands.options import AsJson, Encoding, Model, Threshold
 from unrolled.commands.streams import STDIN, Piece, in_blocks, read_pieces
 from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
@@ -33,6 +33,7 @@ def tag(
     ] = "text",
     as_json: AsJson = False,
     encoding: Encoding = "utf-8",
+    threshold: Threshold = 0,
 ) -> None:
     """Find spans. Prints each one's start, end, label, confidence and text.
 
@@ -55,7 +56,8 @@ def tag(
         )
         for block in in_blocks(file, found, lambda split: len(split[0].text)):
             asked = [kind.request_split(p.text, own, str(p.offset)) for p, own in block]
-            for (piece, sentences), result in zip(block, loaded.respond(asked), strict=True):
+            answers = loaded.respond(asked, threshold)
+            for (piece, sentences), result in zip(block, answers, strict=True):
                 ((key, marks),) = result.items()
                 if writing == "conll" and not as_json:
                     _print_conll(piece.text, sentences, marks, key == "words")
@@ -103,7 +105,7 @@ def _print_conll(
         )
         for mark in marks
     ]
-    labels = [span.label for span in spans]
-    tags = iter(labels if by_word else to_tags(spans, len(starts), "bio"))
+    labels = dict.fromkeys(range(len(starts)), "_") | {span.start: span.label for span in spans}
+    tags = iter(labels.values() if by_word else to_tags(spans, len(starts), "bio"))
     for tokens in sentences:
         print("".join(f"{text[token.start : token.end]}\t{next(tags)}\n" for token in tokens))

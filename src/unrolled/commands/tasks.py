@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.options import AsJson, Changes, Encoding, Format, Lines, Model
+from unrolled.commands.options import AsJson, Changes, Encoding, Format, Lines, Model, Threshold
 from unrolled.commands.streams import STDIN, name_of, read_blocks
 from unrolled.errors import InputError
 from unrolled.kinds import TASKS, task_kind
@@ -22,24 +23,36 @@ def predict(
         bool, typer.Option("--jsonl", help="Lines are JSON objects, as they always are for pairs.")
     ] = False,
     encoding: Encoding = "utf-8",
+    threshold: Threshold = 0,
 ) -> None:
     """Apply a task's model to raw text, and print one JSON object for each line.
 
     echo "We met Ada in Oslo." | unrolled predict best/starter/ner
     """
-    for _, result in _answers(model, TASKS, file, encoding, records):
+    for _, result in _answers(model, TASKS, file, encoding, records, threshold):
         options.print_json(result)
 
 
 def classify(
-    model: Model, file: Lines = STDIN, encoding: Encoding = "utf-8", as_json: AsJson = False
+    model: Model,
+    file: Lines = STDIN,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+    threshold: Threshold = 0,
+    top: Annotated[int, typer.Option(min=1, help="Print so many of the likeliest labels.")] = 1,
 ) -> None:
     """Print each line's label, its confidence and the line. Entailment reads JSON objects.
 
     echo "A fine film." | unrolled classify best/mine/sentiment
     """
-    for record, result in _answers(model, kinds_answering("label"), file, encoding, False):
-        options.print_row(result | record, as_json)
+    kinds = kinds_answering("label")
+    for record, result in _answers(model, kinds, file, encoding, False, threshold, top):
+        if as_json:
+            options.print_json(result | record)
+        else:
+            others = [value for one in result.get("top", [])[1:] for value in one.values()]
+            cells = [result["label"] or "", result["confidence"], *others, *record.values()]
+            options.print_row(dict(enumerate(cells)), False)
 
 
 def evaluate(
@@ -65,7 +78,13 @@ def evaluate(
 
 
 def _answers(
-    model: Path, kinds: tuple[str, ...], file: Path, encoding: str, records: bool
+    model: Path,
+    kinds: tuple[str, ...],
+    file: Path,
+    encoding: str,
+    records: bool,
+    threshold: float,
+    top: int = 1,
 ) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """What the model read of each line, and what it found."""
     kind = model_kind(model, kinds)
@@ -76,7 +95,7 @@ def _answers(
     fields = task_kind(kind).fields
     records = records or len(fields) > 1
     with claim_device(Compute(), 0) as device:
-        loaded = network_of(kind).load(model).to(device)
+        loaded: Any = network_of(kind).load(model).to(device)
         for block in read_blocks(file, encoding):
             read, requests = [], []
             for number, line in block:
@@ -91,4 +110,5 @@ def _answers(
                 except ValueError as error:
                     raise InputError(name_of(file), number, str(error)) from None
                 read.append({field: record[field] for field in fields})
-            yield from zip(read, loaded.respond(requests), strict=True)
+            answer = partial(loaded.ranked, top=top) if top > 1 else loaded.respond
+            yield from zip(read, answer(requests, threshold=threshold), strict=True)

@@ -10,6 +10,7 @@ from typing import Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
+from unrolled.data.sides import Sides
 from unrolled.errors import InputError, UserError, suggest
 from unrolled.settings.data import Source
 from unrolled.storage import read_json
@@ -40,6 +41,7 @@ class Dataset(Generic[S]):
     settings: S  # the study's, over the catalog's
     labelled_by_model: str
     named: dict[str, list[Path]] = field(default_factory=dict)  # patterns resolved beforehand
+    sides: Sides = field(default_factory=Sides)
 
     def having(self, **settings: object) -> Self:
         return replace(self, settings=self.settings.model_copy(update=settings))

@@ -2,11 +2,13 @@
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.sides import Sides
 from unrolled.data.splits import few_of_each
-from unrolled.data.task_data import SPARE
+from unrolled.data.task_data import SPARE, TaskData
 from unrolled.data.task_files import Splits
 from unrolled.job import Job
 from unrolled.kinds import task_kind
@@ -14,16 +16,18 @@ from unrolled.settings.data import TaskSource
 from unrolled.storage import write_json, write_jsonl
 
 
-def prepare_task(job: Job, raw: Path, kind: str, settings: TaskSource) -> None:
+def prepare_task(
+    job: Job, raw: Path, kind: str, settings: TaskSource, sides_file: Path | None = None
+) -> None:
     """The first fold goes in the output folder, and any later ones in folders below it."""
-    shared = Counter[str]()
+    shared, sides = Counter[str](), _earlier_sides(sides_file, job.last) if sides_file else Sides()
     with open_dataset(raw, settings) as dataset:
-        folds = task_kind(kind).folds(dataset, shared)
+        folds = task_kind(kind).folds(replace(dataset, sides=sides), shared)
         for index, (fold, splits) in enumerate(folds.items()):
             folder, notes = job.output / f"fold{fold}" if index else job.output, shared.copy()
             folder.mkdir(exist_ok=True)
             if count := getattr(dataset.settings, "per_class", None):
-                splits, rest = few_of_each(splits, count)
+                splits, rest = few_of_each(splits, count, getattr(settings, "stratify", False))
                 write_jsonl(folder / SPARE, (example.sentences for example in rest))
                 notes[f"training examples left unlabelled, to keep {count} a class"] = len(rest)
             task_kind(kind).prepare(dataset, splits, notes, folder)
@@ -41,6 +45,22 @@ def prepare_task(job: Job, raw: Path, kind: str, settings: TaskSource) -> None:
                 "warnings": warnings,
             }
             write_json(folder / "data.json", about)
+    if sides_file and sides.is_used:
+        sides.save(sides_file)
+
+
+def _earlier_sides(path: Path, last: Path | None) -> Sides:
+    """A project from before these files has them in the data that it last prepared."""
+    if path.exists():
+        return Sides.load(path)
+    sides = Sides()
+    if last and last.exists():
+        data = TaskData(last)
+        splits = {split: data.examples(split) for split in SPLITS}
+        if data.about.get("folds"):
+            splits["train"] += splits.pop("test")
+        sides.note(splits)
+    return sides
 
 
 def _write_splits(splits: Splits, notes: Counter[str], folder: Path) -> None:

@@ -1,9 +1,11 @@
 """The stages that fetch data and bring it into one form."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from unrolled.data.catalog import CATALOG, load_entry
-from unrolled.declaration import Feature, Some, StageKind
+from unrolled.declaration import Entry, Feature, Some, StageKind
 from unrolled.settings.data import Source
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study
@@ -14,6 +16,13 @@ def catalog_overrides(study: Study, source: Source) -> list[str]:
     if source.source not in study.datasets:
         return []
     return sorted(source.model_fields_set & set(load_entry(CATALOG / source.source).layout))
+
+
+def _prepare_arguments(at: Entry[Study]) -> dict[str, Any]:
+    """The catalog's data never changes, so only a user's own needs its sides kept."""
+    own = at.item.data.source in at.study.files
+    sides = Path(at.fill("splits/{study}/{name}.json")) if own else None
+    return {"kind": at.item.kind, "settings": at.item.data, "sides_file": sides}
 
 
 def _references(study: Study) -> Iterator[Problem]:
@@ -70,7 +79,7 @@ FEATURE = Feature(
             keys=("tasks.{name}.kind", "tasks.{name}.data"),
             inputs={"raw": "data/raw/{study}/{item.data.source}"},
             output="data/prepared/{study}/tasks/{name}",
-            arguments=lambda at: {"kind": at.item.kind, "settings": at.item.data},
+            arguments=_prepare_arguments,
             overrides=lambda at: catalog_overrides(at.study, at.item.data),
             priority=3,
         ),

@@ -38,11 +38,14 @@ def read_splits(
     return splits
 
 
-def folds_of(splits: Splits, count: int | None, notes: Counter[str]) -> dict[int | None, Splits]:
-    if not count:
-        return {None: complete_splits(splits)}
+def folds_of(
+    splits: Splits, dataset: Dataset[Any], notes: Counter[str]
+) -> dict[int | None, Splits]:
+    sides, stratify = dataset.sides, getattr(dataset.settings, "stratify", False)
+    if not (count := dataset.settings.folds):
+        return {None: complete_splits(splits, sides=sides, stratify=stratify)}
     notes["test sentences that the folds leave unused"] = len(splits["test"])
-    return dict(enumerate(fold_splits(splits, count)))
+    return dict(enumerate(fold_splits(splits, count, sides, stratify)))
 
 
 def check_labels(dataset: Dataset[Any], splits: Splits, labelled: str, notes: Counter[str]) -> None:

@@ -12,6 +12,7 @@ from unrolled.errors import InputError
 from unrolled.job import Job
 from unrolled.settings.study import Pretrained
 from unrolled.storage import write_json
+from unrolled.tasks.classification.tfidf import is_tfidf
 
 
 def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
@@ -34,6 +35,10 @@ def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
             problem = "should hold one options.json and one weights.hdf5. Keep a folder a model."
             raise InputError(path, None, problem)
         read_elmo(options[0], weights[0], settings.zero_state).save(job.output)
+    elif (path / "model.json").is_file() and is_tfidf(path):
+        raise InputError(
+            path, None, "holds a TF-IDF model, which no network can start from. Remove it."
+        )
     elif (path / "embedding/model.json").is_file():
         shutil.copytree(path / "embedding", job.output, dirs_exist_ok=True)
         copy_model(path, job.output / START)

@@ -11,6 +11,7 @@ from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.pipeline.code import PACKAGE
 from unrolled.pipeline.digests import digest
+from unrolled.pipeline.run_description import WAITING
 from unrolled.scoring.best import best_models
 from unrolled.scoring.results import results_in
 from unrolled.storage import read_json, write_json
@@ -22,20 +23,25 @@ _NEEDED = (  # to load a model. The package's own code is logged with it.
 
 
 def register_models(
-    job: Job, study: str, result_folders: list[Path], metrics: dict[str, str]
+    job: Job, study: str, result_folders: list[Path], metrics: dict[str, str], untracked: list[Path]
 ) -> None:
-    runs = results_in(result_folders)
+    """``untracked`` are the outputs of the stages that have no MLflow run of their own."""
     chosen = {}
-    for task, source in best_models(runs, metrics).items():
-        copy_model(source, job.output / task)
-        shutil.copytree(source / "embedding", job.output / task / "embedding")
-        first = runs[source].scores[0]
-        chosen[task] = {"system": first.system, "seed": first.seed, "from": source.as_posix()}
+    for task, best in best_models(results_in(result_folders), metrics).items():
+        copy_model(best.folder, job.output / task)
+        if (best.folder / "embedding").exists():
+            shutil.copytree(best.folder / "embedding", job.output / task / "embedding")
+        chosen[task] = {"system": best.system, "seed": best.seed, "from": best.folder.as_posix()}
+    write_json(job.output / "chosen.json", {"tasks": chosen})
+    if (waiting := sorted(Path("results", study).glob(f".work/*/{WAITING}"))) or chosen:
         from unrolled.pipeline.store import reaching_store  # MLflow takes seconds to import
+        from unrolled.pipeline.tracking import log_baselines, log_waiting
 
         with reaching_store(), warnings.catch_warnings(action="ignore"):
-            _register(study, task, job.output / task, chosen[task])
-    write_json(job.output / "chosen.json", {"tasks": chosen})
+            log_waiting(study, waiting)
+            log_baselines(study, untracked)
+            for task, about in chosen.items():
+                _register(study, task, job.output / task, about)
 
 
 def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> None:
@@ -52,14 +58,17 @@ def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> Non
         return
     mlflow.set_tracking_uri(client.tracking_uri)
     mlflow.set_experiment(experiment_id=experiment)
+    trained = f"tags.weights = '{digest(folder / 'weights.safetensors')}'"
+    run = next((one.info.run_id for one in client.search_runs([experiment], trained)), None)
+    entry = client.create_logged_model(experiment, task, run, tags)
     logged = mlflow.pyfunc.log_model(
         name=task,
+        model_id=entry.model_id,
         python_model=str(PACKAGE / "pipeline/served.py"),
         artifacts={"model": str(folder)},
         code_paths=[str(PACKAGE)],
         signature=_signature(read_json(folder / "model.json")["kind"]),
         pip_requirements=[f"{n}=={metadata.version(n).partition('+')[0]}" for n in _NEEDED],
-        tags=tags,
     )
     mlflow.register_model(logged.model_uri, name, tags=tags)
 

@@ -25,6 +25,7 @@ from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import effective
 from unrolled.pipeline.records import Ledger, Record, read_record
+from unrolled.pipeline.run_description import WAITING, described
 from unrolled.storage import link_or_copy, read_json, replacing, replacing_folder, write_json
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
@@ -81,15 +82,17 @@ def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tupl
 def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) -> None:
     workplace = graph.workplace(stage)
     scratch, code = _scratch(workplace, stage, recipe, force)
-    job = Job(scratch / "output", scratch, stage.name, cache=graph.cache)
+    job = Job(scratch / "output", scratch, stage.name, cache=graph.cache, last=workplace / "output")
     action = imported(stage.kind.function)
     tell(scratch)
 
     commit, started = _commit(), time.monotonic()
-    if stage.tags:
+    about = described(stage, recipe, commit) if stage.tags else None
+    waits = stage.kind.versions_by_task and graph.study.compute.tracking == "afterwards"
+    if about and not waits:
         from unrolled.pipeline.tracking import tracked  # MLflow takes seconds to import
 
-        with tracked(job, graph.study.name, stage, recipe, commit) as logging_job:
+        with tracked(job, graph.study.name, stage, about) as logging_job:
             action(logging_job, **stage.arguments)
     else:
         action(job, **stage.arguments)
@@ -103,6 +106,10 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
         "versions": {library: metadata.version(library) for library in _LIBRARIES},
     }
     _link(job.output, workplace / "output")
+    (workplace / WAITING).unlink(missing_ok=True)
+    shutil.rmtree((workplace / WAITING).with_suffix(""), ignore_errors=True)
+    if about and waits:
+        write_json(workplace / WAITING, about._asdict())
     write_json(workplace / "record.json", record)
     for unfinished in workplace.glob("unfinished-*"):
         shutil.rmtree(unfinished)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from unrolled.kinds import task_kind
 from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS
@@ -28,6 +29,7 @@ def parameters(
         "",
         "compute:",
         "  device: auto  # a CUDA GPU if there is one",
+        "  tracking: afterwards  # `live` shows curves in MLflow at once, but slows every run",
         "",
         "datasets: []  # public sets, by their names in data/catalog",
         "",
@@ -42,12 +44,12 @@ def parameters(
         lines += _pretraining(own, source, plan.pretraining_words if plan else None)
         embeddings += ["stacked"] if plan else ["word2vec", "bilm", "stacked"]
     if own.labels:
-        lines += _task(task, own, {"source": "labels"} | patterns | options)
+        lines += _task(task, own, {"source": "labels"} | patterns | options, bool(plan))
     lines += [
         "grid:  # every task is trained with every embedding and seed",
         f"  tasks: {inline([task] * bool(own.labels))}",
         f"  embeddings: {inline(embeddings)}",
-        f"  seeds: {inline(sizes.seeds(own))}  # more of them narrow the report's intervals",
+        f"  seeds: {inline(sizes.SEEDS)}  # a verdict takes three, and more narrow its interval",
     ]
     lines += plan.sections(task, source) if plan else []
     return "\n".join(lines) + "\n"
@@ -68,7 +70,7 @@ def _pretraining(own: OwnData, source: dict[str, Any], most: float | None) -> li
     ]
 
 
-def _task(name: str, own: OwnData, data: dict[str, Any]) -> list[str]:
+def _task(name: str, own: OwnData, data: dict[str, Any], timed: bool) -> list[str]:
     kind, suited = own.labels["train"].kind, sizes.task(own)
     missing = [split for split in ("dev", "test") if split not in own.labels]
     made = f"  # {' and '.join(missing)} will be taken from train" * bool(missing)
@@ -83,7 +85,8 @@ def _task(name: str, own: OwnData, data: dict[str, Any]) -> list[str]:
         *["    metric: proportional_f1  # opinions have no sharp ends"] * (name == "opinion"),
         *["    tfidf: true  # a baseline that is hard to beat"] * (kind == "classification"),
         *(f"    {part}: {inline(suited[part])}" for part in ("model", "training")),
-        "    fractions: [1]  # of the labels: [0.1, 0.3, 1] shows what more of them would buy",
+        *["    calibrate: true  # confidences are fitted on dev"] * task_kind(kind).gives_labels,
+        f"    fractions: {inline(sizes.fractions(own, timed))}  # shows what more labels would buy",
         "    shrink_dev: true  # a run on fewer labels also has fewer of dev",
         "",
     ]

@@ -8,11 +8,14 @@ from unrolled.settings.base import between
 
 Keys = dict[str, Any]
 _BILM_WORDS = 2_500_000  # that the biLM reads in all, if the text has fewer: a few core-minutes
-_FEW = 3000  # training examples, below which one seed says little and three are cheap
+SEEDS = [1, 2, 3]  # the fewest that a verdict takes
 
 
-def seeds(own: OwnData) -> list[int]:
-    return [1, 2, 3] if own.examples < _FEW else [1]
+def fractions(own: OwnData, timed: bool) -> list[float]:
+    """Of the labels, for the curve. A tenth of them takes a third of the time."""
+    if own.examples < 200:
+        return [0.5, 1]
+    return [0.25, 1] if timed or own.examples > 3000 else [0.1, 0.3, 1]
 
 
 def word2vec(words: int, most: float | None) -> Keys:
@@ -52,7 +55,9 @@ def task(own: OwnData) -> dict[str, Keys]:
         model["document_votes"] = 2
     training: Keys = {"epochs": between(3, 2000 / tokens**0.5, 15)}
     training |= {"batch_tokens": between(64, tokens / 15, 1024), "learning_rate": 0.006}
-    parts = {"data": {"tokenizing": own.habits} if own.habits else {}}
+    parts: dict[str, Keys] = {"data": {"tokenizing": own.habits} if own.habits else {}}
+    if "stratify" in task_kind(kind).data.model_fields:
+        parts["data"] |= {"stratify": True}
     parts |= {"model": model, "training": training}
     suited = task_kind(kind).starting_settings(tokens)
     return {part: keys | suited.get(part, {}) for part, keys in parts.items()}

@@ -97,13 +97,14 @@ class Plan:
     @property
     def estimate(self) -> float:
         """In seconds."""
-        own, seeds = self.own, len(sizes.seeds(self.own))
+        own, seeds = self.own, len(sizes.SEEDS)
         weights = 12 * self.width**2 * self.layers[-1]
         shared = (self.taught_words + own.held_tokens + 4000 * seeds) * weights / _WEIGHTS
         if own.text:
             read = sizes.bilm(own.words, 0, self.pretraining_words)[1]["epochs"] * own.words
             shared += 1.2 * read / _PRETRAINED
         epochs = sizes.task(own)["training"]["epochs"]
+        epochs *= sum(fraction**0.5 for fraction in sizes.fractions(own, True))
         run = 2 * _OVERHEAD + epochs * (own.tokens + own.held_tokens / 6) / _TRAINED
         each = (2 + bool(own.text)) * run + 4 * _OVERHEAD + self.taught_words / _LABELLED
         each += 1.25 * self.epochs * self.taught_words / _TRAINED
@@ -132,7 +133,7 @@ class Plan:
             else {"text": source or []}
         )
         raw |= {"variations": self.variations} if self.variations else {}
-        seeds = sizes.seeds(self.own)
+        seeds = sizes.SEEDS
         lines = [
             *("", "transformers:", f"  encoder: {inline(encoder | {'layers': self.layers})}", ""),
             "pieces:  # its table of word pieces, which the student keeps",
@@ -181,4 +182,5 @@ class Plan:
         return {
             "model": model,
             "training": training | {"evaluations_per_epoch": round(2 / self.epochs, 3)},
+            "fractions": [1],
         }

@@ -9,7 +9,8 @@ import numpy as np
 
 from unrolled.reporting.canvas import grid
 from unrolled.reporting.markdown import bullets, escape, pipe_table
-from unrolled.reporting.summary import Table
+from unrolled.reporting.summary import Table, named
+from unrolled.reporting.verdicts import subject
 from unrolled.storage import read_json
 from unrolled.tasks.tagging.span_errors import NOTHING, WRONG_ENDS
 
@@ -34,9 +35,9 @@ def errors(table: Table) -> list[str]:
     ]
     return [
         *(f"### {table.task}: test f1 by kind of span", ""),
-        *pipe_table(["spans", "gold", *systems], rows),
+        *pipe_table(["spans", "gold", *map(named, systems)], rows),
         *bullets(["A phrase is seen if the same words were a span, of any type, in training."]),
-        *(f"What {best} predicts for each gold span, as the mean of its runs:", ""),
+        *(f"What {subject(best)} predicts for each gold span, as the mean of its runs:", ""),
         *pipe_table(["gold", *map(escape, columns)], matrix),
     ]
 
@@ -88,7 +89,7 @@ def sweeps(table: Table) -> list[str]:
     rows = [[k, *(shown(row[s]) if s in row else "" for s in systems)] for k, row in cells.items()]
     return [
         *(f"### {table.task}: dev {table.metric} in the sweep", ""),
-        *pipe_table(["settings", *systems], rows),
+        *pipe_table(["settings", *map(named, systems)], rows),
         *bullets(["In brackets is the number of runs that chose these settings."]),
     ]
 

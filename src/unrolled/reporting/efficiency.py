@@ -4,7 +4,7 @@ from pathlib import Path
 
 from unrolled.reporting.canvas import colours_of, grid
 from unrolled.reporting.markdown import bullets, cell, gain_cell, paragraph, percent, pipe_table
-from unrolled.reporting.summary import Table
+from unrolled.reporting.summary import Table, named
 from unrolled.reporting.verdicts import verdict
 
 
@@ -20,7 +20,9 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
         own = [table for table in tables if system in table.values]
         means = [table.mean(system, table.lead) for table in own]
         spreads = [table.spread(system, table.lead) or 0 for table in own]
-        ax.errorbar([t.fraction for t in own], means, spreads, fmt="o-", c=colour, label=system)
+        ax.errorbar(
+            [t.fraction for t in own], means, spreads, fmt="o-", c=colour, label=named(system)
+        )
     ax.set(xscale="log", xlabel="fraction of the training labels", ylabel=" ".join(whole.lead))
     ax.set_xticks([t.fraction for t in tables], [percent(t.fraction) for t in tables])
     ax.minorticks_off()
@@ -29,13 +31,15 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
     figure.savefig(out / name, dpi=90)
 
     compared = [s for s in systems if whole.baseline in systems and s != whole.baseline]
-    header = ["labels", "sentences", "runs", *systems]
-    header += [f"{system} over {whole.baseline}" for system in compared]
+    header = ["labels", "sentences", "runs", *map(named, systems)]
+    header += [f"{system} over {named(str(whole.baseline))}" for system in compared]
     rows = []
     for table in tables:
-        first = table.trained[0]
+        first = next(iter(table.details), table.trained[0])
         sentences = f"{table.details[first][0]['examples']:,}" if first in table.details else ""
-        runs = sorted({len(table.values[system][table.lead]) for system in table.trained})
+        runs = sorted(
+            {len(table.values[system][table.lead]) for system in systems if system in table.values}
+        )
         rows.append([percent(table.fraction), sentences, ", ".join(map(str, runs))])
         rows[-1] += [cell(table, s, table.lead) if s in table.values else "" for s in systems]
         rows[-1] += [gain_cell(table, s) if s in table.values else "" for s in compared]
@@ -53,7 +57,11 @@ def _method(fewest: Table) -> str:
     shrunk = {s: n for s, runs in fewest.details.items() if (n := runs[0].get("dev_examples"))}
     if not shrunk:
         return "Every fraction picks its weights on the whole dev set, and trains for more epochs."
-    who = "Every system" if len(shrunk) == len(fewest.details) else f"Each of {', '.join(shrunk)}"
+    who = (
+        "Every system"
+        if len(shrunk) == len(fewest.details)
+        else f"Each of {', '.join(map(named, shrunk))}"
+    )
     return (
         f"{who} picks its weights on the same fraction of dev: {max(shrunk.values()):,} examples "
         f"at {percent(fewest.fraction)}. Except for students, fewer labels get more epochs."

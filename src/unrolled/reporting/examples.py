@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unrolled.kinds import task_kind
+from unrolled.reporting.verdicts import subject
 from unrolled.storage import read_json, read_jsonl
 from unrolled.tasks.comparison import Line
 
@@ -30,4 +31,6 @@ def examples(task: str, folder: Path, system: str, count: int) -> Examples:
             wrong.append(lines)
         elif "right" in marks or not kind.tokenized:
             right.append([line for line in lines if line[0] != "gold"])
-    return Examples(task, system, len(rows), len(wrong), wrong[:count], right[: count // 2])
+    return Examples(
+        task, subject(system), len(rows), len(wrong), wrong[:count], right[: count // 2]
+    )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from unrolled.reporting.canvas import colours_of, grid
-from unrolled.reporting.summary import Table
+from unrolled.reporting.summary import Table, named
 from unrolled.scoring.results import Results
 
 
@@ -44,7 +44,7 @@ def draw_curves(runs: list[Results], path: Path, titles: dict[str, str] | None =
                     [point[column] for point in run.curve],
                     "--" if dashed else ".-",
                     color=colours[system],
-                    label=None if dashed else system,
+                    label=None if dashed else named(system),
                 )
         label = "loss (dashed: train)" if len(columns) > 1 else columns[0].replace("_", " ")
         ax.set(xlabel="epoch", ylabel=label)
@@ -66,14 +66,16 @@ def draw_gains(tables: list[Table], path: Path) -> None:
         for system in table.values:
             mean, gain = table.mean(system, table.lead), table.gain(system)
             bars = ax.barh(
-                system, mean, xerr=table.spread(system, table.lead), color=colours[system]
+                named(system), mean, xerr=table.spread(system, table.lead), color=colours[system]
             )
             label = f"{mean:.1f}" + ("" if gain is None else f" ({gain:+.1f})")
             ax.bar_label(bars, [label], padding=3, fontsize="small")
         ax.invert_yaxis()
         ax.set_xlim(0, 1.35 * ax.get_xlim()[1])
         ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(100, ax.get_xlim()[1])])
-        ax.set_xlabel(" ".join(table.lead) + f" (over {table.baseline})" * bool(table.baseline))
+        ax.set_xlabel(
+            " ".join(table.lead) + f" (over {named(str(table.baseline))})" * bool(table.baseline)
+        )
         ax.set_title(table.title, fontsize="medium")
     figure.suptitle("What pretraining bought")
     figure.savefig(path, dpi=90)

@@ -9,11 +9,12 @@ import numpy as np
 
 from unrolled.language.mixture import mixed
 from unrolled.language.scores import load_tokens
+from unrolled.reporting.book import Book
 from unrolled.reporting.figures import draw_training
 from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
 from unrolled.reporting.settings import Comparison
 from unrolled.reporting.verdicts import compared
-from unrolled.scoring.bootstrap import paired_gain
+from unrolled.scoring.bootstrap import Side, paired_gain
 from unrolled.scoring.results import Results, Score
 from unrolled.scoring.tallies import Tallies
 from unrolled.storage import read_json
@@ -36,7 +37,10 @@ class _Row:
 class Models:
     """Trained, adapted and mixed language models, by system. A biLM's row is its forward half."""
 
-    def __init__(self, runs: dict[Path, Results], records: dict[str, dict[str, Any]]) -> None:
+    def __init__(
+        self, runs: dict[Path, Results], records: dict[str, dict[str, Any]], book: Book
+    ) -> None:
+        self.book = book
         self.rows: dict[str, _Row] = {}
         self.bilms = {name.partition("@")[2] for name in records if name.startswith("train_bilm@")}
         for folder, run in runs.items():
@@ -92,13 +96,17 @@ class Models:
         if not others:
             return ""
         best = min(others, key=lambda system: self.rows[system].perplexity["dev"])
-        gain = paired_gain(
-            "perplexity", {None: [self._tallies(best)]}, {None: [self._tallies(first)]}
-        )
-        if gain is None or not all(abs(value) < 1e5 for value in gain):
+        gain = paired_gain("perplexity", self._side(first), self._side(best))  # how far it falls
+        if gain is None or not abs(gain.value) + gain.margin < 1e5:
             return ""
-        found = compared(gain, first, lower_is_better=True)
-        return f"In test perplexity, {best} is {found}; the noise of training is not counted."
+        score = self.rows[best].score
+        about = {"task": score.task, "dataset": score.dataset, "metric": "perplexity"}
+        self.book.note(gain, **about, fraction=score.fraction, system=best, over=first)
+        return f"In test perplexity, {best} is {compared(gain, first, lower_is_better=True)}."
+
+    def _side(self, system: str) -> Side:
+        is_neural = any(self.rows[name].run.curve for name in self._trained(system))
+        return Side({None: [self._tallies(system)]}, is_neural)
 
     def _tallies(self, system: str) -> Tallies:
         weights = self._weights(system)

@@ -5,18 +5,21 @@ from collections.abc import Iterable
 
 from markdown_it import MarkdownIt
 
-from unrolled.reporting.summary import Column, Table
+from unrolled.reporting.summary import Column, Table, named
 from unrolled.reporting.verdicts import interval, verdict
 
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
 METHOD = (
     "Settings and weights are chosen on dev. With several seeds or folds, a cell is their mean "
-    "± their standard deviation. Square brackets hold a 95% paired bootstrap interval."
+    "± their standard deviation. Square brackets hold a 95% interval, which counts the test "
+    "sample, the noise of training, and the choice among a table's systems. It takes three runs."
 )
 
 
-def render(study: str, sections: list[list[str]], commits: list[str], notes: list[str]) -> str:
-    lines = [f"# Results of the {study} study", ""]
+def render(
+    study: str, advice: list[str], sections: list[list[str]], commits: list[str], notes: list[str]
+) -> str:
+    lines = [f"# Results of the {study} study", "", *advice, *["## Method", ""] * bool(advice)]
     if commits:
         lines += [f"Trained at commit {', '.join(commits)}.", ""]
     lines += [f"{METHOD} Every score is in [results.csv](results.csv).", "", *bullets(notes)]
@@ -70,11 +73,13 @@ def _rows(table: Table) -> list[str]:
     ]
     compared = any(table.gain(system) is not None for system in table.values)
     header = ["system", "runs", *(" ".join(column) for column in columns)]
-    header += [f"test {table.metric} over {table.baseline}"] * compared
+    header += [f"test {table.metric} over {named(str(table.baseline))}"] * compared
     rows = []
     for system, values in table.values.items():
         runs = max(map(len, values.values()))
-        rows.append([system, str(runs), *(cell(table, system, column) for column in columns)])
+        rows.append(
+            [named(system), str(runs), *(cell(table, system, column) for column in columns)]
+        )
         rows[-1] += [gain_cell(table, system)] * compared
     return pipe_table(header, rows)
 

@@ -2,8 +2,8 @@
 
 from unrolled.reporting.markdown import bullets, cell, escape, gain_cell, paragraph, pipe_table
 from unrolled.reporting.settings import Overview
-from unrolled.reporting.summary import Table
-from unrolled.reporting.verdicts import outcome
+from unrolled.reporting.summary import Table, named
+from unrolled.reporting.verdicts import OUTCOMES
 
 
 def overview(tables: list[Table], settings: Overview | None) -> list[str]:
@@ -11,13 +11,13 @@ def overview(tables: list[Table], settings: Overview | None) -> list[str]:
         return []
     tables = [table for task in settings.tasks for table in tables if table.task == task]
     systems = list(dict.fromkeys(system for table in tables for system in table.pretrained))
-    header = ["task", "test score", "random", *systems]
+    header = ["task", "test score", named("random"), *systems]
     header += [f"{system}: {part}" for system in systems for part in ("gain", "error reduction")]
     rows = [_row(table, systems) for table in tables]
     lines = ["## What pretraining buys", "", *pipe_table(header, rows, text_columns=2)]
     lines += paragraph(" ".join(filter(None, (_verdict(tables, system) for system in systems))))
     lines += bullets(
-        ["Gains are over random. Error reduction is the gain's share of 100 − random."]
+        ["Gains are over no pretraining. Error reduction is the gain's share of its error."]
     )
     if settings.published:
         header = ["task", "how it differs from ours", "baseline", "pretrained", "error reduction"]
@@ -49,13 +49,9 @@ def _reduction(score: float, baseline: float) -> str:
 
 
 def _verdict(tables: list[Table], system: str) -> str:
-    outcomes: dict[str, list[str]] = {
-        "is a real gain": [],
-        "could be chance": [],
-        "is a real loss": [],
-    }
+    outcomes: dict[str, list[str]] = {words: [] for words in OUTCOMES.values()}
     for table in tables:
         if gain := table.interval(system, "random"):
-            outcomes[outcome(gain)].append(table.task)
+            outcomes[OUTCOMES[gain.outcome]].append(table.task)
     found = [f"{words} on {', '.join(tasks)}" for words, tasks in outcomes.items() if tasks]
-    return f"Against random, what {system} brings {'; it '.join(found)}." if found else ""
+    return f"Against no pretraining, what {system} brings {'; it '.join(found)}." if found else ""

@@ -2,35 +2,21 @@
 
 from base64 import b64encode
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from unrolled.reporting.advice import Advice
 from unrolled.reporting.examples import Examples
-from unrolled.reporting.markdown import METHOD, PARSER, bullets, cell, short_commit
-from unrolled.reporting.summary import Table
-from unrolled.reporting.verdicts import outcome, verdict
-
-_ANSWERS = {
-    "is a real gain": "Pretraining pays",
-    "could be chance": "No sure gain from pretraining",
-    "is a real loss": "Pretraining does harm",
-}
-
-
-class Finding(NamedTuple):
-    title: str
-    answer: str
-    scores: str
-    sentence: str
+from unrolled.reporting.markdown import METHOD, PARSER, bullets, short_commit
 
 
 def write_page(
     out: Path,
     study: str,
-    tables: list[Table],
+    advice: list[Advice],
     sections: list[list[str]],
     notes: list[str],
     examples: list[Examples],
@@ -47,7 +33,7 @@ def write_page(
     )
     text = page.render(
         study=study,
-        findings=[_finding(table) for table in tables if table.trained],
+        findings=advice,
         figures={f: _inlined(out / f"{f}.png") for f in ("pretraining", "curves")},
         tables=_html("\n".join(lines), out),
         examples=[own for own in examples if own.wrong or own.right],
@@ -58,17 +44,6 @@ def write_page(
         digests=sorted({pair for stage in stages for pair in stage["inputs"].items()}),
     )
     (out / "report.html").write_text(text, encoding="utf-8")
-
-
-def _finding(table: Table) -> Finding:
-    best, answer = table.best(table.trained), ""
-    if pretrained := list(table.pretrained):
-        gain = table.interval(table.best(pretrained), "random")
-        answer = _ANSWERS[outcome(gain)] if gain else ""
-    shown = dict.fromkeys(s for s in ("random", *table.pretrained, best) if s in table.trained)
-    scores = ", ".join(f"{system} {cell(table, system, table.lead)}" for system in shown)
-    answer = answer or f"Best on dev: {best}"
-    return Finding(table.title, answer, f"Test {table.metric}: {scores}.", verdict(table))
 
 
 def _html(markdown: str, folder: Path) -> Markup:

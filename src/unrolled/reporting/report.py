@@ -1,8 +1,8 @@
 """The report stage: from the runs' metric files to tables and figures."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,10 @@ from unrolled.embeddings.folders import is_contextual
 from unrolled.job import Job
 from unrolled.kinds import imported
 from unrolled.reporting import analysis, gradients, language, teaching, vectors
+from unrolled.reporting.advice import Adviser
+from unrolled.reporting.book import Book
+from unrolled.reporting.chosen import Chosen
+from unrolled.reporting.classes import class_rows, class_scores
 from unrolled.reporting.depth import depth_figure
 from unrolled.reporting.efficiency import label_curve
 from unrolled.reporting.examples import examples
@@ -18,16 +22,18 @@ from unrolled.reporting.latex import latex_tables
 from unrolled.reporting.markdown import render, score_table, short_commit
 from unrolled.reporting.overview import overview
 from unrolled.reporting.page import write_page
+from unrolled.reporting.reliability import reliability
 from unrolled.reporting.settings import Report
 from unrolled.reporting.spreadsheet import write_csv
-from unrolled.reporting.summary import Table, summarize
-from unrolled.reporting.translation import Translations, combines
+from unrolled.reporting.summary import Table, combines, summarize
+from unrolled.reporting.translation import Translations
 from unrolled.scoring.best import best_models
-from unrolled.scoring.results import Results, Score, results_in
+from unrolled.scoring.results import Results, Score, meaningful, results_in
 from unrolled.scoring.tallies import load_tallies
 from unrolled.storage import read_json, write_json
 
 _PROVENANCE = ("commit", "finished", "seconds", "core_seconds", "inputs", "versions")
+_ONCE = "Pretraining was not repeated for {}, so the intervals leave out its noise."
 
 
 def write_report(
@@ -40,15 +46,20 @@ def write_report(
     records: list[Path],
     settings: Report,
     taught: Sequence[tuple[str, str, str, Path, str]] = (),
+    pretrained_once: Mapping[str, list[str]] = {},
+    corpora: Mapping[str, list[Path]] = {},
 ) -> None:
     """``own_sections`` are the functions that stages name for their part, each with its folders."""
-    scored = results_in(result_folders)
+    found, book = results_in(result_folders).items(), Book()
+    scored = {folder: replace(run, scores=meaningful(run.scores)) for folder, run in found}
     runs, tallied = list(scored.values()), [(run, load_tallies(f)) for f, run in scored.items()]
     singles = [entry for entry in tallied if not combines(entry[0])]
-    every_fraction = summarize(singles, metrics, settings.baselines)
+    every_fraction = summarize(singles, metrics, settings.baselines, book)
     for table in every_fraction:
         read = pretrained.get(table.task, {}).items()
         table.pretrained = {s: is_contextual(folder) for s, folder in read if s in table.values}
+        if once := ", ".join(s for s in pretrained_once.get(table.task, []) if s in table.values):
+            table.notes[_ONCE.format(once)] = None
     by_task = {task: [table for table in every_fraction if table.task == task] for task in metrics}
     # The main table of a task is the one with the most labels that a model was trained on.
     tasks = [next((t for t in own if t.trained), own[0]) for own in by_task.values() if own]
@@ -60,10 +71,23 @@ def write_report(
     provenance = {name: {k: stage.get(k) for k in _PROVENANCE} for name, stage in stages.items()}
 
     out = job.output
-    models, sections = language.Models(scored, stages), [overview(tasks, settings.overview)]
-    translations = Translations(scored, metrics, stages)
+    models, sections = language.Models(scored, stages, book), [overview(tasks, settings.overview)]
+    translations = Translations(scored, metrics, stages, book)
     beside = [teaching.Run(*run) for run in taught]
+    chosen = {task: Chosen(model) for task, model in best_models(scored, metrics).items()}
+    advice = [
+        Adviser(
+            own,
+            chosen.get(task),
+            Path("best", study, task),
+            teaching.roles_of(beside, task),
+            [folder for folder in corpora.get(task, []) if folder.exists()],
+        ).advice()
+        for task, every in by_task.items()
+        if (own := [table for table in every if table.own])
+    ]
     for table in tasks:
+        best = chosen.get(table.task)
         if steps := settings.ladders.get(table.task):
             sections += [translations.ladder(table, steps)]
         else:
@@ -72,20 +96,23 @@ def write_report(
         sections += [teaching.side_by_side(by_task[table.task], beside, stages)]
         sections += [label_curve(by_task[table.task], out)]
         sections += [depth_figure(table, out), analysis.sweeps(table), analysis.errors(table)]
+        sections += [class_scores(table.task, best)]
+        sections += [reliability(table, best.model.system if best else "", out)]
     sections += [translations.ensembles(), translations.rescoring()]
     sections += [analysis.mixes(tasks, out), models.tables(settings.tables, out)]
     sections += [imported(function)(folders, out) for function, folders in own_sections.items()]
     sections += [gradients.recall(tables, out), vectors.sizes(runs, out)]
     sections += [vectors.neighbours(result_folders, settings.neighbours, out)]
     # What is left: the biLMs' perplexities in both directions, and every score of word vectors.
-    # Vectors that know no word of an English question set have only their coverage to show.
     others = [r for r in tallied if r[0].scores[0].system not in set(models.rows) - models.bilms]
     sections += [
         score_table(table)
-        for table in summarize(others, metrics, {})
+        for table in summarize(others, metrics, {}, book)
         if table.task not in (*metrics, "recall") and table.metric != "coverage"
     ]
-    page = render(study, sections, commits, settings.notes)
+    opening = [line for one in advice for line in one.markdown()]
+    page = render(study, opening, sections, commits, settings.notes)
+    book.save(out / "verdicts.json")
     (out / "tables.md").write_text(page, encoding="utf-8")
     (out / "tables.tex").write_text(latex_tables(page), encoding="utf-8")
 
@@ -109,11 +136,10 @@ def write_report(
     write_csv(out / "curves.csv", columns, _losses(whole))
     if counts := list(analysis.span_types(tasks)):
         write_csv(out / "span-types.csv", list(counts[0]), counts)
-    best = {
-        task: (f, scored[f].scores[0].system) for task, f in best_models(scored, metrics).items()
-    }
-    shown = [examples(task, *own, settings.examples) for task, own in best.items()]
-    write_page(out, study, tasks, sections, settings.notes, shown, provenance)
+    if classes := [row for task, own in chosen.items() for row in class_rows(task, own)]:
+        write_csv(out / "classes.csv", list(classes[0]), classes)
+    shown = [examples(task, *own.model[:2], settings.examples) for task, own in chosen.items()]
+    write_page(out, study, advice, sections, settings.notes, shown, provenance)
 
 
 def _headlines(tables: list[Table]) -> dict[str, Any]:
@@ -127,6 +153,7 @@ def _headlines(tables: list[Table]) -> dict[str, Any]:
             for system, columns in table.values.items()
         }
         for table in tables
+        if table.metric != "coverage"
     }
 
 

@@ -14,6 +14,8 @@ from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import RANDOM, Study, Variant
 from unrolled.teaching.settings import Student, TeachingSections
 
+_UNTRACKED = ("score_baseline", "score_averaged", "score_predictions")
+
 
 class ReportSections(ProbeSections, LanguageSections, BiLMSections, TeachingSections):
     report: Report = Report()
@@ -45,6 +47,24 @@ def _pretrained(study: ReportSections) -> dict[str, dict[str, Path]]:
     return found
 
 
+def _pretrained_once(study: ReportSections, task: str) -> list[str]:
+    """The systems whose runs all read one embedding of the user's own pretraining."""
+    read = defaultdict(set)
+    own = {*study.word2vec, *study.bilm, *study.continued, *study.pretrained}
+    for run in (run for run in study.runs() if run.task == task):
+        if parts := own.intersection(study.parts(run.embedding)):
+            read[str(run.system)].add(frozenset(parts))
+    return [system for system, parts in read.items() if frozenset.intersection(*parts)]
+
+
+def _corpora(study: ReportSections, task: str) -> list[Path]:
+    """Those that the task's embeddings were pretrained on."""
+    parts = {p for run in study.runs() if run.task == task for p in study.parts(run.embedding)}
+    made: dict[str, Any] = {**study.word2vec, **study.bilm}
+    names = sorted({made[part].corpus for part in parts if part in made})
+    return [Path("data/prepared", study.name, "corpora", name) for name in names]
+
+
 def _beside_students(at: Entry[ReportSections]) -> list[tuple[str, str, str, Path, str]]:
     """Each run of a task that has a student: task, system, role, folder and stage."""
     students, found = at.study.students.values(), []
@@ -68,6 +88,8 @@ def _report_arguments(at: Entry[ReportSections]) -> dict[str, Any]:
         "study": study.name,
         "metrics": _metrics(study) | dict.fromkeys(probes, "accuracy"),
         "pretrained": _pretrained(study),
+        "pretrained_once": {task: _pretrained_once(study, task) for task in study.tasks},
+        "corpora": {task: _corpora(study, task) for task in study.tasks},
         "taught": _beside_students(at),
         "own_sections": dict(sections),
         "records": [stage.record for stage in at.earlier if stage.tags],
@@ -126,13 +148,17 @@ FEATURE = Feature(
             keys=(WHOLE_FILE,),
             inputs={"result_folders": Some("results/{study}", _results)},
             output="best/{study}",
-            arguments=lambda at: {"study": at.study.name, "metrics": _metrics(at.study)},
+            arguments=lambda at: {
+                "study": at.study.name,
+                "metrics": _metrics(at.study),
+                "untracked": [s.output for s in at.earlier if s.kind.name in _UNTRACKED],
+            },
         ),
         StageKind(
             name="report",
             summary="Write the tables, the figures and the page.",
             function="reporting.report:write_report",
-            version=2,
+            version=3,
             keys=(WHOLE_FILE,),
             inputs={"result_folders": Some("results/{study}", _results)},
             output="reports/{study}",

@@ -6,12 +6,24 @@ from statistics import fmean, stdev
 from typing import Any
 
 from unrolled.kinds import TASKS, task_kind
-from unrolled.scoring.bootstrap import Gain, Runs, paired_gain
+from unrolled.reporting.book import Book
+from unrolled.scoring.bootstrap import Estimate, Runs, Side, mean_score, paired_gain
 from unrolled.scoring.results import Results
 from unrolled.scoring.tallies import Tallies, run_name
 
 Column = tuple[str, str]  # split, metric
 UNTRAINED = tuple(dict.fromkeys(task_kind(name).baseline.system for name in TASKS))
+_SIMPLE = {"tfidf", *(system for name in TASKS for system in task_kind(name).baseline_systems)}
+
+
+def named(system: str) -> str:
+    """As the reader sees it."""
+    return "no pretraining" if system == "random" else system
+
+
+def combines(run: Results) -> bool:
+    """Such runs have tables of their own, apart from the task's."""
+    return bool({"ensemble", "rescoring"} & set(run.details))
 
 
 @dataclass
@@ -31,7 +43,11 @@ class Table:
     tallies: dict[str, Runs] = field(default_factory=dict)
     details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # one for each run
     notes: dict[str, None] = field(default_factory=dict)  # an ordered set
-    _gains: dict[tuple[str, str], Gain | None] = field(default_factory=dict)
+    seeded: set[str] = field(default_factory=set)  # systems that have noise of training
+    outside: dict[str, None] = field(default_factory=dict)  # other tools' predictions
+    confidence: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # bins for each run
+    book: Book = field(default_factory=Book)
+    _gains: dict[tuple[str, str], Estimate | None] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -46,6 +62,16 @@ class Table:
         return [system for system in self.values if system not in UNTRAINED]
 
     @property
+    def own(self) -> list[str]:
+        return [system for system in self.trained if system not in self.outside]
+
+    @property
+    def simple(self) -> str | None:
+        """The best on dev of the baselines that learn, such as `tfidf`."""
+        found = [system for system in self.own if system in _SIMPLE]
+        return self.best(found) if found else None
+
+    @property
     def baseline(self) -> str | None:
         wanted = [self.chosen_baseline] if self.chosen_baseline else ["random", *UNTRAINED]
         if wanted[0] == "random" and self.trained == ["random"]:
@@ -53,10 +79,10 @@ class Table:
         return next((system for system in wanted if system in self.values), None)
 
     def best(self, systems: list[str]) -> str:
-        """On dev, where there is one. Of equals, the last."""
+        """On dev, and never on test. Of equals, or without dev, the last."""
         dev = ("dev", self.metric)
-        column = dev if all(dev in self.values[system] for system in systems) else self.lead
-        return max(reversed(systems), key=lambda system: self.mean(system, column))
+        scored = [system for system in reversed(systems) if dev in self.values[system]]
+        return max(scored, key=lambda system: self.mean(system, dev), default=systems[-1])
 
     def mean(self, system: str, column: Column) -> float:
         return fmean(self.values[system][column])
@@ -72,10 +98,22 @@ class Table:
             return None
         return self.mean(system, self.lead) - self.mean(str(self.baseline), self.lead)
 
-    def interval(self, system: str, over: str) -> Gain | None:
+    def side(self, system: str) -> Side:
+        return Side(self.tallies.get(system, {}), system in self.seeded)
+
+    def estimate(self, system: str) -> Estimate:
+        """Of its leading test score."""
+        return mean_score(self.metric, self.side(system), max(1, len(self.seeded)))
+
+    def interval(self, system: str, over: str) -> Estimate | None:
+        """Any row may be picked, so every gain allows for all the others that are trained."""
         if (system, over) not in self._gains:
-            runs = (self.tallies.get(name, {}) for name in (system, over))
-            self._gains[system, over] = paired_gain(self.metric, *runs)
+            candidates = max(1, len(self.seeded - {over}))
+            gain = paired_gain(self.metric, self.side(system), self.side(over), candidates)
+            self._gains[system, over] = gain
+            about = {"task": self.task, "dataset": self.dataset, "metric": self.metric}
+            if gain:
+                self.book.note(gain, **about, fraction=self.fraction, system=system, over=over)
         return self._gains[system, over]
 
 
@@ -83,26 +121,34 @@ def summarize(
     runs: list[tuple[Results, dict[str, Tallies]]],
     metrics: dict[str, str],
     baselines: Mapping[str, str],
+    book: Book,
 ) -> list[Table]:
     """``metrics`` gives each supervised task its leading metric. Those tasks come first."""
     tables: dict[tuple[str, str, float], Table] = {}
     for run, tallies in runs:
         details = {(one["fold"], one["fraction"]): one for one in run.details.get("runs", [])}
+        saved = {(one["fold"], one["system"]): one for one in run.details.get("saved", [])}
         for score in run.scores:
             task, system = score.task, score.system
             fraction = score.fraction if task in metrics else 1
             metric, baseline = metrics.get(task, score.metric), baselines.get(task, "")
-            new = Table(task, score.dataset, score.labels, metric, fraction, baseline)
+            new = Table(task, score.dataset, score.labels, metric, fraction, baseline, book=book)
             table = tables.setdefault((task, score.dataset, fraction), new)
             columns = table.values.setdefault(system, {})
             columns.setdefault((score.split, score.metric), []).append(score.value)
             table.notes |= dict.fromkeys(run.notes)
+            if score.seed is not None or combines(run) or system.startswith("mlp_"):
+                table.seeded.add(system)
+            if run.details.get("outside"):
+                table.outside[system] = None
             if (score.split, score.metric) == table.lead:
                 if (name := run_name(system, fraction, score.fold)) in tallies:
                     folds = table.tallies.setdefault(system, {})
                     folds.setdefault(score.fold, []).append(tallies[name])
                 if one := details.get((score.fold, fraction)):
                     table.details.setdefault(system, []).append(one)
+                if bins := (one or saved.get((score.fold, system), {})).get("confidence"):
+                    table.confidence.setdefault(system, []).append(bins)
     for table in tables.values():  # baselines first, however they were run
         first = [system for system in (*UNTRAINED, "random") if system in table.values]
         table.values = {system: table.values[system] for system in (*first, *table.values)}

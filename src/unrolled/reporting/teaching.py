@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from unrolled.data.dataset import visible_files
 from unrolled.kinds import task_kind
 from unrolled.reporting.markdown import bullets, cell, paragraph, percent, pipe_table
-from unrolled.reporting.summary import Table
+from unrolled.reporting.summary import Table, named
 from unrolled.reporting.verdicts import compared
 from unrolled.scoring.results import SPEED, Results
 from unrolled.storage import read_json
@@ -28,6 +28,11 @@ _METHOD = (
 )
 
 
+def roles_of(runs: list[Run], task: str) -> dict[str, str]:
+    ordered = sorted(runs, key=lambda run: ROLES.index(run.role))
+    return {run.system: run.role for run in ordered if run.task == task}
+
+
 def side_by_side(tables: list[Table], runs: list[Run], records: dict[str, Any]) -> list[str]:
     """``tables`` are one task's, from the most labels to the fewest."""
     tables = [table for table in reversed(tables) if table.trained]
@@ -35,7 +40,7 @@ def side_by_side(tables: list[Table], runs: list[Run], records: dict[str, Any]) 
     if not own:
         return []
     whole = tables[-1]
-    roles = {run.system: run.role for run in sorted(own, key=lambda run: ROLES.index(run.role))}
+    roles = roles_of(own, whole.task)
     header = ["system", "what it is"]
     header += [
         f"test {whole.metric}" + f", {percent(t.fraction)}" * (len(tables) > 1) for t in tables
@@ -46,7 +51,7 @@ def side_by_side(tables: list[Table], runs: list[Run], records: dict[str, Any]) 
         scores = [cell(t, system, t.lead) if system in t.values else "" for t in tables]
         spent = [s for run in alike if (s := records[run.stage].get("core_seconds", {}).get(SPEED))]
         speed = f"{float(f'{1e6 / median(spent):.2g}'):,.0f}" if spent else ""
-        rows.append([system, role, *scores, f"{_bytes(alike[0].folder) / 1e6:,.1f}", speed])
+        rows.append([named(system), role, *scores, f"{_bytes(alike[0].folder) / 1e6:,.1f}", speed])
     return [
         *(f"### {whole.task}: teacher and student", ""),
         *pipe_table([*header, "MB", "words a second"], rows, text_columns=2),
@@ -62,17 +67,17 @@ def _bytes(folder: Path) -> int:
     return published + sum(f.stat().st_size for f in files + visible_files(folder / "embedding"))
 
 
-def _verdict(table: Table, roles: dict[str, str], named: bool) -> str:
+def _verdict(table: Table, roles: dict[str, str], several: bool) -> str:
     """The best student against the best of the teachers, and of the systems that had none."""
     students, *rivals = (
-        [system for system in table.trained if roles.get(system, SCRATCH) in wanted]
+        [system for system in table.own if roles.get(system, SCRATCH) in wanted]
         for wanted in ([STUDENT], [SCRATCH, OWN], [TEACHER])
     )
     if not students:
         return ""
     best, others = table.best(students), (table.best(systems) for systems in rivals if systems)
     found = [compared(gain, other) for other in others if (gain := table.interval(best, other))]
-    opening = f"With {percent(table.fraction)} of the labels, " * named
+    opening = f"With {percent(table.fraction)} of the labels, " * several
     return f"{opening or 'In test, '}{best} is {', and '.join(found)}." if found else ""
 
 

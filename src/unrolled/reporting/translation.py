@@ -5,16 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from unrolled.reporting.book import Book
 from unrolled.reporting.canvas import colours_of, grid
 from unrolled.reporting.markdown import bullets, cell, paragraph, percent, pipe_table
-from unrolled.reporting.summary import Table, summarize
+from unrolled.reporting.summary import Table, named, summarize
 from unrolled.reporting.verdicts import interval, verdict
 from unrolled.scoring.results import Results, run_folder
 from unrolled.scoring.tallies import load_tallies
 from unrolled.scoring.translations import METRICS, TranslationScorer
 from unrolled.storage import read_jsonl
 
-_P = "p is by sacreBLEU's paired bootstrap of 1,000 resamples, on each system's first run."
+_P = (
+    "p is by sacreBLEU's paired bootstrap of 1,000 resamples, on each system's first run. "
+    "It leaves out the noise of training, so it is no verdict."
+)
 _RESCORED = {
     "first": "the list's first",
     "lm": "rescored with the language model",
@@ -25,17 +29,16 @@ _RESCORED = {
 _BINS = 5
 
 
-def combines(run: Results) -> bool:
-    """Such runs have tables of their own, apart from the task's."""
-    return bool({"ensemble", "rescoring"} & set(run.details))
-
-
 class Translations:
     def __init__(
-        self, runs: dict[Path, Results], metrics: dict[str, str], records: dict[str, Any]
+        self,
+        runs: dict[Path, Results],
+        metrics: dict[str, str],
+        records: dict[str, Any],
+        book: Book,
     ) -> None:
         self.runs = {f: run for f, run in runs.items() if run.scores[0].metric in METRICS}
-        self.metrics, self.records = metrics, records
+        self.metrics, self.records, self.book = metrics, records, book
 
     def significance(self, table: Table) -> list[str]:
         """To stand under a task's main table."""
@@ -43,7 +46,9 @@ class Translations:
             return []
         others = (system for system in table.trained if system != table.baseline)
         found = [f"{system} {self._p(table, system, table.baseline)}" for system in others]
-        return paragraph(f"p against {table.baseline}: {', '.join(found)}. {_P}" * bool(found))
+        return paragraph(
+            f"p against {named(table.baseline)}: {', '.join(found)}. {_P}" * bool(found)
+        )
 
     def ladder(self, table: Table, steps: dict[str, str]) -> list[str]:
         """Takes the place of the task's main table."""
@@ -54,7 +59,13 @@ class Translations:
             shape = table.details[system][0]["shape"] if system in table.details else {}
             before = table.details[below][0]["shape"] if below else shape
             changed = [f"{k}: {v}".lower() for k, v in shape.items() if v != before.get(k)]
-            rows.append([system, below or "", ", ".join(c for c in changed if "weights" not in c)])
+            rows.append(
+                [
+                    named(system),
+                    named(below or ""),
+                    ", ".join(c for c in changed if "weights" not in c),
+                ]
+            )
             rows[-1] += [f"{shape['weights'] / 1e6:.2f}M" if "weights" in shape else ""]
             rows[-1] += [self._seconds(table, system), *self._cells(table, system, below)]
         if bottom := [system for system in bottom if system in table.trained]:
@@ -82,8 +93,8 @@ class Translations:
         for system, colour in colours_of(systems).items():
             parts = ([tests[system][i]["predicted"] for i in rows] for rows in bins)
             scores = [s.score(table.metric, part) for s, part in zip(scorers, parts, strict=True)]
-            ax.plot(labels, scores, "o-", c=colour, label=system)
-            cells.append([system, *(f"{score:.1f}" for score in scores)])
+            ax.plot(labels, scores, "o-", c=colour, label=named(system))
+            cells.append([named(system), *(f"{score:.1f}" for score in scores)])
         ax.set(xlabel="words in the source", ylabel=" ".join(table.lead), ylim=(0, None))
         ax.set_title(table.title, fontsize="medium")
         figure.legend(frameon=False, loc="outside right center")
@@ -136,7 +147,9 @@ class Translations:
         return lines
 
     def _tables(self, runs: dict[Path, Results]) -> list[Table]:
-        return summarize([(run, load_tallies(f)) for f, run in runs.items()], self.metrics, {})
+        return summarize(
+            [(run, load_tallies(f)) for f, run in runs.items()], self.metrics, {}, self.book
+        )
 
     def _cells(self, table: Table, system: str, over: str | None) -> list[str]:
         columns = [("dev", table.metric), *(("test", metric) for metric in METRICS)]

@@ -1,38 +1,47 @@
 """One sentence that says whether a table's gain is real."""
 
-from unrolled.reporting.summary import Table
-from unrolled.scoring.bootstrap import Gain
+from unrolled.reporting.summary import Table, named
+from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate
+
+OUTCOMES = {
+    GAIN: "is a real gain",
+    UNSURE: "could be chance",
+    LOSS: "is a real loss",
+    TOO_FEW: "rests on too few runs to tell",
+}
 
 
-def interval(gain: Gain) -> str:
-    return f"{gain.value:+.1f} [{gain.low:+.1f}, {gain.high:+.1f}]"
+def interval(gain: Estimate) -> str:
+    """With too few runs there is none, since it would leave out the noise of training."""
+    ends = TOO_FEW if gain.outcome == TOO_FEW else f"{gain.low:+.1f}, {gain.high:+.1f}"
+    return f"{gain.value:+.1f} [{ends}]"
 
 
-def outcome(gain: Gain, lower_is_better: bool = False) -> str:
-    if gain.low <= 0 <= gain.high:
-        return "could be chance"
-    return "is a real gain" if (gain.low > 0) != lower_is_better else "is a real loss"
-
-
-def compared(gain: Gain, over: str, lower_is_better: bool = False) -> str:
-    return f"{interval(gain)} against {over}, which {outcome(gain, lower_is_better)}"
+def compared(gain: Estimate, over: str, lower_is_better: bool = False) -> str:
+    shown = gain._replace(value=-gain.value) if lower_is_better else gain
+    figure = f"{shown.value:+.1f}" if gain.outcome == TOO_FEW else interval(shown)
+    return f"{figure} against {named(over)}, which {OUTCOMES[gain.outcome]}"
 
 
 def verdict(table: Table, among: list[str] | None = None, over: str | None = None) -> str:
     """On the best of the systems. Empty if there is nothing to compare."""
     baseline = over or table.baseline
-    others = [system for system in among or table.trained if system != baseline]
+    others = [system for system in among or table.own if system != baseline]
     if baseline is None or not others:
         return ""
-    best = table.best(others)
+    best, rivals = table.best(others), [baseline]
     # Besides the baseline, the best has to beat vectors that know no context: a probe's are layer0.
-    static = [s for s in others if s == "layer0" or table.pretrained.get(s) is False]
-    rivals = dict.fromkeys([baseline, *({table.best(static)} - {best} if static else ())])
-    found = [compared(gain, rival) for rival in rivals if (gain := table.interval(best, rival))]
-    if not found:
-        return ""
-    single = any(
-        len(table.values[s][table.lead]) == 1 for s in (best, *rivals) if s in table.details
-    )
-    caveat = "; with one run, the noise of training is not counted" * single
-    return f"In test {table.metric}, {best} is {', and '.join(found)}{caveat}."
+    if static := [s for s in others if s == "layer0" or table.pretrained.get(s) is False]:
+        rivals.append(table.best(static))
+    if not among:
+        networks = [system for system in others if system in table.details]
+        rivals += [table.best(networks)] if networks else []
+        rivals += filter(None, [table.simple, *table.outside])
+    gains = {rival: table.interval(best, rival) for rival in rivals if rival != best}
+    found = [compared(gain, rival) for rival, gain in gains.items() if gain]
+    listed = "; ".join([*found[:-1], "and " * (len(found) > 1) + found[-1]]) if found else ""
+    return listed and f"In test {table.metric}, {subject(best)} is {listed}."
+
+
+def subject(system: str) -> str:
+    return "the network with no pretraining" if system == "random" else system

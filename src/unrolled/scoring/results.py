@@ -9,6 +9,7 @@ from unrolled.job import CurvePoint
 from unrolled.storage import read_json, write_json
 
 SPEED = "predicting a million words"  # among the core seconds of a stage's record
+_COVERAGE = 10  # percent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,12 @@ class Results:
             curve = [{key: float(value) for key, value in row.items()} for row in rows]
         scores = [Score(**score) for score in content["scores"]]
         return cls(scores, content["notes"], curve, content.get("details", {}))
+
+
+def meaningful(scores: list[Score]) -> list[Score]:
+    """Of English questions that word vectors know too few words of, only the coverage is left."""
+    few = {s.dataset for s in scores if s.metric == "coverage" and s.value < _COVERAGE}
+    return [score for score in scores if score.dataset not in few or score.metric == "coverage"]
 
 
 def run_key(fraction: float, fold: int | None) -> str:

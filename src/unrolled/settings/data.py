@@ -105,3 +105,5 @@ class TableData(TaskSource):
     """New names for labels. `null` drops the examples that have one."""
     per_class: PositiveInt | None = None
     """Train on this many of each class. Dev shrinks in proportion, and the rest is raw text."""
+    stratify: bool = False
+    """Hold out each class in proportion, and keep pairs that share a premise on one side."""

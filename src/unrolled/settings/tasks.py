@@ -12,6 +12,8 @@ from unrolled.settings.training import Training
 
 Part = Literal["model", "training", "decoding"]
 Change = dict[Part, dict[str, Any]]
+# Keys of `data` that say nothing about how other files for a model should be read.
+_OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding", "per_class", "stratify"}
 
 
 class Task(Settings):
@@ -40,10 +42,20 @@ class Task(Settings):
                 changes[-1].setdefault(part, {})[key] = value
         return changes
 
+    def saved(self) -> dict[str, Any]:
+        """As a model's folder has them."""
+        data = self.data.model_dump(mode="json", exclude_defaults=True, exclude=_OF_FILES)
+        return self.model_dump(mode="json", exclude={"data", "sweep"}) | {"data": data}
+
     def changed(self, change: dict[Any, Any]) -> Self:
         """Settings merge key by key. A sweep, a list or a table of filters is replaced whole."""
         old = self.model_dump(exclude_unset=True, exclude={"sweep"} & set(change))
         return self.model_validate(_merged(old, change))
+
+
+class Calibrated(Task):
+    calibrate: bool = later(False)
+    """Fit the model's confidences on dev, and show in the report how well they hold on test."""
 
 
 def _merged(old: Any, new: Any) -> Any:

@@ -10,7 +10,7 @@ Cell = Literal["lstm", "gru", "elman_sigmoid", "elman_tanh", "elman_relu", "irnn
 
 
 class Compute(Settings):
-    incidental = ("device", "threads", "checkpoint_seconds", "cache_gigabytes")
+    incidental = ("device", "threads", "checkpoint_seconds", "cache_gigabytes", "tracking")
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` takes a CUDA GPU if there is one."""
@@ -22,6 +22,8 @@ class Compute(Settings):
     """The most work that a kill can cost."""
     cache_gigabytes: NonNegativeFloat = 20
     """The bound on frozen layers in `results/.cache`. Those read longest ago go first."""
+    tracking: Literal["live", "afterwards"] = "live"
+    """`afterwards` leaves the MLflow runs of tasks to `register`, which spares each job seconds."""
 
 
 class Training(Settings):

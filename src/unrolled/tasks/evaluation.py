@@ -27,14 +27,14 @@ class Scoresheet:
     def add(
         self, data: TaskData, system: str, predictions: dict[str, list[Any]], fraction: float = 1
     ) -> None:
-        """``predictions`` are for dev and test."""
+        """``predictions`` are for test, and for dev if the system has any."""
         about, first = data.about, not self.tallies
         run = {"task": self.task, "dataset": about["dataset"], "system": system, "seed": self.seed}
         run |= {"fraction": fraction, "fold": about["fold"]}
         run["labels"] = "model-labelled" if about["labelled_by_model"] else ""
         folder = self.folder if first else run_folder(self.folder, system, fraction, about["fold"])
         folder.mkdir(parents=True, exist_ok=True)
-        for split in SCORED:
+        for split in filter(predictions.__contains__, SCORED):
             examples, predicted = data.examples(split), predictions[split]
             rows = (vars(e) | {"predicted": p} for e, p in zip(examples, predicted, strict=True))
             write_jsonl(folder / f"{split}.jsonl", rows)

@@ -14,7 +14,7 @@ from unrolled.data.detect import Head
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits, check_labels, folds_of, read_splits
 from unrolled.data.tokenizer import Token
-from unrolled.settings.tasks import Task
+from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
 from unrolled.tasks.metric import Metric
 from unrolled.tasks.raw_text import Found, Record, Request, quoted_spans, words_in
@@ -56,6 +56,11 @@ class TaskKind:
         return self.settings.model_fields["data"].annotation
 
     @property
+    def gives_labels(self) -> bool:
+        """To a text, its words or its spans, each with a confidence."""
+        return issubclass(self.settings, Calibrated)
+
+    @property
     def baseline_systems(self) -> tuple[str, ...]:
         return (self.baseline.system,)
 
@@ -90,7 +95,7 @@ class TaskKind:
 
     def folds(self, dataset: Dataset[Any], notes: Counter[str]) -> dict[int | None, Splits]:
         """Each with all three splits. Without cross-validation, the only one is called None."""
-        return folds_of(self.read_splits(dataset, notes), dataset.settings.folds, notes)
+        return folds_of(self.read_splits(dataset, notes), dataset, notes)
 
     def prepare(
         self, dataset: Dataset[Any], splits: Splits, notes: Counter[str], folder: Path
@@ -109,6 +114,10 @@ class TaskKind:
     def analysis(self, train: list[Any], test: list[Any], found: list[Any], metric: str) -> Record:
         """What the report is told about a run's errors."""
         return {}
+
+    def marks(self, example: Any, predicted: Any) -> tuple[list[WordSpan], list[WordSpan]]:
+        """Of a kind that `gives_labels`: the gold and the predicted ones, each with its place."""
+        return [WordSpan(0, 0, example.label)], [WordSpan(0, 0, predicted)]
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         """The examples in a raw record, by the model's ``data`` settings. ``name`` sets its text
@@ -136,6 +145,10 @@ class MarkingKind(TaskKind):
 
     def spans_of(self, predicted: list[Any]) -> list[WordSpan]:
         return predicted
+
+    def marks(self, example: Any, predicted: Any) -> tuple[list[WordSpan], list[WordSpan]]:
+        gold = self.spans_of(getattr(example, "spans", example.labels))
+        return gold, [WordSpan(*span) for span in self.spans_of(predicted)]
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text = record["text"]

@@ -18,15 +18,14 @@ from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import InputError
 from unrolled.kinds import imported, task_kind
 from unrolled.model_folder import read_description, read_weights, save_model
+from unrolled.scoring.confidence import Calibration
 from unrolled.settings.tasks import Task
-from unrolled.tasks.raw_text import Record, Request
+from unrolled.tasks.raw_text import Record, Request, abstaining
 
 Example = TypeVar("Example", bound=examples.Example)
 Prediction = TypeVar("Prediction")
 _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
 _NEAR = 20_000  # words that are batched together where a document's layers have to be held
-# Keys of `data` that say nothing about how other files for the model should be read.
-_OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding", "per_class"}
 
 
 class TaskNetwork(nn.Module, Generic[Example, Prediction]):
@@ -36,6 +35,7 @@ class TaskNetwork(nn.Module, Generic[Example, Prediction]):
         super().__init__()
         self.task = settings
         self.embedding = embedding
+        self.calibration = Calibration()
 
     @classmethod
     def create(cls, settings: Any, embedding: Embedder, data: TaskData, train: list[Any]) -> Self:
@@ -119,9 +119,12 @@ class TaskNetwork(nn.Module, Generic[Example, Prediction]):
             )
         return kind.request(record, self.task.data, name)
 
-    def respond(self, requests: list[Request]) -> list[Record]:
-        found = iter(self.predict_with_confidence([one for own, _ in requests for one in own]))
-        return [show(list(islice(found, len(own)))) for own, show in requests]
+    def respond(self, requests: list[Request], threshold: float = 0) -> list[Record]:
+        """It abstains where its confidence is below ``threshold``."""
+        raw = self.predict_with_confidence([one for own, _ in requests for one in own])
+        found = ((predicted, self.calibration(chance)) for predicted, chance in raw)
+        records = [show(list(islice(found, len(own)))) for own, show in requests]
+        return [abstaining(record, threshold) for record in records] if threshold else records
 
     def confident_batch(self, batch: list[Example]) -> list[tuple[Any, Any]]:
         """Each prediction with its probability, or with None if the model gives none."""
@@ -135,29 +138,34 @@ class TaskNetwork(nn.Module, Generic[Example, Prediction]):
         return {k: v for k, v in self.state_dict().items() if _PRETRAINED not in k}
 
     def save(self, folder: Path) -> None:
-        settings = self.task.model_dump(mode="json", exclude={"data", "sweep"})
-        settings["data"] = self.task.data.model_dump(
-            mode="json", exclude_defaults=True, exclude=_OF_FILES
-        )
-        save_model(folder, {"kind": self.task.kind, "settings": settings}, self.own_weights())
+        description = {"kind": self.task.kind, "settings": self.task.saved()}
+        if self.calibration != Calibration():
+            description["calibration"] = self.calibration._asdict()
+        save_model(folder, description, self.own_weights())
         self.embedding.save(folder / "embedding")
         self.write_parts(folder)
 
     @classmethod
     def load(cls, folder: Path, embedding_folder: Path | None = None) -> Self:
-        saved = read_description(folder)
-        try:
-            settings = task_kind(saved["kind"]).settings.model_validate(saved["settings"])
-        except ValidationError as error:
-            problem = "has settings that this release does not know. Upgrade unrolled."
-            raise InputError(folder / "model.json", None, problem) from error
+        settings, calibration = read_settings(folder)
         embedding = load_embedding(
             embedding_folder or folder / "embedding", settings.model.unfreeze
         )
         model = cls.read_parts(settings, embedding, folder)
         pretrained = {k: v for k, v in model.state_dict().items() if _PRETRAINED in k}
         model.load_state_dict(read_weights(folder) | pretrained)
+        model.calibration = calibration
         return model.eval()
+
+
+def read_settings(folder: Path) -> tuple[Any, Calibration]:
+    saved = read_description(folder)
+    try:
+        settings = task_kind(saved["kind"]).settings.model_validate(saved["settings"])
+    except ValidationError as error:
+        problem = "has settings that this release does not know. Upgrade unrolled."
+        raise InputError(folder / "model.json", None, problem) from error
+    return settings, Calibration(**saved.get("calibration", {}))
 
 
 def network_of(kind: str) -> type[TaskNetwork[Any, Any]]:

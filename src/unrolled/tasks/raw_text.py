@@ -18,6 +18,14 @@ def with_label(label: str, chance: float) -> Record:
     return {"label": label, "confidence": round(chance, 4)}
 
 
+def abstaining(record: Record, threshold: float) -> Record:
+    """A doubtful text gets no label, and doubtful spans and words are left out."""
+    if record.get("confidence", 1) < threshold and "label" in record:
+        return record | {"label": None}
+    marks = (key for key in ("spans", "words") if key in record)
+    return record | {k: [m for m in record[k] if m["confidence"] >= threshold] for k in marks}
+
+
 def quoted(text: str, start: int, end: int) -> Record:
     return {"text": text[start:end], "start": start, "end": end}
 

@@ -8,14 +8,29 @@ from typing import Any
 from pydantic import ValidationError
 
 from unrolled.declaration import GRID, Entry, Feature, StageKind
-from unrolled.settings.base import Name
+from unrolled.kinds import task_kind
+from unrolled.settings.base import Name, Settings
+from unrolled.settings.data import Patterns
 from unrolled.settings.loading import Problem, Where, check_name, explain
 from unrolled.settings.study import Study
 from unrolled.settings.tasks import Task
 from unrolled.tasks.classification.spec import Averaged
 
 
+class Predictions(Settings):
+    task: Name
+    """A task of tagging, labelling, classification or entailment."""
+    source: Name
+    """A name under `files`."""
+    files: Patterns = ["**/*"]
+    """File names or globs inside the source. Together they cover every test example."""
+    data: dict[str, Any] = {}
+    """Keys of the task's `data` by which they are read, such as `label_column` or `relabel`."""
+
+
 class TaskSections(Study):
+    predictions: dict[Name, Predictions] = {}
+    """What other tools predict for a task's test examples. Each is a row of its table."""
     averaged: dict[Name, Averaged] = {}
     """Baselines for classification: an MLP on the mean of the words' vectors."""
 
@@ -43,8 +58,10 @@ def _finetuning(
     )
 
 
-def _asked(task: Task) -> dict[str, bool]:
-    return {"tfidf": True} if getattr(task, "tfidf", False) else {}
+def _asked(task: Task) -> dict[str, Task]:
+    """Only the keys that the baseline reads, so that a change to the network leaves it alone."""
+    keys = task.model_dump(include={"kind", "data", "metric", "calibrate"}, exclude_unset=True)
+    return {"tfidf": type(task)(**keys)} if getattr(task, "tfidf", False) else {}
 
 
 def run_arguments(at: Entry[Any]) -> dict[str, Any]:
@@ -79,6 +96,7 @@ def _references(study: TaskSections) -> Iterator[Problem]:
         yield from check_name((*at, "embedding"), variant.embedding, study.embeddings)
         if variant.task in study.tasks:
             yield from _bad_trials((*at, "change"), study.tasks[variant.task], variant.change)
+    yield from _bad_predictions(study)
     for name, averaged in study.averaged.items():
         where = ("averaged", name, "task")
         yield from check_name(where, averaged.task, study.tasks_of("classification"))
@@ -86,6 +104,26 @@ def _references(study: TaskSections) -> Iterator[Problem]:
         yield from check_name(where, averaged.embedding, study.embeddings[1:])
         if list(study.averaged.values()).count(averaged) > 1:
             yield ("averaged", name), "another has its task and embedding. Remove one."
+
+
+def _bad_predictions(study: TaskSections) -> Iterator[Problem]:
+    tasks = [name for name, task in study.tasks.items() if task_kind(task.kind).gives_labels]
+    for name, given in study.predictions.items():
+        where = ("predictions", name)
+        yield from check_name((*where, "source"), given.source, list(study.files))
+        if given.task in study.tasks and given.task not in tasks:
+            problem = "is not tagging, labelling, classification or entailment. Name such a task."
+            yield (*where, "task"), problem
+        yield from check_name((*where, "task"), given.task, study.tasks)
+        if name in ("tfidf", *study.systems(given.task)):
+            yield where, "a system has that name already. Choose another."
+
+
+def _predictions_arguments(at: Entry[TaskSections]) -> dict[str, Any]:
+    given, task = at.item, at.study.tasks[at.item.task]
+    splitting = task.data.model_dump(include={"language", "tokenizing"}, exclude_defaults=True)
+    about = {"task": given.task, "system": at.name, "metric": task.metric}
+    return about | {"source": given.source, "files": given.files, "options": splitting | given.data}
 
 
 def _bad_trials(where: Where, task: Task, change: dict[Any, Any]) -> Iterator[Problem]:
@@ -152,6 +190,19 @@ FEATURE = Feature(
                 "metric": at.study.tasks[at.item.task].metric,
             },
             compute="device",
+        ),
+        StageKind(
+            name="score_predictions",
+            summary="Score another tool's predictions.",
+            function="tasks.outside:score_predictions",
+            section="predictions",
+            keys=("predictions.{name}", "tasks.{item.task}"),
+            inputs={
+                "data_folder": "data/prepared/{study}/tasks/{item.task}",
+                "raw": "data/raw/{study}/{item.source}",
+            },
+            output="results/{study}/predictions/{name}",
+            arguments=_predictions_arguments,
         ),
         _finetuning(
             "finetune",

@@ -21,6 +21,7 @@ from unrolled.kinds import task_kind
 from unrolled.nn.scalar_mix import ScalarMix
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
+from unrolled.tasks.calibrating import fit_calibration, reliability
 from unrolled.tasks.metric import metric_of
 from unrolled.tasks.model import TaskNetwork, network_of
 from unrolled.tasks.objective import Supervised
@@ -82,14 +83,22 @@ class Trainer:
             predictions["dev"] = kept.model.predict(self.examples["dev"])
         for point in kept.curve if logged and not live else ():
             self.job.log(point)
-        epochs = kept.epochs()
+        epochs, calibration = kept.epochs(), None
+        if getattr(settings, "calibrate", False):
+            found = kept.model.predict_with_confidence(dev)
+            calibration = fit_calibration(settings.kind, dev, found)
         if settings.refit:
             labelled = labelled + some_dev
             again = kept.model.task.changed({"training": {"epochs": epochs, "patience": None}})
             kept = kept._replace(model=self._fit(f"{name}-refit", again, labelled, [], False).model)
-        predictions["test"] = kept.model.predict(test)
 
         details = {"examples": len(labelled), "epochs": epochs, "shape": kept.model.shape()}
+        if calibration:
+            kept.model.calibration, found = calibration, kept.model.predict_with_confidence(test)
+            predictions["test"] = [predicted for predicted, _ in found]
+            details |= reliability(settings.kind, test, found, calibration)
+        else:
+            predictions["test"] = kept.model.predict(test)
         mixes = (part for part in kept.model.modules() if isinstance(part, ScalarMix))
         details["mixes"] = [mix.scalars.softmax(0).tolist() for mix in mixes]
         if settings.shrink_dev:

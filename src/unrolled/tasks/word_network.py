@@ -100,11 +100,6 @@ class WordNetwork(TaskNetwork[Example, Prediction]):
         wanted = torch.tensor([ids.get(label, -1) for label in labels], device=self.device)
         return F.cross_entropy(scores, wanted, ignore_index=-1, reduction="sum") / len(labels)
 
-    def likeliest(self, scores: Tensor) -> list[tuple[str, float]]:
-        """Each row's label with its probability."""
-        chances, ids = scores.softmax(-1).max(-1)
-        return [(self.labels[i], p) for i, p in zip(ids.tolist(), chances.tolist(), strict=True)]
-
 
 def _met(train: list[Any], min_count: int) -> tuple[list[str], list[str]]:
     """The words and the labels of the examples."""

@@ -44,6 +44,7 @@ def score_averaged(
                 for a in (0.1, 1)
                 for n in (10, 30, 100)
             )
-            found = best_on_dev(models, x, examples["train"], examples["dev"], metric)
+            best = best_on_dev(models, x, examples["train"], examples["dev"], metric)
+            found = {split: best.predict(x[split]).tolist() for split in ("dev", "test")}
             sheet.add(data, f"mlp_{embedding_folder.name}", found)
     sheet.save()

@@ -10,7 +10,7 @@ from unrolled.tasks.classification.metric import ClassMetric
 
 
 def bag_of_words(
-    train: list[Classified], scored: Splits, metric: str, tfidf: bool = False
+    train: list[Classified], scored: Splits, metric: str
 ) -> Iterator[tuple[str, Splits]]:
     """Three systems, on which lower-cased words and pairs of words a text has."""
     # Importing these takes a second, which the other tasks' baselines should not pay.
@@ -20,7 +20,7 @@ def bag_of_words(
 
     if len({text.label for text in train}) < 2:
         return
-    counter = CountVectorizer(analyzer=_terms, binary=True).fit(train)
+    counter = CountVectorizer(analyzer=terms, binary=True).fit(train)
     x = {split: counter.transform(texts) for split, texts in {"train": train, **scored}.items()}
     tried = {
         "naive_bayes": [MultinomialNB(alpha=alpha) for alpha in (0.1, 0.3, 1, 3)],
@@ -28,39 +28,19 @@ def bag_of_words(
         "logistic": [LogisticRegression(C=c, max_iter=1000) for c in (0.03, 0.1, 0.3, 1, 3)],
     }
     for system, models in tried.items():
-        yield system, best_on_dev(models, x, train, scored["dev"], metric)
-    if tfidf:
-        yield "tfidf", _tfidf(train, scored, metric)
-
-
-def _tfidf(train: list[Classified], scored: Splits, metric: str) -> Splits:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_union
-
-    letters = TfidfVectorizer(
-        analyzer="char_wb", ngram_range=(2, 5), preprocessor=_lower, sublinear_tf=True
-    )
-    both = make_union(letters, TfidfVectorizer(analyzer=_terms, sublinear_tf=True)).fit(train)
-    x = {split: both.transform(texts) for split, texts in {"train": train, **scored}.items()}
-    models = (LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1))
-    return best_on_dev(models, x, train, scored["dev"], metric)
+        best = best_on_dev(models, x, train, scored["dev"], metric)
+        yield system, {split: best.predict(x[split]).tolist() for split in scored}
 
 
 def best_on_dev(
     models: Iterable[Any], x: dict[str, Any], train: list[Any], dev: list[Any], metric: str
-) -> Splits:
-    """Fit each model, and give the best one's predictions for dev and test."""
+) -> Any:
+    """Fit each model, and give the best."""
     fitted = (model.fit(x["train"], [text.label for text in train]) for model in models)
     scorer = ClassMetric(dev, metric)
-    best = max(fitted, key=lambda model: scorer.score(model.predict(x["dev"]).tolist()))
-    return {split: best.predict(x[split]).tolist() for split in ("dev", "test")}
+    return max(fitted, key=lambda model: scorer.score(model.predict(x["dev"]).tolist()))
 
 
-def _lower(text: Classified) -> str:
-    return text.text.lower()
-
-
-def _terms(text: Classified) -> list[str]:
+def terms(text: Classified) -> list[str]:
     words = [word.lower() for word in text.words]
     return [*words, *map(" ".join, pairwise(words))]

@@ -1,15 +1,21 @@
 """Text classification by a recurrent acceptor."""
 
+from pathlib import Path
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from unrolled.nn.pooling import span_max, span_mean, whole
+from unrolled.tasks.choosing import Choosing
 from unrolled.tasks.classification.example import Classified
+from unrolled.tasks.classification.tfidf import is_tfidf
+from unrolled.tasks.classification.tfidf_model import TfidfNetwork
 from unrolled.tasks.teachable import Teachable
 from unrolled.tasks.word_network import recurrent
 
 
-class ClassifierNetwork(Teachable[Classified, str]):
+class ClassifierNetwork(Teachable[Classified, str], Choosing[Classified]):
     """A labelled phrase pools its own part of its text's outputs, so it costs no second pass."""
 
     def build(self) -> None:
@@ -55,8 +61,8 @@ class ClassifierNetwork(Teachable[Classified, str]):
         loss = self.label_loss(scores[: len(batch)], [text.label for text in batch])
         return loss + weight * self.label_loss(scores[len(batch) :], inner) if inner else loss
 
-    def predict_batch(self, batch: list[Classified], quick: bool) -> list[str]:
-        return [self.labels[index] for index in self(batch).argmax(1).tolist()]
-
-    def confident_batch(self, batch: list[Classified]) -> list[tuple[str, float]]:
-        return self.likeliest(self(batch))
+    @classmethod
+    def load(cls, folder: Path, embedding_folder: Path | None = None) -> Any:
+        if is_tfidf(folder):
+            return TfidfNetwork.load(folder)
+        return super().load(folder, embedding_folder)

@@ -16,7 +16,7 @@ from unrolled.data.tokenizer import unit_of, words
 from unrolled.settings.base import Name, Settings, later
 from unrolled.settings.data import TableData
 from unrolled.settings.models import WordNetworkModel
-from unrolled.settings.tasks import Task
+from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.classification.bag_of_words import bag_of_words
 from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.classification.metric import ClassMetric
@@ -50,14 +50,14 @@ class ClassifierModel(WordNetworkModel):
         return self
 
 
-class Classification(Task):
+class Classification(Calibrated):
     kind: Literal["classification"]
     data: ClassifiedData
     metric: Literal["accuracy", "macro_f1"] = "accuracy"
     """Chooses the best weights and leads the table."""
     model: ClassifierModel = ClassifierModel()
     tfidf: bool = later(False)
-    """Add the baseline `tfidf`: logistic regression on TF-IDF of words and of their n-grams."""
+    """Add the baseline `tfidf`: logistic regression on words and n-grams, which can be `best/`."""
 
 
 class MajorityClass:
@@ -122,10 +122,10 @@ class ClassificationKind(TaskKind):
         return read_classified(path, dataset.settings, notes)
 
     def baselines(
-        self, train: list[Any], scored: Splits, metric: str, tfidf: bool = False
+        self, train: list[Any], scored: Splits, metric: str
     ) -> Iterator[tuple[str, Splits]]:
         yield from super().baselines(train, scored, metric)
-        yield from bag_of_words(train, scored, metric, tfidf)
+        yield from bag_of_words(train, scored, metric)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text = Classified(words(record["text"], unit_of(data.language)))

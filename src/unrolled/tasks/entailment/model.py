@@ -6,12 +6,13 @@ from torch import Tensor, nn
 from unrolled.nn.attention import over_real
 from unrolled.nn.pooling import span_max, span_mean, whole
 from unrolled.nn.recurrent import real_steps
+from unrolled.tasks.choosing import Choosing
 from unrolled.tasks.entailment.spec import Inference
 from unrolled.tasks.matching import FEATURES, matches
 from unrolled.tasks.word_network import WordNetwork, recurrent
 
 
-class ESIM(WordNetwork[Inference, str]):
+class ESIM(WordNetwork[Inference, str], Choosing[Inference]):
     def build(self) -> None:
         hidden = self.settings.hidden
         self.matched = nn.Linear(FEATURES, self.width)
@@ -44,9 +45,3 @@ class ESIM(WordNetwork[Inference, str]):
 
     def loss(self, batch: list[Inference]) -> Tensor:
         return self.label_loss(self(batch), [pair.label for pair in batch])
-
-    def predict_batch(self, batch: list[Inference], quick: bool) -> list[str]:
-        return [self.labels[index] for index in self(batch).argmax(1).tolist()]
-
-    def confident_batch(self, batch: list[Inference]) -> list[tuple[str, float]]:
-        return self.likeliest(self(batch))

@@ -12,7 +12,7 @@ from unrolled.data.readers.classes import named_cells, relabelled
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.settings.data import TableData
 from unrolled.settings.models import WordNetworkModel
-from unrolled.settings.tasks import Task
+from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.classification.metric import ClassMetric
 from unrolled.tasks.classification.spec import MajorityClass
 from unrolled.tasks.comparison import Line, compared_answers
@@ -53,7 +53,7 @@ class EntailmentModel(WordNetworkModel):
     projection: PositiveInt | None = 128
 
 
-class Entailment(Task):
+class Entailment(Calibrated):
     kind: Literal["entailment"]
     data: InferenceData
     metric: Literal["accuracy", "macro_f1"] = "accuracy"

@@ -22,6 +22,6 @@ class LabellerNetwork(Transducer[Labelled, str]):
         return [[self.tags[index] for index in row[:length]] for row, length in rows]
 
     def confident_batch(self, batch: list[Labelled]) -> list[tuple[list[str], list[float]]]:
-        rows = zip(self(batch)[0], batch, strict=True)
-        found = (self.likeliest(scores[: len(example.words)]) for scores, example in rows)
-        return [([label for label, _ in own], [chance for _, chance in own]) for own in found]
+        chances, ids = (part.tolist() for part in self(batch)[0].softmax(2).max(2))
+        rows = zip(ids, chances, (len(example.words) for example in batch), strict=True)
+        return [([self.tags[i] for i in own[:length]], p[:length]) for own, p, length in rows]

@@ -13,7 +13,7 @@ from unrolled.data.readers.spans import read_word_labels
 from unrolled.data.tags import WordSpan
 from unrolled.settings.data import ColumnData
 from unrolled.settings.models import LabellerModel
-from unrolled.settings.tasks import Task
+from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_spans
 from unrolled.tasks.kind import MarkingKind
 from unrolled.tasks.metric import Metric
@@ -27,7 +27,7 @@ class LabelledData(ColumnData):
     """For `conllu`: the universal tags, or the language's own."""
 
 
-class Labelling(Task):
+class Labelling(Calibrated):
     kind: Literal["labelling"]
     data: LabelledData
     metric: Literal["accuracy"] = "accuracy"

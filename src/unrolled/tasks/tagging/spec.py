@@ -20,7 +20,7 @@ from unrolled.errors import UserError
 from unrolled.scoring.spans import exact_scores, overlap_scores, span_counts
 from unrolled.settings.data import MarkedData
 from unrolled.settings.models import LabellerModel
-from unrolled.settings.tasks import Task
+from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_spans
 from unrolled.tasks.kind import MarkingKind
 from unrolled.tasks.metric import Metric
@@ -60,7 +60,7 @@ class TaggerModel(LabellerModel):
         return self
 
 
-class Tagging(Task):
+class Tagging(Calibrated):
     kind: Literal["tagging"]
     data: TaggedData
     metric: Literal["f1", "proportional_f1", "binary_f1"] = "f1"

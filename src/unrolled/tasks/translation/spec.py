@@ -73,7 +73,7 @@ class TranslationKind(TaskKind):
     ) -> dict[int | None, Splits]:
         splits = self.read_splits(dataset, notes)
         drop_repeats(dataset, splits, notes)
-        return folds_of(splits, dataset.settings.folds, notes)
+        return folds_of(splits, dataset, notes)
 
     def prepare(
         self, dataset: Dataset[ParallelData], splits: Splits, notes: Counter[str], folder: Path

@@ -1,0 +1,50 @@
+"""Which split each of a user's examples went to, so that it stays there as the data grows."""
+
+import hashlib
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, Self
+
+from unrolled.storage import read_json, write_json
+
+_SIDES = ("train", "dev", "test")
+
+
+class Sides:
+    """An example is known by a digest of its text, so its labels can be corrected.
+
+    A text that went to several sides, with its documents, is known by those too.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[str, str] = {}
+        self.is_used = False  # whether a split has been drawn with it
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        sides, saved = cls(), read_json(path)
+        sides._known = {key: side for side in _SIDES for key in saved.get(side, [])}
+        return sides
+
+    def save(self, path: Path) -> None:
+        known = sorted(self._known.items())
+        write_json(path, {side: [key for key, own in known if own == side] for side in _SIDES})
+
+    def of(self, example: Any) -> str | None:
+        return self._known.get(_key(example, True)) or self._known.get(_key(example, False))
+
+    def note(self, splits: dict[str, list[Any]]) -> None:
+        """What was held out once is never noted as train, even while its split is not drawn."""
+        found = defaultdict(set)
+        for side, examples in splits.items():
+            for example in examples:
+                found[example.text].add(side)
+        for side, examples in splits.items():
+            for example in examples:
+                key = _key(example, len(found[example.text]) > 1)
+                self._known[key] = self.of(example) or side if side == "train" else side
+
+
+def _key(example: Any, placed: bool) -> str:
+    text = f"{example.document}\0" * placed + example.text
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,67 @@
+"""What MLflow is told about a training stage. Nothing here imports MLflow."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from unrolled.declaration import Stage
+from unrolled.pipeline.records import Record
+from unrolled.settings.study import Study, Variant
+
+WAITING = "mlflow.json"  # in the workplace of a stage whose run `register` has yet to log
+_KEY = re.compile(r"\w[\w -]{0,99}")
+
+
+class Description(NamedTuple):
+    name: str
+    tags: dict[str, str]
+    parameters: dict[str, str]
+    data: dict[str, str]  # its first input, with its digest
+
+
+def described(stage: Stage, recipe: Record, commit: str | None) -> Description:
+    tags = stage.tags | {"stage": stage.name, "mlflow.source.name": stage.kind.function}
+    tags |= {f"digest.{path}": digest for path, digest in recipe["inputs"].items()}
+    if commit:
+        tags["mlflow.source.git.commit"] = commit.removesuffix("-modified")
+        tags["code_modified"] = str(commit.endswith("-modified"))
+    settings = stage.arguments["settings"].model_dump()
+    if "data" in settings:  # its defaults may not be what was used: the catalog has its own
+        settings["data"] = stage.arguments["settings"].data.model_dump(exclude_unset=True)
+    values = stage.tags | settings | {"compute": stage.arguments["compute"].model_dump()}
+    values |= _built_on(stage.entry.study, stage.entry.item)
+    if experiment := os.environ.get("DVC_EXP_NAME"):
+        tags["dvc_experiment"] = experiment
+    name = "{task}/{system}/seed{seed}".format(**stage.tags)
+    return Description(name, tags, dict(_flat(values)), dict(list(recipe["inputs"].items())[:1]))
+
+
+def _built_on(study: Study, run: object) -> dict[str, Any]:
+    """Its embedding's and its teachers' settings, under keys that line up between runs."""
+    if not isinstance(run, Variant):
+        return {}
+    found = run.model_dump(exclude=set(Variant.model_fields))
+    found["embedding"] = _embedding(study, run.embedding)
+    for number, name in enumerate(found.get("teachers", []), 1):
+        teacher = study.variants[name]
+        settings = study.varied(teacher).model_dump(include={"model", "training"})
+        found["teacher" + str(number) * (number > 1)] = settings | _built_on(study, teacher)
+    return found
+
+
+def _embedding(study: Study, name: str) -> dict[str, Any]:
+    found: dict[str, Any] = {"name": name}
+    for section in study.embedding_sections:
+        if section and name in getattr(study, section):
+            found |= getattr(study, section)[name].model_dump(mode="json")
+    return found | {part: _embedding(study, part) for part in found.get("of", ())}
+
+
+def _flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        # A mapping whose keys are the user's own words, which MLflow may refuse, stays one value.
+        if isinstance(value, dict) and all(_KEY.fullmatch(str(inner)) for inner in value):
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", str(value)

@@ -1,0 +1,75 @@
+"""Logistic regression on TF-IDF: a baseline that can be a task's best model, so it is saved."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from unrolled.data.dataset import SPLITS
+from unrolled.data.task_data import TaskData
+from unrolled.scoring.confidence import Calibration
+from unrolled.storage import read_json, write_json
+from unrolled.tasks.calibrating import fit_calibration, reliability
+from unrolled.tasks.classification.bag_of_words import best_on_dev, terms
+from unrolled.tasks.classification.example import Classified
+from unrolled.tasks.raw_text import Found
+
+SYSTEM = "tfidf"
+
+
+def letters(text: Classified) -> list[str]:
+    """Two to five characters of a word, with a space at either end of it."""
+    spaced = (f" {word} " for word in text.text.lower().split())
+    return [w[i : i + n] for w in spaced for n in range(2, 6) for i in range(len(w) - n + 1)]
+
+
+# A text's weights for each of the two have a length of 1.
+PARTS: dict[str, Callable[[Classified], list[str]]] = {"letters": letters, "terms": terms}
+
+
+def is_tfidf(folder: Path) -> bool:
+    return bool(read_json(folder / "model.json").get("tfidf"))
+
+
+class Tfidf:
+    def __init__(self, data: TaskData, settings: Any) -> None:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import FeatureUnion
+
+        texts = {split: data.examples(split) for split in SPLITS}
+        self.settings = settings
+        self.parts = {k: TfidfVectorizer(analyzer=f, sublinear_tf=True) for k, f in PARTS.items()}
+        both = FeatureUnion(list(self.parts.items())).fit(texts["train"])
+        self.parts = dict(both.transformer_list)
+        x = {split: both.transform(own) for split, own in texts.items()}
+        tried = (LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1))
+        self.model = best_on_dev(tried, x, texts["train"], texts["dev"], settings.metric)
+        found = {split: self._confident(x[split]) for split in ("dev", "test")}
+        self.predictions = {split: [label for label, _ in own] for split, own in found.items()}
+        self.calibration, self.details = Calibration(), {}
+        if settings.calibrate:
+            self.calibration = fit_calibration(settings.kind, texts["dev"], found["dev"])
+            self.details = reliability(
+                settings.kind, texts["test"], found["test"], self.calibration
+            )
+
+    def _confident(self, x: Any) -> Found:
+        chances = self.model.predict_proba(x).max(1).tolist()
+        return list(zip(self.model.predict(x).tolist(), chances, strict=True))
+
+    def save(self, folder: Path) -> None:
+        about = {"kind": self.settings.kind, "tfidf": True, "settings": self.settings.saved()}
+        write_json(folder / "model.json", about | {"calibration": self.calibration._asdict()})
+        write_json(folder / "labels.json", {"labels": self.model.classes_.tolist()})
+        names = {key: part.get_feature_names_out().tolist() for key, part in self.parts.items()}
+        write_json(folder / "vocabulary.json", names)
+        weight, bias = self.model.coef_, self.model.intercept_
+        if len(bias) == 1:  # of two classes, the first scores 0
+            weight, bias = np.vstack([0 * weight, weight]), np.append(0, bias)
+        idf = np.concatenate([part.idf_ for part in self.parts.values()])
+        arrays = {"weight": weight.T, "bias": bias, "idf": idf}
+        floats = {name: np.ascontiguousarray(own, np.float32) for name, own in arrays.items()}
+        save_file(floats, folder / "weights.safetensors")

@@ -1,0 +1,120 @@
+"""The stage that scores another tool's predictions as one of a task's systems."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from itertools import accumulate, cycle
+from pathlib import Path
+from typing import Any
+
+from unrolled.data.dataset import open_dataset
+from unrolled.data.loose_files import LooseFiles
+from unrolled.data.tags import WordSpan
+from unrolled.data.task_data import TaskData
+from unrolled.errors import InputError
+from unrolled.job import Job
+from unrolled.kinds import task_kind
+from unrolled.settings.data import Source
+from unrolled.tasks.evaluation import Scoresheet
+
+_QUOTES = re.compile("``|''|[\"'`‘’“”]")
+
+
+def score_predictions(
+    job: Job,
+    data_folder: Path,
+    raw: Path,
+    task: str,
+    system: str,
+    metric: str,
+    source: str,
+    files: list[str],
+    options: dict[str, Any],
+) -> None:
+    """``options`` are keys of the task's `data`, by which the files are read."""
+    sheet, folds = Scoresheet(job.output, task, metric, None), TaskData(data_folder).folds()
+    kind = folds[0].about["kind"]
+    with open_dataset(raw, Source(source=source, train=files)) as dataset:
+        paths = dataset.files("train")
+        given = LooseFiles.at(paths, kind, options).examples()
+        for data in folds:
+            sheet.add(data, system, {"test": _aligned(kind, given, data, paths[0])})
+    sheet.results.details["outside"] = True
+    sheet.results.notes.append(
+        f"{system} is another tool's predictions, taken as they are: its noise of training is not "
+        "counted, and nothing checks that it kept clear of test."
+    )
+    if all(score.value == 100 for score in sheet.results.scores):
+        sheet.results.notes.append(f"{system} makes no error. Check that its file is not gold.")
+    sheet.save()
+
+
+def _aligned(kind: str, given: list[Any], data: TaskData, path: Path) -> list[Any]:
+    """By the texts' characters, so their order and their splitting into words do not matter."""
+    test = data.examples("test")
+    found = (_marks if task_kind(kind).tokenized else _labels)(kind, given, test)
+    if missing := [one for one, own in zip(test, found, strict=True) if own is None]:
+        raise InputError(
+            path,
+            None,
+            f"has no prediction for {len(missing):,} of the {len(test):,} test examples, such as "
+            f"{missing[0].text[:80]!r}. Add them: they are in {data.folder / 'test.jsonl'}.",
+        )
+    return found
+
+
+def _squeezed(words: list[str]) -> str:
+    """Without spaces, and with one kind of quote, since tokenizers rewrite them."""
+    return "".join(part for word in words for part in _QUOTES.sub("'", word).split())
+
+
+def _labels(kind: str, given: list[Any], test: list[Any]) -> list[Any]:
+    """Equal texts get their predictions in turn."""
+    labels = defaultdict(list)
+    for one in given:
+        labels[tuple(map(_squeezed, one.sentences))].append(one.label)
+    turns = {key: cycle(own) for key, own in labels.items()}
+    return [next(turns.get(tuple(map(_squeezed, one.sentences)), iter([None]))) for one in test]
+
+
+def _marks(kind: str, given: list[Any], test: list[Any]) -> list[Any]:
+    """A mark that ends inside one of our words takes in the whole word."""
+    text, marks, whole = "", [], dict[str, int]()
+    for one in given:
+        edges = _edges(one.words, len(text))
+        own = task_kind(kind).marks(one, [])[0]
+        marks += sorted(WordSpan(edges[start], edges[end], label) for start, end, label in own)
+        whole.setdefault(_squeezed(one.words), len(text))
+        text += _squeezed(one.words)
+    starts, found, at = [mark.start for mark in marks], list[Any](), 0
+    for one in test:
+        key = _squeezed(one.words)
+        place = at if text.startswith(key, at) else whole.get(key) or text.find(key)
+        if place < 0:
+            found.append(None)
+            continue
+        edges, at = _edges(one.words, place), place + len(key)
+        inside = marks[bisect_left(starts, place) : bisect_left(starts, at)]
+        found.append(_in_words(inside, edges) if hasattr(one, "spans") else _by_word(inside, edges))
+    return found
+
+
+def _edges(words: list[str], start: int) -> list[int]:
+    return list(accumulate((len(_squeezed([word])) for word in words), initial=start))
+
+
+def _in_words(marks: list[WordSpan], edges: list[int]) -> list[WordSpan]:
+    spans: list[WordSpan] = []
+    for start, end, label in marks:
+        first, last = bisect_right(edges, start) - 1, bisect_left(edges, min(end, edges[-1]))
+        if not spans or spans[-1].end <= first:
+            spans.append(WordSpan(first, last, label))
+    return spans
+
+
+def _by_word(marks: list[WordSpan], edges: list[int]) -> list[str]:
+    """A word has the label of its first character."""
+    starts = [mark.start for mark in marks]
+    return [
+        marks[max(0, bisect_right(starts, edge) - 1)].label if marks else "" for edge in edges[:-1]
+    ]
