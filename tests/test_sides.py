@@ -11,7 +11,7 @@ from test_stored_formats import FIRST
 from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import Sentence
 from unrolled.data.sides import Sides
-from unrolled.data.splits import complete_splits, few_of_each, fold_splits
+from unrolled.data.splits import complete_splits, few_labels, fold_splits
 from unrolled.data.task_data import TaskData
 from unrolled.pipeline.trial import try_own_files
 from unrolled.tasks.classification.example import Classified
@@ -67,9 +67,16 @@ def test_every_class_is_held_out_in_proportion():
         assert Counter(one.label for one in splits[side]) == {
             f"c{k}": 4 if k < 3 else 1 for k in range(30)
         }
-    assert len({one.label for one in few_of_each(splits, 8, True)[0]["dev"]}) == 30
+    assert len({one.label for one in few_labels(splits, 8, None, True)[0]["dev"]}) == 30
     for fold in fold_splits({"train": train, "dev": [], "test": []}, 3, stratify=True):
         assert len({one.label for one in fold["test"]}) == 30
+
+
+def test_few_labels_are_nested_and_dev_shrinks_with_them():
+    splits = split([Sentence([f"w{n}"]) for n in range(500)])
+    (few, rest), (more, _) = (few_labels(splits, None, most) for most in (40, 80))
+    assert [len(few[side]) for side in SPLITS] + [len(rest)] == [40, 5, 50, 360]
+    assert places(few).items() < places(more).items()
 
 
 def test_pairs_that_share_a_premise_stay_together():
@@ -92,11 +99,11 @@ def test_a_project_from_before_the_file_keeps_its_sides_too(project):
 
     before, path = prepared(), project.root / "splits/tiny/ner.json"
     path.unlink()
-    shutil.rmtree(project.root / "data/prepared")  # as either runner does before a stage
+    shutil.rmtree(project.root / "results")
     add(0)
     try_own_files(project.graph())
     assert before.items() < (grown := prepared()).items()
-    shutil.rmtree(project.root / "results")  # a clone has the file alone
+    shutil.rmtree(project.root / "data/prepared")  # a clone has the file alone
     add(200)
     assert grown.items() < prepared().items()
     assert "Name0" not in json.dumps(json.loads(path.read_text()))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.sides import Sides
-from unrolled.data.splits import few_of_each
+from unrolled.data.splits import few_labels
 from unrolled.data.task_data import SPARE, TaskData
 from unrolled.data.task_files import Splits
 from unrolled.job import Job
@@ -26,10 +26,12 @@ def prepare_task(
         for index, (fold, splits) in enumerate(folds.items()):
             folder, notes = job.output / f"fold{fold}" if index else job.output, shared.copy()
             folder.mkdir(exist_ok=True)
-            if count := getattr(dataset.settings, "per_class", None):
-                splits, rest = few_of_each(splits, count, getattr(settings, "stratify", False))
+            count, most = getattr(dataset.settings, "per_class", None), settings.max_examples
+            if count or most:
+                splits, rest = few_labels(splits, count, most, getattr(settings, "stratify", False))
                 write_jsonl(folder / SPARE, (example.sentences for example in rest))
-                notes[f"training examples left unlabelled, to keep {count} a class"] = len(rest)
+                kept = f"{most:,}" if most else f"{count} a class"
+                notes[f"training examples left unlabelled, to keep {kept}"] = len(rest)
             task_kind(kind).prepare(dataset, splits, notes, folder)
             _write_splits(splits, notes, folder)
             warnings = {note: count for note, count in notes.items() if count}
@@ -54,7 +56,7 @@ def _earlier_sides(path: Path, last: Path | None) -> Sides:
     if path.exists():
         return Sides.load(path)
     sides = Sides()
-    if last and last.exists():
+    if last and (last / "data.json").exists():
         data = TaskData(last)
         splits = {split: data.examples(split) for split in SPLITS}
         if data.about.get("folds"):

@@ -125,10 +125,10 @@ def fold_splits(
     ]
 
 
-def few_of_each(
-    splits: dict[str, list[Any]], count: int, stratify: bool = False
+def few_labels(
+    splits: dict[str, list[Any]], per_class: int | None, most: int | None, stratify: bool = False
 ) -> tuple[dict[str, list[Any]], list[Any]]:
-    """The splits with so many training examples a class, and the rest of train.
+    """The splits with so many training examples a class and in all, and the rest of train.
 
     They are picked by their digests, so every system gets the same ones.
     """
@@ -138,15 +138,16 @@ def few_of_each(
         digests = [hashlib.sha256(f"few {example.text}".encode()).digest() for example in examples]
         seen, found = Counter[str](), []
         for index in sorted(range(len(examples)), key=digests.__getitem__):
-            found.append((seen[examples[index].label], index))
-            seen[examples[index].label] += 1
+            label = getattr(examples[index], "label", "")
+            found.append((seen[label], index))
+            seen[label] += 1
         return sorted(found, key=lambda pair: pair[0]) if stratify else found
 
-    train, dev, order = splits["train"], splits["dev"], ranked(splits["train"])
-    kept = [index for place, index in order if place < count]
+    train, dev = splits["train"], splits["dev"]
+    kept = [index for place, index in ranked(train) if not per_class or place < per_class][:most]
     held = [index for _, index in ranked(dev)][: max(1, round(len(dev) * len(kept) / len(train)))]
     few = {"train": _in_order(train, [kept]), "dev": _in_order(dev, [held])}
-    return splits | few, _in_order(train, [[index for place, index in order if place >= count]])
+    return splits | few, _in_order(train, [list(set(range(len(train))) - set(kept))])
 
 
 def groups(

@@ -82,7 +82,7 @@ def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tupl
 def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) -> None:
     workplace = graph.workplace(stage)
     scratch, code = _scratch(workplace, stage, recipe, force)
-    job = Job(scratch / "output", scratch, stage.name, cache=graph.cache, last=workplace / "output")
+    job = Job(scratch / "output", scratch, stage.name, cache=graph.cache, last=stage.output)
     action = imported(stage.kind.function)
     tell(scratch)
 

@@ -82,6 +82,8 @@ class CorpusSettings(Settings):
 class TaskSource(Source):
     folds: Annotated[int, Field(ge=2)] | None = None
     """Cross-validate over this many parts of the training data, or of `mpqa`'s ten folds."""
+    max_examples: PositiveInt | None = None
+    """Train on this many, the same for every seed. Dev shrinks in proportion, as in `per_class`."""
 
 
 class ColumnData(TaskSource, TokenizedSource):

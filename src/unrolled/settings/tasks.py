@@ -13,7 +13,8 @@ from unrolled.settings.training import Training
 Part = Literal["model", "training", "decoding"]
 Change = dict[Part, dict[str, Any]]
 # Keys of `data` that say nothing about how other files for a model should be read.
-_OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding", "per_class", "stratify"}
+_OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding"}
+_OF_FILES |= {"per_class", "max_examples", "stratify"}
 
 
 class Task(Settings):

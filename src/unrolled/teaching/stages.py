@@ -50,7 +50,8 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
         return f"is not trained on {min(missing):g} of the labels. Add that to its `fractions`."
     if teacher.seed != student.seed and min(own.fractions) < 1:
         return "has another seed, so its fraction holds other labels. Give both one seed."
-    is_part = min(own.fractions) < 1 or own.data.folds or getattr(own.data, "per_class", None)
+    is_few = own.data.max_examples or getattr(own.data, "per_class", None)
+    is_part = min(own.fractions) < 1 or own.data.folds or is_few
     if is_part and study.starts_warm(teacher) and teacher.embedding != student.embedding:
         return "starts from a saved model, whose labels its student lacks. Start it afresh."
     if theirs.refit:
