@@ -72,7 +72,7 @@ report:
   notes:
     - The contextual embedding is the biLM of pretrain-small, with two layers of 256 units and one pass over 12M words.
     - >-
-      On sst5 the gain could be chance. The likely reasons are that its 310,000 labelled phrases already teach
+      On sst5 the gain is among the smallest. The likely reasons are that its 310,000 labelled phrases already teach
       the words' sentiment, and that the biLM has read news and Wikipedia but no reviews.
   overview:
     tasks: [ner, sst5, entailment, answering, roles, coreference]

@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 from tiny_encoder import write_encoder
 from tiny_study import PEOPLE, PLACES, Project, run, tagged_sentences, write_inputs
 
+from unrolled.data.tags import WordSpan, tag_set, to_tags
 from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.pipeline.digests import digest
@@ -24,6 +25,7 @@ from unrolled.scoring.results import Results
 from unrolled.tasks.model import network_of
 from unrolled.teaching import label, raw_text, student
 from unrolled.teaching.raw_text import RawText
+from unrolled.teaching.schemes import in_scheme
 
 pytestmark = pytest.mark.xdist_group("transformers")
 STUDY = yaml.safe_load("""
@@ -209,7 +211,6 @@ def test_a_kill_changes_no_byte_of_the_student(copy, monkeypatch):
         ("variants.wise.change.refit", True, "refitted on dev"),
         ("variants.wise.change.shrink_dev", False, "more dev labels"),
         ("variants.wise.change.keep_models", False, "keep_models: true"),
-        ("variants.wise.change.model.scheme", "bio", "another `scheme`"),
         ("students.pupil.teachers", ["wize"], "Did you mean 'wise'"),
         ("students.pupil.system", "wise", "another run has its task"),
         ("unlabelled.raw.task", "translation", "can be taught"),
@@ -220,6 +221,20 @@ def test_a_teacher_that_saw_other_labels_is_refused(project, key, value, message
         project.set(*pair)
     with pytest.raises(UserError, match=rf"params\.yaml:\d+: .*{message}"):
         project.graph()
+
+
+@pytest.mark.parametrize(("given", "wanted"), [("bio", "bioes"), ("bioes", "bio")])
+def test_probabilities_are_converted_between_schemes(given, wanted):
+    sure = [WordSpan(3, 6, "A"), WordSpan(6, 7, "A")]
+    readings = {0.5: [WordSpan(0, 2, "A")], 0.3: [WordSpan(0, 1, "A")], 0.2: [WordSpan(1, 3, "B")]}
+
+    def marginals(scheme):
+        tags = tag_set(["A", "B"], scheme)
+        paths = {p: to_tags(spans + sure, 7, scheme) for p, spans in readings.items()}
+        return tags, sum(p * torch.eye(len(tags))[[*map(tags.index, x)]] for p, x in paths.items())
+
+    (tags, chances), (other, expected) = marginals(given), marginals(wanted)
+    torch.testing.assert_close(in_scheme(chances, tags, other), expected)
 
 
 def gathered(project, text, task="ner", **settings):

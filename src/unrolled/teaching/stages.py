@@ -60,12 +60,9 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
         return "picks its weights on more dev labels than its student has. Set its `shrink_dev`."
     if not theirs.keep_models and (own.data.folds or min(own.fractions) < max(theirs.fractions)):
         return "saves only its first model. Set `keep_models: true` in its `change`."
-    schemes = {
-        getattr(task.changed(trial).model, "scheme", "")
-        for task in (own, theirs)
-        for trial in task.trials()
-    }
-    return "has another `scheme` than its student. Give both the same." * (len(schemes) > 1)
+    panel = (study.varied(study.variants[one]) for one in student.teachers)
+    schemes = {getattr(task.model, "scheme", "") for task in panel}
+    return "has another `scheme` than a fellow teacher. Give all the same." * (len(schemes) > 1)
 
 
 FEATURE = Feature(

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.data.batching import Batch, shuffled_batches
+from unrolled.data.tags import tag_set
 from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.scoring.results import run_key
@@ -23,6 +24,7 @@ from unrolled.tasks.objective import Supervised
 from unrolled.tasks.teachable import Teachable
 from unrolled.tasks.trainer import Fitted, Trainer
 from unrolled.teaching.raw_text import RawText
+from unrolled.teaching.schemes import in_scheme
 from unrolled.training.loop import Objective
 
 
@@ -69,13 +71,16 @@ class StudentTrainer(Trainer):
         self, model: Any, labelled: list[Any], dev: list[Any]
     ) -> tuple[nn.Module, Objective]:
         folder = self.lessons.labels_folder / run_key(self.fraction, self.data.about["fold"])
-        if read_json(folder / "tags.json")["tags"] != model.tag_set():
+        tags = read_json(folder / "tags.json")["tags"]
+        schemes = ("bio", "bioes") if hasattr(model.settings, "scheme") else ()
+        if tags not in (model.tag_set(), *(tag_set(model.labels, one) for one in schemes)):
             raise UserError(
                 "The student has other labels than its teacher. Start neither from a saved model, "
                 "and drop `refit` where dev has labels that train lacks."
             )
         chunks = [load_file(folder / f"{name}.safetensors") for name in self.lessons.text.chunks]
         rows = {key: torch.cat([c[key] for c in chunks if c]) for key in max(chunks, key=len)}
+        rows["chances"] = in_scheme(rows["chances"], tags, model.tag_set())
         gold = Supervised(model, labelled, dev, self.seed)
         taught = Taught(model, gold, self.unlabelled, rows, self.lessons)
         return taught.to(self.device), taught
