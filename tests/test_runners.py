@@ -40,7 +40,7 @@ def test_both_runners_give_the_same_scores_and_model_bytes(finished):
 def test_every_training_job_is_one_complete_mlflow_run(finished):
     project = finished["snakemake"]
     runs = {found.info.run_name: found for found in project.runs()}
-    assert len(runs) == len(project.runs()) == 4
+    assert len(runs) == len(project.runs()) == 6  # two are the baselines'
     assert {found.info.status for found in runs.values()} == {"FINISHED"}
     ner = runs["ner/bilm/seed1"]
     assert [ner.data.tags[key] for key in ("task", "system", "seed")] == ["ner", "bilm", "1"]
@@ -210,7 +210,7 @@ def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(afte
     assert process.returncode == -signal.SIGKILL
     project.build(stage)
     assert int(re.search(r"(\d+)% \|", capsys.readouterr().err)[1]) > 0  # where its bar began
-    assert [found.info.status for found in project.runs()] == ["FINISHED"] * 5
+    assert [found.info.status for found in project.runs()] == ["FINISHED"] * 7
     assert not list(work.rglob("checkpoint.pt"))
 
     output = Path(project.root, "results/tiny/tasks/ner/bilm/seed1")

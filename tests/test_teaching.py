@@ -103,7 +103,7 @@ def test_the_report_has_size_and_speed_and_the_best_model_is_small(taught):
     part = page.partition("teacher and student")[2].partition("###")[0]
     rows = [line.strip("| ").split(" | ") for line in part.splitlines() if line.startswith("|")][2:]
     assert [row[:2] for row in rows] == [
-        ["random", "from scratch"],
+        ["no pretraining", "from scratch"],
         ["wise", "teacher"],
         ["pupil", "student"],
     ]
@@ -115,7 +115,7 @@ def test_the_report_has_size_and_speed_and_the_best_model_is_small(taught):
     runs = {
         name: Results.load(taught.root / name) for name in ("results/tiny/variants/wise", PUPIL)
     }
-    assert best_models(runs, {"ner": "f1"}) == {"ner": PUPIL}
+    assert best_models(runs, {"ner": "f1"})["ner"].folder == PUPIL
     assert not best_models(dict([next(iter(runs.items()))]), {"ner": "f1"})
 
 

@@ -33,3 +33,7 @@ def model_kind(folder: Path, wanted: tuple[str, ...]) -> str:
             folder, None, f"{holds}. Give the folder of a {which}model, such as {where}."
         )
     return str(kind)
+
+
+def is_tfidf(folder: Path) -> bool:
+    return bool(read_json(folder / "model.json").get("tfidf"))

@@ -10,9 +10,9 @@ from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.folders import START, copy_embedding, copy_model
 from unrolled.errors import InputError
 from unrolled.job import Job
+from unrolled.model_kinds import is_tfidf
 from unrolled.settings.study import Pretrained
 from unrolled.storage import write_json
-from unrolled.tasks.classification.tfidf import is_tfidf
 
 
 def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:

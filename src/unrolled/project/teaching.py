@@ -159,26 +159,34 @@ class Plan:
     def _teacher(self) -> dict[str, Any]:
         model: dict[str, Any] = {"word_size": 0, "characters": None}
         training: dict[str, Any] = {"learning_rate": 0.003}
-        if self.marks:
-            model |= {"hidden": 128, "shortcut": True}
-        else:
+        tokens = max(1, self.own.tokens)
+        if not self.marks:
             model |= {"layers": 0, "pooling": "mean"}
-            training["epochs"] = between(5, 3000 / max(1, self.own.tokens) ** 0.5, 40)
+            training["epochs"] = between(5, 3000 / tokens**0.5, 40)
+        elif tokens < _PLENTY:  # a small head, and fewer tags to tell apart
+            model |= {"hidden": 64, "dropout": 0.5, "shortcut": True}
+            model |= {"scheme": "bio"} if self.own.labels["train"].kind == "tagging" else {}
+            training = {"epochs": between(5, 2000 / tokens**0.5, 50), "learning_rate": 0.002}
+            training["batch_tokens"] = between(64, tokens / 8, 256)
+        else:
+            model |= {"hidden": 128, "shortcut": True}
+            training |= {"epochs": 3, "batch_tokens": 512}
+        training["evaluations_per_epoch"] = round(1 / training["epochs"], 3)
         return {"model": model, "training": training, "keep_models": True}
 
     def _student(self) -> dict[str, Any]:
-        model: dict[str, Any] = {"hidden": 128, "dropout": 0.2, "word_dropout": 0.4, "min_count": 2}
+        model: dict[str, Any] = {"hidden": 128, "min_count": 2}
         if self.marks:
-            model |= {"layers": 2}
+            model |= {"layers": 2, "dropout": 0.3, "word_dropout": 0.6}
         else:
-            model |= {"dropout": 0.1, "characters": None, "pooling": "mean"}
+            model |= {"dropout": 0.1, "word_dropout": 0.4, "characters": None, "pooling": "mean"}
         if self.own.labels["train"].kind == "tagging":
             model |= {"output": "softmax"}
         training: dict[str, Any] = {
             "epochs": self.epochs,
             "batch_tokens": between(128, self.taught_words / 100, 768),
         }
-        training |= {"learning_rate": 0.005}
+        training |= {"learning_rate": 0.005} | ({} if self.marks else {"optimizer": "muon"})
         return {
             "model": model,
             "training": training | {"evaluations_per_epoch": round(2 / self.epochs, 3)},

@@ -51,7 +51,8 @@ def side_by_side(tables: list[Table], runs: list[Run], records: dict[str, Any]) 
         scores = [cell(t, system, t.lead) if system in t.values else "" for t in tables]
         spent = [s for run in alike if (s := records[run.stage].get("core_seconds", {}).get(SPEED))]
         speed = f"{float(f'{1e6 / median(spent):.2g}'):,.0f}" if spent else ""
-        rows.append([named(system), role, *scores, f"{_bytes(alike[0].folder) / 1e6:,.1f}", speed])
+        size = max(_bytes(run.folder) for run in alike)
+        rows.append([named(system), role, *scores, f"{size / 1e6:,.1f}", speed])
     return [
         *(f"### {whole.task}: teacher and student", ""),
         *pipe_table([*header, "MB", "words a second"], rows, text_columns=2),

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from unrolled.model_kinds import is_tfidf
 from unrolled.nn.pooling import span_max, span_mean, whole
 from unrolled.tasks.choosing import Choosing
 from unrolled.tasks.classification.example import Classified
-from unrolled.tasks.classification.tfidf import is_tfidf
 from unrolled.tasks.classification.tfidf_model import TfidfNetwork
 from unrolled.tasks.teachable import Teachable
 from unrolled.tasks.word_network import recurrent

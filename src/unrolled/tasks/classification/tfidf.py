@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 from unrolled.data.dataset import SPLITS
 from unrolled.data.task_data import TaskData
 from unrolled.scoring.confidence import Calibration
-from unrolled.storage import read_json, write_json
+from unrolled.storage import write_json
 from unrolled.tasks.calibrating import fit_calibration, reliability
 from unrolled.tasks.classification.bag_of_words import best_on_dev, terms
 from unrolled.tasks.classification.example import Classified
@@ -27,10 +27,6 @@ def letters(text: Classified) -> list[str]:
 
 # A text's weights for each of the two have a length of 1.
 PARTS: dict[str, Callable[[Classified], list[str]]] = {"letters": letters, "terms": terms}
-
-
-def is_tfidf(folder: Path) -> bool:
-    return bool(read_json(folder / "model.json").get("tfidf"))
 
 
 class Tfidf:
