@@ -22,10 +22,10 @@ tasks:
       hidden: 128
       layers: 2
       word_size: 100
-      word_dropout: 0.6
       characters: {filters: {2: 32, 3: 64, 4: 32}, highways: 0}
       document_votes: 2
     training: {epochs: 6, batch_tokens: 1024, learning_rate: 0.005, evaluations_per_epoch: 0.25}
+    sweep: {model: {word_dropout: [0.2, 0.6]}}  # without pretraining, the lower is better
   sst5: &sentiment
     kind: classification
     data: {source: sst}

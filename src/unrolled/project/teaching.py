@@ -5,8 +5,6 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any
 
-import torch
-
 from unrolled.embeddings.transformer.pin import shape_of, usual_layers
 from unrolled.embeddings.transformer.published import Published, look_up
 from unrolled.errors import UserError
@@ -16,7 +14,6 @@ from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.yaml_text import inline
 from unrolled.settings.base import between
-from unrolled.training.device import has_bfloat16
 
 # By whether words are marked and whether they are English. The first that there is time for wins.
 # All are under the MIT or the Apache licence, and none was trained on a task's labels.
@@ -29,9 +26,9 @@ TEACHERS = {
     ],
     (False, False): ["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"],
 }
-# What a core with bfloat16 gets through in a second, beside another. Without, half as much.
-_WEIGHTS = 3.3e10  # a transformer's weights, times the words that they are applied to
-_TRAINED, _PRETRAINED, _LABELLED = 7_500, 7_000, 10_000  # words
+# What a core gets through in a second, beside another.
+_WEIGHTS = 3.8e10  # a transformer's weights, times the words that they are applied to
+_TRAINED, _PRETRAINED, _LABELLED = 10_000, 7_000, 20_000  # words
 _GPU = 8  # as cores, for models of this size
 _OVERHEAD = 8  # seconds for each stage that loads torch
 _LEAST, _PLENTY = 20_000, 100_000  # words of raw text
@@ -45,7 +42,7 @@ class Plan:
     width: int
     rows: int  # of its table of pieces
     seconds: float  # that the user has
-    cores: float  # with bfloat16, that this machine is worth
+    cores: float  # that this machine is worth
     words: int = 0  # of raw text
 
     @classmethod
@@ -58,12 +55,12 @@ class Plan:
         files = own.labels["train"]
         marks = task_kind(files.kind).tokenized
         english = files.settings.language.lower().replace("_", "-").split("-")[0] == "en"
-        cores = (os.cpu_count() or 1) * (1 if has_bfloat16(torch.device("cpu")) else 0.5)
+        cores = _GPU * listed_gpus() or os.cpu_count() or 1
         for one in TEACHERS[marks, english] if name == "auto" else [name]:
             found = look_up(one, None)
             depth, width, rows = shape_of(found)
             layers = usual_layers(depth) if marks else [depth]
-            plan = cls(own, found, layers, width, rows, 60 * minutes, _GPU * listed_gpus() or cores)
+            plan = cls(own, found, layers, width, rows, 60 * minutes, cores)
             plan = replace(plan, words=own.words)
             while plan.words > _LEAST and plan.estimate > plan.seconds:
                 plan = replace(plan, words=between(_LEAST, 0.9 * plan.words, plan.words))
