@@ -72,7 +72,7 @@ def test_one_ner_parameter_reruns_only_ner_and_the_tables(after, first, second):
     assert redone == NER
     if first == "dvc" or second != "dvc":  # else DVC has no lock file yet, and asks about all
         assert started == (ASKED if second == "dvc" else NER)
-    assert len(project.runs()) == 5
+    assert len(project.runs()) == 7
     assert all(r.info.artifact_uri.startswith(project.root.as_uri()) for r in project.runs())
     assert not run(project, first)[1]
 
@@ -194,7 +194,7 @@ def test_a_temporary_experiment_logs_to_the_projects_store(after):
     project = after("dvc")
     project.commit()
     project.run("dvc", "exp", "run", "--temp", "-S", "tasks.ner.model.hidden=6")
-    assert len(project.runs()) == 5
+    assert len(project.runs()) == 7
 
 
 def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(after, capsys):

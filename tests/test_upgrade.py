@@ -62,4 +62,5 @@ def test_neither_runner_has_anything_to_retrain(released, runner):
     assert "warning" not in released.run("unrolled", "status")
     assert run(released, runner)[0] == {"report"}
     assert stored() == before
-    assert sorted(map(str, released.scores())) == sorted(map(str, scores))
+    kept = [row for row in scores if row["task"] != "analogy"]  # it knows none of their words
+    assert sorted(map(str, released.scores())) == sorted(map(str, kept))

@@ -20,3 +20,4 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: bash .ci/run
+      - run: make test-runners
