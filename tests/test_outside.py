@@ -41,6 +41,12 @@ def test_a_worked_example(project):
     assert scores["f1"] == pytest.approx(200 * 2 / (3 + 4))
 
 
+def test_a_label_that_is_spelt_otherwise_is_named(project):
+    misspelt = {"text": "Oslo-based Chen", "spans": [{"start": 11, "end": 15, "label": "Person"}]}
+    notes = Results.load(scored(project, [misspelt, *GUESSES[1:]])).notes
+    assert "lacks, such as 'Person'. They count as errors" in " ".join(notes)
+
+
 def test_a_missing_example_is_named(project):
     with pytest.raises(
         UserError, match=r"tool\.jsonl: has no prediction for 1 of the 3.*Oslo-based"

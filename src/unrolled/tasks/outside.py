@@ -7,7 +7,7 @@ from itertools import accumulate, cycle
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.dataset import open_dataset
+from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.loose_files import LooseFiles
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_data import TaskData
@@ -44,9 +44,19 @@ def score_predictions(
         f"{system} is another tool's predictions, taken as they are: its noise of training is not "
         "counted, and nothing checks that it kept clear of test."
     )
+    ours = [one for data in folds for split in SPLITS for one in data.examples(split)]
+    if foreign := sorted(_label_set(kind, given) - _label_set(kind, ours)):
+        sheet.results.notes.append(
+            f"{system} has labels that the task lacks, such as "
+            f"{', '.join(map(repr, foreign[:5]))}. They count as errors: map them with `relabel`."
+        )
     if all(score.value == 100 for score in sheet.results.scores):
         sheet.results.notes.append(f"{system} makes no error. Check that its file is not gold.")
     sheet.save()
+
+
+def _label_set(kind: str, examples: list[Any]) -> set[str]:
+    return {mark.label for one in examples for mark in task_kind(kind).marks(one, [])[0]}
 
 
 def _aligned(kind: str, given: list[Any], data: TaskData, path: Path) -> list[Any]:
