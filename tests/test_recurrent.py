@@ -147,9 +147,10 @@ def test_the_wide_lstm_has_torchs_outputs_and_gradients(x):
     assert_close(*found)
 
 
-def test_a_wide_lstm_in_mixed_precision_is_close_to_the_exact_one(x):
-    cell = make_cell("lstm", 4, WIDE)
+@pytest.mark.parametrize(("hidden", "within"), [(5, 1e-2), (WIDE, 2e-3)])
+def test_an_lstm_in_mixed_precision_is_close_to_the_exact_one(x, hidden, within):
+    cell = make_cell("lstm", 4, hidden)
     with torch.autocast("cpu", torch.bfloat16):
         y, state = run_cell(cell, x[:, :3])
         rest, _ = run_cell(cell, x[:, 3:], state)
-    assert_close(torch.cat([y, rest], 1).float(), cell(x)[0], atol=2e-3, rtol=0)
+    assert_close(torch.cat([y, rest], 1).float(), cell(x)[0], atol=within, rtol=0)

@@ -55,11 +55,14 @@ def run_cell(
     if x.is_cuda or (narrow and torch.is_autocast_enabled("cpu")):
         with torch.autocast(x.device.type, enabled=False):
             return run(x.float())
-    if isinstance(cell, nn.LSTM) and cell.hidden_size >= WIDE and torch.is_autocast_enabled("cpu"):
+    if isinstance(cell, nn.LSTM) and torch.is_autocast_enabled("cpu"):
+        x = x.bfloat16()  # by its type, torch knows to avoid a kernel that this processor may lack
+        if cell.hidden_size < WIDE:
+            return run(x)
         w, u, b, c = cell.parameters()
         start = state or (u.new_zeros(1, len(x), cell.hidden_size),) * 2
         recurrent = u if recurrent_weight is None else recurrent_weight
-        return wide_lstm(x.bfloat16(), start[0], start[1], w, recurrent, b + c)
+        return wide_lstm(x, start[0], start[1], w, recurrent, b + c)
     return run(x)
 
 
