@@ -53,8 +53,10 @@ def task(own: OwnData) -> dict[str, Keys]:
     model: Keys = {"hidden": 64 if tokens < 100_000 else 128, "dropout": 0.3}
     if kind == "tagging" and own.has_documents:
         model["document_votes"] = 2
-    training: Keys = {"epochs": between(3, 2000 / tokens**0.5, 15)}
-    training |= {"batch_tokens": between(64, tokens / 15, 1024), "learning_rate": 0.006}
+    # Taggers and classifiers are quick, and on few labels they gain from more and smaller steps.
+    passes, most, batches = (2500, 30, 40) if task_kind(kind).teachable else (2000, 15, 15)
+    training: Keys = {"epochs": between(3, passes / tokens**0.5, most)}
+    training |= {"batch_tokens": between(64, tokens / batches, 1024), "learning_rate": 0.006}
     parts: dict[str, Keys] = {"data": {"tokenizing": own.habits} if own.habits else {}}
     if "stratify" in task_kind(kind).data.model_fields:
         parts["data"] |= {"stratify": True}
