@@ -21,7 +21,7 @@ from unrolled.settings.training import Compute
 from unrolled.storage import link_or_copy, replacing, write_json
 from unrolled.tasks.model import network_of
 from unrolled.teaching.raw_text import OWN, RawText
-from unrolled.training.device import claim_device
+from unrolled.training.device import claim_device, keep_few_kernels
 from unrolled.training.progress_bar import progress_bar
 
 
@@ -35,6 +35,7 @@ def label_text(
     compute: Compute,
 ) -> None:
     """A chunk's file depends on nothing but the chunk, so shards and kills change no byte."""
+    keep_few_kernels()
     text, folds, done = RawText(text_folder), TaskData(data_folder).folds(), job.scratch / "done"
     index, count = job.shard or (0, 1)
     chunks = text.chunks[index::count]

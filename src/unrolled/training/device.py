@@ -102,6 +102,15 @@ def _reuse_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)
 
 
+def keep_few_kernels() -> None:
+    """oneDNN keeps one for each shape that it has met, and they break up the heap as they gather.
+
+    It reads these at its first call. They leave room for one batch's shapes, which layers share.
+    """
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "16")
+
+
 def has_bfloat16(device: torch.device) -> bool:
     """In hardware: emulating it is slower than float32."""
     if device.type == "cuda":
