@@ -109,6 +109,7 @@ def test_the_report_has_size_and_speed_and_the_best_model_is_small(taught):
     ]
     assert all(float(row[-1].replace(",", "")) > 0 for row in rows)
     assert "Every system picks its weights on the same fraction of dev" in page
+    assert "In test, pupil is" in page.partition("## Method")[0]
 
     from unrolled.scoring.best import best_models
 

@@ -10,7 +10,7 @@ from unrolled.data.corpus import Corpus
 from unrolled.reporting.chosen import Chosen
 from unrolled.reporting.markdown import bullets, cell, escape, paragraph, percent
 from unrolled.reporting.summary import Table, named
-from unrolled.reporting.teaching import STUDENT, TEACHER
+from unrolled.reporting.teaching import STUDENT, TEACHER, student_verdict
 from unrolled.reporting.verdicts import subject, verdict
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, paired_gain
 
@@ -64,7 +64,8 @@ class Adviser:
         shown = dict.fromkeys(str(system) for system in wanted if system in table.own)
         scores = ", ".join(f"{named(s)} {cell(table, s, table.lead)}" for s in shown)
         spots = list(self._weak_spots(self.chosen)) if self.chosen else []
-        found = self._answer(), self._use(), f"Test {table.metric}: {scores}.", verdict(table)
+        sentence = student_verdict(table, self.roles) or verdict(table)
+        found = self._answer(), self._use(), f"Test {table.metric}: {scores}.", sentence
         return Advice(table.title, *found, spots, list(self._steps()))
 
     def _of_role(self, role: str) -> list[str]:

@@ -56,7 +56,7 @@ def side_by_side(tables: list[Table], runs: list[Run], records: dict[str, Any]) 
     return [
         *(f"### {whole.task}: teacher and student", ""),
         *pipe_table([*header, "MB", "words a second"], rows, text_columns=2),
-        *(line for table in tables for line in paragraph(_verdict(table, roles, len(tables) > 1))),
+        *(line for t in tables for line in paragraph(student_verdict(t, roles, len(tables) > 1))),
         *bullets([*_raw_text(whole, roles), _METHOD]),
     ]
 
@@ -68,7 +68,7 @@ def _bytes(folder: Path) -> int:
     return published + sum(f.stat().st_size for f in files + visible_files(folder / "embedding"))
 
 
-def _verdict(table: Table, roles: dict[str, str], several: bool) -> str:
+def student_verdict(table: Table, roles: dict[str, str], several: bool = False) -> str:
     """The best student against the best of the teachers, and of the systems that had none."""
     students, *rivals = (
         [system for system in table.own if roles.get(system, SCRATCH) in wanted]

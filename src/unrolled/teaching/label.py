@@ -41,6 +41,7 @@ def label_text(
     chunks = text.chunks[index::count]
     # Jobs that share a transformer would otherwise wait for each other's layers, chunk by chunk.
     random.Random(job.title).shuffle(chunks)
+    chunks.sort(key=lambda chunk: chunk != OWN)  # it is the largest, and needs no encoder beside it
     cache, total = LayerCache.of(job, compute), len(folds) * len(chunks)
     with claim_device(compute, 0) as device, progress_bar(job.title, 0, total) as bar:
         for data in folds:
