@@ -5,6 +5,7 @@ name: starter
 
 compute:
   device: auto  # a CUDA GPU if there is one
+  tracking: afterwards  # `live` shows the tasks' curves in MLflow at once, but slows every run
 
 datasets: [sotu, sotu_ner, sotu_opinion, gettext_fr]  # from data/catalog; yours go under `files`
 
@@ -44,26 +45,28 @@ mixtures:
 samples:
   speech: {model: lstm, prompts: [We must, The United States], length: 50}
 
-tasks:  # each has its data, its network and how that is trained
+tasks:  # each has its data, its network and how that is trained. Labels are few, as they often are.
   ner:
     kind: tagging
-    data: {source: sotu_ner}  # model-labelled
-    model: {hidden: 64, layers: 2, dropout: 0.3, output: crf}
-    training: {epochs: 5, learning_rate: 0.01}
+    data: {source: sotu_ner, max_examples: 300}  # model-labelled
+    model: {hidden: 48, dropout: 0.3, scheme: bio}
+    training: {epochs: 20, batch_tokens: 256, learning_rate: 0.01, evaluations_per_epoch: 0.05}
+    sweep: {model: {word_dropout: [0.1, 0.6]}}  # each run takes the one that suits it on dev
+    calibrate: true
   opinion:
     kind: tagging
     data: {source: sotu_opinion}  # model-labelled
     metric: proportional_f1
-    model: {hidden: 32, layers: 2, word_dropout: 0.2, output: softmax, outside_weight: 0.5}
-    training: {epochs: 9, batch_tokens: 256, learning_rate: 0.008}
+    model: {hidden: 32, word_dropout: 0.2, output: softmax, outside_weight: 0.5}
+    training: {epochs: 7, batch_tokens: 384, learning_rate: 0.01, evaluations_per_epoch: 0.143}
   translation:
     kind: translation
-    data: {source: gettext_fr, source_pieces: 1500}
-    model: {hidden: 128, piece_size: 96, dropout: 0.15}
-    training: {epochs: 6, optimizer: muon, learning_rate: 0.008, evaluations_per_epoch: 0.5}
-    decoding: {beam: 5}
+    data: {source: gettext_fr, source_pieces: 1000, target_pieces: 1000}
+    model: {hidden: 96, piece_size: 64, dropout: 0.05}
+    training: {epochs: 4, optimizer: muon, learning_rate: 0.012, evaluations_per_epoch: 0.25}
+    decoding: {beam: 2}
 
 grid:  # every task is trained with every embedding and seed
   tasks: [ner, opinion, translation]
   embeddings: [random, word2vec, bilm]
-  seeds: [1]
+  seeds: [1, 2, 3]
