@@ -7,18 +7,22 @@ Python's usual garbage collection. Each figure is the least processor time of th
 import sys
 import tempfile
 from contextlib import chdir
+from pathlib import Path
 
+import yaml
 from made_up_study import STAGE, measured, write_study
 
 BARE = """
 import sys, tempfile
 from pathlib import Path
 from unrolled.job import Job
+from unrolled.kinds import imported
 from unrolled.pipeline import stage_command
+from unrolled.pipeline.graph import Graph
 stage_command._collect_rarely()
-stage = stage_command.Graph(Path(sys.argv[1])).stages[sys.argv[2]]
+stage = Graph(Path(sys.argv[1])).stages[sys.argv[2]]
 folder = Path(tempfile.mkdtemp(dir="."))
-stage.function()(Job(folder, folder), **stage.arguments)
+imported(stage.kind.function)(Job(folder, folder), **stage.arguments)
 """
 USUAL = """
 from unrolled.pipeline import stage_command
@@ -30,12 +34,27 @@ WAYS = {
     "with the usual collection": [sys.executable, "-c", USUAL, "params.yaml"],
     "its function alone": [sys.executable, "-c", BARE, "params.yaml"],
 }
+STAGES = ("tokenize@text", "train_bilm@bilm", "finetune@ner-random-1")
+
+
+def add_task() -> None:
+    """Its MLflow run is left to `register`, as in the projects that `init` writes."""
+    Path("labels.conll").write_text("".join(f"Ada B-PER\nhas O\n{n} O\n\n" for n in range(50)))
+    study = yaml.safe_load(Path("params.yaml").read_text())
+    study["compute"]["tracking"], study["files"]["labels"] = "afterwards", "labels.conll"
+    task = {"kind": "tagging", "data": {"source": "labels"}, "training": {"epochs": 1}}
+    study |= {"tasks": {"ner": task}}
+    study["grid"] |= {"tasks": ["ner"], "embeddings": ["random"]}
+    Path("params.yaml").write_text(yaml.safe_dump(study))
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write_study(1200)
-        for stage in ("copy@text", "tokenize@text", "train_bilm@bilm"):
+        add_task()
+        for stage in ("copy@text", "copy@labels", "prepare@ner", "skip_pretraining"):
+            measured(*STAGE, stage)
+        for stage in STAGES:
             turns = [[measured(*way, stage)[0] for way in WAYS.values()] for _ in range(3)]
             least = map(min, zip(*turns, strict=True))
             print(stage, *(f"{w}: {s:.2f} s" for w, s in zip(WAYS, least, strict=True)), sep="; ")
