@@ -62,5 +62,6 @@ def test_neither_runner_has_anything_to_retrain(released, runner):
     assert "warning" not in released.run("unrolled", "status")
     assert run(released, runner)[0] == {"report"}
     assert stored() == before
-    kept = [row for row in scores if row["task"] != "analogy"]  # it knows none of their words
+    # It knows none of the analogies' words, so only their coverage is left.
+    kept = [row for row in scores if row["task"] != "analogy" or row["metric"] == "coverage"]
     assert sorted(map(str, released.scores())) == sorted(map(str, kept))
