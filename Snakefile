@@ -27,6 +27,7 @@ include: "workflow/rules/probes.smk"
 include: "workflow/rules/translation.smk"
 include: "workflow/rules/gradients.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/export.smk"
 
 
 rule _mark_outdated:

@@ -29,6 +29,7 @@ vars:  # so that a study can leave these sections out
   - rescoring: {}
   - jacobians: {}
   - recall: {}
+  - exports: {}
 
 stages:
   fetch:  # Download a data set of the catalog, or take it from the mirror.
@@ -415,6 +416,18 @@ stages:
     outs:
       - reports/${name}: {<<: *kept, cache: false}
       - records/${name}/report.json: *kept
+
+  export:  # Write a task's best model as ONNX, and check it on dev.
+    foreach: ${exports}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml export@${key}
+      params: ["exports.${key}"]
+      deps:
+        - best/${name}
+        - data/prepared/${name}/tasks/${key}
+      outs:
+        - exports/${name}/${key}: *kept
+        - records/${name}/export@${key}.json: *kept
 
 metrics:
   - reports/${name}/metrics.json

@@ -8,8 +8,13 @@ from torch.testing import assert_close
 
 from unrolled.data.tags import may_follow, tag_set, to_spans, to_tags
 from unrolled.nn.crf import CRF
+from unrolled.runtime.decoders import Tags
 
 LENGTHS = [4, 1, 3]
+
+
+def rows_of(emissions, lengths):
+    return torch.cat([row[:n] for row, n in zip(emissions.detach(), lengths, strict=True)]).numpy()
 
 
 @pytest.mark.parametrize("scale", [1, 40])
@@ -48,7 +53,9 @@ def test_loss_gradient_and_best_path_match_enumeration(scheme, labels, scale):
         for total in (losses.sum(), sum(expected))
     )
     assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
-    assert crf.decode(emissions, torch.tensor(LENGTHS)) == best
+    decoder = Tags(list(labels), scheme, 0, crf.weight.detach().numpy())
+    found = decoder.read(rows_of(emissions, LENGTHS), LENGTHS, False)
+    assert [spans for spans, _ in found] == [to_spans([tags[i] for i in path]) for path in best]
     assert_close(crf.marginals(emissions, torch.tensor(LENGTHS)), marginals, atol=1e-4, rtol=0)
 
 
@@ -66,23 +73,21 @@ def test_a_spans_confidence_is_the_share_of_all_paths_that_hold_it(scheme):
     edged = [*tags, "O"]
     crf = CRF(torch.tensor([[may_follow(a, b, scheme) for b in edged] for a in edged]))
     crf.weight.data.normal_()
-    emissions, lengths = 2 * torch.randn(8, 4, len(tags)), torch.tensor([4, 3, 2, 1] * 2)
-    best = crf.decode(emissions, lengths)
-    chosen = torch.tensor([path + [0] * (4 - len(path)) for path in best])
-    inner = torch.tensor([tag[0] == "I" for tag in tags])
-    opening, closing = crf.stretches(emissions, chosen, lengths, inner)
-    widths = set()
-    for row, path in enumerate(best):
-        paths = torch.tensor(list(product(range(len(tags)), repeat=len(path))))
-        many = emissions[row, : len(path)].expand(len(paths), -1, -1)
-        chances = (-crf(many, paths, lengths[row].expand(len(paths)))).exp().tolist()
+    emissions, lengths = 2 * torch.randn(10, 4, len(tags)), [2, 4, 0, 3, 1] * 2
+    decoder, widths = Tags(["X", "Y"], scheme, 0, crf.weight.detach().numpy()), set()
+    for row, (spans, found) in enumerate(decoder.read(rows_of(emissions, lengths), lengths, True)):
+        if not (length := lengths[row]):
+            assert spans == found == []
+            continue
+        paths = torch.tensor(list(product(range(len(tags)), repeat=length)))
+        many = emissions[row, :length].expand(len(paths), -1, -1)
+        chances = (-crf(many, paths, torch.tensor([length] * len(paths)))).exp().tolist()
         held = [
             (to_spans([tags[i] for i in p]), c)
             for p, c in zip(paths.tolist(), chances, strict=True)
             if c
         ]
-        for span in to_spans([tags[i] for i in path]):
-            found = (opening[row, span.start] + closing[row, span.end - 1]).exp().item()
-            assert found == pytest.approx(sum(c for spans, c in held if span in spans), abs=1e-5)
-            widths.add(span.end - span.start)
+        expected = [sum(c for others, c in held if span in others) for span in spans]
+        assert found == pytest.approx(expected, abs=1e-5)
+        widths |= {span.end - span.start for span in spans}
     assert len(widths) > 1

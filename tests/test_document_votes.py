@@ -5,7 +5,7 @@ from unrolled.data.examples import Sentence
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.words import Words
-from unrolled.tasks.tagging.document_votes import document_votes
+from unrolled.runtime.votes import document_votes
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.tagging.spec import Tagging
 
@@ -15,7 +15,8 @@ def test_a_worked_example():
     texts = [("OSLO wins", "a"), ("Oslo", "a"), ("oslo", "a"), ("Oslo", "b"), ("Oslo Oslo", "")]
     chances = torch.eye(4)[[3, 0, 1, 0, 3, 1, 1]]
     chances[3] = torch.tensor([0.4, 0.1, 0.3, 0.2])
-    votes = document_votes([Sentence(t.split(), document=d) for t, d in texts], chances, tags)
+    sentences = [Sentence(text.split(), document=name) for text, name in texts]
+    votes = torch.from_numpy(document_votes(sentences, chances.numpy(), tags))
     expected = torch.zeros(7, 4)
     expected[[0, 2, 3]] = torch.tensor([[0, 0.7, 0.7, 0.1], [0, 0.2, 0.2, 0.6], [0, 0.5, 0.5, 0.5]])
     assert_close(votes, expected)

@@ -5,16 +5,17 @@ import subprocess
 import sys
 from graphlib import TopologicalSorter
 
-from unrolled.pipeline.code import PACKAGE
+from unrolled.sources import PACKAGE
 
 LAYERS = [  # each may import from those before it, and from itself
-    "errors job kinds processes storage gpus",
+    "errors job kinds processes storage gpus sources export_folder",
     "settings",
     "declaration model_kinds model_folder nn data scoring training",
     "language",
     "embeddings gradients",
+    "runtime",
     "tasks probes teaching",
-    "reporting",
+    "reporting export",
     "study project",
     "pipeline",
     "api commands cli __init__",

@@ -363,9 +363,7 @@ def test_a_softmax_tagger_learns_and_decodes_only_valid_tags(parts, job, scheme)
     model = parts.model("ner", "random", **options)
     emissions = torch.zeros(1, 3, len(model.tags))
     emissions[..., model.tags.index("I-LOC")] = 9
-    (path,) = model.crf.decode(emissions, torch.tensor([3]))
-    last = "I-LOC" if scheme == "bio" else "E-LOC"
-    assert [model.tags[tag] for tag in path] == ["B-LOC", "I-LOC", last]
+    assert model.decode(emissions, torch.tensor([3])) == [[(0, 3, "LOC")]]
 
 
 def test_odd_input_gets_one_output_each(parts):

@@ -37,7 +37,8 @@ FEATURES = (  # modules that declare stages, in the order of the report
     "probes.stages",
     "tasks.translation.stages",
     "gradients.stages",
-    "reporting.stages",  # last, because it reads all results
+    "reporting.stages",  # after all results, which it reads
+    "export.stages",
 )
 
 

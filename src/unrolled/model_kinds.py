@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from unrolled.errors import InputError
+from unrolled.export_folder import ExportFolder, is_export
 from unrolled.kinds import EMBEDDINGS, TASKS, task_kind
 from unrolled.storage import read_json
 
@@ -21,10 +22,15 @@ def kinds_answering(*keys: str) -> tuple[str, ...]:
     return tuple(name for name in TASKS if set(keys) & set(task_kind(name).answer))
 
 
-def model_kind(folder: Path, wanted: tuple[str, ...]) -> str:
-    """The kind of model in a folder, if it is a wanted one."""
+def model_kind(folder: Path, wanted: tuple[str, ...], exports: bool = False) -> str:
+    """The kind of model in a folder, if it is a wanted one. With ``exports``, one will do."""
     path = folder / "model.json"
     kind = read_json(path).get("kind") if path.is_file() else None
+    if is_export(folder):
+        if not exports:
+            problem = "is an export, which can only predict. Give the folder that it was made from."
+            raise InputError(folder, None, problem)
+        kind = ExportFolder(folder).rules["kind"]
     if kind not in wanted:
         holds = f"holds a {kind} model" if kind else "holds no model"
         which = f"{' or '.join(wanted)} " * (len(wanted) < 4)

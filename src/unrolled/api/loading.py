@@ -12,9 +12,15 @@ if TYPE_CHECKING:
     from unrolled.api.tasks import TaskModel
 
 
-def load(path: Location, *, device: str = "cpu") -> "TaskModel | Embedding | LanguageModel":
-    """Open any model folder. ``device`` is torch's name for one; language models use the CPU."""
-    kind = model_kind(Path(path), (*TASKS, *EMBEDDINGS, *LANGUAGE_MODELS))
+def load(
+    path: Location, *, device: str = "cpu", cores: int = 1
+) -> "TaskModel | Embedding | LanguageModel":
+    """Open any model folder or export.
+
+    ``device`` is torch's name for one; language models and exports use the CPU. ``cores`` are for
+    an export.
+    """
+    kind = model_kind(Path(path), (*TASKS, *EMBEDDINGS, *LANGUAGE_MODELS), exports=True)
     if kind in LANGUAGE_MODELS:
         from unrolled.api.language import LanguageModel
 
@@ -26,4 +32,4 @@ def load(path: Location, *, device: str = "cpu") -> "TaskModel | Embedding | Lan
     from unrolled.api.tasks import Classifier, Tagger, TaskModel, Translator
 
     suited = (own for own in (Tagger, Classifier, Translator) if kind in own._KINDS)
-    return next(suited, TaskModel)(path, device=device)
+    return next(suited, TaskModel)(path, device=device, cores=cores)

@@ -26,6 +26,7 @@ Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A key of a task's data, as in tag_column=3."),
 ]
+Cores = Annotated[int, typer.Option(min=1, help="Use this many of the processor's cores.")]
 Threshold = Annotated[
     float, typer.Option(min=0, max=1, help="Abstain where the confidence is below this.")
 ]

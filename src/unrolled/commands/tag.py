@@ -4,21 +4,21 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.options import AsJson, Encoding, Model, Threshold
+from unrolled.commands.opening import opened_model
+from unrolled.commands.options import AsJson, Cores, Encoding, Model, Threshold
 from unrolled.commands.streams import STDIN, Piece, in_blocks, read_pieces
 from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
 from unrolled.data.tags import WordSpan, to_tags
-from unrolled.data.tokenizer import Token
-from unrolled.kinds import task_kind
-from unrolled.model_kinds import kinds_answering, model_kind
+from unrolled.data.tokenizer import Tokens
+from unrolled.model_kinds import kinds_answering
 
-Split = tuple[Piece, list[list[Token]]]  # with its sentences
+Split = tuple[Piece, list[Tokens]]  # with its sentences
 
 
 def tag(
@@ -34,6 +34,7 @@ def tag(
     as_json: AsJson = False,
     encoding: Encoding = "utf-8",
     threshold: Threshold = 0,
+    cores: Cores = 1,
 ) -> None:
     """Find spans. Prints each one's start, end, label, confidence and text.
 
@@ -41,21 +42,11 @@ def tag(
 
     echo "We met Ada in Oslo." | unrolled tag best/starter/ner
     """
-    name = model_kind(model, kinds_answering("spans", "words"))
-    from unrolled.settings.training import Compute
-    from unrolled.tasks.kind import MarkingKind
-    from unrolled.tasks.model import network_of
-    from unrolled.training.device import claim_device
-
-    kind = cast(MarkingKind, task_kind(name))
-    with claim_device(Compute(), 0) as device:
-        loaded = network_of(name).load(model).to(device)
+    with opened_model(model, kinds_answering("spans", "words"), cores) as loaded:
         pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
-        found = (
-            _columns(pieces) if reading == "conll" else _split(pieces, reading, loaded.task.data)
-        )
+        found = _columns(pieces) if reading == "conll" else _split(pieces, reading, loaded)
         for block in in_blocks(file, found, lambda split: len(split[0].text)):
-            asked = [kind.request_split(p.text, own, str(p.offset)) for p, own in block]
+            asked = [loaded.request_split(p.text, own, str(p.offset)) for p, own in block]
             answers = loaded.respond(asked, threshold)
             for (piece, sentences), result in zip(block, answers, strict=True):
                 ((key, marks),) = result.items()
@@ -65,24 +56,23 @@ def tag(
                     _print_spans(piece, marks, as_json or writing == "jsonl")
 
 
-def _split(pieces: Iterator[Piece], reading: str, data: Any) -> Iterator[Split]:
+def _split(pieces: Iterator[Piece], reading: str, model: Any) -> Iterator[Split]:
     for piece in pieces:
         if reading == "tokenized":
-            yield piece, list(filter(None, [tokenizer.tokenize(piece.text, "spaced")]))
+            yield piece, [own for own in [tokenizer.tokens_of(piece.text, "spaced")] if own.words]
         else:
-            yield piece, tokenizer.tokenized_sentences(piece.text, data.language, data.tokenizing)
+            yield piece, model.split(piece.text)
 
 
 def _columns(lines: Iterator[Piece]) -> Iterator[Split]:
     """A sentence's text is its words, with spaces between them."""
     offset = 0
     for number, words in untagged((piece.line, piece.text) for piece in lines):
-        pairs = zip(words, accumulate((len(word) + 1 for word in words), initial=0), strict=False)
-        tokens = [
-            Token(tokenizer.normalize(word), start, start + len(word)) for word, start in pairs
-        ]
+        *starts, size = accumulate((len(word) + 1 for word in words), initial=0)
+        ends = [start + len(word) for start, word in zip(starts, words, strict=True)]
+        tokens = Tokens(list(map(tokenizer.normalize, words)), starts, ends)
         yield Piece(number, offset, " ".join(words)), [tokens]
-        offset += tokens[-1].end + 1
+        offset += size
 
 
 def _print_spans(piece: Piece, marks: list[dict[str, Any]], as_json: bool) -> None:
@@ -96,9 +86,9 @@ def _print_spans(piece: Piece, marks: list[dict[str, Any]], as_json: bool) -> No
 
 
 def _print_conll(
-    text: str, sentences: list[list[Token]], marks: list[dict[str, Any]], by_word: bool
+    text: str, sentences: list[Tokens], marks: list[dict[str, Any]], by_word: bool
 ) -> None:
-    starts = [token.start for tokens in sentences for token in tokens]
+    starts = [start for tokens in sentences for start in tokens.starts]
     spans = [
         WordSpan(
             bisect_left(starts, mark["start"]), bisect_left(starts, mark["end"]), mark["label"]
@@ -108,4 +98,4 @@ def _print_conll(
     labels = dict.fromkeys(range(len(starts)), "_") | {span.start: span.label for span in spans}
     tags = iter(labels.values() if by_word else to_tags(spans, len(starts), "bio"))
     for tokens in sentences:
-        print("".join(f"{text[token.start : token.end]}\t{next(tags)}\n" for token in tokens))
+        print("".join(f"{text[start:end]}\t{next(tags)}\n" for _, start, end in tokens.each()))

@@ -1,19 +1,25 @@
 """Commands for any task's model, and for classifiers."""
 
-import json
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.options import AsJson, Changes, Encoding, Format, Lines, Model, Threshold
-from unrolled.commands.streams import STDIN, name_of, read_blocks
-from unrolled.errors import InputError
-from unrolled.kinds import TASKS, task_kind
-from unrolled.model_kinds import kinds_answering, model_kind
+from unrolled.commands.opening import device_for, opened_model
+from unrolled.commands.options import (
+    AsJson,
+    Changes,
+    Cores,
+    Encoding,
+    Format,
+    Lines,
+    Model,
+    Threshold,
+)
+from unrolled.commands.streams import STDIN
+from unrolled.kinds import TASKS
+from unrolled.model_kinds import kinds_answering
 
 
 def predict(
@@ -24,13 +30,17 @@ def predict(
     ] = False,
     encoding: Encoding = "utf-8",
     threshold: Threshold = 0,
+    cores: Cores = 1,
 ) -> None:
     """Apply a task's model to raw text, and print one JSON object for each line.
 
     echo "We met Ada in Oslo." | unrolled predict best/starter/ner
     """
-    for _, result in _answers(model, TASKS, file, encoding, records, threshold):
-        options.print_json(result)
+    from unrolled.commands.answering import answers
+
+    with opened_model(model, TASKS, cores) as loaded:
+        for _, result in answers(loaded, file, encoding, records, threshold):
+            options.print_json(result)
 
 
 def classify(
@@ -40,19 +50,22 @@ def classify(
     as_json: AsJson = False,
     threshold: Threshold = 0,
     top: Annotated[int, typer.Option(min=1, help="Print so many of the likeliest labels.")] = 1,
+    cores: Cores = 1,
 ) -> None:
     """Print each line's label, its confidence and the line. Entailment reads JSON objects.
 
     echo "A fine film." | unrolled classify best/mine/sentiment
     """
-    kinds = kinds_answering("label")
-    for record, result in _answers(model, kinds, file, encoding, False, threshold, top):
-        if as_json:
-            options.print_json(result | record)
-        else:
-            others = [value for one in result.get("top", [])[1:] for value in one.values()]
-            cells = [result["label"] or "", result["confidence"], *others, *record.values()]
-            options.print_row(dict(enumerate(cells)), False)
+    from unrolled.commands.answering import answers
+
+    with opened_model(model, kinds_answering("label"), cores) as loaded:
+        for record, result in answers(loaded, file, encoding, False, threshold, top):
+            if as_json:
+                options.print_json(result | record)
+            else:
+                others = [value for one in result.get("top", [])[1:] for value in one.values()]
+                cells = [result["label"] or "", result["confidence"], *others, *record.values()]
+                options.print_row(dict(enumerate(cells)), False)
 
 
 def evaluate(
@@ -62,53 +75,15 @@ def evaluate(
     encoding: Encoding = "utf-8",
     changes: Changes = None,
     as_json: AsJson = False,
+    cores: Cores = 1,
 ) -> None:
     """Score a task's model on labelled files, from 0 to 100.
 
     unrolled evaluate best/starter/ner new.conll
     """
     from unrolled.api.tasks import TaskModel
-    from unrolled.settings.training import Compute
-    from unrolled.training.device import claim_device
 
     data = options.data_options(changes, format=form, encoding=encoding)
-    with claim_device(Compute(), 0) as device:
-        scores = TaskModel(model, device=str(device)).evaluate(*files, **data)
+    with device_for(model, cores) as device:
+        scores = TaskModel(model, device=device, cores=cores).evaluate(*files, **data)
     options.print_scores(scores, as_json)
-
-
-def _answers(
-    model: Path,
-    kinds: tuple[str, ...],
-    file: Path,
-    encoding: str,
-    records: bool,
-    threshold: float,
-    top: int = 1,
-) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """What the model read of each line, and what it found."""
-    kind = model_kind(model, kinds)
-    from unrolled.settings.training import Compute
-    from unrolled.tasks.model import network_of
-    from unrolled.training.device import claim_device
-
-    fields = task_kind(kind).fields
-    records = records or len(fields) > 1
-    with claim_device(Compute(), 0) as device:
-        loaded: Any = network_of(kind).load(model).to(device)
-        for block in read_blocks(file, encoding):
-            read, requests = [], []
-            for number, line in block:
-                if records and not line.strip():
-                    continue
-                try:
-                    record = json.loads(line) if records else {"text": line}
-                except ValueError:
-                    record = {}
-                try:
-                    requests.append(loaded.request(record, str(number)))
-                except ValueError as error:
-                    raise InputError(name_of(file), number, str(error)) from None
-                read.append({field: record[field] for field in fields})
-            answer = partial(loaded.ranked, top=top) if top > 1 else loaded.respond
-            yield from zip(read, answer(requests, threshold=threshold), strict=True)

@@ -11,6 +11,7 @@ A *unit* names a set of rules: ``words`` or ``elided``, and then any habits, as 
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import regex
@@ -22,7 +23,8 @@ _CLITIC = r"(?i:['’](?:s|re|ve|ll|d|m)\b)"
 _NOT = r"(?i:n['’]t\b)"
 _SHORT = "Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Gen|Sen|Rep|Gov|Lt|Col|Sgt|Capt|Inc|Corp|Co|Ltd|vs"
 _ELIDED = r"(?i:[cdjlmnst]|[a-z]*qu|(?:a|da|de|ne|que|su)ll|quest|un)['’](?=\p{L})"
-_SPACED = regex.compile(r"[^ \t\r\n]+")
+_SPACED = regex.compile(r"([^ \t\r\n]+)")
+_PARAGRAPH = regex.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
 _ELIDING = ("fr", "it", "ca")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": "--"})
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -35,6 +37,17 @@ class Token(NamedTuple):
     word: str
     start: int
     end: int
+
+
+class Tokens(NamedTuple):
+    """A sentence's words and their offsets, without an object for each."""
+
+    words: list[str]
+    starts: list[int]
+    ends: list[int]
+
+    def each(self) -> list[Token]:
+        return list(map(Token, *self))
 
 
 def normalize(word: str) -> str:
@@ -72,12 +85,18 @@ def _pattern(unit: str) -> Any:
         r"--+|\.\.+",
         r"(?![\s\ufeff\u200b])\X",
     ]
-    return regex.compile("|".join(filter(None, choices)), regex.VERSION1)
+    return regex.compile(f"({'|'.join(filter(None, choices))})", regex.VERSION1)
 
 
 def tokenize(text: str, unit: str = "words") -> list[Token]:
     """Split one sentence into words with offsets."""
-    return [Token(normalize(match[0]), *match.span()) for match in _pattern(unit).finditer(text)]
+    return tokens_of(text, unit).each()
+
+
+def tokens_of(text: str, unit: str = "words", offset: int = 0) -> Tokens:
+    parts = _pattern(unit).split(text)  # gaps and words by turns
+    edges, found = list(accumulate(map(len, parts), initial=offset)), parts[1::2]
+    return Tokens(found if text.isascii() else [*map(normalize, found)], edges[1:-1:2], edges[2::2])
 
 
 def words(text: str, unit: str = "words") -> list[str]:
@@ -102,7 +121,7 @@ def split(text: str, unit: str) -> list[str]:
 def sentences(text: str, language: str = "en", habits: Sequence[str] = ()) -> list[tuple[int, int]]:
     """The start and end of each sentence. A blank line ends one; a single line break does not."""
     found = []
-    for paragraph in regex.finditer(r"\S.*(?:\n[^\S\n]*\S.*)*", text):
+    for paragraph in _PARAGRAPH.finditer(text):
         flat = paragraph[0].replace("\r", " ").replace("\n", " ")
         whole = "whole_posts" in habits
         bounds = () if whole else sentencex.get_sentence_boundaries(language, flat)
@@ -116,13 +135,14 @@ def sentences(text: str, language: str = "en", habits: Sequence[str] = ()) -> li
     return found
 
 
+def split_sentences(text: str, language: str = "en", habits: Sequence[str] = ()) -> list[Tokens]:
+    """Offsets count from the start of the text. No sentence is empty."""
+    unit = unit_of(language, habits)
+    found = (tokens_of(text[a:b], unit, a) for a, b in sentences(text, language, habits))
+    return [tokens for tokens in found if tokens.words]
+
+
 def tokenized_sentences(
     text: str, language: str = "en", habits: Sequence[str] = ()
 ) -> list[list[Token]]:
-    """Offsets count from the start of the text. No sentence is empty."""
-    unit = unit_of(language, habits)
-    found = (
-        [Token(word, first + a, first + b) for word, a, b in tokenize(text[first:last], unit)]
-        for first, last in sentences(text, language, habits)
-    )
-    return [tokens for tokens in found if tokens]
+    return [tokens.each() for tokens in split_sentences(text, language, habits)]

@@ -15,7 +15,7 @@ class Vocabulary:
     def __init__(self, words: list[str], lowercase: bool = False) -> None:
         self.words = words
         self.lowercase = lowercase
-        self._ids = {word: index for index, word in enumerate(words, 1)}
+        self._ids = dict(zip(words, range(1, len(words) + 1), strict=True))
 
     @classmethod
     def counted(cls, words: Iterable[str], min_count: int) -> "Vocabulary":
@@ -29,6 +29,11 @@ class Vocabulary:
     def ids(self, words: Iterable[str]) -> list[int]:
         spellings = map(str.lower, words) if self.lowercase else words
         return [self._ids.get(word, UNKNOWN) for word in spellings]
+
+    def nearest_ids(self, words: Iterable[str]) -> list[int]:
+        """Of each word as it is written, or else in lower case."""
+        find = self._ids.get
+        return [find(word) or find(word.lower(), UNKNOWN) for word in words]
 
     def save(self, folder: Path) -> None:
         write_json(folder / "vocabulary.json", {"lowercase": self.lowercase, "words": self.words})

@@ -13,9 +13,9 @@ class WordPieces:
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # a `[SEP]` in a user's text is text
         self.tokenizer, self.unknown = tokenizer, unknown
-        self.of = lru_cache(1 << 16)(self._split)
+        self.of = lru_cache(1 << 16)(self.split)
 
-    def _split(self, word: str) -> list[int]:
+    def split(self, word: str) -> list[int]:
         """Never none: tokenizers drop control characters and lone accents."""
         text = " " + word.encode(errors="replace").decode()  # as it stands inside a sentence
         return self.tokenizer.encode(text, add_special_tokens=False).ids[:MOST] or [self.unknown]

@@ -6,19 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-# Ids 0 to 255 are bytes. The rest are numbered as in the published ELMo weights.
-SENTENCE_START, SENTENCE_END, WORD_START, WORD_END, FILLER = range(256, 261)
+from unrolled.data.spelling import FILLER, SENTENCE_END, SENTENCE_START, spelt
 
 
 def spell(words: Sequence[str], max_bytes: int) -> Tensor:
-    """(words, max_bytes + 2): the start mark, the word's first bytes, the end mark, then filler."""
-    encoded = [word.encode(errors="replace")[:max_bytes] for word in words]
-    padded = bytearray(b"".join(b"\0" + word.ljust(max_bytes + 1, b"\0") for word in encoded))
-    ids = torch.frombuffer(padded, dtype=torch.uint8).view(len(words), -1).to(torch.int32)
-    ends = torch.tensor([len(word) + 1 for word in encoded])[:, None]
-    position = torch.arange(max_bytes + 2)
-    ids[:, 0] = WORD_START
-    return ids.masked_fill_(position == ends, WORD_END).masked_fill_(position > ends, FILLER)
+    return torch.from_numpy(spelt(words, max_bytes))
 
 
 def spell_boundaries(max_bytes: int) -> Tensor:

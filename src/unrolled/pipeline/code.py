@@ -1,14 +1,11 @@
 """The source files that made a stage's result, found by following its imports."""
 
-import re
 from functools import cache
-from pathlib import Path
 
 from unrolled.kinds import EMBEDDINGS, TASKS
 from unrolled.pipeline.digests import digest
+from unrolled.sources import PACKAGE, imported_by, source_file
 
-PACKAGE = Path(__file__).resolve().parent.parent
-_IMPORT = re.compile(r"^ *from unrolled\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 # These word messages and draw progress. A change to them changes no result.
 _WITHOUT_EFFECT = {"errors", "job", "settings.loading", "training.progress_bar"}
 _BY_NAME = {  # what a module loads through the tables, with no import to show for it
@@ -22,29 +19,8 @@ _BY_NAME = {  # what a module loads through the tables, with no import to show f
 @cache
 def code_digests(function: str) -> dict[str, str | None]:
     """By paths that start from the package."""
-    found: set[str] = set()
-    waiting = {function.partition(":")[0]}
-    while waiting:
-        module = waiting.pop()
-        found.add(module)
-        if module != "kinds":  # its imports are for types alone
-            waiting |= {*_imports(module), *_BY_NAME.get(module, ())} - found - _WITHOUT_EFFECT
-    files = set(map(_file, found))
+    modules = imported_by(function.partition(":")[0], _BY_NAME, _WITHOUT_EFFECT)
+    files = set(map(source_file, modules))
     pages = {file.with_suffix(".html") for file in files}  # a module's template
     files |= {page for page in pages if (PACKAGE / page).is_file()}
     return {file.as_posix(): digest(PACKAGE / file) for file in sorted(files)}
-
-
-def _file(module: str) -> Path:
-    return Path(*module.split(".")).with_suffix(".py")
-
-
-@cache
-def _imports(module: str) -> frozenset[str]:
-    source = (PACKAGE / _file(module)).read_text(encoding="utf-8")
-    named = {
-        name
-        for parent, members in _IMPORT.findall(source)
-        for name in (parent, *(f"{parent}.{member}" for member in re.findall(r"\w+", members)))
-    }
-    return frozenset(name for name in named if (PACKAGE / _file(name)).is_file())

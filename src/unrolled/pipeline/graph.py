@@ -42,9 +42,10 @@ class Graph:
         self.records = Path("records", study.name)
         self.report = Path("reports", study.name)
         self.best = Path("best", study.name)
+        self.exports = Path("exports", study.name)
         self.cache = CACHE
         own = [self.raw, self.prepared, self.results, self.records, self.report, self.best]
-        check_project(parameters, study, own)
+        check_project(parameters, study, own + [self.exports] * bool(study.exports))
         self.stages = plan(study)
         self.producers = {stage.output: stage for stage in self.stages.values()}
 
@@ -61,6 +62,7 @@ class Graph:
             "pretrain": self.results / "embeddings",
             "register": self.best,
             "report": self.report,
+            "export": self.exports,
             RANDOM: self.results / "embeddings" / RANDOM,
         }
         found = {

@@ -9,11 +9,11 @@ from typing import Any
 from unrolled.embeddings.folders import copy_model
 from unrolled.job import Job
 from unrolled.kinds import task_kind
-from unrolled.pipeline.code import PACKAGE
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.run_description import WAITING
 from unrolled.scoring.best import best_models
 from unrolled.scoring.results import results_in
+from unrolled.sources import PACKAGE
 from unrolled.storage import read_json, write_json
 
 _NEEDED = (  # to load a model. The package's own code is logged with it.

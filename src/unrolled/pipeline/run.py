@@ -20,12 +20,13 @@ from filelock import FileLock
 from unrolled.declaration import Stage
 from unrolled.job import Job
 from unrolled.kinds import imported
-from unrolled.pipeline.code import PACKAGE, code_digests
+from unrolled.pipeline.code import code_digests
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import effective
 from unrolled.pipeline.records import Ledger, Record, read_record
 from unrolled.pipeline.run_description import WAITING, described
+from unrolled.sources import PACKAGE
 from unrolled.storage import link_or_copy, read_json, replacing, replacing_folder, write_json
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")

@@ -1,5 +1,6 @@
 """Confidences that match how often a model is right (Platt 1999; Guo et al. 2017)."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,9 +20,13 @@ class Calibration(NamedTuple):
 
     def __call__(self, chances: Any) -> Any:
         """For a number, a list of them, or None."""
-        if self == Calibration() or chances is None:
+        if chances is None or self == (1, 0):
             return chances
-        return (0.5 + 0.5 * np.tanh(self._odds(_log_odds(chances)) / 2)).tolist()
+        return list(map(self._one, chances)) if isinstance(chances, list) else self._one(chances)
+
+    def _one(self, chance: float) -> float:
+        chance = min(max(chance, _EDGE), 1 - _EDGE)
+        return 0.5 + 0.5 * math.tanh(self._odds(math.log(chance / (1 - chance))) / 2)
 
     def _odds(self, log_odds: Any) -> Any:
         return self.slope * log_odds + self.offset

@@ -13,11 +13,10 @@ from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits, check_labels, folds_of, read_splits
-from unrolled.data.tokenizer import Token
+from unrolled.runtime.answers import Record, Request, marking
 from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.raw_text import Found, Record, Request, quoted_spans, words_in
 
 
 class Baseline(Protocol):
@@ -152,14 +151,5 @@ class MarkingKind(TaskKind):
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text = record["text"]
-        sentences = tokenizer.tokenized_sentences(text, data.language, data.tokenizing)
-        return self.request_split(text, sentences, name)
-
-    def request_split(self, text: str, sentences: list[list[Token]], name: str) -> Request:
-        def show(found: Found) -> Record:
-            marks = []
-            for tokens, (predicted, chances) in zip(sentences, found, strict=True):
-                marks += quoted_spans(text, tokens, self.spans_of(predicted), chances)
-            return dict.fromkeys(self.answer, marks)
-
-        return [self.example(words_in(tokens), document=name) for tokens in sentences], show
+        sentences = tokenizer.split_sentences(text, data.language, data.tokenizing)
+        return marking(text, sentences, name, next(iter(self.answer)), self.example)

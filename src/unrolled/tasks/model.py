@@ -1,7 +1,6 @@
 """What every task's model provides, and how its folder is saved and loaded."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -18,9 +17,10 @@ from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import InputError
 from unrolled.kinds import imported, task_kind
 from unrolled.model_folder import read_description, read_weights, save_model
+from unrolled.runtime.answers import Request
+from unrolled.runtime.responder import Responder
 from unrolled.scoring.confidence import Calibration
 from unrolled.settings.tasks import Task
-from unrolled.tasks.raw_text import Record, Request, abstaining
 
 Example = TypeVar("Example", bound=examples.Example)
 Prediction = TypeVar("Prediction")
@@ -28,7 +28,7 @@ _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
 _NEAR = 20_000  # words that are batched together where a document's layers have to be held
 
 
-class TaskNetwork(nn.Module, Generic[Example, Prediction]):
+class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
     prediction_tokens: ClassVar[int] = 2048  # in a batch
 
     def __init__(self, settings: Task, embedding: Embedder) -> None:
@@ -89,9 +89,9 @@ class TaskNetwork(nn.Module, Generic[Example, Prediction]):
         """``quick`` allows a cheaper search, for the scores taken during training."""
         return self.in_batches(lambda batch: self.predict_batch(batch, quick), examples)
 
-    @torch.no_grad()
     def predict_with_confidence(self, examples: Sequence[Example]) -> list[tuple[Any, Any]]:
-        return self.in_batches(self.confident_batch, examples)
+        """Each prediction with its probability, or with None if the model gives none."""
+        return [(found, None) for found in self.predict(examples)]
 
     def in_batches(
         self, function: Callable[[list[Example]], Sequence[Any]], examples: Sequence[Example]
@@ -108,27 +108,12 @@ class TaskNetwork(nn.Module, Generic[Example, Prediction]):
             )
         ]
 
-    def request(self, record: Any, name: str) -> Request:
-        """For raw text. A record that lacks something is a ValueError."""
-        kind = task_kind(self.task.kind)
-        if not isinstance(record, dict) or not all(
-            isinstance(record.get(f), str) for f in kind.fields
-        ):
-            raise ValueError(
-                f"should be a JSON object with text under {' and '.join(kind.fields)}."
-            )
-        return kind.request(record, self.task.data, name)
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return task_kind(self.task.kind).fields
 
-    def respond(self, requests: list[Request], threshold: float = 0) -> list[Record]:
-        """It abstains where its confidence is below ``threshold``."""
-        raw = self.predict_with_confidence([one for own, _ in requests for one in own])
-        found = ((predicted, self.calibration(chance)) for predicted, chance in raw)
-        records = [show(list(islice(found, len(own)))) for own, show in requests]
-        return [abstaining(record, threshold) for record in records] if threshold else records
-
-    def confident_batch(self, batch: list[Example]) -> list[tuple[Any, Any]]:
-        """Each prediction with its probability, or with None if the model gives none."""
-        return [(found, None) for found in self.predict_batch(batch, quick=False)]
+    def request_whole(self, record: dict[str, str], name: str) -> Request:
+        return task_kind(self.task.kind).request(record, self.task.data, name)
 
     @property
     def device(self) -> torch.device:

@@ -1,20 +1,27 @@
 """What the tagger and the labeller share: a deep network that scores every tag for every word."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.tokenizer import Tokens, split_sentences
+from unrolled.kinds import task_kind
 from unrolled.nn.recurrent import real_steps
+from unrolled.runtime.answers import Found, Request, marking
+from unrolled.runtime.decoders import Decoder
+from unrolled.runtime.paths import Array
 from unrolled.settings.models import LabellerModel
 from unrolled.tasks.model import Prediction
 from unrolled.tasks.teachable import Teachable
 from unrolled.tasks.word_network import recurrent
 
 Example = TypeVar("Example", Sentence, Labelled)
-_SHORTCUT = 0.25  # its inputs are many and large, so it would outrun the recurrent layers
+SHORTCUT = 0.25  # its inputs are many and large, so it would outrun the recurrent layers
 
 
 class Transducer(Teachable[Example, list[Prediction]]):
@@ -34,6 +41,24 @@ class Transducer(Teachable[Example, list[Prediction]]):
 
     def decode(self, scores: Tensor, lengths: Tensor) -> list[list[Prediction]]:
         raise NotImplementedError
+
+    def decoder(self) -> Decoder:
+        raise NotImplementedError
+
+    def split(self, text: str) -> list[Tokens]:
+        data: Any = self.task.data
+        return split_sentences(text, data.language, data.tokenizing)
+
+    def request_split(self, text: str, sentences: list[Tokens], name: str) -> Request:
+        kind = task_kind(self.task.kind)
+        return marking(text, sentences, name, next(iter(kind.answer)), kind.example)
+
+    def scores(self, examples: Sequence[Example]) -> Array:
+        rows = self.each_rows([example for example in examples if example.words], 0)
+        return torch.cat(rows).numpy() if rows else np.zeros((0, len(self.tags)), np.float32)
+
+    def predict_with_confidence(self, examples: Sequence[Example]) -> Found:
+        return self.decoder()(examples, self.scores(examples))
 
     def shape(self) -> dict[str, Any]:
         written = self.settings.model_dump(include={"layers", "bidirectional", "budget"})
@@ -57,7 +82,7 @@ class Transducer(Teachable[Example, list[Prediction]]):
         states = self.stack(x, lengths)
         scores = self.output(self.dropout(states)).float()
         if self.shortcut:
-            scores = scores + self.shortcut(self.dropout(x)) * _SHORTCUT
+            scores = scores + self.shortcut(self.dropout(x)) * SHORTCUT
         return scores, states, lengths
 
     def loss(self, batch: list[Example]) -> Tensor:

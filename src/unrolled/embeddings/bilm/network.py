@@ -66,7 +66,7 @@ class BiLMNetwork(nn.Module):
     ) -> tuple[Tensor, list[list[State]]]:
         """One sentence's layers from given states, and each direction's states after its end."""
         words = Words([sentence], self.projection.weight.device)
-        vectors = self._encode(words)
+        vectors = self.encode(words)
         x = torch.cat([vectors[-2:-1], vectors[words.index[0]], vectors[-1:]])[None]
         right, after_right = self.rightward(x, states[0])
         left, after_left = self.leftward(x.flip(1), states[1])
@@ -86,7 +86,7 @@ class BiLMNetwork(nn.Module):
         states = torch.stack([layers[-1] for layers in self._read(words)]).flatten(1, 2)
         return self.dropout(states.index_select(1, real)), targets[:, real]
 
-    def _encode(self, words: Words) -> Tensor:
+    def encode(self, words: Words) -> Tensor:
         """The token layer of each distinct word, then of a sentence's start and of its end."""
         longest = self.settings.characters.max_bytes
         spellings = torch.cat([spell(words.distinct, longest), spell_boundaries(longest)])
@@ -101,7 +101,7 @@ class BiLMNetwork(nn.Module):
 
     def _read(self, words: Words) -> list[list[Tensor]]:
         """Each direction's layers in its own reading order, its opening boundary first."""
-        vectors = self._encode(words)
+        vectors = self.encode(words)
         tokens = words.spread(vectors)
         directions = []
         for stack, opening, body in (

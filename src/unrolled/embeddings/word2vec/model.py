@@ -33,8 +33,7 @@ class VectorEmbedder(Embedder):
         return words.spread(self._vectors(words))[:, :, None]
 
     def _vectors(self, words: Words) -> Tensor:
-        exact, lower = (self.vocabulary.ids(map(f, words.distinct)) for f in (str, str.lower))
-        ids = [first or second for first, second in zip(exact, lower, strict=True)]
+        ids = self.vocabulary.nearest_ids(words.distinct)
         return self.pretrained(torch.tensor(ids, device=words.device))
 
     def save(self, folder: Path) -> None:

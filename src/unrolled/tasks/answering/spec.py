@@ -10,6 +10,7 @@ from pydantic import PositiveInt
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.readers.records import is_squad
+from unrolled.runtime.answers import QUOTE, Found, Record, Request, quoted
 from unrolled.settings.data import TaskSource
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Task
@@ -19,7 +20,6 @@ from unrolled.tasks.answering.squad import read_squad
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.raw_text import QUOTE, Found, Record, Request, quoted
 
 
 class QuestionData(TaskSource):

@@ -1,10 +1,10 @@
 """scikit-learn's classifiers, as baselines. They read whole texts' labels, and no phrases'."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import Any
 
 from unrolled.data.task_files import Splits
+from unrolled.runtime.terms import terms
 from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.classification.metric import ClassMetric
 
@@ -39,8 +39,3 @@ def best_on_dev(
     fitted = (model.fit(x["train"], [text.label for text in train]) for model in models)
     scorer = ClassMetric(dev, metric)
     return max(fitted, key=lambda model: scorer.score(model.predict(x["dev"]).tolist()))
-
-
-def terms(text: Classified) -> list[str]:
-    words = [word.lower() for word in text.words]
-    return [*words, *map(" ".join, pairwise(words))]

@@ -13,6 +13,7 @@ from unrolled.data.readers.classes import label_column, named_cells, relabelled
 from unrolled.data.readers.table import NoHeader, read_grid
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import unit_of, words
+from unrolled.runtime.answers import LABEL, Record, Request, choosing
 from unrolled.settings.base import Name, Settings, later
 from unrolled.settings.data import TableData
 from unrolled.settings.models import WordNetworkModel
@@ -23,7 +24,6 @@ from unrolled.tasks.classification.metric import ClassMetric
 from unrolled.tasks.classification.trees import read_trees
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import TaskKind
-from unrolled.tasks.raw_text import LABEL, Record, Request, with_label
 
 
 class ClassifiedData(TableData):
@@ -128,8 +128,7 @@ class ClassificationKind(TaskKind):
         yield from bag_of_words(train, scored, metric)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
-        text = Classified(words(record["text"], unit_of(data.language)))
-        return [text], lambda found: with_label(*found[0])
+        return choosing(Classified(words(record["text"], unit_of(data.language))))
 
     def shown(self, example: Classified) -> str:
         return f"{example.text} → {example.label}"

@@ -1,6 +1,5 @@
 """Logistic regression on TF-IDF: a baseline that can be a task's best model, so it is saved."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,24 +8,14 @@ from safetensors.numpy import save_file
 
 from unrolled.data.dataset import SPLITS
 from unrolled.data.task_data import TaskData
+from unrolled.runtime.answers import Found
+from unrolled.runtime.terms import PARTS
 from unrolled.scoring.confidence import Calibration
 from unrolled.storage import write_json
 from unrolled.tasks.calibrating import fit_calibration, reliability
-from unrolled.tasks.classification.bag_of_words import best_on_dev, terms
-from unrolled.tasks.classification.example import Classified
-from unrolled.tasks.raw_text import Found
+from unrolled.tasks.classification.bag_of_words import best_on_dev
 
 SYSTEM = "tfidf"
-
-
-def letters(text: Classified) -> list[str]:
-    """Two to five characters of a word, with a space at either end of it."""
-    spaced = (f" {word} " for word in text.text.lower().split())
-    return [w[i : i + n] for w in spaced for n in range(2, 6) for i in range(len(w) - n + 1)]
-
-
-# A text's weights for each of the two have a length of 1.
-PARTS: dict[str, Callable[[Classified], list[str]]] = {"letters": letters, "terms": terms}
 
 
 class Tfidf:

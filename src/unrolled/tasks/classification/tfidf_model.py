@@ -1,8 +1,5 @@
 """The saved TF-IDF baseline, behind the interface of every other classifier."""
 
-import math
-from collections import Counter
-from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -12,10 +9,10 @@ from torch.nn import functional as F
 
 from unrolled.embeddings.interface import Embedder
 from unrolled.model_folder import read_weights
+from unrolled.runtime.terms import Weighting
 from unrolled.storage import read_json
 from unrolled.tasks.choosing import Choosing
 from unrolled.tasks.classification.example import Classified
-from unrolled.tasks.classification.tfidf import PARTS
 from unrolled.tasks.model import read_settings
 
 
@@ -24,10 +21,8 @@ class TfidfNetwork(Choosing[Classified]):
         settings, calibration = read_settings(folder)
         super().__init__(settings, Embedder())
         self.calibration, self.labels = calibration, read_json(folder / "labels.json")["labels"]
-        names, rows = read_json(folder / "vocabulary.json"), count()
-        self.rows = {part: {name: next(rows) for name in names[part]} for part in PARTS}
         weights = read_weights(folder)
-        self.idf = weights["idf"].tolist()
+        self.weighting = Weighting(read_json(folder / "vocabulary.json"), weights["idf"].tolist())
         self.weight, self.bias = nn.Parameter(weights["weight"]), nn.Parameter(weights["bias"])
 
     @classmethod
@@ -35,20 +30,9 @@ class TfidfNetwork(Choosing[Classified]):
         return cls(folder).eval()
 
     def forward(self, batch: list[Classified]) -> Tensor:
-        rows, values, starts = list[int](), list[float](), []
-        for text in batch:
-            starts.append(len(rows))
-            for part, split in PARTS.items():
-                known = self.rows[part]
-                found = Counter(known[name] for name in split(text) if name in known)
-                weights = [(1 + math.log(n)) * self.idf[row] for row, n in found.items()]
-                length = math.hypot(*weights)
-                rows += found
-                values += [weight / length for weight in weights]
-        ids, offsets = (
-            torch.tensor(x, dtype=torch.long, device=self.device) for x in (rows, starts)
-        )
+        rows, values, counts = self.weighting(batch)
+        ids, sizes = (torch.tensor(x, dtype=torch.long, device=self.device) for x in (rows, counts))
         each = self.weight.new_tensor(values)
         return self.bias + F.embedding_bag(
-            ids, self.weight, offsets, mode="sum", per_sample_weights=each
+            ids, self.weight, sizes.cumsum(0) - sizes, mode="sum", per_sample_weights=each
         )

@@ -14,6 +14,7 @@ from unrolled.data.examples import Sentence
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.tags import WordSpan
 from unrolled.errors import InputError
+from unrolled.runtime.answers import QUOTE, Record, Request, quoted_words, words_in
 from unrolled.settings.base import Fraction
 from unrolled.settings.data import TaskSource
 from unrolled.settings.models import WordNetworkModel
@@ -24,7 +25,6 @@ from unrolled.tasks.coreference.columns import read_documents
 from unrolled.tasks.coreference.example import Cluster, Document
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.raw_text import QUOTE, Record, Request, quoted_words, words_in
 from unrolled.tasks.tagging.baseline import Memoriser
 
 

@@ -10,6 +10,7 @@ from pydantic import PositiveInt
 from unrolled.data.dataset import Dataset
 from unrolled.data.readers.classes import named_cells, relabelled
 from unrolled.data.tokenizer import unit_of, words
+from unrolled.runtime.answers import LABEL, Record, Request, with_label
 from unrolled.settings.data import TableData
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Calibrated
@@ -17,7 +18,6 @@ from unrolled.tasks.classification.metric import ClassMetric
 from unrolled.tasks.classification.spec import MajorityClass
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import TaskKind
-from unrolled.tasks.raw_text import LABEL, Record, Request, with_label
 
 
 @dataclass

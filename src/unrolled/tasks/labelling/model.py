@@ -5,6 +5,7 @@ from torch.nn import functional as F
 
 from unrolled.data.examples import Labelled
 from unrolled.embeddings.words import padded
+from unrolled.runtime.decoders import WordLabels
 from unrolled.tasks.transducer import Transducer
 
 
@@ -21,7 +22,5 @@ class LabellerNetwork(Transducer[Labelled, str]):
         rows = zip(scores.argmax(2).tolist(), lengths.tolist(), strict=True)
         return [[self.tags[index] for index in row[:length]] for row, length in rows]
 
-    def confident_batch(self, batch: list[Labelled]) -> list[tuple[list[str], list[float]]]:
-        chances, ids = (part.tolist() for part in self(batch)[0].softmax(2).max(2))
-        rows = zip(ids, chances, (len(example.words) for example in batch), strict=True)
-        return [([self.tags[i] for i in own[:length]], p[:length]) for own, p, length in rows]
+    def decoder(self) -> WordLabels:
+        return WordLabels(self.labels)

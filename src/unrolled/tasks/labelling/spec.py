@@ -11,13 +11,13 @@ from unrolled.data.readers.conll import read_conll_labels
 from unrolled.data.readers.conllu import read_conllu
 from unrolled.data.readers.spans import read_word_labels
 from unrolled.data.tags import WordSpan
+from unrolled.runtime.answers import LABEL, QUOTE, Record, word_by_word
 from unrolled.settings.data import ColumnData
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_spans
 from unrolled.tasks.kind import MarkingKind
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.raw_text import LABEL, QUOTE, Record
 
 
 class LabelledData(ColumnData):
@@ -82,7 +82,7 @@ class LabellingKind(MarkingKind):
         return read_conll_labels(path, settings)
 
     def spans_of(self, predicted: list[str]) -> list[WordSpan]:
-        return [WordSpan(index, index + 1, label) for index, label in enumerate(predicted)]
+        return word_by_word(predicted)
 
     def shown(self, example: Labelled) -> str:
         return " ".join(map("/".join, zip(example.words, example.labels, strict=True)))

@@ -10,12 +10,7 @@ from unrolled.data import tokenizer
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.tags import WordSpan
-from unrolled.settings.base import Share
-from unrolled.settings.data import TaskSource
-from unrolled.settings.tasks import Task
-from unrolled.tasks.comparison import Line, Segment, compared_spans
-from unrolled.tasks.kind import TaskKind
-from unrolled.tasks.raw_text import (
+from unrolled.runtime.answers import (
     LABEL,
     QUOTE,
     Found,
@@ -25,6 +20,11 @@ from unrolled.tasks.raw_text import (
     quoted_words,
     words_in,
 )
+from unrolled.settings.base import Share
+from unrolled.settings.data import TaskSource
+from unrolled.settings.tasks import Task
+from unrolled.tasks.comparison import Line, Segment, compared_spans
+from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.roles.columns import read_propositions
 from unrolled.tasks.roles.example import Proposition
 from unrolled.tasks.roles.propbank import SKELETONS, read_propbank

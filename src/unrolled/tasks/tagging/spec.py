@@ -17,6 +17,7 @@ from unrolled.data.splits import complete_splits
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
 from unrolled.errors import UserError
+from unrolled.runtime.answers import LABEL, QUOTE, Record
 from unrolled.scoring.spans import exact_scores, overlap_scores, span_counts
 from unrolled.settings.data import MarkedData
 from unrolled.settings.models import LabellerModel
@@ -24,7 +25,6 @@ from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_spans
 from unrolled.tasks.kind import MarkingKind
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.raw_text import LABEL, QUOTE, Record
 from unrolled.tasks.tagging.baseline import Memoriser
 from unrolled.tasks.tagging.brat import labelled_files, read_brat
 from unrolled.tasks.tagging.mpqa import FOLDS, read_mpqa

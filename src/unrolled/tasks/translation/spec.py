@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.detect import Head
 from unrolled.data.task_files import Splits, folds_of
+from unrolled.runtime.answers import Record, Request
 from unrolled.scoring.translations import TranslationScorer
 from unrolled.settings.base import between
 from unrolled.tasks.comparison import Line, Segment
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.raw_text import Record, Request
 from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.pairs import drop_repeats, learn_subwords, read_pairs
 from unrolled.tasks.translation.settings import ParallelData, Translation

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from unrolled.data.tokenizer import Token
+from unrolled.data.tags import WordSpan
+from unrolled.data.tokenizer import Token, Tokens
 
 Record = dict[str, Any]
 Found = list[tuple[Any, Any]]  # predictions, each with its confidence
@@ -41,6 +42,29 @@ def quoted_spans(
         quoted_words(text, tokens[start:end]) | with_label(label, chance)
         for (start, end, label), chance in zip(spans, chances, strict=True)
     ]
+
+
+def word_by_word(labels: list[str]) -> list[WordSpan]:
+    return [WordSpan(index, index + 1, label) for index, label in enumerate(labels)]
+
+
+def marking(text: str, sentences: list[Tokens], name: str, key: str, example: Any) -> Request:
+    """For the ``spans`` or the ``words`` of a text. ``name`` sets it apart as a document."""
+
+    def show(found: Found) -> Record:
+        marks = []
+        for (_, starts, ends), (predicted, chances) in zip(sentences, found, strict=True):
+            spans = word_by_word(predicted) if key == "words" else predicted
+            for (first, last, label), chance in zip(spans, chances, strict=True):
+                start, end = starts[first], ends[last - 1]
+                marks.append(quoted(text, start, end) | with_label(label, chance))
+        return {key: marks}
+
+    return [example(tokens.words, document=name) for tokens in sentences], show
+
+
+def choosing(example: Any) -> Request:
+    return [example], lambda found: with_label(*found[0])
 
 
 # Samples, from which a kind's `answer` is made.

@@ -1,0 +1,64 @@
+"""An export beside its original, on the same examples."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unrolled.data.loose_files import LooseFiles
+from unrolled.errors import UserError
+from unrolled.kinds import task_kind
+from unrolled.runtime.exported import Exported
+from unrolled.storage import read_jsonl
+from unrolled.tasks.metric import metric_of
+
+_TOLERATED = {False: 0.002, True: 0.1}  # by int8
+
+
+@dataclass
+class Check:
+    examples: int
+    same: int  # with equal predictions
+    error: float  # the scores' root mean square difference, as a share of their spread
+    scores: tuple[float, float] | None  # the original's and the export's, if there are labels
+
+
+def dev_examples(model: Any, prepared: Path | None, files: list[Path]) -> list[Any]:
+    if files:
+        options = model.task.data.model_dump(exclude_unset=True, exclude={"source"})
+        return LooseFiles.at(files, model.task.kind, options).examples()
+    rows, example = read_jsonl(prepared) if prepared else [], task_kind(model.task.kind).example
+    return [example(**{k: v for k, v in row.items() if k != "predicted"}) for row in rows]
+
+
+def check(model: Any, exported: Exported, dev: list[Any], int8: bool) -> Check:
+    """Scores decide whether it passes, because a near tie can change a prediction harmlessly."""
+    task, examples = model.task, dev or _made_up(model)
+    scores = [one.scores(examples) for one in (model, exported)]
+    error = float(np.sqrt(np.mean((scores[0] - scores[1]) ** 2)) / max(scores[0].std(), 1e-6))
+    if not error <= _TOLERATED[int8]:
+        remedy = "Export it without int8." if int8 else "Upgrade unrolled and onnxruntime."
+        raise UserError(
+            f"The export's scores differ from the model's by {error:.1%}, so it was not written. "
+            + remedy
+        )
+    decoders = zip((model.decoder(), exported.decoder), scores, strict=True)
+    first, second = ([one for one, _ in decode(examples, own)] for decode, own in decoders)
+    same, metric = sum(a == b for a, b in zip(first, second, strict=True)), None
+    if dev:
+        scorer = metric_of(task.kind, dev, task.metric)
+        metric = (scorer.score(first), scorer.score(second))
+    return Check(len(examples), same, error, metric)
+
+
+def _made_up(model: Any) -> list[Any]:
+    """Its own words in no order, some in capitals, and some that it lacks."""
+    known = (
+        model.vocabulary.words if hasattr(model, "vocabulary") else model.weighting.rows["terms"]
+    )
+    words, chance = [*list(known)[:2000], "Qzx", "été", "1,024"], random.Random(0)
+    words += [word.title() for word in words[::4]]
+    example = task_kind(model.task.kind).example
+    return [example(chance.choices(words, k=1 + number % 40)) for number in range(200)]

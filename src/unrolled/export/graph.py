@@ -1,0 +1,122 @@
+"""Writing an ONNX graph, node by node, in standard operators alone."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor
+
+FLOAT, HALF, INT32, INT64 = (
+    TensorProto.FLOAT,
+    TensorProto.FLOAT16,
+    TensorProto.INT32,
+    TensorProto.INT64,
+)
+OPSET, _IR_VERSION = 17, 8
+_FEW = 1 << 13  # weights, below which a product stays in floats
+_STEPS = 63  # Without VNNI, x86 adds pairs of products in 16 bits, which 127 could overflow.
+Shape = Sequence[int | str]
+
+
+def array_of(weights: Any) -> Any:
+    return weights.detach().cpu().numpy() if isinstance(weights, Tensor) else np.asarray(weights)
+
+
+class Graph:
+    """``graph.Add(a, b)`` adds that operator, and gives the name of its output.
+
+    An input that is no name becomes a constant: float32, or int64 for Python's integers.
+    """
+
+    def __init__(self, int8: bool, numbers: Iterator[int] | None = None) -> None:
+        self.int8, self._numbers = int8, numbers or count()
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._inputs: list[Any] = []
+        self._outputs: list[Any] = []
+
+    def __getattr__(self, operator: str) -> Any:
+        return lambda *inputs, **attributes: self.node(operator, inputs, 1, **attributes)[0]
+
+    def node(self, operator: str, inputs: Sequence[Any], outputs: int, **given: Any) -> list[str]:
+        names = [self._name() for _ in range(outputs)]
+        read = [one if isinstance(one, str) else self.constant(one) for one in inputs]
+        self._nodes.append(helper.make_node(operator, read, names, **given))
+        return names
+
+    def constant(self, value: Any) -> str:
+        array, name = array_of(value), self._name()
+        array = array.astype(np.float32) if array.dtype == np.float64 else array
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def input(self, kind: int, shape: Shape, name: str = "") -> str:
+        name = name or self._name()
+        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def output(self, value: str, kind: int, shape: Shape, name: str = "") -> None:
+        name = name or self._name()
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, kind, shape))
+
+    def inner(self) -> "Graph":
+        """For the body of a loop. It may read this one's values."""
+        return Graph(self.int8, self._numbers)
+
+    def finished(self, name: str) -> Any:
+        return helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants)
+
+    def model(self, name: str) -> bytes:
+        versions = {"opset_imports": [helper.make_opsetid("", OPSET)], "ir_version": _IR_VERSION}
+        model = helper.make_model(self.finished(name), producer_name="unrolled", **versions)
+        onnx.checker.check_model(model)
+        return model.SerializeToString()
+
+    def split(self, x: str, widths: list[int]) -> list[str]:
+        return self.node("Split", [x, widths], len(widths), axis=-1)
+
+    def joined(self, parts: list[str]) -> str:
+        return self.Concat(*parts, axis=-1) if len(parts) > 1 else parts[0]
+
+    def normalized(self, x: str, width: int) -> str:
+        return self.LayerNormalization(x, np.ones(width), epsilon=1e-5)
+
+    def lookup(self, table: Any, ids: str) -> str:
+        table = array_of(table)
+        if table.dtype == np.int8:
+            return self.Cast(self.Gather(table, ids), to=FLOAT)
+        if not self.int8 or table.size < _FEW:
+            return self.Gather(table, ids)
+        steps, scales = _rounded(table, 1, 127)
+        return self.Mul(self.lookup(steps, ids), self.Gather(scales, ids))
+
+    def linear(self, x: str, weight: Any, bias: Any = None, bound: float | None = None) -> str:
+        """``weight`` is (outputs, inputs). No entry of ``x`` is larger than ``bound``, if given."""
+        weight = array_of(weight).T
+        if not self.int8 or weight.size < _FEW:
+            product = self.MatMul(x, weight)
+        elif bound:
+            product = self._whole_product(x, weight, bound)
+        else:  # each row has a scale of its own, so that no result depends on its batch
+            peak = self.Max(self.ReduceMax(self.Abs(x), axes=[-1]), 1e-12)
+            product = self.Mul(self._whole_product(self.Div(x, peak), weight, 1), peak)
+        return product if bias is None else self.Sum(product, bias)  # `Add` would make a float Gemm
+
+    def _whole_product(self, x: str, weight: Any, bound: float) -> str:
+        scale = (bound / 127, np.uint8(128))
+        rounded = self.DequantizeLinear(self.QuantizeLinear(x, *scale), *scale)
+        steps, scales = _rounded(weight, 0, _STEPS)
+        zeros = np.zeros(scales.size, np.int8)
+        return self.MatMul(rounded, self.DequantizeLinear(steps, scales[0], zeros, axis=1))
+
+    def _name(self) -> str:
+        return f"v{next(self._numbers)}"
+
+
+def _rounded(weights: Any, axis: int, most: int) -> tuple[Any, Any]:
+    scales = np.maximum(np.abs(weights).max(axis, keepdims=True), 1e-12) / most
+    return np.round(weights / scales).astype(np.int8), scales.astype(np.float32)

@@ -1,0 +1,100 @@
+"""A network as two graphs: what depends on a word alone, and what depends on its sentence."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from unrolled.export.graph import FLOAT, HALF, INT32, INT64, Graph, array_of
+
+
+class Vectors(NamedTuple):
+    """(words, width) in the graph of words, or else (time, batch, width) in that of sentences."""
+
+    name: str
+    width: int
+    per_word: bool = False
+    bound: float | None = None  # on the size of its entries
+
+
+Step = Callable[[Graph, str, list[str]], tuple[str, list[str]]]  # to an output and new states
+
+
+class Graphs:
+    def __init__(self, int8: bool) -> None:
+        self.words, self.sentences = Graph(int8), Graph(int8)
+        self.rows = self.sentences.input(INT64, ["time", "batch"], "rows")
+        self.lengths = self.sentences.input(INT64, ["batch"], "lengths")
+        self.inputs: dict[str, dict[str, Any]] = {}  # how each of the words' is made
+        self.files: dict[str, bytes | dict[str, Any]] = {}  # that those rules name
+        self._tables: dict[str, str] = {}
+
+    def word_input(self, rule: dict[str, Any], content: Any = None) -> str:
+        """``content`` is that of the rule's file."""
+        name = f"{rule['type']}_{len(self.inputs) + 1}"
+        if content is not None:
+            rule, self.files[f"{name}.json"] = rule | {"file": f"{name}.json"}, content
+        self.inputs[name] = rule
+        columns = [] if rule["type"] == "ids" else [f"{name}_columns"]
+        return self.words.input(INT32, ["words", *columns], name)
+
+    def of(self, x: Vectors) -> Graph:
+        return self.words if x.per_word else self.sentences
+
+    def linear(self, x: Vectors, weight: Any, bias: Any = None) -> Vectors:
+        return Vectors(self.of(x).linear(x.name, weight, bias, x.bound), len(weight), x.per_word)
+
+    def spread(self, x: Vectors) -> Vectors:
+        """Into the graph of sentences."""
+        if not x.per_word:
+            return x
+        return Vectors(self._looked_up(self.sentences, x, self.rows), x.width, False, x.bound)
+
+    def joined(self, parts: Sequence[Vectors]) -> Vectors:
+        if not all(part.per_word for part in parts):
+            parts = list(map(self.spread, parts))
+        bounds = [part.bound for part in parts if part.bound]
+        return Vectors(
+            self.of(parts[0]).joined([part.name for part in parts]),
+            sum(part.width for part in parts),
+            parts[0].per_word,
+            max(bounds) if len(bounds) == len(parts) else None,
+        )
+
+    def added(self, x: Vectors, y: Vectors) -> Vectors:
+        name = self.sentences.Add(self.spread(x).name, self.spread(y).name)
+        return Vectors(name, x.width, False, x.bound and y.bound and x.bound + y.bound)
+
+    def reversed(self, name: str) -> str:
+        """Each sentence within its own length."""
+        return self.sentences.ReverseSequence(name, self.lengths, time_axis=0, batch_axis=1)
+
+    def scanned(
+        self, x: Vectors, step: Step, starts: Sequence[Any], width: int, leftward: bool
+    ) -> str:
+        """The outputs of ``step`` at every word. ``starts`` are the vectors of its first states."""
+        outer, body = self.sentences, self.sentences.inner()
+        starts = [array_of(start).reshape(1, -1) for start in starts]
+        states = [body.input(FLOAT, ["batch", start.size]) for start in starts]
+        if x.per_word:  # looking each step's words up inside the loop spares a large array
+            read, given = self.rows, self._looked_up(body, x, body.input(INT64, ["batch"]))
+        else:
+            read, given = x.name, body.input(FLOAT, ["batch", x.width])
+        output, after = step(body, given, states)
+        for name, start in zip(after, starts, strict=True):
+            body.output(name, FLOAT, ["batch", start.size])
+        body.output(output, FLOAT, ["batch", width])
+        shape = outer.Concat(outer.Shape(self.lengths), np.array([1]), axis=0)
+        inputs = [outer.Expand(start, shape) for start in starts]
+        inputs.append(self.reversed(read) if leftward else read)
+        loop = {"body": body.finished("step"), "num_scan_inputs": 1}
+        outputs = outer.node("Scan", inputs, len(inputs), **loop)[-1]
+        return self.reversed(outputs) if leftward else outputs
+
+    def _looked_up(self, graph: Graph, x: Vectors, rows: str) -> str:
+        kind = HALF if graph.int8 else FLOAT
+        if x.name not in self._tables:
+            name = self._tables[x.name] = f"table_{len(self._tables) + 1}"
+            self.words.output(self.words.Cast(x.name, to=kind), kind, ["words", x.width], name)
+            self.sentences.input(kind, ["words", x.width], name)
+        return graph.Cast(graph.Gather(self._tables[x.name], rows), to=FLOAT)

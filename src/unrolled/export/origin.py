@@ -1,0 +1,79 @@
+"""Where a model came from, as far as the project around its folder still tells."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from unrolled.data.catalog import CATALOG, ENTRY, load_entry
+from unrolled.scoring.results import Results, Score
+from unrolled.storage import read_json
+
+
+@dataclass
+class Origin:
+    dev: Path | None = None  # its predictions, with the examples
+    scores: list[Score] = field(default_factory=list)
+    data: list[str] = field(default_factory=list)
+    teachers: list[str] | None = None  # None where it is not known
+    pretrained: list[str] = field(default_factory=list)
+
+
+def origin_of(folder: Path) -> Origin:
+    origin, run = Origin(pretrained=_published(folder)), _trained_in(folder.resolve())
+    if (run / "dev.jsonl").is_file():
+        origin.dev = run / "dev.jsonl"
+    is_baseline = run.parent.name == "runs"
+    stage = run.parent.parent if is_baseline else run
+    if not (stage / "metrics.json").is_file():
+        return origin
+    results = Results.load(stage)
+    own = [s for s in results.scores if not is_baseline or run.name.startswith(f"{s.system}-")]
+    origin.scores = [s for s in own if (s.fraction, s.fold) == (own[0].fraction, own[0].fold)]
+    root = next((up.parent for up in stage.parents if up.name == "results"), stage)
+    origin.data = [_credit(root, own[0].dataset), *results.notes]
+    if own[0].fraction < 1:
+        origin.data.append(f"It learned from {own[0].fraction:.0%} of the training labels.")
+    is_student = any("taught" in one for one in results.details.get("runs", []))
+    origin.teachers = _teachers(root, stage) if is_student else []
+    return origin
+
+
+def _trained_in(folder: Path) -> Path:
+    """A copy under best/ has no scores, but stands beside the name of its original."""
+    chosen = folder.parent / "chosen.json"
+    about = read_json(chosen)["tasks"].get(folder.name) if chosen.is_file() else None
+    if about and len(folder.parents) > 2:
+        original = folder.parents[2] / about["from"]
+        ours, theirs = (own / "weights.safetensors" for own in (folder, original))
+        if theirs.is_file() and ours.read_bytes() == theirs.read_bytes():
+            return original
+    return folder
+
+
+def _credit(root: Path, dataset: str) -> str:
+    if not (root / CATALOG / dataset / ENTRY).is_file():
+        return f"The labelled data is called {dataset}."
+    entry = load_entry(root / CATALOG / dataset)
+    return f"{entry.title}. {entry.citation} Terms: {entry.terms}"
+
+
+def _teachers(root: Path, stage: Path) -> list[str] | None:
+    record = root / "records" / stage.parent.parent.name / f"label_text@{stage.name}.json"
+    if not record.is_file():
+        return None
+    folders = [root / path for path in read_json(record)["inputs"] if "/variants/" in path]
+    if not all(folder.is_dir() for folder in folders):
+        return None
+    return [
+        f"{one.name}, on {' and '.join(_published(one)) or 'our own models'}" for one in folders
+    ]
+
+
+def _published(folder: Path) -> list[str]:
+    """The transformers that a model reads, or whose pieces it has."""
+    found: list[Any] = [read_json(path) for path in sorted(folder.glob("embedding/**/model.json"))]
+    return [
+        f"{one.get('settings', one)['model']} (licence: {one['licence'] or 'none stated'})"
+        for one in found
+        if "licence" in one
+    ]

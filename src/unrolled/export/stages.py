@@ -1,0 +1,43 @@
+"""The stage that exports a task's best model."""
+
+from collections.abc import Iterator
+
+from unrolled.declaration import Feature, StageKind
+from unrolled.errors import UserError
+from unrolled.export.settings import ExportSections
+from unrolled.export.wheel import package_name
+from unrolled.runtime.decoders import DECODERS
+from unrolled.settings.loading import Problem, check_name
+
+
+def _references(study: ExportSections) -> Iterator[Problem]:
+    for name, export in study.exports.items():
+        yield from check_name(("exports", name), name, study.tasks)
+        if name in study.tasks and (kind := study.tasks[name].kind) not in DECODERS:
+            yield ("exports", name), f"{kind} cannot be exported. These can: {', '.join(DECODERS)}."
+        try:
+            package_name("unnamed" if export.wheel is None else export.wheel)
+        except UserError as error:
+            yield ("exports", name, "wheel"), str(error)
+
+
+FEATURE = Feature(
+    name="export",
+    summary="Models to take away.",
+    sections=ExportSections,
+    references=_references,
+    stages=[
+        StageKind(
+            name="export",
+            summary="Write a task's best model as ONNX, and check it on dev.",
+            function="export.write:export_best",
+            section="exports",
+            inputs={
+                "best_folder": "best/{study}",
+                "data_folder": "data/prepared/{study}/tasks/{name}",
+            },
+            output="exports/{study}/{name}",
+            arguments=lambda at: {"task": at.name, "settings": at.item},
+        )
+    ],
+)

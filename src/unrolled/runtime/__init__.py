@@ -1,0 +1,1 @@
+"""From raw text to answers without torch. Training, exports and their wheels all use this."""

@@ -1,0 +1,122 @@
+"""From a network's scores to predictions, each with its confidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+
+from unrolled.data.tags import WordSpan, may_follow, tag_set
+from unrolled.runtime.answers import Found
+from unrolled.runtime.paths import Array, Lattice
+from unrolled.runtime.votes import document_votes
+
+_CELLS = 1 << 21  # of one step of Viterbi's algorithm
+
+
+def softmax(scores: Array) -> Array:
+    powers = np.exp(scores - scores.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+@dataclass
+class Decoder:
+    """Its fields are JSON, and all that an export needs of it."""
+
+    labels: list[str]
+    key: ClassVar[str]  # of its answer
+    by_word: ClassVar[bool] = True  # a row of scores is a word's, or else a whole example's
+
+    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
+        """``scores`` are the rows of one example after another."""
+        raise NotImplementedError
+
+
+class OneLabel(Decoder):
+    key, by_word = "label", False
+
+    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
+        chosen = zip(scores.argmax(1).tolist(), softmax(scores).max(1).tolist(), strict=True)
+        return [(self.labels[index], chance) for index, chance in chosen]
+
+
+class WordLabels(Decoder):
+    key = "words"
+
+    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
+        labels = map(self.labels.__getitem__, scores.argmax(1).tolist())
+        chances, lengths = iter(softmax(scores).max(1).tolist()), [len(e.words) for e in examples]
+        return [(list(islice(labels, n)), list(islice(chances, n))) for n in lengths]
+
+
+@dataclass
+class Tags(Decoder):
+    """A span's confidence is the probability of all the tag sequences that hold exactly it."""
+
+    scheme: str
+    votes: float  # the weight of a document's
+    transitions: Any  # a CRF's, or zeros. Those that the scheme rules out are ignored.
+    key = "spans"
+
+    def __post_init__(self) -> None:
+        self.tags = tag_set(self.labels, self.scheme)
+        allowed = allowed_moves(self.tags, self.scheme)
+        self._moves = np.where(allowed, self.transitions, -np.inf).astype(np.float32)
+        self._inner = np.array([tag[0] in "IE" for tag in self.tags])
+
+    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
+        lengths = [len(example.words) for example in examples]
+        return self.read(self.voted(examples, scores), lengths, True)
+
+    def voted(self, examples: Sequence[Any], scores: Array) -> Array:
+        if not (self.votes and len(scores)):
+            return scores
+        return scores + self.votes * document_votes(examples, softmax(scores), self.tags)
+
+    def read(self, scores: Array, lengths: list[int], confident: bool) -> Found:
+        """Each sentence's spans, and their confidences if they are asked for."""
+        found: Found = [([], []) for _ in lengths]
+        filled, edges = np.flatnonzero(lengths), np.append(0, np.cumsum(lengths))
+        most = max(1, _CELLS // self._moves.size)
+        for first, last in pairwise([*range(0, len(filled), most), len(filled)]):
+            part = filled[first:last]
+            bounds = np.append(edges[part], edges[part[-1] + 1]) - edges[part[0]]
+            rows = scores[edges[part[0]] :][: bounds[-1]]
+            self._fill([found[index] for index in part.tolist()], rows, bounds, confident)
+        return found
+
+    def _fill(self, found: Found, scores: Array, bounds: Array, confident: bool) -> None:
+        lattice = Lattice(scores, np.diff(bounds), self._moves)
+        path = lattice.best()
+        opens = np.append(~self._inner[path], True)
+        opens[bounds] = True
+        cuts = np.flatnonzero(opens)
+        marked = np.flatnonzero(path[cuts[:-1]])
+        starts, ends = cuts[marked], cuts[marked + 1]
+        owners = bounds.searchsorted(starts, "right") - 1
+        spans = np.stack([owners, starts - bounds[owners], ends - bounds[owners], path[starts]], 1)
+        for owner, start, end, tag in spans.tolist():
+            found[owner][0].append(WordSpan(start, end, self.tags[tag][2:]))
+        if confident and len(spans):
+            chances = lattice.chances(path, starts, ends, self._inner)
+            for owner, chance in zip(owners.tolist(), chances.tolist(), strict=True):
+                found[owner][1].append(chance)
+
+
+def allowed_moves(tags: list[str], scheme: str) -> Array:
+    """Whether a row's tag may come just before a column's. The last index is the edge."""
+    return _allowed((*tags, "O"), scheme)
+
+
+@lru_cache(8)
+def _allowed(tags: tuple[str, ...], scheme: str) -> Array:
+    return np.array([[may_follow(a, b, scheme) for b in tags] for a in tags])
+
+
+DECODERS: dict[str, type[Decoder]] = {
+    "tagging": Tags,
+    "labelling": WordLabels,
+    "classification": OneLabel,
+}

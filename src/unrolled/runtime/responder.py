@@ -1,0 +1,69 @@
+"""What answers raw text, whether torch or ONNX Runtime does the arithmetic."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from unrolled.data.tokenizer import Tokens
+from unrolled.runtime.answers import Found, Record, Request, abstaining, with_label
+from unrolled.runtime.decoders import softmax
+from unrolled.runtime.paths import Array
+from unrolled.scoring.confidence import Calibration
+
+
+class Responder:
+    calibration: Calibration
+    labels: list[str]
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """What it reads of a record."""
+        return ("text",)
+
+    def request(self, record: Any, name: str) -> Request:
+        """``name`` sets the record apart as a document. One that lacks a field is a ValueError."""
+        fields = self.fields
+        if not isinstance(record, dict) or not all(isinstance(record.get(f), str) for f in fields):
+            raise ValueError(f"should be a JSON object with text under {' and '.join(fields)}.")
+        return self.request_whole(record, name)
+
+    def request_whole(self, record: dict[str, str], name: str) -> Request:
+        raise NotImplementedError
+
+    def split(self, text: str) -> list[Tokens]:
+        """Of a model that marks words: the sentences, by its own rules."""
+        raise NotImplementedError
+
+    def request_split(self, text: str, sentences: list[Tokens], name: str) -> Request:
+        """Of a model that marks words."""
+        raise NotImplementedError
+
+    def predict_with_confidence(self, examples: Sequence[Any]) -> Found:
+        raise NotImplementedError
+
+    def scores(self, examples: Sequence[Any]) -> Array:
+        """(rows, scores), where a row is a word or a whole example."""
+        raise NotImplementedError
+
+    def respond(self, requests: list[Request], threshold: float = 0) -> list[Record]:
+        """It abstains where its confidence is below ``threshold``."""
+        raw = self.predict_with_confidence([one for own, _ in requests for one in own])
+        found = ((predicted, self.calibration(chance)) for predicted, chance in raw)
+        records = [show(list(islice(found, len(own)))) for own, show in requests]
+        return [abstaining(record, threshold) for record in records] if threshold else records
+
+    def ranked(self, requests: list[Request], top: int, threshold: float = 0) -> list[Record]:
+        """Of a model that chooses one label: the answers, with the likeliest under ``top``."""
+        rows = self.scores([one for own, _ in requests for one in own])
+        tops = (self._likeliest(scores, top) for scores in rows)
+        return [abstaining(own[0], threshold) | {"top": own} for own in tops]
+
+    def _likeliest(self, scores: Array, top: int) -> list[Record]:
+        """The others share what the first's calibrated confidence leaves, and never pass it."""
+        ids = np.argsort(-scores, kind="stable")
+        first = self.calibration(float(softmax(scores).max()))
+        others = (1 - first) * softmax(scores[ids[1:]]) if len(ids) > 1 else scores[:0]
+        found = zip(ids[:top].tolist(), [first, *others.clip(max=first).tolist()], strict=False)
+        return [with_label(self.labels[index], chance) for index, chance in found]
