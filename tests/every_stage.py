@@ -38,6 +38,7 @@ variants.wise: {task: ner, embedding: encoder, change: {model: {shortcut: true, 
 unlabelled.raw: {task: ner, text: text, words: 500}
 students.pupil:
   {task: ner, embedding: table, teachers: [wise, stacked], text: raw, vector_weight: 1}
+exports.classification: {}
 probes.contexts.uses: {embedding: bilm, beside: word2vec, corpus: plain, queries: {Oslo: [Oslo]}}
 """)
 SHELF = {"title": "Made up", "terms": "None", "citation": "None", "bundled": ["text.txt"]}

@@ -7,6 +7,7 @@ from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS
 from unrolled.project.yaml_text import inline
+from unrolled.runtime.decoders import DECODERS
 
 if TYPE_CHECKING:  # it needs torch
     from unrolled.project.teaching import Plan
@@ -52,6 +53,12 @@ def parameters(
         f"  seeds: {inline(sizes.SEEDS)}  # a verdict takes three, and more narrow its interval",
     ]
     lines += plan.sections(task, source) if plan else []
+    if own.labels and own.labels["train"].kind in DECODERS:
+        lines += [
+            "",
+            "exports:  # the best model as ONNX. Add `wheel: my_model` for a package.",
+            f"  {inline(task)}: {{int8: true}}",
+        ]
     return "\n".join(lines) + "\n"
 
 

@@ -1,0 +1,278 @@
+"""Exports against torch, which is their oracle, and as users meet them."""
+
+import random
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from typer.testing import CliRunner
+
+import unrolled
+from unrolled.cli import app
+from unrolled.data.vocabulary import Vocabulary
+from unrolled.embeddings.bilm.network import BiLMNetwork
+from unrolled.embeddings.bilm.spec import BiLMModel
+from unrolled.embeddings.interface import Embedder, load_embedding
+from unrolled.errors import UserError
+from unrolled.export import graph, write
+from unrolled.export.settings import Export
+from unrolled.kinds import task_kind
+from unrolled.runtime import word_cache
+from unrolled.runtime.exported import Exported
+from unrolled.scoring.results import Results
+from unrolled.settings.training import Cell
+from unrolled.tasks.model import network_of
+
+pytestmark = pytest.mark.xdist_group("export")
+MODELS = Path(__file__).parent / "format-1/models"
+WORDS = [
+    "Ada",
+    "ada",
+    "OSLO",
+    "Oslo",
+    "visits",
+    "New",
+    "Haven",
+    ".",
+    "été",
+    "東",
+    "x" * 300,
+    "\x00",
+]
+TEXT = "👩‍👧 Zoe\u0308 said so.\r\n\r\n  Bruno Diaz visits New Haven today. Ada likes Oslo."
+SPELLING = {"size": 4, "filters": {1: 3, 3: 5}, "highways": 1, "max_bytes": 8}
+
+
+def run(*arguments, given=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), given, catch_exceptions=False).stdout
+
+
+def untrained(folder, kind, embedding=None, labels=("LOC", "PER"), **model):
+    torch.manual_seed(0)
+    model = {"hidden": 7, "word_size": 5, "characters": SPELLING} | model
+    settings = task_kind(kind).settings(kind=kind, data={"source": "x"}, model=model)
+    loaded = load_embedding(embedding, settings.model.unfreeze) if embedding else Embedder()
+    network = network_of(kind)(settings, loaded, Vocabulary(["ada", "oslo"], True), list(labels))
+    for weight in network.parameters():
+        if weight.requires_grad:
+            torch.nn.init.normal_(weight, std=0.2)
+    (folder / "model").mkdir()
+    network.save(folder / "model")
+    return network_of(kind).load(folder / "model")
+
+
+def agree(folder, network, int8=False, lengths=(3, 1, 0, 17, 3, 60), within=1e-4):
+    write.export_model(folder / "model", folder / "out", Export(int8=int8), [])
+    chance, example = random.Random(0), task_kind(network.task.kind).example
+    examples = [example(chance.choices(WORDS, k=length)) for length in lengths]
+    exported, expected = Exported(folder / "out"), network.scores(examples)
+    assert expected.std(0).min() > 10 * within * (not int8)
+    assert exported.scores(examples) == pytest.approx(expected, abs=within)
+    alone = np.concatenate([exported.scores([one]) for one in examples])
+    assert alone == pytest.approx(exported.scores(examples), abs=within if int8 else 1e-5)
+
+
+@pytest.mark.parametrize("cell", get_args(Cell))
+@pytest.mark.parametrize("both", [False, True])
+def test_every_cell_scores_as_in_torch(tmp_path, cell, both):
+    model = {"cell": cell, "layers": 2, "bidirectional": both, "learned_start": both}
+    agree(tmp_path, untrained(tmp_path, "tagging", shortcut=both, **model))
+
+
+@pytest.mark.parametrize("pooling", ["last", "max", "mean", "attention"])
+@pytest.mark.parametrize("both", [False, True])
+def test_every_pooling_scores_as_in_torch(tmp_path, pooling, both):
+    model = {"pooling": pooling, "bidirectional": both, "projection": 6 if both else None}
+    agree(tmp_path, untrained(tmp_path, "classification", **model))
+
+
+@pytest.mark.parametrize("unfreeze", [False, True])
+@pytest.mark.parametrize("embedding", ["word2vec", "bilm", "student/embedding"])
+def test_every_embedding_scores_as_in_torch(tmp_path, embedding, unfreeze):
+    network = untrained(tmp_path, "labelling", MODELS / embedding, unfreeze=unfreeze)
+    agree(tmp_path, network, within=5e-4)
+
+
+@pytest.mark.parametrize(
+    "model", [{"projection": {"size": 4, "clip": 0.1}}, {"cell": "gru", "learned_start": True}]
+)
+def test_other_bilms_score_as_in_torch(tmp_path, model):
+    settings = BiLMModel(hidden=6, characters=SPELLING | {"activation": "tanh"}, **model)
+    (tmp_path / "bilm").mkdir()
+    BiLMNetwork(settings, Vocabulary(["ada", "Oslo"])).save(tmp_path / "bilm")
+    agree(tmp_path, untrained(tmp_path, "tagging", tmp_path / "bilm", unfreeze=True))
+
+
+@pytest.mark.parametrize(("kind", "cell"), [("tagging", "lstm"), ("classification", "gru")])
+def test_int8_is_near_and_smaller_and_standard(tmp_path, monkeypatch, kind, cell):
+    monkeypatch.setattr(graph, "_FEW", 1)
+    network = untrained(tmp_path, kind, MODELS / "word2vec", cell=cell, layers=2, hidden=32)
+    agree(tmp_path, network, int8=True, within=0.08)
+    write.export_model(tmp_path / "model", tmp_path / "floats", Export(), [])
+    small, large = (tmp_path / name / "sentences.onnx" for name in ("out", "floats"))
+    assert small.stat().st_size < large.stat().st_size / 2
+    assert [own.domain for own in onnx.load(small).opset_import] == [""]
+
+
+def test_a_very_long_sentence_and_a_full_cache_change_nothing(tmp_path, monkeypatch):
+    network = untrained(tmp_path, "tagging", layers=2)
+    agree(tmp_path, network, lengths=(5000, 1, 300))
+    monkeypatch.setattr(word_cache, "_MOST_WORDS", 20)
+    exported, chance = Exported(tmp_path / "out", cores=2), random.Random(1)
+    exported.scorer.batch_tokens = 16
+    for size in (3, 30, 8, 8, 70, 5):
+        words = [f"w{int(chance.expovariate(0.05))}" for _ in range(3 * size)]
+        examples = [task_kind("tagging").example(words[at::3]) for at in range(3)]
+        assert exported.scores(examples) == pytest.approx(network.scores(examples), abs=1e-4)
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exports")
+    for name in ("student", "words", "moods", "tfidf"):
+        run("export", MODELS / name, folder / name, "--wheel", f"my-{name}")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("student", ["tag"]),
+        ("student", ["tag", "--format", "conll", "--cores", "2"]),
+        ("words", ["predict"]),
+        ("moods", ["classify", "--top", "2"]),
+        ("tfidf", ["classify", "--json"]),
+    ],
+)
+def test_commands_print_the_same_for_an_export(exported, name, command):
+    found, expected = (run(*command, own / name, given=TEXT) for own in (exported, MODELS))
+    assert found == expected != ""
+
+
+def test_an_export_is_used_and_scored_without_torch(exported, tmp_path):
+    (gold := tmp_path / "gold.conll").write_text("Ada B-PER\nvisits O\nOslo B-PER\n")
+    code = f"""
+import sys, unrolled, unrolled.cli
+folder = {str(exported / "student")!r}
+print(unrolled.load(folder).tag("Ada visits Oslo")[1].label)
+for command in (["tag", folder, {str(gold)!r}], ["evaluate", folder, {str(gold)!r}]):
+    unrolled.cli.app(command, standalone_mode=False)
+print("torch" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed.startswith("LOC\n")
+    assert printed.endswith(run("evaluate", MODELS / "student", gold) + "False\n")
+
+
+@pytest.mark.parametrize("name", ["student", "tfidf"])
+def test_a_wheel_gives_the_same_answers_with_only_what_it_requires(exported, tmp_path, name):
+    (wheel,) = (exported / name).glob("*.whl")
+    pip = ["-m", "pip", "install", "-q", "--no-index", "--no-deps", "--target", tmp_path, wheel]
+    subprocess.run([sys.executable, *pip], check=True)
+    code = f"""
+import runpy, sys
+needed = {{"numpy", "onnxruntime", "regex", "sentencex", "tokenizers", "my_{name}"}}
+before = set(sys.modules)
+runpy.run_module("my_{name}", run_name="__main__")
+loaded = {{module.partition(".")[0] for module in set(sys.modules) - before}}
+sys.exit(" ".join(loaded - needed - sys.stdlib_module_names) or None)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", code], input=TEXT.encode(), capture_output=True, cwd=tmp_path
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.stdout.decode() == run("predict", MODELS / name, given=TEXT)
+    with zipfile.ZipFile(wheel) as files:
+        about = files.read(next(n for n in files.namelist() if n.endswith("METADATA"))).decode()
+    assert ("Requires-Dist: tokenizers" in about) == (name == "student")
+
+
+def test_mlflow_serves_an_export(exported):
+    import mlflow.pyfunc
+    from pandas import DataFrame
+
+    served = mlflow.pyfunc.load_model(str(exported / "student"))
+    expected = unrolled.load(MODELS / "student").predict([TEXT])
+    assert served.predict(DataFrame({"text": [TEXT]})) == expected
+
+
+@pytest.mark.parametrize("name", ["student", "tfidf"])
+def test_any_damaged_or_missing_file_is_named(exported, tmp_path, name):
+    folder = shutil.copytree(exported / name, tmp_path / "copy")
+    for path in [*folder.glob("*.json"), *folder.glob("*.onnx")]:
+        content = path.read_bytes()
+        for damage in (content[: len(content) // 2], b"", None):
+            path.unlink() if damage is None else path.write_bytes(damage)
+            with pytest.raises(UserError, match=rf"{path.name}: (cannot be read|is damaged)"):
+                unrolled.load(folder)
+        path.write_bytes(content)
+    assert {path.suffix for path in folder.iterdir()} == {".json", ".onnx", ".md", ".whl", ""}
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "message"),
+    [
+        ("translator", [], "holds a translation model, which cannot be exported"),
+        ("teacher", [], "reads a transformer"),
+        ("bilm", [], "holds a bilm model"),
+        ("ner", ["--wheel", "json"], "already means something"),
+        ("ner", ["--wheel", "../up"], "cannot name a package"),
+    ],
+)
+def test_what_cannot_be_exported_is_refused_by_name(tmp_path, model, flags, message):
+    with pytest.raises(UserError, match=message):
+        run("export", MODELS / model, tmp_path / "out", *flags)
+    assert not list(tmp_path.iterdir())
+
+
+def test_only_an_earlier_export_is_replaced_and_only_by_one_that_passes(tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    for _ in range(2):
+        run("export", MODELS / "ner", out)
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    monkeypatch.setattr(graph.Graph, "normalized", lambda self, x, width: x)
+    with pytest.raises(UserError, match=r"differ from the model's .* not written"):
+        run("export", MODELS / "student", out)
+    assert before == {path: path.read_bytes() for path in out.iterdir()}
+    (out / "notes.txt").write_text("mine")
+    with pytest.raises(UserError, match="holds more than an export"):
+        run("export", MODELS / "ner", out)
+    with pytest.raises(UserError, match="is an export, which can only predict"):
+        run("export", out, tmp_path / "again")
+
+
+@pytest.mark.slow
+def test_the_stage_exports_the_best_model_with_its_card(project):
+    project.set("grid.embeddings", ["random"])
+    project.set("variants", {})
+    project.set("tasks.ner.training.epochs", 6)
+    project.set("exports.ner", {"int8": True})
+    text = Path("inputs/names.conll").read_text()
+    Path("inputs/names.conll").write_text(text.replace("-LOC", "-<b>[x](y)"))
+    project.build(*(stage.name for stage in project.graph().targets()["all"]))
+    card = Path("exports/tiny/ner/README.md").read_text()
+    scores = Results.load(project.graph().stages["finetune@ner-random-1"].output).scores
+    test = next(one.value for one in scores if (one.split, one.metric) == ("test", "f1"))
+    assert f"test f1: {test:.2f}" in card
+    assert "dev examples" in card
+    assert r"\<b\>\[x\](y), PER" in card
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")
+def test_the_node_example_gives_our_spans(exported, tmp_path):
+    shutil.copy(Path(__file__).parent.parent / "examples/tag.mjs", tmp_path)
+    packages = ["onnxruntime-web", "@huggingface/tokenizers"]
+    subprocess.run(["npm", "install", "--prefix", tmp_path, *packages], check=True)
+    text = "Bruno Diaz visits New Haven today .\nZoë likes 東 OSLO\n"
+    command = ["node", tmp_path / "tag.mjs", exported / "student"]
+    printed = subprocess.check_output(command, input=text, text=True)
+    expected = run("tag", MODELS / "student", "--input=tokenized", "--format=conll", given=text)
+    assert printed.replace("\tE-", "\tI-").replace("\tS-", "\tB-") == expected
