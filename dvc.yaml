@@ -20,6 +20,7 @@ vars:  # so that a study can leave these sections out
   - variants: {}
   - unlabelled: {}
   - students: {}
+  - audits: {}
   - language_models: {}
   - adapted: {}
   - mixtures: {}
@@ -257,6 +258,18 @@ stages:
       outs:
         - results/${name}/students/${key}: *kept
         - records/${name}/teach@${key}.json: *kept
+
+  audit:  # Rank the training examples that are likeliest to be labelled wrongly.
+    foreach: ${audits}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key}
+      params: ["tasks.${item.task}", "audits.${key}", "compute"]
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/${item.embedding}
+      outs:
+        - results/${name}/audits/${key}: *kept
+        - records/${name}/audit@${key}.json: *kept
 
   train_language_model:  # Train and score a Kneser-Ney or neural language model.
     foreach: ${language_models}

@@ -12,7 +12,15 @@ if TYPE_CHECKING:
     from unrolled.api.embeddings import BiLM, Embedding, WordVectors
     from unrolled.api.language import LanguageModel, Likelihood
     from unrolled.api.loading import load
-    from unrolled.api.tasks import Classifier, Span, Tagger, TaskModel, Translator, Verdict
+    from unrolled.api.tasks import (
+        Classifier,
+        MultilabelClassifier,
+        Span,
+        Tagger,
+        TaskModel,
+        Translator,
+        Verdict,
+    )
 
 __all__ = [
     "BiLM",
@@ -20,6 +28,7 @@ __all__ = [
     "Embedding",
     "LanguageModel",
     "Likelihood",
+    "MultilabelClassifier",
     "Span",
     "Tagger",
     "TaskModel",
@@ -32,7 +41,8 @@ __all__ = [
 _HOMES = {"load": "loading", "LanguageModel": "language", "Likelihood": "language"}
 _HOMES |= dict.fromkeys(["BiLM", "Embedding", "WordVectors"], "embeddings")
 _HOMES |= dict.fromkeys(
-    ["Classifier", "Span", "Tagger", "TaskModel", "Translator", "Verdict"], "tasks"
+    ["Classifier", "MultilabelClassifier", "Span", "Tagger", "TaskModel", "Translator", "Verdict"],
+    "tasks",
 )
 
 

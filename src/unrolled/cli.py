@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from unrolled.commands import data, embeddings, language, studies, tasks, words
+from unrolled.commands import annotating, data, embeddings, language, studies, tasks, words
 from unrolled.commands.export import export
 from unrolled.commands.init import Init, init
 from unrolled.commands.tag import tag
@@ -29,6 +29,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         studies.prune,
     ],
     "Tasks' models": [tag, tasks.classify, translate, tasks.predict, tasks.evaluate, export],
+    "Labelling": [annotating.suggest, annotating.audit],
     "Embeddings": [
         *(embeddings.embed, words.neighbours, words.analogy, words.fill),
         *(embeddings.import_elmo, embeddings.export_elmo),

@@ -19,6 +19,8 @@ TASKS = (  # folders of tasks/. Where several kinds recognise a file, the first 
     "answering",
     "roles",
     "coreference",
+    "spans",
+    "multilabel",
 )
 EMBEDDINGS = (  # folders of embeddings/
     "word2vec",
@@ -33,6 +35,7 @@ FEATURES = (  # modules that declare stages, in the order of the report
     *(f"embeddings.{name}.spec" for name in EMBEDDINGS),
     "tasks.stages",
     "teaching.stages",
+    "annotating.stages",
     "language.stages",
     "probes.stages",
     "tasks.translation.stages",
@@ -50,6 +53,10 @@ def imported(name: str) -> Any:
 
 def task_kind(name: str) -> "TaskKind":
     return imported(f"tasks.{name}.spec:KIND")
+
+
+def teachable_kinds() -> tuple[str, ...]:
+    return tuple(name for name in TASKS if task_kind(name).teachable)
 
 
 def embedding_kind(name: str) -> "EmbeddingKind":

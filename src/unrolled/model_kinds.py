@@ -33,7 +33,7 @@ def model_kind(folder: Path, wanted: tuple[str, ...], exports: bool = False) -> 
         kind = ExportFolder(folder).rules["kind"]
     if kind not in wanted:
         holds = f"holds a {kind} model" if kind else "holds no model"
-        which = f"{' or '.join(wanted)} " * (len(wanted) < 4)
+        which = f"{' or '.join(wanted)} " * (len(wanted) < 6)
         where = next(example for kinds, example in _EXAMPLES.items() if wanted[0] in kinds)
         raise InputError(
             folder, None, f"{holds}. Give the folder of a {which}model, such as {where}."

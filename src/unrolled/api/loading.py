@@ -29,7 +29,9 @@ def load(
         from unrolled.api.embeddings import BiLM, Embedding, WordVectors
 
         return {"bilm": BiLM, "word2vec": WordVectors}.get(kind, Embedding)(path, device=device)
-    from unrolled.api.tasks import Classifier, Tagger, TaskModel, Translator
+    from unrolled.api.tasks import Classifier, MultilabelClassifier, Tagger, TaskModel, Translator
 
-    suited = (own for own in (Tagger, Classifier, Translator) if kind in own._KINDS)
+    suited = (
+        own for own in (Tagger, Classifier, MultilabelClassifier, Translator) if kind in own._KINDS
+    )
     return next(suited, TaskModel)(path, device=device, cores=cores)

@@ -6,14 +6,30 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, overload
 
+from unrolled.data.examples import is_suggested
 from unrolled.errors import UserError
 from unrolled.export_folder import is_export
 from unrolled.kinds import TASKS, task_kind
 from unrolled.model_kinds import Location, kinds_answering, model_kind
 from unrolled.runtime.exported import Exported
-from unrolled.runtime.methods import Classifying, Predicting, Span, Tagging, Verdict
+from unrolled.runtime.methods import (
+    Classifying,
+    ClassifyingSome,
+    Predicting,
+    Span,
+    Tagging,
+    Verdict,
+)
 
-__all__ = ["Classifier", "Span", "Tagger", "TaskModel", "Translator", "Verdict"]
+__all__ = [
+    "Classifier",
+    "MultilabelClassifier",
+    "Span",
+    "Tagger",
+    "TaskModel",
+    "Translator",
+    "Verdict",
+]
 
 
 class TaskModel(Predicting):
@@ -49,6 +65,9 @@ class TaskModel(Predicting):
         examples = files.examples()
         met = Counter(label for example in examples for label in getattr(example, "labels", ()))
         files.notes["files with no span at all"] = len(paths) * bool(self.labels and not met)
+        files.notes["suggested examples, which are harder than most"] = sum(
+            map(is_suggested, examples)
+        )
         for label in sorted(set(met) - set(self.labels)):
             files.notes[f"uses of the label {label}, which the model lacks"] = met[label]
         for note, count in files.warnings().items():
@@ -64,6 +83,10 @@ class Tagger(TaskModel, Tagging):
 
 class Classifier(TaskModel, Classifying):
     _KINDS = kinds_answering("label")
+
+
+class MultilabelClassifier(TaskModel, ClassifyingSome):
+    _KINDS = kinds_answering("labels")
 
 
 class Translator(TaskModel):

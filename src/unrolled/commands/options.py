@@ -70,4 +70,9 @@ def print_scores(scores: Mapping[str, float], as_json: bool) -> None:
 
 def warn(notes: Mapping[str, int]) -> None:
     for note, count in notes.items():
-        print(f"warning: {note}: {count}", file=sys.stderr)
+        say(f"warning: {note}: {count}")
+
+
+def say(message: str) -> None:
+    """Beside the output."""
+    print(message, file=sys.stderr)

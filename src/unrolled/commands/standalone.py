@@ -9,13 +9,15 @@ from pathlib import Path
 from unrolled.commands.answering import answers
 from unrolled.errors import UserError
 from unrolled.runtime.exported import Exported
-from unrolled.runtime.methods import Classifying, Tagging
+from unrolled.runtime.methods import Classifying, ClassifyingSome, Tagging
 
 _MODEL = Path(__file__).parent.parent / "model"
 
 
-def load(*, cores: int = 1) -> Tagging | Classifying:
+def load(*, cores: int = 1) -> Tagging | Classifying | ClassifyingSome:
     model = Exported(_MODEL, cores)
+    if model.chooses_some:
+        return ClassifyingSome(model.kind, model)
     return (Tagging if model.decoder.by_word else Classifying)(model.kind, model)
 
 

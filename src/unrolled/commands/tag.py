@@ -14,7 +14,7 @@ from unrolled.commands.options import AsJson, Cores, Encoding, Model, Threshold
 from unrolled.commands.streams import STDIN, Piece, in_blocks, read_pieces
 from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
-from unrolled.data.tags import WordSpan, to_tags
+from unrolled.data.tags import WordSpan, stacked_tags
 from unrolled.data.tokenizer import Tokens
 from unrolled.model_kinds import kinds_answering
 
@@ -96,6 +96,6 @@ def _print_conll(
         for mark in marks
     ]
     labels = dict.fromkeys(range(len(starts)), "_") | {span.start: span.label for span in spans}
-    tags = iter(labels.values() if by_word else to_tags(spans, len(starts), "bio"))
+    tags = iter(labels.values() if by_word else stacked_tags(spans, len(starts)))
     for tokens in sentences:
         print("".join(f"{text[start:end]}\t{next(tags)}\n" for _, start, end in tokens.each()))

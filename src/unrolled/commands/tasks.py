@@ -54,14 +54,20 @@ def classify(
 ) -> None:
     """Print each line's label, its confidence and the line. Entailment reads JSON objects.
 
+    Several labels, and their confidences, have commas between them.
+
     echo "A fine film." | unrolled classify best/mine/sentiment
     """
     from unrolled.commands.answering import answers
 
-    with opened_model(model, kinds_answering("label"), cores) as loaded:
+    with opened_model(model, kinds_answering("label", "labels"), cores) as loaded:
         for record, result in answers(loaded, file, encoding, False, threshold, top):
             if as_json:
                 options.print_json(result | record)
+            elif "labels" in result:
+                own = result["top" if top > 1 else "labels"]
+                joined = (",".join(str(one[key]) for one in own) for key in ("label", "confidence"))
+                options.print_row(dict(enumerate([*joined, *record.values()])), False)
             else:
                 others = [value for one in result.get("top", [])[1:] for value in one.values()]
                 cells = [result["label"] or "", result["confidence"], *others, *record.values()]

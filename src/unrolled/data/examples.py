@@ -5,6 +5,8 @@ from typing import Protocol
 
 from unrolled.data.tags import WordSpan
 
+SUGGESTED = "suggested:"  # how the document of an example that `unrolled suggest` chose is named
+
 
 class Example(Protocol):
     document: str  # empty where the file marks none
@@ -46,7 +48,7 @@ class Sentence(OneSentence):
 
     def bracketed(self) -> str:
         words = list(self.words)
-        for start, end, label in self.spans:
+        for start, end, label in sorted(self.spans, key=lambda span: span.end - span.start):
             words[start] = f"[{words[start]}"
             words[end - 1] += f"]{label}"
         return " ".join(words)
@@ -59,3 +61,16 @@ class Labelled(OneSentence):
     words: list[str]
     labels: list[str] = field(default_factory=list)
     document: str = ""
+
+
+@dataclass
+class Categorised(OneSentence):
+    """Any number of labels for a whole text."""
+
+    words: list[str]
+    labels: list[str] = field(default_factory=list)
+    document: str = ""
+
+
+def is_suggested(example: Example) -> bool:
+    return example.document.startswith(SUGGESTED)

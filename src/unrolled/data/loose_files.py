@@ -16,6 +16,8 @@ from unrolled.kinds import TASKS, task_kind
 from unrolled.settings.data import TextSource
 from unrolled.settings.loading import explain
 
+_SAMPLED = 50  # files
+
 
 def kind_named(task: str) -> str:
     """A kind of task, by its own name or a usual one."""
@@ -90,6 +92,17 @@ class LooseFiles:
         return {note: count for note, count in self.notes.items() if count}
 
 
+def needs_wider(kind: str, files: list[Path], options: dict[str, Any]) -> bool:
+    """Whether the first of the files have spans that overlap, or several labels a text."""
+    if not (wider := task_kind(kind).wider):
+        return False
+    try:
+        examples = LooseFiles.at(files[:_SAMPLED], wider, options).examples()
+    except UserError:  # the kind's own reader will say what is wrong, if anything is
+        return False
+    return task_kind(wider).is_needed_for(examples)
+
+
 def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
     try:
         "a".encode(encoding := str(options.get("encoding", "utf-8")))
@@ -100,6 +113,8 @@ def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
     found = kind_of(first, encoding)
     if found == "text" and len(groups) == len(files) == 2:
         found = "translation"
+    if found != "text" and needs_wider(found, files, options):
+        found = task_kind(found).wider
     # A format or a setting that only other kinds have outweighs what the file looks like.
     for kind in (found, *TASKS, "text"):
         fields = _settings_of(kind).model_fields

@@ -18,17 +18,33 @@ class Sides:
 
     def __init__(self) -> None:
         self._known: dict[str, str] = {}
+        self._suggested: set[str] = set()
         self.is_used = False  # whether a split has been drawn with it
 
     @classmethod
     def load(cls, path: Path) -> Self:
         sides, saved = cls(), read_json(path)
         sides._known = {key: side for side in _SIDES for key in saved.get(side, [])}
+        sides._suggested = set(saved.get("suggested", []))
         return sides
 
     def save(self, path: Path) -> None:
         known = sorted(self._known.items())
-        write_json(path, {side: [key for key, own in known if own == side] for side in _SIDES})
+        saved = {side: [key for key, own in known if own == side] for side in _SIDES}
+        write_json(
+            path, saved | ({"suggested": sorted(self._suggested)} if self._suggested else {})
+        )
+
+    def was_suggested(self, example: Any) -> bool:
+        """Even if the file that brought it back has lost that mark."""
+        return (
+            bool(self._suggested)
+            and not self.of(example)
+            and _key(example, False) in self._suggested
+        )
+
+    def note_suggested(self, examples: list[Any]) -> None:
+        self._suggested.update(_key(example, False) for example in examples)
 
     def of(self, example: Any) -> str | None:
         return self._known.get(_key(example, True)) or self._known.get(_key(example, False))

@@ -1,11 +1,14 @@
 """Spans, and the tag sequences that spell them."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 TAG = re.compile(r"O|([BIESLU])(?:[-_](\S.*))?", re.IGNORECASE)
+OVERLAPS = "spans dropped for overlapping an earlier one"
+_STACKED = re.compile(r"\|(?=[BIESLU][-_]|O(?:\||$))")
 
 
 class WordSpan(NamedTuple):
@@ -32,22 +35,64 @@ def to_spans(tags: Sequence[str], unnamed: str = "SPAN") -> list[WordSpan]:
     return spans
 
 
+def stacked_spans(cells: Sequence[str]) -> list[WordSpan]:
+    """From tags of which a word may have several, as in ``I-ORG|B-LOC``.
+
+    Where two spans of a type could go on, the one that began first does.
+    """
+    if not any(map(_STACKED.search, cells)):
+        return to_spans(cells)
+    spans: list[WordSpan] = []
+    going: list[int] = []
+    for index, cell in enumerate(cells):
+        before, going = sorted(going), []
+        for tag in (tag for tag in _STACKED.split(cell) if tag.upper() != "O"):
+            (span,), prefix = to_spans([tag]), tag[0].upper()
+            own = [
+                place for place in before if prefix in "IEL" and spans[place].label == span.label
+            ]
+            place = own[-1 if prefix in "EL" else 0] if own else len(spans)
+            before = [other for other in before if other != place]
+            spans[place : place + 1] = [
+                WordSpan(spans[place].start if own else index, index + 1, span.label)
+            ]
+            going += [place] * (prefix in "BI")
+    return in_order(spans)
+
+
+def in_order(spans: Iterable[WordSpan]) -> list[WordSpan]:
+    """Each once, from left to right, and the outer before the inner."""
+    return sorted(dict.fromkeys(spans), key=lambda span: (span.start, -span.end))
+
+
+def flattened(spans: Sequence[WordSpan], notes: Counter[str]) -> list[WordSpan]:
+    """Of spans that overlap, the first."""
+    kept: list[WordSpan] = []
+    for span in spans:
+        if kept and span.start < kept[-1].end:
+            notes[OVERLAPS] += 1
+        else:
+            kept.append(span)
+    return kept
+
+
 def word_spans(
-    marks: Sequence[tuple[int, int, str]], offsets: Sequence[tuple[int, int]], notes: Counter[str]
+    marks: Sequence[tuple[int, int, str]],
+    offsets: Sequence[tuple[int, int]],
+    notes: Counter[str],
+    overlapping: bool = False,
 ) -> list[WordSpan]:
     """From sorted character ranges. One that touches no word is a ValueError."""
     spans: list[WordSpan] = []
     for first, last, label in marks:
-        inside = [index for index, (a, b) in enumerate(offsets) if a < last and first < b]
-        if not inside:
+        start = bisect_right(offsets, first, key=lambda word: word[1])
+        end = bisect_left(offsets, last, key=lambda word: word[0])
+        if start >= end:
             raise ValueError(f"no word lies at {first}:{last}")
-        if first > offsets[inside[0]][0] or last < offsets[inside[-1]][1]:
+        if first > offsets[start][0] or last < offsets[end - 1][1]:
             notes["spans widened to whole words"] += 1
-        if spans and inside[0] < spans[-1].end:
-            notes["spans dropped for overlapping an earlier one"] += 1
-        else:
-            spans.append(WordSpan(inside[0], inside[-1] + 1, label))
-    return spans
+        spans.append(WordSpan(start, end, label))
+    return in_order(spans) if overlapping else flattened(spans, notes)
 
 
 def to_tags(spans: Sequence[WordSpan], length: int, scheme: str) -> list[str]:
@@ -58,6 +103,15 @@ def to_tags(spans: Sequence[WordSpan], length: int, scheme: str) -> list[str]:
             prefixes[-1] = "S" if end - start == 1 else "E"
         tags[start:end] = [f"{prefix}-{label}" for prefix in prefixes]
     return tags
+
+
+def stacked_tags(spans: Sequence[WordSpan], length: int) -> list[str]:
+    """BIO tags, with `|` between those of a word that is in several spans."""
+    cells: list[list[str]] = [[] for _ in range(length)]
+    for start, end, label in in_order(spans):
+        for index in range(start, end):
+            cells[index].append(f"{'BI'[index > start]}-{label}")
+    return ["|".join(own) or "O" for own in cells]
 
 
 def tag_set(labels: Sequence[str], scheme: str) -> list[str]:

@@ -3,12 +3,14 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import compress
+from operator import not_
 from pathlib import Path
 from typing import Any
 
 from unrolled.data import limits
 from unrolled.data.dataset import SPLITS, Dataset
-from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.examples import Labelled, Sentence, is_suggested
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.errors import InputError
 
@@ -42,10 +44,25 @@ def folds_of(
     splits: Splits, dataset: Dataset[Any], notes: Counter[str]
 ) -> dict[int | None, Splits]:
     sides, stratify = dataset.sides, getattr(dataset.settings, "stratify", False)
-    if not (count := dataset.settings.folds):
-        return {None: complete_splits(splits, sides=sides, stratify=stratify)}
-    notes["test sentences that the folds leave unused"] = len(splits["test"])
-    return dict(enumerate(fold_splits(splits, count, sides, stratify)))
+    for split in ("dev", "test"):
+        if biased := sum(map(is_suggested, splits[split])):
+            problem = f"has {biased:,} suggested examples in {split}, which would bias its scores."
+            raise InputError(dataset.files(split)[0], None, f"{problem} Move them to train.")
+    chosen = [is_suggested(one) or sides.was_suggested(one) for one in splits["train"]]
+    suggested = list(compress(splits["train"], chosen))
+    splits = splits | {"train": list(compress(splits["train"], map(not_, chosen)))}
+    if suggested and not splits["train"] and not (splits["dev"] and splits["test"]):
+        remedy = "Also label some examples picked by chance, for dev and test."
+        raise InputError(dataset.folder, None, f"has only suggested examples. {remedy}")
+    folds: dict[int | None, Splits]
+    if count := dataset.settings.folds:
+        notes["test sentences that the folds leave unused"] = len(splits["test"])
+        folds = dict(enumerate(fold_splits(splits, count, sides, stratify)))
+    elif splits["train"] or not suggested:
+        folds = {None: complete_splits(splits, sides=sides, stratify=stratify)}
+    else:
+        folds = {None: splits}
+    return {fold: own | {"train": own["train"] + suggested} for fold, own in folds.items()}
 
 
 def check_labels(dataset: Dataset[Any], splits: Splits, labelled: str, notes: Counter[str]) -> None:
@@ -57,7 +74,8 @@ def check_labels(dataset: Dataset[Any], splits: Splits, labelled: str, notes: Co
             if has_column
             else "Check its columns."
         )
-        raise InputError(dataset.folder, None, f"the training data has no spans. {remedy}")
+        lacking = "spans" if has_column else "labels"
+        raise InputError(dataset.folder, None, f"the training data has no {lacking}. {remedy}")
     for split in ("dev", "test"):
         for label in (label for example in splits[split] for label in example.labels):
             if label not in known:

@@ -7,6 +7,7 @@ from safetensors.numpy import save_file
 
 from unrolled.data.readers.vectors import read_vectors
 from unrolled.data.vocabulary import Vocabulary
+from unrolled.data.word_list import WordList
 from unrolled.embeddings.folders import START, copy_embedding, copy_model
 from unrolled.errors import InputError
 from unrolled.job import Job
@@ -21,8 +22,12 @@ def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
         raise InputError(path, None, "is not a text file of vectors. Remove `limit`.")
     if settings.zero_state and not weights:
         raise InputError(path, None, "is not a folder of ELMo's files. Remove `zero_state`.")
+    if settings.word_list and not path.is_file():
+        raise InputError(path, None, "is not a table of names. Remove `word_list`.")
     if path.is_file():
-        words, vectors = read_vectors(path, settings.limit)
+        words, vectors = (
+            WordList(path).vectors() if settings.word_list else read_vectors(path, settings.limit)
+        )
         write_json(job.output / "model.json", {"kind": "word2vec", "settings": {}})
         Vocabulary(words).save(job.output)
         save_file({"vectors": vectors}, job.output / "weights.safetensors")

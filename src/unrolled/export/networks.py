@@ -8,8 +8,10 @@ from unrolled.export.graph import FLOAT, INT32, Graph
 from unrolled.export.graphs import Graphs, Vectors
 from unrolled.export.inputs import inputs
 from unrolled.export.recurrent import recurrent
+from unrolled.nn.biaffine import RULED_OUT
 from unrolled.runtime.scorers import SENTENCES, TERMS, TEXTS, WORDS
 from unrolled.tasks.classification.tfidf_model import TfidfNetwork
+from unrolled.tasks.spans.model import SpanNetwork
 from unrolled.tasks.transducer import SHORTCUT, Transducer
 
 Files = dict[str, bytes | dict[str, Any]]
@@ -24,6 +26,8 @@ def converted(model: Any, int8: bool) -> tuple[Files, dict[str, Any]]:
     states = recurrent(graphs, model.stack, x) if model.stack else graphs.spread(x)
     by_word = isinstance(model, Transducer)
     scores = _of_words(graphs, model, x, states) if by_word else _of_texts(graphs, model, states)
+    if isinstance(model, SpanNetwork):
+        scores = _of_spans(graphs, model, scores)
     shape = ("time", "batch", scores.width) if by_word else ("batch", scores.width)
     graphs.sentences.output(scores.name, FLOAT, shape, "scores")
     models = {WORDS: graphs.words.model("words"), SENTENCES: graphs.sentences.model("sentences")}
@@ -35,6 +39,21 @@ def _of_words(graphs: Graphs, model: Any, x: Vectors, states: Vectors) -> Vector
     if model.shortcut:
         return graphs.added(scores, graphs.linear(x, model.shortcut.weight * SHORTCUT))
     return scores
+
+
+def _of_spans(graphs: Graphs, model: SpanNetwork, both: Vectors) -> Vectors:
+    graph, (width, labels), size = graphs.sentences, model.biaffine.widths.shape, both.width // 2
+    halves = graph.split(graph.LeakyRelu(both.name, alpha=0.1), [size] * 2)
+    starts, ends = (graph.Pad(half, [0, 0, 0, 0, 0, 1], 1.0) for half in halves)
+    asked = graph.linear(starts, model.biaffine.weight.permute(2, 0, 1).flatten(0, 1))
+    asked = graph.Reshape(asked, [0, 0, size + 1, labels])
+    steps = graph.Gather(graph.Shape(graphs.rows), 0)
+    lasts = graph.Add(graph.Unsqueeze(graph.Range(0, steps, 1), [1]), np.arange(width))
+    band = graph.Transpose(graph.Gather(ends, graph.Mod(lasts, steps)), perm=[0, 2, 1, 3])
+    scores = graph.Add(graph.MatMul(band, asked), model.biaffine.widths)
+    real = graph.Less(graph.Unsqueeze(lasts, [1, 3]), graph.Unsqueeze(graphs.lengths, [1, 2]))
+    scores = graph.Reshape(graph.Where(real, scores, RULED_OUT), [0, 0, width * labels])
+    return Vectors(scores, width * labels)
 
 
 def _of_texts(graphs: Graphs, model: Any, states: Vectors) -> Vectors:

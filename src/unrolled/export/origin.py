@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.catalog import CATALOG, ENTRY, load_entry
-from unrolled.scoring.results import Results, Score
+from unrolled.model_home import home_of
+from unrolled.scoring.results import Results, Score, run_key
 from unrolled.storage import read_json
 
 
@@ -19,35 +20,22 @@ class Origin:
 
 
 def origin_of(folder: Path) -> Origin:
-    origin, run = Origin(pretrained=_published(folder)), _trained_in(folder.resolve())
+    origin, (run, stage, root) = Origin(pretrained=_published(folder)), home_of(folder)
     if (run / "dev.jsonl").is_file():
         origin.dev = run / "dev.jsonl"
     is_baseline = run.parent.name == "runs"
-    stage = run.parent.parent if is_baseline else run
     if not (stage / "metrics.json").is_file():
         return origin
     results = Results.load(stage)
     own = [s for s in results.scores if not is_baseline or run.name.startswith(f"{s.system}-")]
+    own = [s for s in own if run.parent.name != "models" or run_key(s.fraction, s.fold) == run.name]
     origin.scores = [s for s in own if (s.fraction, s.fold) == (own[0].fraction, own[0].fold)]
-    root = next((up.parent for up in stage.parents if up.name == "results"), stage)
     origin.data = [_credit(root, own[0].dataset), *results.notes]
     if own[0].fraction < 1:
         origin.data.append(f"It learned from {own[0].fraction:.0%} of the training labels.")
     is_student = any("taught" in one for one in results.details.get("runs", []))
     origin.teachers = _teachers(root, stage) if is_student else []
     return origin
-
-
-def _trained_in(folder: Path) -> Path:
-    """A copy under best/ has no scores, but stands beside the name of its original."""
-    chosen = folder.parent / "chosen.json"
-    about = read_json(chosen)["tasks"].get(folder.name) if chosen.is_file() else None
-    if about and len(folder.parents) > 2:
-        original = folder.parents[2] / about["from"]
-        ours, theirs = (own / "weights.safetensors" for own in (folder, original))
-        if theirs.is_file() and ours.read_bytes() == theirs.read_bytes():
-            return original
-    return folder
 
 
 def _credit(root: Path, dataset: str) -> str:

@@ -100,6 +100,7 @@ def _rules(model: Any, int8: bool) -> dict[str, Any]:
     return {
         "kind": task.kind,
         "int8": int8,
+        "decoded_as": next(k for k, own in DECODERS.items() if own is type(model.decoder())),
         "language": task.data.language,
         "tokenizing": getattr(task.data, "tokenizing", []),
         "decoder": {key: array_of(value).tolist() for key, value in decoder.items()}

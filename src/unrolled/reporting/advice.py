@@ -23,6 +23,7 @@ _ANSWERS = {
 _WIDE = 3  # points on either side of a score, past which the test set is too small to steer by
 _NEAR_ZERO, _ENOUGH = 25, 3  # F1, and the gold labels that it takes to say so
 _UNKNOWN = 0.1
+_EXACT = ("f1", "accuracy", "macro_f1", "micro_f1")
 _PLENTY = 5_000_000  # words of raw text
 
 
@@ -111,7 +112,7 @@ class Adviser:
             precision, recall = (table.mean(system, side) for side in sides)
             if recall < 0.85 * precision:
                 yield f"It misses much: recall is {recall:.0f} and precision {precision:.0f}."
-        exact = chosen.by_label.items() if table.metric in ("f1", "accuracy", "macro_f1") else ()
+        exact = chosen.by_label.items() if table.metric in _EXACT else ()
         if poor := [(k, own) for k, own in exact if own.f1 < _NEAR_ZERO and own.gold >= _ENOUGH]:
             listed = ", ".join(f"{label} (F1 {own.f1:.0f})" for label, own in poor[:5])
             more = f", and {len(poor) - 5} more" * (len(poor) > 5)

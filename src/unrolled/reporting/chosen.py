@@ -61,6 +61,8 @@ class Chosen:
 
     def confusions(self) -> list[tuple[tuple[str, str], int]]:
         """Of whole texts' labels: gold and predicted, the commonest first."""
+        if "labels" in self.kind.answer:  # no label stands in another's place
+            return []
         pairs = zip((example.label for example in self.test), self.predicted, strict=True)
         return Counter(pair for pair in pairs if pair[0] != pair[1]).most_common()
 

@@ -20,10 +20,10 @@ def with_label(label: str, chance: float) -> Record:
 
 
 def abstaining(record: Record, threshold: float) -> Record:
-    """A doubtful text gets no label, and doubtful spans and words are left out."""
+    """A doubtful text gets no label, and doubtful spans, words and labels are left out."""
     if record.get("confidence", 1) < threshold and "label" in record:
         return record | {"label": None}
-    marks = (key for key in ("spans", "words") if key in record)
+    marks = (key for key in ("spans", "words", "labels") if key in record)
     return record | {k: [m for m in record[k] if m["confidence"] >= threshold] for k in marks}
 
 
@@ -65,6 +65,16 @@ def marking(text: str, sentences: list[Tokens], name: str, key: str, example: An
 
 def choosing(example: Any) -> Request:
     return [example], lambda found: with_label(*found[0])
+
+
+def choosing_some(example: Any) -> Request:
+    """The likeliest label first."""
+
+    def show(found: Found) -> Record:
+        ranked = sorted(zip(*found[0], strict=True), key=lambda pair: -pair[1])
+        return {"labels": [with_label(*pair) for pair in ranked]}
+
+    return [example], show
 
 
 # Samples, from which a kind's `answer` is made.

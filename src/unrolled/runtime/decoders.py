@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from unrolled.data.tags import WordSpan, may_follow, tag_set
+from unrolled.data.tags import WordSpan, in_order, may_follow, tag_set
 from unrolled.runtime.answers import Found
 from unrolled.runtime.paths import Array, Lattice
 from unrolled.runtime.votes import document_votes
@@ -19,6 +19,10 @@ _CELLS = 1 << 21  # of one step of Viterbi's algorithm
 def softmax(scores: Array) -> Array:
     powers = np.exp(scores - scores.max(-1, keepdims=True))
     return powers / powers.sum(-1, keepdims=True)
+
+
+def sigmoid(scores: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(scores / 2))
 
 
 @dataclass
@@ -40,6 +44,63 @@ class OneLabel(Decoder):
     def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
         chosen = zip(scores.argmax(1).tolist(), softmax(scores).max(1).tolist(), strict=True)
         return [(self.labels[index], chance) for index, chance in chosen]
+
+
+@dataclass
+class SomeLabels(Decoder):
+    thresholds: Any  # a probability for each label
+    key, by_word = "labels", False
+
+    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
+        found: Found = [([], []) for _ in scores]
+        rows, columns = np.nonzero((chances := sigmoid(scores)) > np.asarray(self.thresholds))
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+            found[row][0].append(self.labels[column])
+            found[row][1].append(float(chances[row, column]))
+        return found
+
+
+@dataclass
+class Spans(Decoder):
+    """A word's row scores the spans that start there: by width, and then by label."""
+
+    thresholds: Any
+    clashes: bool  # whether spans may cross, or have the same ends
+    key = "spans"
+
+    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
+        least = np.asarray(self.thresholds)
+        scores = scores.reshape(len(scores), scores.shape[1] // len(least), len(least))
+        places = np.nonzero(scores > np.log(least / (1 - least)))
+        chances = sigmoid(scores[places])
+        edges = np.cumsum([0, *(len(example.words) for example in examples)])
+        owners = edges.searchsorted(places[0], "right") - 1
+        starts = places[0] - edges[owners]
+        rows = np.stack([owners, starts, starts + places[1] + 1, places[2]], 1).tolist()
+        found: list[dict[WordSpan, float]] = [{} for _ in examples]
+        for (owner, start, end, label), chance in zip(rows, chances.tolist(), strict=True):
+            found[owner][WordSpan(start, end, self.labels[label])] = chance
+        kept = (in_order(own if self.clashes else without_clashes(own)) for own in found)
+        return [
+            (spans, [own[span] for span in spans]) for spans, own in zip(kept, found, strict=True)
+        ]
+
+
+def without_clashes(chances: dict[WordSpan, float]) -> list[WordSpan]:
+    """The likeliest first. Each is inside, outside or beside the others (Yu et al. 2020)."""
+    kept: dict[tuple[int, int], WordSpan] = {}
+    farthest, earliest = (
+        dict[int, int](),
+        dict[int, int](),
+    )  # of the spans that start, and end, there
+    for span in sorted(chances, key=chances.__getitem__, reverse=True):
+        start, end, _ = span
+        inside = range(start + 1, end)
+        if not any(farthest.get(at, 0) > end or earliest.get(at, end) < start for at in inside):
+            kept.setdefault((start, end), span)
+            farthest[start] = max(end, farthest.get(start, 0))
+            earliest[end] = min(start, earliest.get(end, start))
+    return list(kept.values())
 
 
 class WordLabels(Decoder):
@@ -119,4 +180,6 @@ DECODERS: dict[str, type[Decoder]] = {
     "tagging": Tags,
     "labelling": WordLabels,
     "classification": OneLabel,
+    "spans": Spans,
+    "multilabel": SomeLabels,
 }

@@ -9,7 +9,7 @@ from unrolled.data.examples import Labelled
 from unrolled.data.tokenizer import Tokens
 from unrolled.errors import InputError, UserError
 from unrolled.export_folder import RULES, ExportFolder
-from unrolled.runtime.answers import Found, Request, choosing, marking
+from unrolled.runtime.answers import Found, Request, choosing, choosing_some, marking
 from unrolled.runtime.decoders import DECODERS
 from unrolled.runtime.paths import Array
 from unrolled.runtime.responder import Responder
@@ -26,7 +26,8 @@ class Exported(Responder):
         self.kind: str = rules["kind"]
         if self.kind not in DECODERS:
             raise InputError(path / RULES, None, f"is of the kind {self.kind}. Upgrade unrolled.")
-        self.decoder = DECODERS[self.kind](**rules["decoder"])
+        self.decoder = DECODERS[rules.get("decoded_as", self.kind)](**rules["decoder"])
+        self.chooses_some = self.decoder.key == "labels"
         self.labels, self.calibration = self.decoder.labels, Calibration(**rules["calibration"])
         self.scorer: Scorer = (
             NetworkScorer(folder, cores, self.decoder.by_word)
@@ -38,7 +39,8 @@ class Exported(Responder):
         text = record["text"]
         if self.decoder.by_word:
             return self.request_split(text, self.split(text), name)
-        return choosing(Labelled(tokenizer.words(text, tokenizer.unit_of(self.rules["language"]))))
+        example = Labelled(tokenizer.words(text, tokenizer.unit_of(self.rules["language"])))
+        return (choosing_some if self.chooses_some else choosing)(example)
 
     def split(self, text: str) -> list[Tokens]:
         return tokenizer.split_sentences(text, self.rules["language"], self.rules["tokenizing"])

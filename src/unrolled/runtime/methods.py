@@ -85,7 +85,23 @@ class Tagging(Predicting):
         return [[Span(**s) for s in next(iter(found.values()))] for found in self.predict(text)]
 
 
-class Classifying(Predicting):
+class _Ranking(Predicting):
+    @overload
+    def rank(self, text: Request, top: int = 3) -> list[Verdict]: ...  # type: ignore[overload-overlap]
+    @overload
+    def rank(self, text: Iterable[Request], top: int = 3) -> list[list[Verdict]]: ...
+    def rank(self, text: Any, top: int = 3) -> Any:
+        """The likeliest labels, in order."""
+        if isinstance(text, str | Mapping):
+            return self.rank([text], top)[0]
+        if top < 1:
+            raise UserError(f"top is {top}. Ask for one label or more.")
+        with self._running():
+            found = [one for own in self._blocks(text) for one in self._network.ranked(own, top)]
+        return [[Verdict(**one) for one in own["top"]] for own in found]
+
+
+class Classifying(_Ranking):
     @overload
     def classify(self, text: Request) -> Verdict: ...  # type: ignore[overload-overlap]
     @overload
@@ -96,16 +112,14 @@ class Classifying(Predicting):
             return self.classify([text])[0]
         return [Verdict(**found) for found in self.predict(text)]
 
+
+class ClassifyingSome(_Ranking):
     @overload
-    def rank(self, text: Request, top: int = 3) -> list[Verdict]: ...  # type: ignore[overload-overlap]
+    def classify(self, text: str) -> list[Verdict]: ...  # type: ignore[overload-overlap]
     @overload
-    def rank(self, text: Iterable[Request], top: int = 3) -> list[list[Verdict]]: ...
-    def rank(self, text: Any, top: int = 3) -> Any:
-        """The likeliest labels. The first is what :meth:`classify` gives."""
-        if isinstance(text, str | Mapping):
-            return self.rank([text], top)[0]
-        if top < 1:
-            raise UserError(f"top is {top}. Ask for one label or more.")
-        with self._running():
-            found = [one for own in self._blocks(text) for one in self._network.ranked(own, top)]
-        return [[Verdict(**one) for one in own["top"]] for own in found]
+    def classify(self, text: Iterable[str]) -> list[list[Verdict]]: ...
+    def classify(self, text: Any) -> Any:
+        """Every label that passes its threshold, the likeliest first. There may be none."""
+        if isinstance(text, str):
+            return self.classify([text])[0]
+        return [[Verdict(**one) for one in found["labels"]] for found in self.predict(text)]

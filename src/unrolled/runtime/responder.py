@@ -8,7 +8,7 @@ import numpy as np
 
 from unrolled.data.tokenizer import Tokens
 from unrolled.runtime.answers import Found, Record, Request, abstaining, with_label
-from unrolled.runtime.decoders import softmax
+from unrolled.runtime.decoders import sigmoid, softmax
 from unrolled.runtime.paths import Array
 from unrolled.scoring.confidence import Calibration
 
@@ -16,6 +16,7 @@ from unrolled.scoring.confidence import Calibration
 class Responder:
     calibration: Calibration
     labels: list[str]
+    chooses_some = False  # any number of labels for a text
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -55,14 +56,20 @@ class Responder:
         return [abstaining(record, threshold) for record in records] if threshold else records
 
     def ranked(self, requests: list[Request], top: int, threshold: float = 0) -> list[Record]:
-        """Of a model that chooses one label: the answers, with the likeliest under ``top``."""
+        """Of a classifier: the answers, with the likeliest labels under ``top``."""
         rows = self.scores([one for own, _ in requests for one in own])
         tops = (self._likeliest(scores, top) for scores in rows)
+        if self.chooses_some:
+            answers = zip(self.respond(requests, threshold), tops, strict=True)
+            return [answer | {"top": own} for answer, own in answers]
         return [abstaining(own[0], threshold) | {"top": own} for own in tops]
 
     def _likeliest(self, scores: Array, top: int) -> list[Record]:
         """The others share what the first's calibrated confidence leaves, and never pass it."""
         ids = np.argsort(-scores, kind="stable")
+        if self.chooses_some:
+            each = self.calibration(sigmoid(scores).tolist())
+            return [with_label(self.labels[index], each[index]) for index in ids[:top].tolist()]
         first = self.calibration(float(softmax(scores).max()))
         others = (1 - first) * softmax(scores[ids[1:]]) if len(ids) > 1 else scores[:0]
         found = zip(ids[:top].tolist(), [first, *others.clip(max=first).tolist()], strict=False)

@@ -1,6 +1,6 @@
 """Settings for reading and preparing data."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
@@ -39,6 +39,8 @@ class Source(Settings):
 
 
 class TokenizedSource(Source):
+    overlapping: ClassVar[bool] = False  # whether spans that overlap are all kept
+
     tokenizing: list[Habit] = []
     """Where the labels split text otherwise than our rules do. See docs/data.md."""
 

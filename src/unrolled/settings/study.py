@@ -6,14 +6,22 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PositiveInt
 
-from unrolled.settings.base import Name, Seed, Settings
+from unrolled.settings.base import Name, Seed, Settings, later
 from unrolled.settings.data import CorpusSettings
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 
 RANDOM = "random"  # the embedding that is none
 Changeable = Literal[
-    "model", "training", "decoding", "fractions", "sweep", "refit", "shrink_dev", "keep_models"
+    "model",
+    "training",
+    "decoding",
+    "fractions",
+    "sweep",
+    "refit",
+    "shrink_dev",
+    "keep_models",
+    "picking",
 ]
 
 
@@ -43,6 +51,8 @@ class Pretrained(Settings):
     """For a text file: read only its first words, which are the commonest."""
     zero_state: bool = False
     """For ELMo's files: start each sentence from zero, with no warm-up."""
+    word_list: bool = later(False)
+    """The file is a table of names and their types. See docs/labelling.md."""
 
 
 class Study(Settings):
@@ -93,7 +103,7 @@ class Study(Settings):
     def tasks_of(self, kind: str) -> list[str]:
         return [name for name, task in self.tasks.items() if task.kind == kind]
 
-    def starts_warm(self, variant: Variant) -> bool:
+    def starts_warm(self, variant: Any) -> bool:
         """Whether it goes on from a task's saved model."""
         ready = self.pretrained.get(variant.embedding)
         return ready is not None and (ready.path / "embedding").is_dir()

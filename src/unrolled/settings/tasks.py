@@ -28,6 +28,8 @@ class Task(Settings):
     """A run on a fraction of the labels picks its weights and settings on that fraction of dev."""
     keep_models: bool = later(False)
     """Save the model of every fold and fraction, as a teacher has to. Otherwise only the first."""
+    picking: Literal["examples", "words", "suggested"] = later("examples")
+    """How a fraction is picked: by chance, counting examples or words, or by `suggest`'s rule."""
     kind: str
     data: TaskSource
     metric: str

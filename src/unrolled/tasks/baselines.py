@@ -9,6 +9,7 @@ from unrolled.scoring.results import run_folder
 from unrolled.settings.tasks import Task
 from unrolled.tasks.classification.tfidf import SYSTEM, Tfidf
 from unrolled.tasks.evaluation import SCORED, Scoresheet
+from unrolled.tasks.multilabel.linear import TfidfForEach
 
 
 def score_baseline(
@@ -18,7 +19,7 @@ def score_baseline(
     sheet = Scoresheet(job.output, task, metric, None)
     for data in TaskData(data_folder).folds():
         add_baseline(sheet, data)
-        if tfidf and len({text.label for text in data.examples("train")}) > 1:
+        if tfidf and len({tuple(text.labels) for text in data.examples("train")}) > 1:
             _add_tfidf(sheet, data, tfidf)
     sheet.save()
 
@@ -31,7 +32,8 @@ def add_baseline(sheet: Scoresheet, data: TaskData) -> None:
 
 def _add_tfidf(sheet: Scoresheet, data: TaskData, settings: Task) -> None:
     """The first fold's model is saved beside its predictions."""
-    model, fold = Tfidf(data, settings), data.about["fold"]
+    model = (TfidfForEach if settings.kind == "multilabel" else Tfidf)(data, settings)
+    fold = data.about["fold"]
     sheet.add(data, SYSTEM, model.predictions)
     runs = sheet.results.details.setdefault("saved", [])
     if not runs:

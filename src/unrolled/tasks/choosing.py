@@ -1,4 +1,4 @@
-"""Models that choose one label for a whole example."""
+"""Models that choose labels for a whole example."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,8 @@ class Choosing(TaskNetwork[Example, str]):
         return OneLabel(self.labels)
 
     def predict_batch(self, batch: list[Example], quick: bool) -> list[str]:
-        return [self.labels[index] for index in self(batch).argmax(1).tolist()]
+        scores = self(batch).detach().float().cpu().numpy()
+        return [chosen for chosen, _ in self.decoder()(batch, scores)]
 
     def predict_with_confidence(self, examples: Sequence[Example]) -> Found:
         return self.decoder()(examples, self.scores(examples))

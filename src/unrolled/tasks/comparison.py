@@ -15,19 +15,28 @@ Line = tuple[str, list[Segment]]  # with its caption
 
 
 def compared_spans(words: list[str], gold: list[Any], found: list[Any]) -> list[Line]:
-    lines = []
-    for name, own, other in (("gold", gold, found), ("model", found, gold)):
-        parts, done = [], 0
-        for start, end, label in sorted(own, key=lambda span: (span[0], -span[1])):
-            if start >= done:  # of nested spans, the outer one
-                mark = "right" if [start, end, label] in other else "wrong"
-                parts += [
-                    Segment(" ".join(words[done:start])),
-                    Segment(" ".join(words[start:end]), label, mark),
-                ]
-                done = end
-        lines.append((name, [*parts, Segment(" ".join(words[done:]))]))
-    return lines
+    """Of nested spans, the outer one."""
+    return [("gold", _layers(words, gold, found)[0]), ("model", _layers(words, found, gold)[0])]
+
+
+def compared_layers(words: list[str], gold: list[Any], found: list[Any]) -> list[Line]:
+    """A line for each depth."""
+    sides = (("gold", gold, found), ("model", found, gold))
+    return [(name, line) for name, own, other in sides for line in _layers(words, own, other)]
+
+
+def _layers(words: list[str], spans: list[Any], other: list[Any]) -> list[list[Segment]]:
+    parts, done, inner = [], 0, []
+    for start, end, label in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start < done:
+            inner.append((start, end, label))
+            continue
+        mark = "right" if [start, end, label] in other else "wrong"
+        parts.append(Segment(" ".join(words[done:start])))
+        parts.append(Segment(" ".join(words[start:end]), label, mark))
+        done = end
+    deeper = _layers(words, inner, other) if inner else []
+    return [[*parts, Segment(" ".join(words[done:]))], *deeper]
 
 
 def compared_answers(

@@ -1,7 +1,8 @@
 """The fine-tuning stage: one task, embedding and seed, over its folds and fractions."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +40,9 @@ def finetune(
     with claim_device(compute, seed) as device:
         for data in TaskData(data_folder).folds():
             fold = data.about["fold"]
-            for fraction in sorted(set(settings.fractions), reverse=True):
-                own = trainer(job, data, fraction, embedding_folder, compute, device, seed)
-                fitted, predictions, details = own.run(settings, logged=not runs)
+            of = partial(trainer, job, data, embedding=embedding_folder, compute=compute)
+            each = _runs(partial(of, device=device, seed=seed), settings, not runs)
+            for fraction, fitted, predictions, details in each:
                 if not runs:
                     fitted.model.save(job.output)
                     sheet.results.curve.extend(fitted.curve)
@@ -57,9 +58,33 @@ def finetune(
         sheet.results.notes.append(f"{system} stacks {' and '.join(parts)}.")
     if (embedding_folder / START).exists():
         sheet.results.notes.append(f"{system} starts from a saved model, and keeps its network.")
+    if settings.picking != "examples":
+        sheet.results.notes.append(_picking_note(system, settings))
     if settings.refit:
         sheet.results.notes.append(f"{system} was refitted on train plus dev after scoring dev.")
     sheet.save()
+
+
+def _runs(trainer: Callable[..., Trainer], settings: Task, logged: bool) -> Iterator[Any]:
+    """From the most labels to the fewest. Suggestions have to be made the other way round."""
+    fractions, rounds, earlier = sorted(set(settings.fractions)), [], None
+    if settings.picking != "suggested":
+        for fraction in reversed(fractions):
+            yield fraction, *trainer(fraction).run(settings, logged and fraction == fractions[-1])
+        return
+    for fraction in fractions:
+        own = trainer(fraction, earlier=earlier)
+        fitted, predictions, details = own.run(settings, logged and fraction == fractions[-1])
+        rounds.append((fraction, fitted, predictions, details))
+        earlier = fitted.model, details["picked"]
+    yield from reversed(rounds)
+
+
+def _picking_note(system: str, settings: Task) -> str:
+    in_words = settings.picking == "words" or task_kind(settings.kind).tokenized
+    note = f"{system} counts its fraction of the labels in {'words' if in_words else 'texts'}."
+    first = f" Past the first {min(settings.fractions):.0%}, they were suggested, round by round."
+    return note + first * (settings.picking == "suggested")
 
 
 def _time(job: Job, model: TaskNetwork[Any, Any], test: list[Any], compute: Compute) -> None:

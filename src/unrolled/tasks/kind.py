@@ -45,6 +45,7 @@ class TaskKind:
     tokenized: ClassVar[bool] = False  # its files give the words, and it marks some of them
     texts_recur: ClassVar[bool] = False  # several examples are meant to share a text
     teachable: ClassVar[bool] = False  # its network is `Teachable`
+    wider: ClassVar[str] = ""  # the kind to use instead, for files that it `is_needed_for`
 
     fields: ClassVar[tuple[str, ...]] = ("text",)  # what its model reads of a raw record
     answer: ClassVar[Record]  # a sample of what it gives, for MLflow's signature
@@ -65,6 +66,10 @@ class TaskKind:
 
     def recognises(self, head: Head) -> bool:
         """Whether a file is in a format of this kind's alone. Shared ones are told in `detect`."""
+        return False
+
+    def is_needed_for(self, examples: list[Any]) -> bool:
+        """Of a kind that is another's ``wider`` one."""
         return False
 
     def format_of(self, path: Path, settings: Any) -> str:

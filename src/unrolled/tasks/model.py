@@ -80,6 +80,12 @@ class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
         """For dev during training: the loss, and quick predictions."""
         return self.loss(batch), self.predict_batch(batch, quick=True)
 
+    def tune(self, train: list[Example], dev: list[Example]) -> None:
+        """After training: fit whatever turns scores into predictions."""
+
+    def tune_like(self, other: Self) -> None:
+        """Take over what :meth:`tune` found for another, when no dev is left."""
+
     def shape(self) -> dict[str, Any]:
         """What the report may say about the model's size."""
         return {}

@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import accumulate, cycle
 from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.loose_files import LooseFiles
-from unrolled.data.tags import WordSpan
+from unrolled.data.tags import WordSpan, flattened, in_order
 from unrolled.data.task_data import TaskData
 from unrolled.errors import InputError
 from unrolled.job import Job
@@ -82,7 +82,7 @@ def _labels(kind: str, given: list[Any], test: list[Any]) -> list[Any]:
     """Equal texts get their predictions in turn."""
     labels = defaultdict(list)
     for one in given:
-        labels[tuple(map(_squeezed, one.sentences))].append(one.label)
+        labels[tuple(map(_squeezed, one.sentences))].append(getattr(one, "label", one.labels))
     turns = {key: cycle(own) for key, own in labels.items()}
     return [next(turns.get(tuple(map(_squeezed, one.sentences)), iter([None]))) for one in test]
 
@@ -105,7 +105,12 @@ def _marks(kind: str, given: list[Any], test: list[Any]) -> list[Any]:
             continue
         edges, at = _edges(one.words, place), place + len(key)
         inside = marks[bisect_left(starts, place) : bisect_left(starts, at)]
-        found.append(_in_words(inside, edges) if hasattr(one, "spans") else _by_word(inside, edges))
+        if not hasattr(one, "spans"):
+            found.append(_by_word(inside, edges))
+        elif task_kind(kind).data.overlapping:
+            found.append(in_order(_in_words(inside, edges)))
+        else:
+            found.append(flattened(_in_words(inside, edges), Counter()))
     return found
 
 
@@ -117,8 +122,7 @@ def _in_words(marks: list[WordSpan], edges: list[int]) -> list[WordSpan]:
     spans: list[WordSpan] = []
     for start, end, label in marks:
         first, last = bisect_right(edges, start) - 1, bisect_left(edges, min(end, edges[-1]))
-        if not spans or spans[-1].end <= first:
-            spans.append(WordSpan(first, last, label))
+        spans.append(WordSpan(first, last, label))
     return spans
 
 

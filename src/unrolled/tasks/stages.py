@@ -19,7 +19,7 @@ from unrolled.tasks.classification.spec import Averaged
 
 class Predictions(Settings):
     task: Name
-    """A task of tagging, labelling, classification or entailment."""
+    """A task that labels spans, words, texts or pairs."""
     source: Name
     """A name under `files`."""
     files: Patterns = ["**/*"]
@@ -153,6 +153,12 @@ def _repeated_runs(study: TaskSections) -> Iterator[Problem]:
         if own & runs:
             yield (section, name), "another run has its task, system and seed. Change one."
         runs |= own
+    for where, task in [
+        *((("tasks", name), task) for name, task in study.tasks.items()),
+        *(((*at, "change"), study.varied(run)) for at, run in study.named_runs().items()),
+    ]:
+        if task.picking == "suggested" and not task_kind(task.kind).teachable:
+            yield (*where, "picking"), f"cannot be `suggested` for {task.kind}. Remove it."
     for name, task in study.tasks.items():
         if set(_asked(task)) & set(study.systems(name)):
             yield ("tasks", name, "tfidf"), "a system has that name already. Rename it."

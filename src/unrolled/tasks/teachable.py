@@ -30,6 +30,10 @@ class Teachable(WordNetwork[Example, Prediction]):
         """For each example (rows, tags)."""
         return [scores.softmax(1) for scores in self.each_rows(examples, 0)]
 
+    def soft_loss(self, scores: Tensor, chances: Tensor) -> Tensor:
+        """The mean over rows, against a teacher's."""
+        return torch.nn.functional.cross_entropy(scores, chances)
+
     @torch.no_grad()
     def each_rows(self, examples: Sequence[Example], part: int) -> list[Tensor]:
         """One part of :meth:`rows`, for each example."""

@@ -1,6 +1,6 @@
 """One run of a task: its sweep, its choices on dev, and its predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -25,14 +25,9 @@ from unrolled.tasks.calibrating import fit_calibration, reliability
 from unrolled.tasks.metric import metric_of
 from unrolled.tasks.model import TaskNetwork, network_of
 from unrolled.tasks.objective import Supervised
+from unrolled.tasks.picking import by_chance, by_doubt, fraction_of
 from unrolled.tasks.warm_start import warm_start
 from unrolled.training.loop import Objective, train
-
-
-def fraction_of(examples: list[Any], fraction: float, seed: int) -> list[Any]:
-    """The same for every embedding, and part of every larger fraction of the seed."""
-    order = np.random.default_rng(seed).permutation(len(examples))
-    return [examples[i] for i in np.sort(order[: max(1, round(fraction * len(examples)))])]
 
 
 class Fitted(NamedTuple):
@@ -56,6 +51,8 @@ class Trainer:
     compute: Compute
     device: torch.device
     seed: int
+    # With `picking: suggested`, the model of the next smaller fraction and what it was trained on.
+    earlier: tuple[Any, list[int]] | None = field(default=None, kw_only=True)
 
     @cached_property
     def examples(self) -> dict[str, list[Any]]:
@@ -66,15 +63,15 @@ class Trainer:
     ) -> tuple[Fitted, dict[str, list[Any]], dict[str, Any]]:
         """The model, its predictions, and what was chosen or learned on the way."""
         fraction, test, trials = self.fraction, self.examples["test"], settings.trials()
-        labelled, some_dev = (
-            fraction_of(self.examples[s], fraction, self.seed) for s in SPLITS[:2]
-        )
+        labelled = [self.examples["train"][index] for index in (picked := self.picked(settings))]
+        some_dev = fraction_of(self.examples["dev"], fraction, self.seed)
         dev = some_dev if settings.shrink_dev else self.examples["dev"]
         name, live = f"{self.data.about['fold']}-{fraction:g}", logged and len(trials) == 1
         scores: list[float] = []
         for index, change in enumerate(trials):
             tried = self.suited(settings.changed(change))
-            fitted = self._fit(f"{name}-{index}", tried, labelled, dev, live)
+            fitted = self.fit(f"{name}-{index}", tried, labelled, dev, live)
+            fitted.model.tune(labelled, dev)
             found = fitted.model.predict(dev)
             scores.append(metric_of(settings.kind, dev, settings.metric).score(found))
             if index == np.argmax(scores):
@@ -90,7 +87,9 @@ class Trainer:
         if settings.refit:
             labelled = labelled + some_dev
             again = kept.model.task.changed({"training": {"epochs": epochs, "patience": None}})
-            kept = kept._replace(model=self._fit(f"{name}-refit", again, labelled, [], False).model)
+            refitted = self.fit(f"{name}-refit", again, labelled, [], False).model
+            refitted.tune_like(kept.model)
+            kept = kept._replace(model=refitted)
 
         details = {"examples": len(labelled), "epochs": epochs, "shape": kept.model.shape()}
         if calibration:
@@ -103,13 +102,23 @@ class Trainer:
         details["mixes"] = [mix.scalars.softmax(0).tolist() for mix in mixes]
         if settings.shrink_dev:
             details["dev_examples"] = len(dev)
+        if settings.picking == "suggested":
+            details["picked"] = picked
         if len(trials) > 1:
             details["sweep"] = list(zip(trials, scores, strict=True))
         kind = task_kind(settings.kind)
         details |= kind.analysis(labelled, test, predictions["test"], settings.metric)
         return kept, predictions, details
 
-    def _fit(
+    def picked(self, settings: Task) -> list[int]:
+        """Which training examples have their labels."""
+        if self.earlier:
+            return by_doubt(self.examples["train"], self.fraction, *self.earlier)
+        in_words = settings.picking == "words"
+        in_words |= settings.picking == "suggested" and task_kind(settings.kind).tokenized
+        return by_chance(self.examples["train"], self.fraction, self.seed, in_words)
+
+    def fit(
         self, name: str, settings: Task, labelled: list[Any], dev: list[Any], live: bool
     ) -> Fitted:
         embedding = load_embedding(self.embedding, settings.model.unfreeze)

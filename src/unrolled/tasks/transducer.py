@@ -27,9 +27,13 @@ SHORTCUT = 0.25  # its inputs are many and large, so it would outrun the recurre
 class Transducer(Teachable[Example, list[Prediction]]):
     def build(self) -> None:
         model, self.tags = self.settings, self.tag_set()
-        self.hidden = _fitting(model, self.width, len(self.tags)) if model.budget else model.hidden
-        self.stack, self.output = _layers(model, self.width, self.hidden, len(self.tags))
-        self.shortcut = nn.Linear(self.width, len(self.tags), False) if model.shortcut else None
+        size = self.output_size()
+        self.hidden = _fitting(model, self.width, size) if model.budget else model.hidden
+        self.stack, self.output = _layers(model, self.width, self.hidden, size)
+        self.shortcut = nn.Linear(self.width, size, False) if model.shortcut else None
+
+    def output_size(self) -> int:
+        return len(self.tags)
 
     def read(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
         """What the first layer reads, and the lengths."""

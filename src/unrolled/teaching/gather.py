@@ -4,22 +4,19 @@ import json
 import math
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from unrolled.data.corpus import WITHHELD
 from unrolled.data.dataset import open_dataset
-from unrolled.data.detect import Head
-from unrolled.data.passages import LONGEST, filled
-from unrolled.data.readers.text import Passage, read_passages
 from unrolled.data.task_data import TaskData
 from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import write_jsonl
+from unrolled.teaching.documents import as_documents, in_documents, passages_of
 from unrolled.teaching.held_out import HeldOut
 from unrolled.teaching.raw_text import Document, size_of, write_text
 from unrolled.teaching.settings import Unlabelled
@@ -39,7 +36,7 @@ def gather_text(
     data = TaskData(data_folder)
     held, train, removed = HeldOut(data.folds()), data.examples("train"), 0
     by_sentence = task_kind(data.about["kind"]).tokenized
-    has_documents = by_sentence and any(example.document for example in train)
+    has_documents = by_sentence and in_documents(train)
     own = [example.words for example in train if example.words not in held]
 
     def documents() -> Iterator[Document]:
@@ -48,10 +45,7 @@ def gather_text(
             for passage in _passages(folder, text, language, habits, has_documents):
                 kept = held.cleared(passage)
                 removed += len(passage) - len(kept)
-                if kept and has_documents:
-                    yield kept
-                elif kept:
-                    yield from ([words] for words in (kept if by_sentence else [[*chain(*kept)]]))
+                yield from as_documents(kept, by_sentence, has_documents)
 
     write_jsonl(pool := job.scratch / "pool.jsonl", documents())
     chosen = _likest(pool, own, settings.words) if settings.words else _stored(pool)
@@ -62,19 +56,11 @@ def gather_text(
 def _passages(
     folder: Path, text: TextSource, language: str, habits: list[Habit], joined: bool
 ) -> Iterator[Document]:
-    """Each paragraph, record or line. With ``joined``, lines between blank ones go together."""
     with open_dataset(folder, text) as dataset:
         given = dataset.settings.model_dump(exclude_unset=True)
         rules = TextSource.model_validate({"language": language, "tokenizing": habits} | given)
         for path in dataset.files("train"):
-            splitter, passages = read_passages(path, rules)
-            by_line = splitter.format in ("lines", "tokenized")
-            runs: Iterable[Iterable[Passage]] = ([passage] for passage in passages)
-            if joined and by_line and "" in map(str.strip, Head(path, rules.encoding).lines):
-                runs = (run for _, run in groupby(passages, lambda line: not line[1].strip()))
-            for run in runs:
-                found = (words for words in splitter.sentences(run) if WITHHELD not in words)
-                yield from filled(found, len, LONGEST)
+            yield from passages_of(path, rules, joined)
 
 
 def _variations(texts: list[list[str]], copies: int) -> Iterator[list[str]]:

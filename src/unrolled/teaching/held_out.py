@@ -39,5 +39,10 @@ class HeldOut:
         return [words for number, words in enumerate(passage) if number not in found]
 
 
+def key_of(words: list[str]) -> str:
+    """The same for texts that differ only in case, spaces and punctuation."""
+    return "".join(_plain(words))
+
+
 def _plain(words: list[str]) -> list[str]:
     return _MARKS.sub(" ", " ".join(words).casefold()).split() or words

@@ -62,8 +62,16 @@ def label_text(
                         with replacing(paths[run]) as partial:
                             save_file(_labels(panels[run], examples, vectors), partial)
                 bar.update()
+            picks = _picks(teacher_folders[0])
             for run, panel in panels.items() if job.shard is None else ():
-                _publish(done / run, job.output / run, panel[0].tag_set())
+                about = {"tags": panel[0].tag_set()} | picks.get(run, {})
+                _publish(done / run, job.output / run, about)
+
+
+def _picks(folder: Path) -> dict[str, dict[str, Any]]:
+    """The examples that a teacher had suggested, which its student then has too."""
+    runs = (run for run in Results.load(folder).details["runs"] if "picked" in run)
+    return {run_key(run["fraction"], run["fold"]): {"picked": run["picked"]} for run in runs}
 
 
 def _teacher(folder: Path, data: TaskData, fraction: float) -> Any:
@@ -86,7 +94,7 @@ def _labels(teachers: list[Any], examples: list[Any], vectors: bool) -> dict[str
     return {name: rows.half() for name, rows in found.items()}
 
 
-def _publish(done: Path, folder: Path, tags: list[str]) -> None:
-    write_json(folder / "tags.json", {"tags": tags})
+def _publish(done: Path, folder: Path, about: dict[str, Any]) -> None:
+    write_json(folder / "tags.json", about)
     for path in done.glob("[!.]*"):
         link_or_copy(path, folder / path.name)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from unrolled.data.stages import catalog_overrides
 from unrolled.declaration import Feature, Some, StageKind
-from unrolled.kinds import task_kind
+from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.loading import Problem, check_name
 from unrolled.tasks.stages import run_arguments, run_overrides
 from unrolled.teaching.settings import Student, TeachingSections
@@ -17,7 +17,7 @@ def _references(study: TeachingSections) -> Iterator[Problem]:
     teachable = [name for name, task in study.tasks.items() if task_kind(task.kind).teachable]
     for name, raw in study.unlabelled.items():
         if raw.task in study.tasks and raw.task not in teachable:
-            problem = "only tagging, labelling and classification can be taught. Name such a task."
+            problem = f"only these kinds can be taught: {', '.join(teachable_kinds())}. Name one."
             yield ("unlabelled", name, "task"), problem
         yield from check_name(("unlabelled", name, "task"), raw.task, study.tasks)
         for text in raw.text:
@@ -50,6 +50,10 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
         return f"is not trained on {min(missing):g} of the labels. Add that to its `fractions`."
     if teacher.seed != student.seed and min(own.fractions) < 1:
         return "has another seed, so its fraction holds other labels. Give both one seed."
+    if own.picking != theirs.picking and min(own.fractions) < 1:
+        return "has another `picking`, so its fraction holds other labels. Give both the same."
+    if own.picking == "suggested" and name != student.teachers[0]:
+        return "suggests other labels than the first teacher. Keep one teacher."
     is_few = own.data.max_examples or getattr(own.data, "per_class", None)
     is_part = min(own.fractions) < 1 or own.data.folds or is_few
     if is_part and study.starts_warm(teacher) and teacher.embedding != student.embedding:
@@ -61,6 +65,9 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
     if not theirs.keep_models and (own.data.folds or min(own.fractions) < max(theirs.fractions)):
         return "saves only its first model. Set `keep_models: true` in its `change`."
     panel = (study.varied(study.variants[one]) for one in student.teachers)
+    for key in ("max_width", "flat"):
+        if getattr(own.model, key, None) != getattr(theirs.model, key, None):
+            return f"has another `{key}` than its student. Give both the same."
     schemes = {getattr(task.model, "scheme", "") for task in panel}
     return "has another `scheme` than a fellow teacher. Give all the same." * (len(schemes) > 1)
 

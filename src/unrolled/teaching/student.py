@@ -63,6 +63,13 @@ class StudentTrainer(Trainer):
             raise UserError("All the raw text is also in dev or test. Add some under `unlabelled`.")
         return found
 
+    @property
+    def _folder(self) -> Path:
+        return self.lessons.labels_folder / run_key(self.fraction, self.data.about["fold"])
+
+    def picked(self, settings: Task) -> list[int]:
+        return read_json(self._folder / "tags.json").get("picked") or super().picked(settings)
+
     def suited(self, settings: Task) -> Task:
         """There is as much raw text, however few the labels."""
         return settings
@@ -70,7 +77,7 @@ class StudentTrainer(Trainer):
     def objective(
         self, model: Any, labelled: list[Any], dev: list[Any]
     ) -> tuple[nn.Module, Objective]:
-        folder = self.lessons.labels_folder / run_key(self.fraction, self.data.about["fold"])
+        folder = self._folder
         tags = read_json(folder / "tags.json")["tags"]
         schemes = ("bio", "bioes") if hasattr(model.settings, "scheme") else ()
         if tags not in (model.tag_set(), *(tag_set(model.labels, one) for one in schemes)):
@@ -138,7 +145,7 @@ class Taught(nn.Module):
         scores, vectors = self.student.rows([self.examples[index] for index in chosen])
         places = np.concatenate([np.arange(*self.starts[i : i + 2]) for i in chosen])
         wanted = {key: rows[torch.from_numpy(places)].to(scores) for key, rows in self.rows.items()}
-        loss = F.cross_entropy(scores, wanted["chances"])
+        loss = self.student.soft_loss(scores, wanted["chances"])
         if weight := self.lessons.vector_weight:
             cosines = F.cosine_similarity(self.bridge(vectors).float(), wanted["vectors"])
             loss = loss + weight * (1 - cosines).mean()

@@ -1,6 +1,7 @@
 """Tables that have one label a row."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,10 @@ def label_column(rows: list[list[str]]) -> int | None:
 
 
 def named_cells(
-    path: Path, settings: TableData, notes: Counter[str], *keys: str
+    path: Path, settings: TableData, notes: Counter[str], *keys: str, optional: Sequence[str] = ()
 ) -> list[list[str]]:
     columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
-    return [cells for _, cells in read_table(path, settings.encoding, columns, notes)]
+    return [cells for _, cells in read_table(path, settings.encoding, columns, notes, optional)]
 
 
 def relabelled(

@@ -16,7 +16,7 @@ from unrolled.data.readers.columns import (
     is_comment,
     read_rows,
 )
-from unrolled.data.tags import TAG, to_spans
+from unrolled.data.tags import TAG, flattened, in_order, stacked_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import ColumnData
@@ -25,20 +25,33 @@ _NUMBER = re.compile(r"\d+([-.]\d+)?")
 _TYPE = re.compile(r"[^\W\d][\w/-]+")  # with no prefix, as Stanford's IO tags are
 
 
-def read_conll(path: Path, settings: ColumnData) -> list[Sentence]:
-    return [
-        Sentence(w, to_spans(tags), document) for w, tags, document in _read(path, settings, TAG)
-    ]
+def read_conll(
+    path: Path, settings: ColumnData, notes: Counter[str] | None = None
+) -> list[Sentence]:
+    sentences, repeated, later = [], 0, 0
+    for words, columns, document in _read(path, settings, TAG):
+        layers = list(map(stacked_spans, columns))
+        spans = in_order(span for layer in layers for span in layer)
+        later += sum(map(len, layers[1:]))
+        repeated += sum(map(len, layers)) - len(spans)
+        if not settings.overlapping:
+            spans = flattened(spans, Counter() if notes is None else notes)
+        sentences.append(Sentence(words, spans, document))
+    if repeated > later / 3:
+        problem = "has the same spans in several columns, as beside predictions. Set `tag_column`."
+        raise InputError(path, None, problem)
+    return sentences
 
 
 def read_conll_labels(path: Path, settings: ColumnData) -> list[Labelled]:
-    return [Labelled(*found) for found in _read(path, settings, re.compile(".+"))]
+    found = _read(path, settings, re.compile(".+"))
+    return [Labelled(words, labels, document) for words, (labels,), document in found]
 
 
 def _read(
     path: Path, settings: ColumnData, valid: re.Pattern[str]
-) -> list[tuple[list[str], list[str], str]]:
-    """Each sentence's words, tags and document."""
+) -> list[tuple[list[str], list[list[str]], str]]:
+    """Each sentence's words, columns of tags, and document."""
     chosen = settings.word_column or settings.tag_column
     rows = read_rows(
         path, settings.encoding, () if chosen else (TAGS,) if valid is TAG else (PARTS, TAGS)
@@ -47,7 +60,8 @@ def _read(
     if not plain:
         raise InputError(path, None, "has no rows of a word and its tag. Check the file.")
     width = Counter(len(row.cells) for row in plain).most_common(1)[0][0]
-    word, tag = _columns(path, [row for row in plain if len(row.cells) == width], settings, valid)
+    word, tags = _columns(path, [row for row in plain if len(row.cells) == width], settings, valid)
+    tag = tags[0]
     even = [row.cells for row in plain if len(row.cells) == width]
     if even[0] is plain[0].cells and _is_header(even[0][word], even[0][tag], valid):
         rows.remove(plain[0])
@@ -66,15 +80,15 @@ def _read(
         if not cells or DOCUMENT in cells[: word + 1]:
             if held:
                 words = [normalize(row[word]) for row in held]
-                found.append((words, [row[tag] for row in held], documents))
+                found.append((words, [[row[own] for row in held] for own in tags], documents))
             held = []
             documents += bool(cells)
         elif not held and is_comment(cells):
             continue
-        elif len(cells) == width and valid.fullmatch(cells[tag]) and cells[word]:
+        elif len(cells) == width and cells[word] and all(valid.fullmatch(cells[t]) for t in tags):
             held.append(cells)
         elif held or not cells[0].startswith("#"):  # a comment can only precede a sentence
-            raise InputError(path, number, _fault(cells, width, tag))
+            raise InputError(path, number, _fault(cells, width, tags))
     return [(w, tags, f"{path.name}#{n}" if documents else "") for w, tags, n in found]
 
 
@@ -85,18 +99,19 @@ def _is_header(word: str, tag: str, valid: re.Pattern[str]) -> bool:
     return bool(TAGS.fullmatch(tag) or (WORD.fullmatch(word) and PARTS.fullmatch(tag)))
 
 
-def _fault(cells: list[str], width: int, tag: int) -> str:
+def _fault(cells: list[str], width: int, tags: list[int]) -> str:
     if len(cells) != width:
         return (
             f"has {len(cells)} columns where the other rows have {width}. "
             "Give every row a word and a tag, and use tabs if a word holds a space."
         )
+    tag = next((own for own in tags if not TAG.fullmatch(cells[own])), tags[0])
     return f"'{cells[tag]}' is not a span tag. Use O, or a prefix and a type as in B-PER."
 
 
 def _columns(
     path: Path, rows: list[Row], settings: ColumnData, valid: re.Pattern[str]
-) -> tuple[int, int]:
+) -> tuple[int, list[int]]:
     """Which columns hold the words and the tags, counted from 0."""
     first, width = rows[0].number, len(rows[0].cells)
     if width < 2:
@@ -120,11 +135,13 @@ def _columns(
             problem = f"column {width} has more labels than there are words. Set `tag_column`."
             raise InputError(path, first, problem)
     if settings.tag_column:
-        tag = settings.tag_column - 1
+        tags = [settings.tag_column - 1]
+    elif settings.overlapping and len(tagged) > 1:  # a column for each depth, less any of chunks
+        tags = [c for c in tagged if not {"B-NP", "I-NP"} & set(columns[c])] or tagged[-1:]
     elif len(tagged) == 1 or (
         width - 1 in tagged and not (valid is TAG and _rivals(columns, tagged))
     ):
-        tag = tagged[-1]
+        tags = tagged[-1:]
     elif tagged:
         names = " and ".join(str(column + 1) for column in tagged)
         raise InputError(path, first, f"columns {names} could hold the tags. Set `tag_column`.")
@@ -132,12 +149,12 @@ def _columns(
         remedy = "Check the file and its `format`. For one label a word, use `kind: labelling`."
         raise InputError(path, first, f"no column holds span tags such as O and B-PER. {remedy}")
     if settings.word_column:
-        return settings.word_column - 1, tag
-    others = [column for column in range(width) if column != tag]
+        return settings.word_column - 1, tags
+    others = [column for column in range(width) if column not in tags] or [0]
     worded = [column for column in others if column not in numbered]
     # The name of a document or of a sentence stays the same from row to row.
     varied = [c for c in worded if sum(a == b for a, b in pairwise(columns[c])) <= len(rows) / 2]
-    return (varied or worded or others)[0], tag
+    return (varied or worded or others)[0], tags
 
 
 def _rivals(columns: list[tuple[str, ...]], tagged: list[int]) -> bool:

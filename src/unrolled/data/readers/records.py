@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.readers.lines import joined, read_lines
+from unrolled.data.readers.reviewed import reviewed
 from unrolled.errors import InputError
 
 Record = dict[str, Any]
@@ -113,9 +114,9 @@ def _unwrapped(record: Record, notes: Counter[str]) -> Record | None:
         if record.get("answer", "accept") != "accept":
             notes["records dropped for being rejected or ignored"] += 1
             return None
-        return {"label": record["accept"], **record} if "accept" in record else record
+        record = {"label": record["accept"], **record} if "accept" in record else record
     if not isinstance(record.get("data"), dict):
-        return record
+        return reviewed(record, notes)
     done = record.get("annotations") or record.get("completions") or []  # Label Studio
     if not (done := [one for one in done if not one.get("was_cancelled")]):
         notes["tasks dropped for having no annotation"] += 1

@@ -1,6 +1,7 @@
 """Spans in JSON: the exports of doccano, Label Studio and Prodigy, and Hugging Face's rows."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 from unrolled.data.examples import Labelled, Sentence
 from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences, usual_counting
 from unrolled.data.readers.records import Record, read_records, text_of
-from unrolled.data.tags import TAG, to_spans
+from unrolled.data.readers.reviewed import document_of
+from unrolled.data.tags import TAG, flattened, stacked_spans
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import MarkedData
@@ -31,9 +33,10 @@ def read_spans(path: Path, settings: MarkedData, notes: Counter[str]) -> list[Se
         usual = usual_counting(list(texts.values()), settings.language)
         for index, (number, record) in enumerate(records):  # noqa: B007 (the error names it)
             if row := _tagged_words(record):
-                sentences += _from_tags(*row, settings.tag_names, notes)
+                sentences += _from_tags(*row, settings, notes)
             else:
-                sentences += marked_sentences(*texts[index], settings, notes, usual)
+                found = marked_sentences(*texts[index], settings, notes, usual)
+                sentences += [replace(s, document=document_of(record) + s.document) for s in found]
     except BadMark as error:
         raise InputError(path, number, str(error)) from error
     return sentences
@@ -104,19 +107,20 @@ def _parts(entry: Any) -> tuple[Any, Any, list[Any], str | None]:
 
 
 def _from_tags(
-    words: list[Any], tags: list[Any], names: list[str], notes: Counter[str]
+    words: list[Any], tags: list[Any], settings: MarkedData, notes: Counter[str]
 ) -> list[Sentence]:
     if len(words) != len(tags):
         raise BadMark(0, f"has {len(words)} words but {len(tags)} tags. Give each word one.")
     if tags and all(type(tag) is int for tag in tags):
-        tags = _named(tags, names, notes)
+        tags = _named(tags, settings.tag_names, notes)
     for tag in tags:
         if not (isinstance(tag, str) and TAG.fullmatch(tag)):
             raise BadMark(
                 0, f"'{tag}' is not a span tag. Use O, or a prefix and a type as in B-PER."
             )
     notes["empty texts dropped"] += not words
-    return [Sentence([normalize(str(word)) for word in words], to_spans(tags))] * bool(words)
+    spans = stacked_spans(tags) if settings.overlapping else flattened(stacked_spans(tags), notes)
+    return [Sentence([normalize(str(word)) for word in words], spans)] * bool(words)
 
 
 def _named(tags: list[int], names: list[str], notes: Counter[str]) -> list[str]:

@@ -2,12 +2,13 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.records import is_json, read_records
+from unrolled.data.readers.records import Record, is_json, read_records
+from unrolled.data.readers.reviewed import reviewed
 from unrolled.data.readers.workbook import Row, is_workbook, only_sheet, read_sheets, read_workbook
 from unrolled.errors import InputError
 
@@ -22,29 +23,73 @@ class NoHeader(InputError):
 
 
 def read_table(
-    path: Path, encoding: str, columns: Columns, notes: Counter[str] | None = None
+    path: Path,
+    encoding: str,
+    columns: Columns,
+    notes: Counter[str] | None = None,
+    optional: Sequence[str] = (),
 ) -> list[Row]:
-    """Each row's cells in the order of ``columns``. Case and spaces around a name are ignored."""
-    notes = Counter() if notes is None else notes
-    if is_workbook(path):
+    """Each row's cells in the order of ``columns``, and then of the ``optional`` ones."""
+    rows = []
+    for number, record in read_named(
+        path, encoding, columns, Counter() if notes is None else notes
+    ):
+        if isinstance(record.get("translation"), dict):  # as Hugging Face nests a pair
+            record = record["translation"]
+        if not (found := places(list(record), columns)):
+            raise InputError(path, number, f"should have the keys {_wanted(columns)}")
+        cells = list(record.values())
+        values = [*(_single(cells[place]) for place in found), *map(record.get, optional)]
+        if any(isinstance(value, list | dict) for value in values):
+            remedy = "Give one value, or for several labels a text use `kind: multilabel`."
+            raise InputError(path, number, f"has a list or object for a text or label. {remedy}")
+        rows.append((number, ["" if value is None else str(value).strip() for value in values]))
+    return rows
+
+
+def read_named(
+    path: Path, encoding: str, columns: Columns, notes: Counter[str], names: Sequence[str] = ()
+) -> Iterator[tuple[int, Record]]:
+    """JSON's records, or the rows below a header that has ``columns``, by their columns' names.
+
+    Case and spaces around a name are ignored. ``names`` stand for a header that the file lacks.
+    """
+    lines = None if is_workbook(path) else _lines(path, encoding)
+    if lines and is_json(path, lines):
+        yield from read_records(path, encoding, notes)
+        return
+    header, rows = (
+        (names, read_grid(path, encoding)) if names else _headed(path, lines, columns, notes)
+    )
+    if names and (width := len(rows[0][1]) if rows else 1) != len(names):
+        raise InputError(path, None, f"has {width} columns. Name as many in `columns`.")
+    header = [name.strip() for name in header]
+    first = {name: header.index(name) for name in header if name}
+    for number, cells in rows:
+        record = {name: cells[place].strip() for name, place in first.items()}
+        if seen := reviewed(record, notes):
+            yield number, seen
+
+
+def _headed(
+    path: Path, lines: list[str] | None, columns: Columns, notes: Counter[str]
+) -> tuple[list[str], list[Row]]:
+    if lines is None:
         sheets, headed = read_sheets(path), {}
         for name, rows in sheets.items():
             for number, header in reversed(rows[:TITLE]):
-                if found := places(header, columns):
+                if places(header, columns):
                     _note_choices(header, columns, notes)
-                    headed[name] = _picked(_filled(rows[number:]), found)
+                    headed[name] = [(number, header), *_filled(rows[number:])]
         if headed:
             notes["sheets left out for lacking the columns"] += len(sheets) - len(headed)
-            return only_sheet(path, headed)
-    elif is_json(path, lines := _lines(path, encoding)):
-        return list(_records(path, encoding, columns, notes))
-    else:
-        for number, line in enumerate(lines[:TITLE], 1):
-            for delimiter in DELIMITERS:
-                if found := places(header := cells_of(line, delimiter), columns):
-                    _note_choices(header, columns, notes)
-                    width = _width(header)
-                    return _picked(_rows(path, lines[number:], number, delimiter, width), found)
+            (_, header), *rows = only_sheet(path, headed)
+            return header, rows
+    for number, line in enumerate((lines or [])[:TITLE], 1):
+        for delimiter in DELIMITERS:
+            if lines and places(header := cells_of(line, delimiter), columns):
+                _note_choices(header, columns, notes)
+                return header, _rows(path, lines[number:], number, delimiter, _width(header))
     raise NoHeader(path, None, f"has no header row with {_wanted(columns)}")
 
 
@@ -105,19 +150,6 @@ def _wanted(columns: Columns) -> str:
     names = ", and ".join(" or ".join(own[:3]) for own in columns.values())
     keys = dict.fromkeys(f"`{key.partition('[')[0]}`" for key in columns)
     return f"{names}. Rename them, or set {' and '.join(keys)}."
-
-
-def _records(path: Path, encoding: str, columns: Columns, notes: Counter[str]) -> Iterator[Row]:
-    for number, record in read_records(path, encoding, notes):
-        if isinstance(record.get("translation"), dict):  # as Hugging Face nests a pair
-            record = record["translation"]
-        if not (found := places(list(record), columns)):
-            raise InputError(path, number, f"should have the keys {_wanted(columns)}")
-        values = [_single(list(record.values())[place]) for place in found]
-        if any(isinstance(value, list | dict) for value in values):
-            problem = "has a list or object for a text or label. Give one value."
-            raise InputError(path, number, problem)
-        yield number, ["" if value is None else str(value).strip() for value in values]
 
 
 def _single(value: Any) -> Any:

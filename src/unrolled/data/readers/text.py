@@ -24,6 +24,14 @@ _WIKITEXT_STOP = re.compile(r'(?<= [.!?]) (?=[^a-z"),;])|(?<= [.!?] ") (?=[A-Z<]
 Passage = tuple[int | None, str]  # the line where it starts, and text that no sentence runs out of
 
 
+class Quoted(list[str]):
+    """Words that know how they were written."""
+
+    def __init__(self, words: Iterable[str], text: str) -> None:
+        super().__init__(words)
+        self.text = text
+
+
 class Splitter(NamedTuple):
     """How a file's passages become sentences. It can be sent to another process."""
 
@@ -52,7 +60,7 @@ class Splitter(NamedTuple):
                 return _wikitext(text)
         unit = tokenizer.unit_of(self.language, self.habits)
         spans = tokenizer.sentences(text, self.language, self.habits)
-        return (tokenizer.words(text[start:end], unit) for start, end in spans)
+        return (Quoted(tokenizer.words(own, unit), own) for own in (text[a:b] for a, b in spans))
 
 
 def read_text(path: Path, settings: TextSource) -> Iterator[list[str]]:

@@ -9,7 +9,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
+from unrolled.data.examples import SUGGESTED
 from unrolled.data.readers.classes import label_column, named_cells, relabelled
+from unrolled.data.readers.reviewed import MARK
 from unrolled.data.readers.table import NoHeader, read_grid
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import unit_of, words
@@ -33,21 +35,24 @@ class ClassifiedData(TableData):
     """Likewise."""
 
 
-class ClassifierModel(WordNetworkModel):
+class PoolingModel(WordNetworkModel):
     layers: NonNegativeInt = 1
     """With 0 it pools its inputs, which suits a sentence encoder."""
     bidirectional: bool = True
     """Otherwise it reads from left to right only."""
     pooling: Literal["last", "max", "mean", "attention"] = "max"
     """How the outputs become one vector. `last` takes the end of each direction."""
-    phrase_weight: NonNegativeFloat = 1.0
-    """Where training trees label their phrases: the weight of those, all told, against 1."""
 
     @model_validator(mode="after")
     def _last_needs_a_layer(self) -> Self:
         if self.pooling == "last" and not self.layers:
             raise ValueError("`pooling: last` needs a recurrent layer. Use `mean` or `max`.")
         return self
+
+
+class ClassifierModel(PoolingModel):
+    phrase_weight: NonNegativeFloat = 1.0
+    """Where training trees label their phrases: the weight of those, all told, against 1."""
 
 
 class Classification(Calibrated):
@@ -86,17 +91,22 @@ def read_classified(path: Path, settings: ClassifiedData, notes: Counter[str]) -
             text.phrases = [span._replace(label=label) for span, label in renamed if label]
     else:
         try:
-            rows = named_cells(path, settings, notes, "text_column", "label_column")
+            rows = named_cells(
+                path, settings, notes, "text_column", "label_column", optional=[MARK]
+            )
         except NoHeader:
             named = settings.text_column or settings.label_column
             grid = [] if named else [cells for _, cells in read_grid(path, settings.encoding)]
             if (column := label_column(grid)) is None:
                 raise
-            rows = [[cells[1 - column], cells[column]] for cells in grid]
-            if " " not in rows[0][0] and all(label != rows[0][1] for _, label in rows[1:]):
-                notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
+            rows = [[cells[1 - column], cells[column], ""] for cells in grid]
+            if " " not in rows[0][0] and all(label != rows[0][1] for _, label, _ in rows[1:]):
+                notes[f"first rows taken for a header: {', '.join(rows.pop(0)[:2])}"] += 1
         unit = unit_of(settings.language)
-        texts = [Classified(words(text, unit), label) for text, label in rows]
+        texts = [
+            Classified(words(text, unit), label, document=SUGGESTED * bool(mark))
+            for text, label, mark in rows
+        ]
     return relabelled(texts, settings.relabel, notes)
 
 
@@ -104,7 +114,7 @@ class ClassificationKind(TaskKind):
     settings, example, network = Classification, Classified, "ClassifierNetwork"
     metric, baseline = ClassMetric, MajorityClass
     aliases, unit, labelled = ("sentiment",), "Texts", "texts labelled"
-    answer, teachable = LABEL, True
+    answer, teachable, wider = LABEL, True, "multilabel"
 
     @property
     def baseline_systems(self) -> tuple[str, ...]:

@@ -21,7 +21,6 @@ SYSTEM = "tfidf"
 class Tfidf:
     def __init__(self, data: TaskData, settings: Any) -> None:
         from sklearn.feature_extraction.text import TfidfVectorizer
-        from sklearn.linear_model import LogisticRegression
         from sklearn.pipeline import FeatureUnion
 
         texts = {split: data.examples(split) for split in SPLITS}
@@ -30,8 +29,7 @@ class Tfidf:
         both = FeatureUnion(list(self.parts.items())).fit(texts["train"])
         self.parts = dict(both.transformer_list)
         x = {split: both.transform(own) for split, own in texts.items()}
-        tried = (LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1))
-        self.model = best_on_dev(tried, x, texts["train"], texts["dev"], settings.metric)
+        self.model = self._fit(x, texts)
         found = {split: self._confident(x[split]) for split in ("dev", "test")}
         self.predictions = {split: [label for label, _ in own] for split, own in found.items()}
         self.calibration, self.details = Calibration(), {}
@@ -41,6 +39,19 @@ class Tfidf:
                 settings.kind, texts["test"], found["test"], self.calibration
             )
 
+    def _fit(self, x: dict[str, Any], texts: dict[str, list[Any]]) -> Any:
+        from sklearn.linear_model import LogisticRegression
+
+        tried = (LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1))
+        return best_on_dev(tried, x, texts["train"], texts["dev"], self.settings.metric)
+
+    def _learned(self) -> tuple[list[str], dict[str, Any]]:
+        """The labels, and the weights by name."""
+        weight, bias = self.model.coef_, self.model.intercept_
+        if len(bias) == 1:  # of two classes, the first scores 0
+            weight, bias = np.vstack([0 * weight, weight]), np.append(0, bias)
+        return self.model.classes_.tolist(), {"weight": weight.T, "bias": bias}
+
     def _confident(self, x: Any) -> Found:
         chances = self.model.predict_proba(x).max(1).tolist()
         return list(zip(self.model.predict(x).tolist(), chances, strict=True))
@@ -48,13 +59,10 @@ class Tfidf:
     def save(self, folder: Path) -> None:
         about = {"kind": self.settings.kind, "tfidf": True, "settings": self.settings.saved()}
         write_json(folder / "model.json", about | {"calibration": self.calibration._asdict()})
-        write_json(folder / "labels.json", {"labels": self.model.classes_.tolist()})
+        labels, arrays = self._learned()
+        write_json(folder / "labels.json", {"labels": labels})
         names = {key: part.get_feature_names_out().tolist() for key, part in self.parts.items()}
         write_json(folder / "vocabulary.json", names)
-        weight, bias = self.model.coef_, self.model.intercept_
-        if len(bias) == 1:  # of two classes, the first scores 0
-            weight, bias = np.vstack([0 * weight, weight]), np.append(0, bias)
-        idf = np.concatenate([part.idf_ for part in self.parts.values()])
-        arrays = {"weight": weight.T, "bias": bias, "idf": idf}
+        arrays["idf"] = np.concatenate([part.idf_ for part in self.parts.values()])
         floats = {name: np.ascontiguousarray(own, np.float32) for name, own in arrays.items()}
         save_file(floats, folder / "weights.safetensors")

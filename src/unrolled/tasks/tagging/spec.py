@@ -88,6 +88,7 @@ class TaggingKind(MarkingKind):
     metric, baseline = SpanMetric, Memoriser
     aliases, labelled = ("ner", "opinion"), "spans of type"
     answer = {"spans": [QUOTE | LABEL]}
+    wider = "spans"
 
     def recognises(self, head: Head) -> bool:
         return head.brat or head.standoff
@@ -108,13 +109,13 @@ class TaggingKind(MarkingKind):
     ) -> list[Sentence] | Splits:
         settings = dataset.settings
         readers: dict[str, Callable[[], list[Sentence] | Splits]] = {
-            "conll": lambda: read_conll(path, settings),
+            "conll": lambda: read_conll(path, settings, notes),
             "conllu": lambda: read_conllu_spans(path, settings.encoding),
             "spans": lambda: read_spans(path, settings, notes),
             "brat": lambda: read_brat(path, settings, notes),
-            "opinions": lambda: read_opinions(path, settings.encoding, notes),
+            "opinions": lambda: read_opinions(path, settings.encoding, notes, settings.overlapping),
             "mpqa": lambda: read_mpqa(path, settings.layer, settings.fold),
-            "standoff": lambda: read_standoff(path, notes),
+            "standoff": lambda: read_standoff(path, notes, settings.overlapping),
         }
         return readers[settings.format]()
 

@@ -1,0 +1,75 @@
+"""The settings and the stage of audits."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidationError
+
+from unrolled.declaration import Feature, StageKind
+from unrolled.kinds import task_kind, teachable_kinds
+from unrolled.settings.base import Name, Seed, Settings
+from unrolled.settings.loading import Problem, check_name, explain
+from unrolled.settings.study import Study
+
+
+class Audit(Settings):
+    task: Name
+    """A name under `tasks`."""
+    embedding: Name
+    folds: Annotated[int, Field(ge=2)] = 3
+    """So many models are trained, each without a part of the examples."""
+    seed: Seed = 1
+    change: dict[Literal["model", "training"], Any] = {}
+    """Settings that replace the task's."""
+
+
+class AuditSections(Study):
+    audits: dict[Name, Audit] = {}
+    """Searches for wrong labels in a task's training data. See docs/labelling.md."""
+
+
+def _references(study: AuditSections) -> Iterator[Problem]:
+    for name, audit in study.audits.items():
+        at, task = ("audits", name), study.tasks.get(audit.task)
+        yield from check_name((*at, "task"), audit.task, study.tasks)
+        yield from check_name((*at, "embedding"), audit.embedding, study.embeddings)
+        if study.starts_warm(audit):
+            yield (*at, "embedding"), "is a task's model, which may know the labels. Name another."
+        if task and not task_kind(task.kind).teachable:
+            yield (*at, "task"), f"only these kinds are audited: {', '.join(teachable_kinds())}."
+        try:
+            task = task and task.changed(audit.change)
+        except ValidationError as error:
+            for inner, message in explain(error, type(study.tasks[audit.task])):
+                yield (*at, "change", *inner), message
+
+
+FEATURE = Feature(
+    name="annotating",
+    summary="Audits of the training labels.",
+    sections=AuditSections,
+    references=_references,
+    stages=[
+        StageKind(
+            name="audit",
+            summary="Rank the training examples that are likeliest to be labelled wrongly.",
+            function="annotating.audit:audit_labels",
+            versions_by_task=True,
+            section="audits",
+            keys=("tasks.{item.task}", "audits.{name}"),
+            inputs={
+                "data_folder": "data/prepared/{study}/tasks/{item.task}",
+                "embedding_folder": "results/{study}/embeddings/{item.embedding}",
+            },
+            output="results/{study}/audits/{name}",
+            arguments=lambda at: {
+                "task": at.item.task,
+                "settings": at.study.tasks[at.item.task].changed(at.item.change),
+                "folds": at.item.folds,
+                "seed": at.item.seed,
+            },
+            compute="training",
+            report="reporting.audits:section",
+        )
+    ],
+)

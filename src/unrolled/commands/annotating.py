@@ -1,0 +1,130 @@
+"""Commands that help with labelling."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from unrolled.commands import options
+from unrolled.commands.opening import opened_model
+from unrolled.commands.options import AsJson, Changes, Cores, Encoding, Format, Model
+from unrolled.errors import InputError, UserError
+from unrolled.kinds import teachable_kinds
+from unrolled.model_kinds import model_kind
+
+_SUGGESTED = ("tagging", "spans", "classification", "multilabel")
+Count = Annotated[int, typer.Option("--number", "-n", min=1, help="How many.")]
+
+
+def suggest(
+    model: Model,
+    pool: Annotated[list[Path], typer.Argument(help="Unlabelled text: files, folders or globs.")],
+    number: Count = 100,
+    out: Annotated[Path, typer.Option(help="A new folder for the files.")] = Path("suggestions"),
+    known: Annotated[
+        list[Path] | None, typer.Option(help="Labelled files that its study has not read.")
+    ] = None,
+    names: Annotated[
+        Path | None, typer.Option(help="A table of names and types, to add to the guesses.")
+    ] = None,
+    form: Format = None,
+    encoding: Encoding = "utf-8",
+    changes: Changes = None,
+    cores: Cores = 1,
+) -> None:
+    """Pick the texts most worth labelling, and write them with the model's guesses.
+
+    The files are for Label Studio, doccano and Prodigy, and for classification a spreadsheet.
+
+    unrolled suggest best/mine/ner inputs/text -n 100 --out round-1
+    """
+    from unrolled.annotating.suggest import Suggester, answer_of, remember
+    from unrolled.annotating.tools import write_for_tools
+    from unrolled.data.loose_files import LooseFiles
+    from unrolled.data.tokenizer import unit_of
+    from unrolled.data.word_list import WordList
+    from unrolled.embeddings.layer_cache import LayerCache
+    from unrolled.model_home import home_of
+    from unrolled.pipeline.graph import CACHE
+    from unrolled.storage import replacing_folder
+
+    kind, home = model_kind(model, _SUGGESTED), home_of(model)
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(out, None, "exists, and may hold your corrections. Name another --out.")
+    if names and kind not in _SUGGESTED[:2]:
+        raise UserError("--names is for a model that finds spans. Leave it out.")
+    if not (data := home.data()) and not known:
+        options.say("warning: the model's study is not at hand. Give its labels with --known.")
+    with opened_model(model, _SUGGESTED, cores) as loaded:
+        rules = loaded.task.data.model_dump(include={"language", "tokenizing"}, exclude_unset=True)
+        listed = (
+            WordList(
+                names, encoding, unit_of(loaded.task.data.language, rules.get("tokenizing", ()))
+            )
+            if names
+            else None
+        )
+        given = options.data_options(changes, format=form, encoding=encoding)
+        texts = LooseFiles.at(pool, "text", rules | given)
+        labelled = _files(loaded, known, {"encoding": encoding}).examples() if known else []
+        suggester = Suggester(
+            loaded, data, labelled, LayerCache(home.root / CACHE) if data else None
+        )
+        picked = suggester.best(texts, number)
+    met = ", ".join(f"{count:,} {what}" for what, count in (+suggester.counts).items())
+    if not picked:
+        raise InputError(pool[0], None, f"has nothing to suggest ({met or 'no text'}). Add text.")
+    answers = [answer_of(one, loaded, listed) for one in picked]
+    labels = list(dict.fromkeys([*loaded.labels, *(listed.types.values() if listed else ())]))
+    with replacing_folder(out) as partial:
+        write_for_tools(partial, answers, labels, loaded.chooses_some)
+    if data:
+        remember(data, home.root, picked)
+    words = sum(len(one.words) for one in picked)
+    print(f"Wrote {len(picked):,} texts of {words:,} words to {out}. The pool had {met}.")
+
+
+def audit(
+    model: Model,
+    files: Annotated[list[Path], typer.Argument(help="Labelled files, in any format of its task.")],
+    number: Count = 20,
+    form: Format = None,
+    encoding: Encoding = "utf-8",
+    changes: Changes = None,
+    as_json: AsJson = False,
+    cores: Cores = 1,
+) -> None:
+    """Rank the examples that are likeliest to be labelled wrongly.
+
+    Prints the file, the example's number in it, the model's probability for what was given, the
+    given label, the model's, and the text.
+
+    unrolled audit best/mine/ner new.conll
+    """
+    from unrolled.annotating.suspects import ranked, suspects
+    from unrolled.data.passages import in_context
+    from unrolled.model_home import home_of
+
+    model_kind(model, teachable_kinds())
+    data, rows = home_of(model).data(), []
+    trained = {example.text for example in data.examples("train")} if data else set()
+    with opened_model(model, teachable_kinds(), cores) as loaded:
+        given = options.data_options(changes, format=form, encoding=encoding)
+        for path in files:
+            read = _files(loaded, [path], given)
+            examples = in_context(read.examples())
+            note = "examples that the model was trained on, and so trusts (see `audits`)"
+            read.notes[note] = sum(example.text in trained for example in examples)
+            options.warn(read.warnings())
+            rows += [{"file": str(path)} | row for row in suspects(loaded, examples)]
+    for row in ranked(rows)[:number]:
+        options.print_row(row, as_json)
+    if not rows:
+        options.say("The model agrees with every label.")
+
+
+def _files(model: Any, paths: list[Path], given: dict[str, Any]) -> Any:
+    from unrolled.data.loose_files import LooseFiles
+
+    own = model.task.data.model_dump(exclude_unset=True, exclude={"source"})
+    return LooseFiles.at(paths, model.task.kind, own | given)

@@ -1,0 +1,127 @@
+"""What a multi-label task reads, how it is scored, and what it answers."""
+
+import csv
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from unrolled.data.dataset import Dataset
+from unrolled.data.detect import Head
+from unrolled.data.examples import Categorised
+from unrolled.data.readers import classes, table
+from unrolled.data.tags import WordSpan
+from unrolled.data.task_files import Splits
+from unrolled.data.tokenizer import unit_of, words
+from unrolled.runtime.answers import LABEL, Record, Request, choosing_some
+from unrolled.settings.data import Label, TaskSource
+from unrolled.settings.tasks import Calibrated
+from unrolled.tasks.classification.spec import PoolingModel
+from unrolled.tasks.comparison import Line, compared_answers
+from unrolled.tasks.kind import TaskKind
+from unrolled.tasks.multilabel.linear import logistic
+from unrolled.tasks.multilabel.metric import LabelsMetric
+from unrolled.tasks.multilabel.reading import marked_columns, read_categorised
+
+
+class CategorisedData(TaskSource):
+    format: Literal["auto", "table"] = "auto"
+    """CSV, TSV, JSON or xlsx."""
+    text_column: str | None = None
+    """Its name in the header, or its JSON key. Left out, the usual names are tried."""
+    label_column: str | None = None
+    """Likewise. Without one, each column of 0 and 1 is a label."""
+    separator: Annotated[str, Field(min_length=1)] | None = None
+    """Between the labels in a cell. Left out, the first in a file of `#`, a bar, `;` and `,`."""
+    columns: list[str] = []
+    """The names of the columns, for a table that has no header."""
+    relabel: dict[Label, Label | None] = {}
+    """New names for labels. `null` removes one, and keeps its texts."""
+
+
+class Multilabel(Calibrated):
+    kind: Literal["multilabel"]
+    data: CategorisedData
+    metric: Literal["micro_f1", "macro_f1"] = "micro_f1"
+    """Chooses the best weights and the thresholds, and leads the table."""
+    model: PoolingModel = PoolingModel()
+    tfidf: bool = False
+    """Add the baseline `tfidf`: logistic regression on words and n-grams, which can be `best/`."""
+
+
+class CommonestLabel:
+    system: ClassVar[str] = "majority"
+
+    def __init__(self, train: list[Categorised]) -> None:
+        self.label = Counter(x for text in train for x in text.labels).most_common(1)[0][0]
+
+    def predict(self, examples: list[Categorised]) -> list[list[str]]:
+        return [[self.label] for _ in examples]
+
+
+class MultilabelKind(TaskKind):
+    settings, example, network = Multilabel, Categorised, "MultilabelNetwork"
+    metric, baseline = LabelsMetric, CommonestLabel
+    aliases, unit, labelled = ("multi-label",), "Texts", "texts labelled"
+    answer, teachable = {"labels": [LABEL]}, True
+
+    @property
+    def baseline_systems(self) -> tuple[str, ...]:
+        return (self.baseline.system, "logistic")
+
+    def recognises(self, head: Head) -> bool:
+        """A table with a column for each label."""
+        rows = csv.DictReader(head.lines[:-1], delimiter=table.layout(head.lines[:1])[0])
+        try:
+            records = (
+                head.records if head.json else [r for r in rows if None not in (*r, *r.values())]
+            )
+        except csv.Error:
+            return False
+        keys = list(records[0]) if records else []
+        text, label = (
+            table.places(keys, {k: classes.NAMES[k]}) for k in ("text_column", "label_column")
+        )
+        return bool(text) and not label and len(marked_columns(records)) > 1
+
+    def is_needed_for(self, examples: list[Any]) -> bool:
+        """A class can have a comma in its name, but then its parts do not recur apart."""
+        sets, holders = {tuple(example.labels) for example in examples}, defaultdict(set)
+        for labels in sets:
+            for label in labels:
+                holders[label].add(labels)
+        return any(len(own) > 1 and all(len(holders[x]) > 1 for x in own) for own in sets)
+
+    def read(
+        self, path: Path, dataset: Dataset[CategorisedData], notes: Counter[str]
+    ) -> list[Categorised]:
+        return read_categorised(path, dataset.settings, notes)
+
+    def baselines(
+        self, train: list[Any], scored: Splits, metric: str
+    ) -> Iterator[tuple[str, Splits]]:
+        yield from super().baselines(train, scored, metric)
+        yield "logistic", logistic(train, scored, metric)
+
+    def marks(self, example: Any, predicted: Any) -> tuple[list[WordSpan], list[WordSpan]]:
+        gold, found = ([WordSpan(0, 0, x) for x in own] for own in (example.labels, predicted))
+        return gold, found
+
+    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
+        return choosing_some(Categorised(words(record["text"], unit_of(data.language))))
+
+    def shown(self, example: Categorised) -> str:
+        return f"{example.text} → {_listed(example.labels)}"
+
+    def compared(self, row: Record) -> list[Line]:
+        gold, found = _listed(row["labels"]), _listed(row["predicted"])
+        return compared_answers({"text": row["words"]}, gold, found)
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(sorted(labels)) or "(no label)"
+
+
+KIND = MultilabelKind()

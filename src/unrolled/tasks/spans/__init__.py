@@ -1,0 +1,1 @@
+"""Spans that may nest and overlap."""

@@ -1,0 +1,62 @@
+"""What a task of overlapping spans reads, and how it is scored."""
+
+from collections import Counter
+from typing import Any, ClassVar, Literal
+
+from pydantic import PositiveInt
+
+from unrolled.data.examples import Sentence
+from unrolled.data.tags import WordSpan, flattened, in_order
+from unrolled.runtime.answers import Record
+from unrolled.settings.models import LabellerModel
+from unrolled.settings.tasks import Calibrated
+from unrolled.tasks.comparison import Line, compared_layers
+from unrolled.tasks.tagging.baseline import Memoriser
+from unrolled.tasks.tagging.spec import TaggedData, TaggingKind
+
+_OVERLAPPING = 0.02  # of the spans. Fewer are likelier to be slips.
+
+
+class SpanData(TaggedData):
+    overlapping: ClassVar[bool] = True
+
+
+class SpanModel(LabellerModel):
+    max_width: PositiveInt = 32
+    """Spans of more words are never found. The cost grows with it."""
+    end_size: PositiveInt = 64
+    """The width of the vectors for a span's first and last word."""
+    flat: bool = False
+    """For comparison: a CRF tagger of the outermost spans, which is scored on them all."""
+
+
+class OverlappingSpans(Calibrated):
+    kind: Literal["spans"]
+    data: SpanData
+    metric: Literal["f1"] = "f1"
+    """Exact matches, at every depth."""
+    model: SpanModel = SpanModel()
+
+
+class NestedMemoriser(Memoriser):
+    def predict(self, sentences: list[Sentence]) -> list[list[WordSpan]]:
+        return [
+            in_order(s for start in range(len(one.words)) for s in self._matches(one.words, start))
+            for one in sentences
+        ]
+
+
+class SpansKind(TaggingKind):
+    settings, network, baseline = OverlappingSpans, "SpanNetwork", NestedMemoriser  # type: ignore[assignment]
+    aliases, wider = ("nested",), ""  # type: ignore[assignment]
+
+    def is_needed_for(self, examples: list[Any]) -> bool:
+        lost = Counter[str]()
+        kept = sum(len(flattened(example.spans, lost)) for example in examples)
+        return lost.total() > max(1, _OVERLAPPING * kept)
+
+    def compared(self, row: Record) -> list[Line]:
+        return compared_layers(row["words"], row["spans"], row["predicted"])
+
+
+KIND = SpansKind()
