@@ -15,7 +15,7 @@ corpora.shelved: {text: shelf}
 pretrained.glove: {from: inputs/glove.txt}
 continued.more: {bilm: bilm, task: ner, training: {batch_tokens: 128}}
 stacks: {two: {of: [more, glove]}, three: {of: [two, word2vec]}}
-grid.tasks: [ner, pos, classification, entailment, answering, roles, coreference]
+grid.tasks: [ner, pos, classification, entailment, answering, roles, coreference, spans, multilabel]
 grid.embeddings: [random]
 variants.stacked: {task: ner, embedding: three, change: {model: {hidden: 6}}}
 predictions.other: {task: ner, source: names}
@@ -39,6 +39,7 @@ unlabelled.raw: {task: ner, text: text, words: 500}
 students.pupil:
   {task: ner, embedding: table, teachers: [wise, stacked], text: raw, vector_weight: 1}
 exports.classification: {}
+audits.names: {task: ner, embedding: random, folds: 2}
 probes.contexts.uses: {embedding: bilm, beside: word2vec, corpus: plain, queries: {Oslo: [Oslo]}}
 """)
 SHELF = {"title": "Made up", "terms": "None", "citation": "None", "bundled": ["text.txt"]}

@@ -48,6 +48,7 @@ from unrolled.training.loop import train
 pytestmark = pytest.mark.xdist_group("models")
 CPU = torch.device("cpu")
 TASKS = ["ner", "translation", "classification", "entailment", "answering", "roles", "coreference"]
+TASKS += ["spans", "multilabel"]
 EMBEDDINGS = ["random", "word2vec", "bilm"]
 
 
@@ -197,6 +198,8 @@ def test_exactly_the_trainable_weights_get_gradients(parts, task, embedding, unf
 
 RAW = {  # a record, and what the model should make of it after learning the examples by heart
     "ner": lambda e: ({"text": e.text}, [" ".join(e.words[a:b]) for a, b, _ in e.spans]),
+    "spans": lambda e: ({"text": e.text}, [" ".join(e.words[a:b]) for a, b, _ in e.spans]),
+    "multilabel": lambda e: ({"text": e.text}, e.labels),
     "translation": lambda e: ({"text": e.source}, [e.target]),
     "classification": lambda e: ({"text": e.text}, [e.label]),
     "entailment": lambda e: (
@@ -254,6 +257,7 @@ def test_a_handful_is_learned_by_heart_and_the_folder_predicts_it_from_raw_text(
     found = [
         texts_in(r, next(iter(x.values()))) for r, x in zip(results, [*records, *odd], strict=True)
     ]
+    found = list(map(sorted, found)) if task == "multilabel" else found  # not by confidence
     assert found[: len(expected)] == list(expected)
     with pytest.raises(
         UserError, match="standard input:2: should be a JSON object with text under"

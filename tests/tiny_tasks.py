@@ -12,6 +12,8 @@ FILES = {
     "answering": ("questions.json", {}),
     "roles": ("stories.conll", {}),
     "coreference": ("stories.conll", {}),
+    "spans": ("nested.jsonl", {}),
+    "multilabel": ("topics.csv", {}),
 }
 
 
@@ -29,6 +31,7 @@ def write_files(folder):
     rng = random.Random(0)
     facts = [[rng.choice(words) for words in (PEOPLE, VERBS, PLACES) * 2] for _ in range(30)]
     trees, pairs, articles, rows = [], ["premise,hypothesis,label"], [], []
+    nested, topics = [], ["text,labels"]
     for number, (who, does, where, other, did, there) in enumerate(facts):
         mood = "good" if does in VERBS[2:] else "bad"
         trees.append(f"({mood} (none {who}) ({mood} ({mood} {does}) (none {where})))")
@@ -42,6 +45,18 @@ def write_files(folder):
         articles.append({"paragraphs": [{"context": context, "qas": qas}]})
         rows += sentence(number, (who, 0), does, (where, 1))
         rows += sentence(number, ("She", 0), did, (there, 1 if there == where else 2))
+        text = f"{who} of {where} {does} {there}."
+        whole, place = len(f"{who} of {where}"), len(text) - 1 - len(there)
+        spans = [
+            [0, whole, "PER"],
+            [whole - len(where), whole, "LOC"],
+            [place, len(text) - 1, "LOC"],
+        ]
+        nested.append(json.dumps({"text": text, "label": spans}))
+        labels = ["good"] * (mood == "good") + ["near"] * (where in PLACES[:2])
+        topics.append(f"{who} {does} {where},{'#'.join(labels)}")
+    (folder / "nested.jsonl").write_text("\n".join(nested))
+    (folder / "topics.csv").write_text("\n".join(topics))
     (folder / "trees.txt").write_text("\n".join(trees))
     (folder / "pairs.csv").write_text("\n".join(pairs))
     (folder / "questions.json").write_text(json.dumps({"data": articles}))

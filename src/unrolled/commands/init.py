@@ -78,6 +78,8 @@ def init(
     data = options.data_options(changes, language=language, encoding=encoding, format=form)
     own = OwnData.read(paths, task, data)
     options.warn(+own.notes)
+    if own.wider:
+        options.say(f"warning: some of these labels overlap. To keep all, use --task {own.wider}.")
     plan = None
     if teacher:
         from unrolled.project.teaching import Plan

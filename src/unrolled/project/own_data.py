@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import HELD_OUT, SPLITS
-from unrolled.data.loose_files import LooseFiles, kind_named
+from unrolled.data.loose_files import LooseFiles, kind_named, needs_wider
 from unrolled.data.readers.text import read_text
 from unrolled.data.splits import complete_splits
 from unrolled.errors import InputError, UserError
@@ -32,6 +32,8 @@ class OwnData:
     tokens: int = 0  # in those
     held_tokens: int = 0  # in dev and test
     has_documents: bool = False
+    widest: int = 0  # span, in words, but for one in 500
+    wider: str = ""  # a kind that suits the labels better than the one that was asked for
     habits: list[Habit] = field(default_factory=list)  # in which the labels split text
     notes: Counter[str] = field(default_factory=Counter)
 
@@ -84,13 +86,18 @@ class OwnData:
         for split, files in self.labels.items():
             self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
         if task_kind(kind).labelled and not any(one.labels for one in splits["train"]):
-            raise InputError(paths["train"][0], None, "has no spans. See `unrolled inspect`.")
+            lacking = "spans" if task_kind(kind).tokenized else "labels"
+            raise InputError(paths["train"][0], None, f"has no {lacking}. See `unrolled inspect`.")
         splits = complete_splits(splits)
         self.examples = len(splits["train"])
         self.tokens = sum(len(words) for one in splits["train"] for words in one.sentences)
         held_out = splits["dev"] + splits["test"]
         self.held_tokens = sum(len(words) for one in held_out for words in one.sentences)
         self.has_documents = any(one.document for one in splits["train"])
+        widths = sorted(b - a for one in splits["train"] for a, b, _ in getattr(one, "spans", ()))
+        self.widest = widths[len(widths) * 499 // 500] if widths else 0
+        if task and needs_wider(kind, train.files, options):
+            self.wider = task_kind(kind).wider
         if task_kind(kind).tokenized:
             given = [one.words for one in splits["train"] if not getattr(one, "offsets", None)]
             found = habits_of(given, train.settings.language)

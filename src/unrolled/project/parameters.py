@@ -53,6 +53,10 @@ def parameters(
         f"  seeds: {inline(sizes.SEEDS)}  # a verdict takes three, and more narrow its interval",
     ]
     lines += plan.sections(task, source) if plan else []
+    if own.labels and task_kind(own.labels["train"].kind).teachable:
+        audit = plan.audit() if plan else {"embedding": embeddings[-1]}
+        lines += ["", "audits:  # the report lists the labels that are likeliest to be wrong"]
+        lines += [f"  {inline(task)}: {inline({'task': task} | audit)}"]
     if own.labels and own.labels["train"].kind in DECODERS:
         lines += [
             "",
@@ -90,7 +94,8 @@ def _task(name: str, own: OwnData, data: dict[str, Any], timed: bool) -> list[st
         f"    data:{made}",
         *(f"      {key}: {inline(value)}" for key, value in (suited["data"] | data).items()),
         *["    metric: proportional_f1  # opinions have no sharp ends"] * (name == "opinion"),
-        *["    tfidf: true  # a baseline that is hard to beat"] * (kind == "classification"),
+        *["    tfidf: true  # a baseline that is hard to beat"]
+        * ("tfidf" in task_kind(kind).settings.model_fields),
         *(f"    {part}: {inline(suited[part])}" for part in ("model", "training")),
         *["    calibrate: true  # confidences are fitted on dev"] * task_kind(kind).gives_labels,
         f"    fractions: {inline(sizes.fractions(own, timed))}  # shows what more labels would buy",

@@ -53,6 +53,8 @@ def task(own: OwnData) -> dict[str, Keys]:
     model: Keys = {"hidden": 64 if tokens < 100_000 else 128, "dropout": 0.3}
     if kind == "tagging" and own.has_documents:
         model["document_votes"] = 2
+    if kind == "spans":
+        model["max_width"] = min(max(8, own.widest), 100)
     # Taggers and classifiers are quick, and on few labels they gain from more and smaller steps.
     passes, most, batches = (2500, 30, 40) if task_kind(kind).teachable else (2000, 15, 15)
     training: Keys = {"epochs": between(3, passes / tokens**0.5, most)}

@@ -9,7 +9,7 @@ from unrolled.embeddings.transformer.pin import shape_of, usual_layers
 from unrolled.embeddings.transformer.published import Published, look_up
 from unrolled.errors import UserError
 from unrolled.gpus import listed_gpus
-from unrolled.kinds import task_kind
+from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.yaml_text import inline
@@ -49,8 +49,8 @@ class Plan:
     def make(cls, own: OwnData, name: str, minutes: float) -> "Plan":
         if not own.labels or not task_kind(own.labels["train"].kind).teachable:
             raise UserError(
-                "--teacher is for tagging, labelling and classification. Give such labels with "
-                "--train, or leave it out."
+                f"--teacher is for {', '.join(teachable_kinds())}. Give such labels with --train, "
+                "or leave it out."
             )
         files = own.labels["train"]
         marks = task_kind(files.kind).tokenized
@@ -105,6 +105,7 @@ class Plan:
         run = 2 * _OVERHEAD + epochs * (own.tokens + own.held_tokens / 6) / _TRAINED
         each = (2 + bool(own.text)) * run + 4 * _OVERHEAD + self.taught_words / _LABELLED
         each += 1.25 * self.epochs * self.taught_words / _TRAINED
+        shared += run  # the audit
         # The students come last, and cannot share a core.
         return 60 + (shared + seeds * each) / min(self.cores, 2 * seeds) * 1.1
 
@@ -152,6 +153,11 @@ class Plan:
                 f"  student-{seed}: {{<<: *student, seed: {seed}, teachers: [teacher-{seed}]}}"
             ]
         return lines
+
+    def audit(self) -> dict[str, Any]:
+        """By the teacher's network."""
+        change = {part: self._teacher()[part] for part in ("model", "training")}
+        return {"embedding": "encoder", "change": change}
 
     def _teacher(self) -> dict[str, Any]:
         model: dict[str, Any] = {"word_size": 0, "characters": None}

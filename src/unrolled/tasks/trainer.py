@@ -63,7 +63,8 @@ class Trainer:
     ) -> tuple[Fitted, dict[str, list[Any]], dict[str, Any]]:
         """The model, its predictions, and what was chosen or learned on the way."""
         fraction, test, trials = self.fraction, self.examples["test"], settings.trials()
-        labelled = [self.examples["train"][index] for index in (picked := self.picked(settings))]
+        picked = self.picked(settings)
+        labelled = [self.examples["train"][index] for index in picked]
         some_dev = fraction_of(self.examples["dev"], fraction, self.seed)
         dev = some_dev if settings.shrink_dev else self.examples["dev"]
         name, live = f"{self.data.about['fold']}-{fraction:g}", logged and len(trials) == 1

@@ -1,5 +1,6 @@
 """A recurrent network that scores spans (Yu et al. 2020; Sohrab and Miwa 2018)."""
 
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,8 @@ class SpanNetwork(Thresholded[Sentence, list[WordSpan]], Transducer[Sentence, Wo
         return [spans for spans, _ in self.decoder()(blanks, rows)]
 
     def tune(self, train: list[Sentence], dev: list[Sentence]) -> None:
+        if wide := sum(b - a > self.settings.max_width for one in train for a, b, _ in one.spans):
+            print(f"warning: training spans wider than `max_width`: {wide}", file=sys.stderr)
         kept = (without_clashes(dict.fromkeys(one.spans, 1)) for one in train)
         self.clashes.fill_(sum(map(len, kept)) < 0.995 * sum(len(one.spans) for one in train))
         self.thresholds.fill_(STEPS[0])
