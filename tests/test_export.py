@@ -29,6 +29,7 @@ from unrolled.runtime.exported import Exported
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Cell
 from unrolled.tasks.model import network_of
+from unrolled.tasks.spans.model import FlatNetwork
 
 pytestmark = pytest.mark.xdist_group("export")
 MODELS = Path(__file__).parent / "format-1/models"
@@ -59,7 +60,8 @@ def untrained(folder, kind, embedding=None, labels=("LOC", "PER"), **model):
     model = {"hidden": 7, "word_size": 5, "characters": SPELLING} | model
     settings = task_kind(kind).settings(kind=kind, data={"source": "x"}, model=model)
     loaded = load_embedding(embedding, settings.model.unfreeze) if embedding else Embedder()
-    network = network_of(kind)(settings, loaded, Vocabulary(["ada", "oslo"], True), list(labels))
+    own = FlatNetwork if model.get("flat") else network_of(kind)
+    network = own(settings, loaded, Vocabulary(["ada", "oslo"], True), list(labels))
     for weight in network.parameters():
         if weight.requires_grad:
             torch.nn.init.normal_(weight, std=0.2)

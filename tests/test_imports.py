@@ -10,11 +10,11 @@ from unrolled.sources import PACKAGE
 LAYERS = [  # each may import from those before it, and from itself
     "errors job kinds processes storage gpus sources export_folder",
     "settings",
-    "declaration model_kinds model_folder nn data scoring training",
+    "declaration model_kinds model_folder model_home nn data scoring training",
     "language",
     "embeddings gradients",
     "runtime",
-    "tasks probes teaching",
+    "tasks probes teaching annotating",
     "reporting export",
     "study project",
     "pipeline",

@@ -2,6 +2,7 @@
 
 import json
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -191,8 +192,14 @@ def test_a_study_teaches_reports_and_exports_both(project):
     project.set("variants", {})
     for key in ("bilm", "word2vec"):
         project.set(key, {})
-    longer = {"training": {"epochs": 25, "learning_rate": 0.03, "evaluations_per_epoch": 0.04}}
-    kinds, tasks = ("spans", "multilabel"), yaml.safe_load(open("params.yaml"))["tasks"]  # noqa: PTH123, SIM115
+    training = {
+        "epochs": 20,
+        "batch_tokens": 24,
+        "learning_rate": 0.02,
+        "evaluations_per_epoch": 0.1,
+    }
+    longer = {"training": training, "model": {"dropout": 0, "word_dropout": 0}}
+    kinds, tasks = ("spans", "multilabel"), yaml.safe_load(Path("params.yaml").read_text())["tasks"]
     project.set("tasks", {kind: tasks[kind] | {"calibrate": True} for kind in kinds})
     for kind in kinds:
         run_ = {"task": kind, "embedding": "random", "change": longer}
@@ -202,7 +209,7 @@ def test_a_study_teaches_reports_and_exports_both(project):
             f"students.pupil-{kind}",
             run_ | {"teachers": [f"wise-{kind}"], "text": kind, "gold_share": 0},
         )
-        project.set(f"audits.{kind}", {"task": kind, "embedding": "random", "folds": 2})
+        project.set(f"audits.check-{kind}", {"task": kind, "embedding": "random", "folds": 2})
     project.build(*needed(project, "report"))
     for kind in kinds:
         assert (
@@ -232,7 +239,7 @@ def test_init_chooses_a_kind_or_proposes_it(project, tmp_path):
         run("init", tmp_path / kind, "--train", f"inputs/more/{file}")
         written = yaml.safe_load((tmp_path / kind / "params.yaml").read_text())
         assert written["tasks"][kind]["kind"] == kind
-        assert list(written["audits"]) == list(written["exports"]) == [kind]
+        assert [written["audits"]["train"]["task"]] == list(written["exports"]) == [kind]
     said = project.run(
         "unrolled",
         "init",

@@ -7,7 +7,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from unrolled.data.readers.reviewed import FLAG, MARK, UNREVIEWED
-from unrolled.reporting.spreadsheet import write_csv
+from unrolled.data.spreadsheet import write_csv
 from unrolled.runtime.answers import Record
 
 

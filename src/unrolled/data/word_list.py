@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unrolled.data import tokenizer
 from unrolled.data.readers.table import read_grid
 from unrolled.data.tags import WordSpan, tag_set, to_tags
 from unrolled.errors import InputError
-from unrolled.runtime.paths import Array
 
 
 class WordList:
@@ -36,7 +37,7 @@ class WordList:
                     found.append(WordSpan(start, end, label))
         return found
 
-    def vectors(self) -> tuple[list[str], Array]:
+    def vectors(self) -> tuple[list[str], NDArray[Any]]:
         """For each word: in which places it stands in names, and of which types."""
         tags, places = (
             tag_set(sorted(set(self.types.values())), "bioes"),

@@ -56,7 +56,7 @@ def parameters(
     if own.labels and task_kind(own.labels["train"].kind).teachable:
         audit = plan.audit() if plan else {"embedding": embeddings[-1]}
         lines += ["", "audits:  # the report lists the labels that are likeliest to be wrong"]
-        lines += [f"  {inline(task)}: {inline({'task': task} | audit)}"]
+        lines += [f"  train: {inline({'task': task} | audit)}"]
     if own.labels and own.labels["train"].kind in DECODERS:
         lines += [
             "",

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from unrolled.data.spreadsheet import write_csv
 from unrolled.reporting.markdown import bullets, escape, pipe_table
-from unrolled.reporting.spreadsheet import write_csv
 from unrolled.storage import read_json
 
 _SHOWN, _LONGEST = 5, 100

@@ -6,6 +6,7 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
+from unrolled.data.spreadsheet import write_csv
 from unrolled.embeddings.folders import is_contextual
 from unrolled.job import Job
 from unrolled.kinds import imported
@@ -24,7 +25,6 @@ from unrolled.reporting.overview import overview
 from unrolled.reporting.page import write_page
 from unrolled.reporting.reliability import reliability
 from unrolled.reporting.settings import Report
-from unrolled.reporting.spreadsheet import write_csv
 from unrolled.reporting.summary import Table, combines, summarize
 from unrolled.reporting.translation import Translations
 from unrolled.scoring.best import best_models

@@ -1,21 +1,22 @@
 """The probability above which a label is given, chosen on dev."""
 
-import numpy as np
+from typing import Any
 
-from unrolled.runtime.paths import Array
+import numpy as np
+from numpy.typing import NDArray
 
 USUAL = 0.3  # before any is fitted
 STEPS = np.arange(1, 19) / 20
 _ENOUGH = 10  # examples of a label, below which it gets the threshold that all share
 
 
-def best_step(scores: Array) -> float:
+def best_step(scores: NDArray[Any]) -> float:
     """``scores`` are one for each step. A step counts with its neighbours, which steadies it."""
     smooth = np.convolve(np.pad(scores, 1, "edge"), [1, 2, 1], "valid")
     return float(STEPS[np.argmax(smooth - 1e-9 * np.abs(STEPS - 0.5))])
 
 
-def label_thresholds(chances: Array, gold: Array, metric: str) -> Array:
+def label_thresholds(chances: NDArray[Any], gold: NDArray[Any], metric: str) -> NDArray[Any]:
     """Both are (examples, labels). Micro F1 is best with one for all (Lipton et al. 2014)."""
     right, said = np.array(
         [[((chances > t) & own).sum(0) for own in (gold, True)] for t in STEPS]
