@@ -67,6 +67,16 @@ variants:  # the networks are those of teach.yaml
   asking-2: {<<: *asking, seed: 2}
   asking-3: {<<: *asking, seed: 3}
 
+  all-teacher-1: &all-teacher  # for benchmarks/audit.py
+    <<: *teacher
+    system: all-labels
+    change:
+      model: {word_size: 0, characters: null, shortcut: true, dropout: 0.3}
+      training: {epochs: 3, batch_tokens: 512, learning_rate: 0.003, evaluations_per_epoch: 0.334}
+      fractions: [1]
+  all-teacher-2: {<<: *all-teacher, seed: 2}
+  all-teacher-3: {<<: *all-teacher, seed: 3}
+
   teacher-names-1: &teacher-names
     task: ner
     embedding: roberta-names
@@ -130,6 +140,34 @@ students:
     change: {<<: *pupil, picking: suggested}
   told-2: {<<: *told, seed: 2, teachers: [asking-2]}
   told-3: {<<: *told, seed: 3, teachers: [asking-3]}
+
+  intents-student-1: &intents-student
+    task: intents
+    embedding: uncased
+    system: student
+    teachers: [intents-teacher-1]
+    text: questions
+    vector_weight: 8
+    change: &small
+      model: {dropout: 0.1, word_dropout: 0.4, min_count: 2, characters: null, pooling: mean}
+      training:
+        {epochs: 5, batch_tokens: 768, optimizer: muon, learning_rate: 0.005, evaluations_per_epoch: 0.2}
+      fractions: [0.05, 0.1]
+  intents-student-2: {<<: *intents-student, seed: 2, teachers: [intents-teacher-2]}
+  intents-student-3: {<<: *intents-student, seed: 3, teachers: [intents-teacher-3]}
+  intents-told-1: &intents-told
+    <<: *intents-student
+    system: student-suggested
+    teachers: [intents-asking-1]
+    change: {<<: *small, picking: suggested}
+  intents-told-2: {<<: *intents-told, seed: 2, teachers: [intents-asking-2]}
+  intents-told-3: {<<: *intents-told, seed: 3, teachers: [intents-asking-3]}
+
+audits:
+  intents:
+    task: intents
+    embedding: minilm
+    change: {model: {word_size: 0, characters: null, layers: 0, pooling: mean}}
 
 report:
   baselines: {ner: teacher, intents: teacher}
