@@ -5,6 +5,8 @@ import os
 from difflib import get_close_matches
 from pathlib import Path
 
+_NO_MEMORY = ("can't allocate memory", "out of memory", "Storage size calculation overflowed")
+
 
 class UserError(Exception):
     """Its message says what is wrong and what to do about it."""
@@ -34,6 +36,10 @@ def plain_message(error: BaseException) -> str | None:
         return str(error)
     if is_full_disk(error):
         return "the disk is full. Make room (try `unrolled prune`), and run it again."
+    if isinstance(error, MemoryError) or any(sign in str(error) for sign in _NO_MEMORY):
+        size = f" ({error})" * (type(error) is MemoryError and bool(str(error)))
+        remedy = "Lower the model's `hidden`, `layers` or other sizes, or `batch_tokens`."
+        return f"there is not enough memory{size}. {remedy}"
     return None
 
 

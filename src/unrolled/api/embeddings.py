@@ -1,7 +1,7 @@
 """Word vectors and biLMs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, ClassVar, cast
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unrolled.data import tokenizer
+from unrolled.data import limits, tokenizer
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
 from unrolled.embeddings.bilm.fill import fill_blank
 from unrolled.embeddings.interface import load_embedding, unit_of_embedding
@@ -24,6 +24,7 @@ from unrolled.nn.recurrent import real_steps
 from unrolled.training.device import named_device, without_tf32
 
 Text = str | Sequence[str]  # raw, or as words
+_FILLED, _WORD = 1000, 1000  # words of a sentence with a blank, and characters of a word
 _SUGGESTED = 20000  # the commonest words, among which a near spelling is sought
 
 
@@ -42,17 +43,26 @@ class Embedding(nn.Module):
 
     def tokenize(self, sentence: str) -> list[str]:
         """As its training text was split."""
+        limits.check_text(sentence, "sentence")
         return tokenizer.split(sentence, self._unit)
+
+    def _words(self, sentence: Text, most: int = limits.EMBEDDED) -> list[str]:
+        if isinstance(sentence, str | bytes) or not isinstance(sentence, Iterable):
+            words = self.tokenize(sentence)
+        else:
+            for word in (words := list(sentence)):
+                limits.check_text(word, "word")
+            words = list(map(tokenizer.normalize, words))
+        if fault := limits.fault_of_words(words, most):
+            raise UserError(f"The text {fault}")
+        return words
 
     @without_tf32()
     def forward(self, sentences: Sequence[Text]) -> tuple[Tensor, Tensor]:
         """(batch, layers, time, width), zero after each sentence, and a (batch, time) mask."""
-        if isinstance(sentences, str) or not len(sentences):
+        if isinstance(sentences, str) or not isinstance(sentences, Sized) or not len(sentences):
             raise UserError("Give a list of sentences, each a text or a list of words.")
-        rows = [
-            self.tokenize(one) if isinstance(one, str) else list(map(tokenizer.normalize, one))
-            for one in sentences
-        ]
+        rows = list(map(self._words, sentences))
         device, lengths = next(self.parameters()).device, list(map(len, rows))
         layers = self._inner.layers(Words([row or [""] for row in rows], device))[:, : max(lengths)]
         real = real_steps(torch.tensor(lengths, device=device), max(lengths))
@@ -70,6 +80,7 @@ class BiLM(Embedding):
     @without_tf32()
     def fill(self, sentence: str, count: int = 5) -> list[tuple[str, float]]:
         """Words for the one ``___`` in a sentence, each with its share of the probability."""
+        self._words(sentence, _FILLED)
         sides, bilm = re.split("_{3,}", sentence), self._inner.get_submodule("pretrained")
         if len(sides) != 2:
             raise UserError(f"The sentence has {len(sides) - 1} blanks. Write exactly one, as ___.")
@@ -97,6 +108,7 @@ class WordVectors(Embedding):
         return cast(Vocabulary, self._inner.vocabulary)
 
     def _row(self, word: str) -> int:
+        limits.check_text(word, "word", _WORD)
         word = tokenizer.normalize(word)
         if row := next(filter(None, self._vocabulary.ids([word, word.lower()])), 0):
             return row

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from unrolled.data import limits
 from unrolled.errors import UserError
 from unrolled.language import sampling, scores
 from unrolled.language.interface import load_language_model
 from unrolled.language.settings import Sampling
 from unrolled.language.symbols import UNKNOWN
 from unrolled.model_kinds import Location
+
+_TEXT, _LENGTH = 2_000_000, 1_000_000  # characters that are read, and tokens that are written
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,14 @@ class LanguageModel:
         if not (0 < top_p <= 1 and 0 <= temperature < math.inf and (top_k is None or top_k > 0)):
             problem = "top-p must be above 0 and at most 1, top-k above 0, and temperature finite."
             raise UserError(problem)
+        limits.check_text(prompt, "prompt", _TEXT)
+        if length > _LENGTH:
+            raise UserError(f"length is {length:,}, and the limit is {_LENGTH:,}. Ask for less.")
         how = Sampling(temperature=temperature, top_k=top_k, top_p=top_p)
         return sampling.generate(self._model, prompt, length, how, seed)
 
     def score(self, sentence: str) -> Likelihood:
+        limits.check_text(sentence, "sentence", _TEXT)
         ids = self._model.symbols.encode(sentence + "\n")
         found = self._model.score(ids)
         total, unknown = float(found.sum(dtype=float)), int((ids == UNKNOWN).sum())

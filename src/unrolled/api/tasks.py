@@ -19,6 +19,7 @@ from unrolled.runtime.methods import (
     Span,
     Tagging,
     Verdict,
+    is_one,
 )
 
 __all__ = [
@@ -54,6 +55,7 @@ class TaskModel(Predicting):
     def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
         """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
         from unrolled.data.loose_files import LooseFiles
+        from unrolled.data.task_files import summed
         from unrolled.tasks.metric import metric_of
 
         if isinstance(self._network, Exported):
@@ -68,8 +70,8 @@ class TaskModel(Predicting):
         files.notes["suggested examples, which are harder than most"] = sum(
             map(is_suggested, examples)
         )
-        for label in sorted(set(met) - set(self.labels)):
-            files.notes[f"uses of the label {label}, which the model lacks"] = met[label]
+        lacking = Counter({label: met[label] for label in sorted(set(met) - set(self.labels))})
+        files.notes.update(summed(lacking, "uses of the label {}, which the model lacks"))
         for note, count in files.warnings().items():
             print(f"warning: {note}: {count}", file=sys.stderr)
         with self._running():
@@ -97,7 +99,7 @@ class Translator(TaskModel):
     @overload
     def translate(self, text: Iterable[str]) -> list[str]: ...
     def translate(self, text: Any) -> Any:
-        """Each text is one sentence."""
-        if isinstance(text, str):
+        """A text is translated a sentence at a time."""
+        if is_one(text):
             return self.translate([text])[0]
         return [found["translation"] for found in self.predict(text)]

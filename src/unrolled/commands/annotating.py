@@ -13,7 +13,7 @@ from unrolled.kinds import teachable_kinds
 from unrolled.model_kinds import model_kind
 
 _SUGGESTED = ("tagging", "spans", "classification", "multilabel")
-Count = Annotated[int, typer.Option("--number", "-n", min=1, help="How many.")]
+Count = Annotated[int, typer.Option("--number", "-n", min=1, max=100_000, help="How many.")]
 
 
 def suggest(

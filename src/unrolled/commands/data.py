@@ -1,7 +1,7 @@
 """Commands that read labelled files and need no model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -31,14 +31,19 @@ def inspect(
 
     unrolled inspect train.conll
     """
-    from unrolled.data.inspection import inspection
-    from unrolled.data.loose_files import LooseFiles, kind_named
+    from unrolled.data.inspection import inspections
+    from unrolled.data.loose_files import kind_named
 
     data = options.data_options(changes, format=form, encoding=encoding, language=language)
-    found = inspection(LooseFiles.at(files, task and kind_named(task), data))
-    if as_json:
-        options.print_json(found)
-        return
+    for index, found in enumerate(inspections(files, task and kind_named(task), data)):
+        if as_json:
+            options.print_json(found)
+        else:
+            print(end="\n" * bool(index))
+            _print_inspection(found)
+
+
+def _print_inspection(found: dict[str, Any]) -> None:
     for name, value in found.items():
         if isinstance(value, dict):
             value = [f"{key}: {count:,}" for key, count in value.items()] or "none"

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
-from unrolled.commands.streams import STDIN, read_blocks
+from unrolled.commands.streams import STDIN, name_of, read_blocks
 from unrolled.errors import InputError
 from unrolled.kinds import EMBEDDINGS
 from unrolled.model_kinds import model_kind
@@ -94,7 +94,7 @@ def _layers(
 ) -> Iterator[tuple[list[str], Any]]:
     import torch
 
-    from unrolled.data import tokenizer
+    from unrolled.data import limits, tokenizer
     from unrolled.embeddings.interface import load_embedding, sentence_layers, unit_of_embedding
 
     unit, embedding = unit_of_embedding(model), load_embedding(model).eval()
@@ -103,6 +103,8 @@ def _layers(
             re.findall(r"[^ \t]+", line) if pretokenized else tokenizer.split(line, unit)
             for _, line in block
         ]
+        for (number, _), words in zip(block, sentences, strict=True):
+            limits.check_sentence(name_of(file), number, words, limits.EMBEDDED)
         found = dict(sentence_layers(embedding, sentences, torch.device("cpu")))
         for index, words in enumerate(sentences):
             yield words, found[index].transpose(0, 1).contiguous().numpy()

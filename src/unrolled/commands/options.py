@@ -37,6 +37,8 @@ def data_options(changes: list[str] | None, **named: str | None) -> dict[str, An
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    from unrolled.data.tokenizer import fault_of_language
+
     options: dict[str, Any] = {key: value for key, value in named.items() if value}
     for change in changes or []:
         key, equals, value = change.partition("=")
@@ -46,6 +48,8 @@ def data_options(changes: list[str] | None, **named: str | None) -> dict[str, An
             equals = ""
         if not equals:
             raise UserError(f"--set {change}: write a key and a value, as in tag_column=3.")
+    if fault := fault_of_language(str(options.get("language", "en"))):
+        raise UserError(fault)
     return options
 
 

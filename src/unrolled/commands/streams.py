@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from unrolled.data import limits
 from unrolled.data.readers.lines import checked, lines_of, marked_encoding, opened
 from unrolled.errors import UserError
 
@@ -33,7 +34,7 @@ def name_of(path: Path) -> Path:
 def read_input(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Each line with its number, as it arrives."""
     with _source(path, encoding) as file:
-        yield from lines_of(name_of(path), file)
+        yield from lines_of(name_of(path), file, limits.TEXT)
 
 
 def read_blocks(path: Path, encoding: str) -> Iterator[list[tuple[int, str]]]:

@@ -1,14 +1,15 @@
 """The command for translators."""
 
 import math
+from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
-from unrolled.commands.streams import STDIN, read_blocks
-from unrolled.errors import UserError
+from unrolled.commands.streams import STDIN, name_of, read_blocks
+from unrolled.errors import InputError, UserError
 from unrolled.model_kinds import model_kind
 
 
@@ -18,15 +19,18 @@ def translate(
     others: Annotated[
         list[Path] | None, typer.Option("--with", help="Another model of an ensemble. Repeatable.")
     ] = None,
-    beam: Annotated[int | None, typer.Option(min=1, help="By default the model's own.")] = None,
+    beam: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="By default the model's own.")
+    ] = None,
     length_penalty: Annotated[float | None, typer.Option(min=0, help="Likewise.")] = None,
     n_best: Annotated[
-        int | None, typer.Option(min=1, help="Print up to this many a line, in Moses format.")
+        int | None,
+        typer.Option(min=1, max=1000, help="Print up to this many a line, in Moses format."),
     ] = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
 ) -> None:
-    """Write one translation for each line.
+    """Write one translation for each line, a sentence at a time.
 
     echo "Save the file" | unrolled translate best/starter/translation
     """
@@ -34,6 +38,7 @@ def translate(
     from unrolled.tasks.translation import decoding
     from unrolled.tasks.translation.ensemble import load_ensemble
     from unrolled.tasks.translation.nbest import nbest_lines
+    from unrolled.tasks.translation.sentences import best_joined
     from unrolled.tasks.translation.settings import Decoding
     from unrolled.training.device import claim_device
 
@@ -48,11 +53,19 @@ def translate(
         penalty = own.length_penalty if length_penalty is None else length_penalty
         how = Decoding(beam=beam or max(own.beam, n_best or 1), length_penalty=penalty)
         for block in read_blocks(file, encoding):
-            sources = [" ".join(line.split()) for _, line in block]
-            lists = decoding.n_best(models, sources, how, n_best or 1)
-            for (number, line), found in zip(block, lists, strict=True):
+            split = [_sentences(models[0], file, number, line) for number, line in block]
+            lists = iter(decoding.n_best(models, [*chain(*split)], how, n_best or 1))
+            for (number, line), own in zip(block, split, strict=True):
+                found = best_joined(list(islice(lists, len(own))), n_best or 1)
                 if as_json:
                     row = {"source": line, "translations": [one._asdict() for one in found]}
                     print_json(row)
                 else:
                     print("\n".join(nbest_lines(number - 1, found)) if n_best else found[0].text)
+
+
+def _sentences(model: Any, file: Path, number: int, line: str) -> list[str]:
+    try:
+        return [pair.source for pair in model.request({"text": line}, "")[0]]
+    except ValueError as error:
+        raise InputError(name_of(file), number, str(error)) from None

@@ -10,6 +10,7 @@ from typing import Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
+from unrolled.data.copies import Copies
 from unrolled.data.sides import Sides
 from unrolled.errors import InputError, UserError, suggest
 from unrolled.settings.data import Source
@@ -42,6 +43,7 @@ class Dataset(Generic[S]):
     labelled_by_model: str
     named: dict[str, list[Path]] = field(default_factory=dict)  # patterns resolved beforehand
     sides: Sides = field(default_factory=Sides)
+    copies: Copies = field(default_factory=Copies)
 
     def having(self, **settings: object) -> Self:
         return replace(self, settings=self.settings.model_copy(update=settings))

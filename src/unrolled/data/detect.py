@@ -8,10 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from unrolled.data.readers import classes, table
+from unrolled.data.readers.cells import WORD_KEYS, with_lists
 from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
+from unrolled.data.readers.conllu import entity_key
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, read_records
-from unrolled.data.readers.spans import has_spans
+from unrolled.data.readers.spans import marked_as
 from unrolled.data.readers.workbook import is_workbook, read_sheets
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
@@ -26,6 +28,12 @@ _HEADERS = {
     "classification": {key: classes.NAMES[key] for key in ("text_column", "label_column")},
     "translation": table.PAIR_NAMES,
 }
+_MARKUP = {
+    "xmi": ("UIMA's XMI", "Export WebAnno TSV 3 or CoNLL 2002 instead."),
+    "xliff": ("XLIFF", "Export TMX instead."),
+    "bioc": ("BioC", "Export PubTator instead."),
+    "": ("XML", "Export CoNLL, JSON lines, CSV or TMX instead. For plain text, remove the markup."),
+}
 
 
 def text_format(path: Path, settings: TextSource) -> str:
@@ -38,22 +46,29 @@ def kind_of(path: Path, encoding: str) -> str:
     head = Head(path, encoding)
     if own := next((name for name in TASKS if task_kind(name).recognises(head)), None):
         return own
+    head.refuse_markup()
     # The rest are formats that several kinds share.
     if head.json:
         return _kind_of_records(head.records)
     if head.conllu:
-        named = any(re.search(r"(?i)\b(NER?|name)=[BS]-", line) for line in head.lines)
-        return "tagging" if named else "labelling"
-    return head.headed() or head.columned() or head.unheaded() or "text"
+        named = entity_key(line.rstrip().rpartition("\t")[2] for line in head.filled)
+        return "labelling" if named is None else "tagging"
+    return head.sentence_rows or head.headed() or head.columned() or head.unheaded() or "text"
+
+
+def is_blank(path: Path, encoding: str) -> bool:
+    """An export in which nothing is labelled, and which so suits any kind of task."""
+    records = Head(path, encoding).records
+    return bool(records) and all(one.get("label", one.get("labels")) == [] for one in records)
 
 
 def _kind_of_records(records: list[Record]) -> str:
-    first = records[0] if records else {}
-    if "opinions" in first or any(map(has_spans, records)):
-        return "tagging"
-    if isinstance(first.get("translation"), dict):
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    if marked := "tagging" if "opinions" in keys else marked_as(with_lists(records)):
+        return marked
+    if any(isinstance(record.get("translation"), dict) for record in records[:1]):
         return "translation"
-    return next((k for k, names in _HEADERS.items() if table.places(list(first), names)), "text")
+    return next((kind for kind, names in _HEADERS.items() if table.places(keys, names)), "text")
 
 
 class Head:
@@ -68,6 +83,11 @@ class Head:
         self.json = is_json(path, self.lines)
         self.standoff = any(re.fullmatch(r"document\t.+\t\w+\t\w{64}\s*", x) for x in self.filled)
         self.conllu = self.mostly(r"\s*\d[-.\d]*(\t[^\t]+){9}\s*")
+        self.fasttext = not self.json and table.is_fasttext(self.lines)
+        self.webanno = any(line.startswith("#FORMAT=WebAnno TSV") for line in self.lines[:1])
+        self.pubtator = any(re.match(r"[^|\s]+\|t\|", line) for line in self.filled[:1])
+        self.xml = re.match(r"\s*<(\?xml|tmx|xmi:)", "".join(self.lines[:3])) is not None
+        self.tmx = self.xml and any("<tmx" in line for line in self.lines[:20])
         self.conll2012 = self.mostly(r"\S+\s+\d+\s+\d+(\s+\S+){9,}")
         self.trees = self.mostly(r"\s*\(\S+ .*\)\)\s*")
 
@@ -76,7 +96,10 @@ class Head:
 
     @cached_property
     def records(self) -> list[Record]:
+        """Of JSON, or of a table whose header names a text."""
         found: list[Record] = []
+        if not self.json:
+            return self._rows()
         try:
             for _, record in islice(read_records(self.path, self.encoding, Counter()), _HEAD):
                 found.append(record)
@@ -84,6 +107,27 @@ class Head:
             if not found:  # otherwise the reader will come to it
                 raise
         return found
+
+    def _rows(self) -> list[Record]:
+        wanted = {"": [*TEXT_KEYS, *WORD_KEYS]}
+        if not self.workbook:
+            return table.first_rows(self.lines, wanted)
+        try:
+            rows = table.read_named(self.path, self.encoding, wanted, Counter())
+            return [record for _, record in islice(rows, _HEAD)]
+        except InputError:
+            return []
+
+    @cached_property
+    def sentence_rows(self) -> str | None:
+        """The kind of task, for a table that has a sentence a row with its spans or tags."""
+        return None if self.json or self.fasttext else marked_as(with_lists(self.records))
+
+    def refuse_markup(self) -> None:
+        if self.xml and not self.tmx:
+            start = " ".join(self.lines[:20]).lower()
+            name, remedy = next(own for sign, own in _MARKUP.items() if sign in start)
+            raise InputError(self.path, None, f"is {name}, which is not read. {remedy}")
 
     def headed(self) -> str | None:
         if self.workbook:

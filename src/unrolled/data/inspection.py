@@ -1,24 +1,81 @@
 """What was read from files, in numbers, labels and a few examples."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from unrolled.data import tokenizer
+from unrolled.data.detect import is_blank, kind_of
 from unrolled.data.examples import Sentence
-from unrolled.data.loose_files import LooseFiles
+from unrolled.data.last_check import last_check
+from unrolled.data.loose_files import LooseFiles, files_at
 from unrolled.data.readers.lines import storage_of
 from unrolled.data.readers.text import read_text
+from unrolled.data.readers.vectors import is_vectors, read_vectors
 from unrolled.data.readers.workbook import is_workbook
+from unrolled.errors import UserError
 from unrolled.kinds import task_kind
 
 _SHOWN = 3
 
 
+def inspections(
+    paths: list[Path], kind: str | None, options: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """One, or for a folder that holds several kinds of file, one for each."""
+    encoding, groups = options.get("encoding", "utf-8"), defaultdict(list)
+    if kind is None and len(paths) == 1 and paths[0].is_file() and is_vectors(paths[0]):
+        words, vectors = read_vectors(paths[0], encoding=encoding)
+        yield {
+            "kind": "vectors",
+            "words": len(words),
+            "width": vectors.shape[1],
+            "samples": words[:_SHOWN],
+        }
+        return
+    if kind is None and "format" not in options and any(map(Path.is_dir, paths)):
+        for path in (file for one in paths for file in files_at(one)):
+            if path.suffix != ".conf" and not is_blank(path, encoding):
+                groups[kind_of(path, encoding)].append(path)
+    if len(groups) < 2 or any(path.suffix == ".ann" for path in groups.get("tagging", ())):
+        yield inspection(LooseFiles.at(paths, kind, options))
+        return
+    for name, own in groups.items():
+        fitting = (
+            options
+            if name != "text"
+            else {k: options[k] for k in ("encoding", "language") if k in options}
+        )
+        yield inspection(LooseFiles.at(own, name if name == "text" else None, fitting)) | {
+            "such as": str(own[0])
+        }
+
+
 def inspection(files: LooseFiles) -> dict[str, Any]:
     found = _text(files) if files.kind == "text" else _task(files)
     stored = {_stored(path, files.settings.encoding) for path in files.files}
+    forms = defaultdict(list)
+    for path in files.files if len(files.formats()) > 1 and files.kind != "translation" else ():
+        forms[files.format_of(path)].append(path)
+    for own in list(forms.values())[1:]:  # the first has its samples
+        other = replace(
+            files,
+            groups=[own[:1]],
+            settings=files.settings.model_copy(update={"train": ["0"]}),
+            notes=Counter(),
+        )
+        with suppress(UserError):  # one file alone may hold no example
+            shown = (
+                _text(other)["samples"]
+                if files.kind == "text"
+                else map(task_kind(files.kind).shown, other.examples())
+            )
+            found["samples"] += [
+                sample for sample in islice(shown, 1) if sample not in found["samples"]
+            ]
     return {
         "format": ", ".join(files.formats()),
         "kind": files.kind,
@@ -62,20 +119,6 @@ def _task(files: LooseFiles) -> dict[str, Any]:
         found["documents"] = len(documents)
     if labels := Counter(x for example in examples for x in getattr(example, "labels", ())):
         found["labels"] = dict(labels.most_common())
-    if not kind.texts_recur:
-        distinct = {example.text for example in examples}
-        files.notes["examples that repeat an earlier text"] = len(examples) - len(distinct)
-    if kind.tokenized:
-        _compare_tokens(sentences, files)
+    files.notes.update(last_check(files.files[0], files.kind, examples, files.settings))
     marked = [example for example in examples if getattr(example, "spans", None)] or examples
     return found | {"samples": [kind.shown(example) for example in islice(marked, _SHOWN)]}
-
-
-def _compare_tokens(sentences: list[list[str]], files: LooseFiles) -> None:
-    words = [word for sentence in sentences for word in sentence]
-    unit = tokenizer.unit_of(files.settings.language, getattr(files.settings, "tokenizing", ()))
-    split = sum(len(tokenizer.words(word, unit)) > 1 for word in words)
-    if split > len(words) / 10:
-        files.notes["words that raw text would be split inside (tag text that is tokenized)"] = (
-            split
-        )

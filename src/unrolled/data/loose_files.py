@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from unrolled.data.dataset import Dataset, visible_files
-from unrolled.data.detect import kind_of, text_format
+from unrolled.data.detect import is_blank, kind_of, text_format
 from unrolled.errors import InputError, UserError, suggest
 from unrolled.kinds import TASKS, task_kind
 from unrolled.settings.data import TextSource
@@ -38,7 +38,8 @@ def files_at(path: Path) -> list[Path]:
     matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
     found = {file for one in matches for file in (visible_files(one) if one.is_dir() else [one])}
     if not found:
-        problem = "holds no files" if path.exists() else "does not exist"
+        absent = "matches no file" if glob.has_magic(str(path)) else "does not exist"
+        problem = "holds no files" if path.exists() else absent
         raise InputError(path, None, f"{problem}. Check the path.")
     return sorted(found)
 
@@ -72,11 +73,14 @@ class LooseFiles:
     def files(self) -> list[Path]:
         return [path for group in self.groups for path in group]
 
+    def format_of(self, path: Path) -> str:
+        detect = text_format if self.kind == "text" else task_kind(self.kind).format_of
+        return detect(path, self.settings)
+
     def formats(self) -> list[str]:
         """The commonest first."""
         paths = [path for path in self.files if path.suffix != ".conf"]
-        format_of = text_format if self.kind == "text" else task_kind(self.kind).format_of
-        found = Counter(format_of(path, self.settings) for path in paths)
+        found = Counter(map(self.format_of, paths))
         return ["brat"] if "brat" in found else [name for name, _ in found.most_common()]
 
     def examples(self) -> list[Any]:
@@ -109,7 +113,8 @@ def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
     except LookupError:
         return "text"  # its settings will name the fault
     files = [path for group in groups for path in group]
-    first = next((path for path in files if path.suffix == ".ann"), files[0])
+    telling = (path for path in files if not is_blank(path, encoding))
+    first = next((path for path in files if path.suffix == ".ann"), None) or next(telling, files[0])
     found = kind_of(first, encoding)
     if found == "text" and len(groups) == len(files) == 2:
         found = "translation"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.last_check import last_check
 from unrolled.data.sides import Sides
 from unrolled.data.splits import few_labels
 from unrolled.data.task_data import SPARE, TaskData
@@ -35,7 +36,9 @@ def prepare_task(
             task_kind(kind).prepare(dataset, splits, notes, folder)
             _write_splits(splits, notes, folder)
             warnings = {note: count for note, count in notes.items() if count}
-            for note, count in warnings.items() if not index else ():
+            # These are not stored: the same files must go on giving the same folder.
+            doubts = last_check(raw, kind, splits["train"], dataset.settings)
+            for note, count in (warnings | doubts).items() if not index else ():
                 print(f"warning: {settings.source}: {note}: {count}", file=sys.stderr)
             about = {
                 "kind": kind,

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.catalog import CATALOG, load_entry
+from unrolled.data.tokenizer import fault_of_language
 from unrolled.declaration import Entry, Feature, Some, StageKind
 from unrolled.settings.data import Source
-from unrolled.settings.loading import Problem, check_name
+from unrolled.settings.loading import Problem, Where, check_name
 from unrolled.settings.study import Study
 
 
@@ -25,12 +26,20 @@ def _prepare_arguments(at: Entry[Study]) -> dict[str, Any]:
     return {"kind": at.item.kind, "settings": at.item.data, "sides_file": sides}
 
 
+def bad_language(where: Where, source: Source) -> Iterator[Problem]:
+    """Not a check of the settings themselves, since a saved model with such a name must open."""
+    if fault := fault_of_language(source.language):
+        yield (*where, "language"), fault
+
+
 def _references(study: Study) -> Iterator[Problem]:
     for name, corpus in study.corpora.items():
         for text in corpus.text:
             yield from check_name(("corpora", name, "text"), text.source, study.sources)
+            yield from bad_language(("corpora", name, "text"), text)
     for name, task in study.tasks.items():
         yield from check_name(("tasks", name, "data", "source"), task.data.source, study.sources)
+        yield from bad_language(("tasks", name, "data"), task.data)
 
 
 FEATURE = Feature(

@@ -4,11 +4,15 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, compress
 from typing import NamedTuple
 
-TAG = re.compile(r"O|([BIESLU])(?:[-_](\S.*))?", re.IGNORECASE)
+_PREFIXED = re.compile(r"O|[BIESLU](?:[-_]\S.*)?", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(\S.*)[-_]([BIESLUMW])")
+TAG = re.compile(rf"(?i:{_PREFIXED.pattern})|M|[MW][-_]\S.*|{_SUFFIXED.pattern}")
+_SYNONYMS = {"M": "I", "W": "S"}  # the middle of a span, and the whole of it
 OVERLAPS = "spans dropped for overlapping an earlier one"
-_STACKED = re.compile(r"\|(?=[BIESLU][-_]|O(?:\||$))")
+_STACKED = re.compile(r"\|(?=[BIESLUMW][-_]|O(?:\||$))")
 
 
 class WordSpan(NamedTuple):
@@ -19,11 +23,20 @@ class WordSpan(NamedTuple):
     label: str
 
 
+def standard(tag: str) -> str:
+    """``PER-B`` as ``B-PER``, and ``M-PER`` as ``I-PER``."""
+    if _PREFIXED.fullmatch(tag):
+        return tag
+    if suffixed := _SUFFIXED.fullmatch(tag):
+        tag = f"{suffixed[2]}-{suffixed[1]}"
+    return _SYNONYMS.get(tag[0], tag[0]) + tag[1:]
+
+
 def to_spans(tags: Sequence[str], unnamed: str = "SPAN") -> list[WordSpan]:
     """Read IO, IOB1, IOB2, BIOES or BILOU tags by conlleval's rules: a stray I opens a span."""
     spans: list[WordSpan] = []
     is_open = False
-    for index, tag in enumerate(tags):
+    for index, tag in enumerate(map(standard, tags)):
         prefix = tag[0].upper()
         if prefix != "O":
             label = (tag[2:].upper() if tag[0].islower() else tag[2:]) or unnamed
@@ -46,7 +59,7 @@ def stacked_spans(cells: Sequence[str]) -> list[WordSpan]:
     going: list[int] = []
     for index, cell in enumerate(cells):
         before, going = sorted(going), []
-        for tag in (tag for tag in _STACKED.split(cell) if tag.upper() != "O"):
+        for tag in (standard(tag) for tag in _STACKED.split(cell) if tag.upper() != "O"):
             (span,), prefix = to_spans([tag]), tag[0].upper()
             own = [
                 place for place in before if prefix in "IEL" and spans[place].label == span.label
@@ -74,6 +87,19 @@ def flattened(spans: Sequence[WordSpan], notes: Counter[str]) -> list[WordSpan]:
         else:
             kept.append(span)
     return kept
+
+
+def without_blanks(
+    words: list[str], spans: list[WordSpan], notes: Counter[str]
+) -> tuple[list[str], list[WordSpan]]:
+    if all(word.strip(" \t\r\n") for word in words):
+        return words, spans
+    is_word = [bool(word.strip(" \t\r\n")) for word in words]
+    places = list(accumulate(is_word, initial=0))
+    kept = [WordSpan(places[a], places[b], label) for a, b, label in spans if places[a] < places[b]]
+    notes["empty words dropped"] += is_word.count(False)
+    notes["spans dropped for holding no word"] += len(spans) - len(kept)
+    return list(compress(words, is_word)), kept
 
 
 def word_spans(

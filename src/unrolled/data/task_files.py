@@ -11,11 +11,12 @@ from typing import Any
 from unrolled.data import limits
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.examples import Labelled, Sentence, is_suggested
+from unrolled.data.last_check import listed
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.errors import InputError
 
 Splits = dict[str, list[Any]]
-_LONG = 400
+_LONG, _NAMED = 400, 5
 
 
 def read_splits(
@@ -33,8 +34,12 @@ def read_splits(
                 for words in (words for example in examples for words in example.sentences):
                     limits.check_sentence(path, None, words, limits.LABELLED_SENTENCE)
                 splits[own if split == "train" else split] += examples
+        splits[split] = dataset.copies.settled(splits[split], notes)
         if paths and not splits[split]:
-            problem = f"gives no examples for {split}. Check the files, and any `relabel`."
+            lost = "".join(
+                f" There are {n:,} {note}." for note, n in notes.items() if n and "dropped" in note
+            )
+            problem = f"gives no examples for {split}.{lost} Check the files, and any `relabel`."
             raise InputError(paths[0], None, problem)
     _note_doubts([example for examples in splits.values() for example in examples], notes)
     return splits
@@ -74,12 +79,18 @@ def check_labels(dataset: Dataset[Any], splits: Splits, labelled: str, notes: Co
             if has_column
             else "Check its columns."
         )
-        lacking = "spans" if has_column else "labels"
-        raise InputError(dataset.folder, None, f"the training data has no {lacking}. {remedy}")
+        what = "spans" if has_column else "labels"
+        raise InputError(dataset.folder, None, f"the training data has no {what}. {remedy}")
     for split in ("dev", "test"):
-        for label in (label for example in splits[split] for label in example.labels):
-            if label not in known:
-                notes[f"{split} {labelled} {label}, which train lacks"] += 1
+        lacking = Counter(x for example in splits[split] for x in example.labels if x not in known)
+        notes.update(summed(lacking, f"{split} {labelled} {{}}, which train lacks"))
+
+
+def summed(counts: Counter[str], note: str) -> dict[str, int]:
+    """A warning for each label, or one for them all if they are many."""
+    if len(counts) > _NAMED:
+        return {note.format(listed(counts)): counts.total()}
+    return {note.format(label): count for label, count in counts.items()}
 
 
 def _note_doubts(examples: list[Any], notes: Counter[str]) -> None:
@@ -87,7 +98,7 @@ def _note_doubts(examples: list[Any], notes: Counter[str]) -> None:
     alike = defaultdict(list)
     for label in sorted({label for one in examples for label in getattr(one, "labels", ())}):
         alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label].append(label)
-    for labels in (labels for labels in alike.values() if len(labels) > 1):
-        notes[f"labels that look alike but are kept apart ({', '.join(labels)})"] = len(labels)
+    groups = Counter({", ".join(own): len(own) for own in alike.values() if len(own) > 1})
+    notes.update(summed(groups, "labels that look alike but are kept apart ({})"))
     long = (len(one.words) > _LONG for one in examples if isinstance(one, Sentence | Labelled))
     notes[f"sentences of over {_LONG} words, which may lack the breaks between them"] = sum(long)

@@ -26,6 +26,19 @@ _ELIDED = r"(?i:[cdjlmnst]|[a-z]*qu|(?:a|da|de|ne|que|su)ll|quest|un)['’](?=\p
 _SPACED = regex.compile(r"([^ \t\r\n]+)")
 _PARAGRAPH = regex.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
 _ELIDING = ("fr", "it", "ca")
+_NAMES = {
+    "en": "english eng",
+    "fr": "french fra fre français francais",
+    "de": "german deu ger deutsch",
+    "es": "spanish spa español",
+    "it": "italian ita italiano",
+    "ca": "catalan cat",
+    "pt": "portuguese por",
+    "nl": "dutch nld dut",
+    "ru": "russian rus",
+    "zh": "chinese zho chi",
+    "ja": "japanese jpn",
+}
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": "--"})
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPES = {**_BRACKETS, "``": '"', "''": '"', "`": "'"}
@@ -58,6 +71,17 @@ def normalize(word: str) -> str:
 def unescaped(word: str) -> str:
     """Also undoes the Treebank's escapes for brackets and quotes."""
     return normalize(_ESCAPES.get(word, word))
+
+
+def fault_of_language(language: str) -> str:
+    """A name would be taken for an unknown language, and change the rules in silence."""
+    base = language.lower().replace("_", "-").split("-")[0]
+    code = next((code for code, names in _NAMES.items() if base in names.split()), None)
+    if code is None and regex.fullmatch("[a-z]{2,3}", base):
+        return ""
+    return (
+        f"'{language}' is not a language code that is known here. Write {code or 'one such as fr'}."
+    )
 
 
 def unit_of(language: str, habits: Sequence[str] = ()) -> str:

@@ -19,14 +19,16 @@ from unrolled.storage import write_json
 def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
     weights = sorted(path.glob("*.hdf5")) if not (path / "model.json").exists() else []
     if settings.limit and not path.is_file():
-        raise InputError(path, None, "is not a text file of vectors. Remove `limit`.")
+        raise InputError(path, None, "is not a file of vectors. Remove `limit`.")
     if settings.zero_state and not weights:
         raise InputError(path, None, "is not a folder of ELMo's files. Remove `zero_state`.")
     if settings.word_list and not path.is_file():
         raise InputError(path, None, "is not a table of names. Remove `word_list`.")
     if path.is_file():
         words, vectors = (
-            WordList(path).vectors() if settings.word_list else read_vectors(path, settings.limit)
+            WordList(path, settings.encoding).vectors()
+            if settings.word_list
+            else read_vectors(path, settings.limit, settings.encoding)
         )
         write_json(job.output / "model.json", {"kind": "word2vec", "settings": {}})
         Vocabulary(words).save(job.output)

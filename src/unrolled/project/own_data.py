@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import HELD_OUT, SPLITS
+from unrolled.data.last_check import last_check
 from unrolled.data.loose_files import LooseFiles, kind_named, needs_wider
 from unrolled.data.readers.text import read_text
 from unrolled.data.splits import complete_splits
@@ -18,6 +19,7 @@ from unrolled.project.scaffold import INPUTS
 from unrolled.settings.data import Habit
 
 _SHARED = ("encoding", "language")  # between the text and the labels
+_MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags
 _PLENTY = 100_000
 _TELLING = 8  # words, from which a repeated sentence is unlikely to be a stock phrase
 
@@ -53,6 +55,7 @@ class OwnData:
             if "format" not in shared and _only_looks_wrapped(own.text):
                 own.text = LooseFiles.at(paths["text"], "text", shared | {"format": "lines"})
             for path in own.text.files:
+                before = own.words
                 for words in read_text(path, own.text.settings):
                     own.words += len(words)
                     own.distinct.update(words if len(own.distinct) < _PLENTY else ())
@@ -60,6 +63,7 @@ class OwnData:
                     own.notes[
                         "dev and test sentences that are in the text, and flatter scores"
                     ] += leaked
+                own.notes["files that hold no text"] += own.words == before
             if own.words < 100:
                 raise InputError(paths["text"][0], None, f"has {own.words} words. Give more text.")
         return own
@@ -84,6 +88,9 @@ class OwnData:
                 raise InputError(path, None, f"looks like held-out data. {remedy}")
         splits = {s: self.labels[s].examples() if s in self.labels else [] for s in SPLITS}
         for split, files in self.labels.items():
+            files.notes.update(
+                last_check(files.files[0], kind, splits[split], files.settings, split == "train")
+            )
             self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
         if task_kind(kind).labelled and not any(one.labels for one in splits["train"]):
             lacking = "spans" if task_kind(kind).tokenized else "labels"
@@ -94,6 +101,9 @@ class OwnData:
         held_out = splits["dev"] + splits["test"]
         self.held_tokens = sum(len(words) for one in held_out for words in one.sentences)
         self.has_documents = any(one.document for one in splits["train"])
+        count = len({label for one in splits["train"] for label in getattr(one, "labels", ())})
+        if count > (_MANY_TYPES if hasattr(splits["train"][0], "spans") else _MANY_CLASSES):
+            self.notes["labels, which will make training slow (merge or drop the rarest)"] = count
         widths = sorted(b - a for one in splits["train"] for a, b, _ in getattr(one, "spans", ()))
         self.widest = widths[len(widths) * 499 // 500] if widths else 0
         if task and needs_wider(kind, train.files, options):

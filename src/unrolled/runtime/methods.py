@@ -29,6 +29,11 @@ class Verdict:
     confidence: float
 
 
+def is_one(given: object) -> bool:
+    """Whatever is no collection of texts is taken for one, and refused if it is none."""
+    return isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
+
+
 class Predicting:
     """A method takes one text and gives one result, or takes many and gives a list."""
 
@@ -51,7 +56,7 @@ class Predicting:
     def predict(self, records: Iterable[Request]) -> list[dict[str, Any]]: ...
     def predict(self, records: Any) -> Any:
         """What ``unrolled predict`` prints, for a text or a mapping of the model's fields."""
-        if isinstance(records, str | Mapping):
+        if is_one(records):
             return self.predict([records])[0]
         with self._running():
             return [one for block in self._blocks(records) for one in self._network.respond(block)]
@@ -80,7 +85,7 @@ class Tagging(Predicting):
     def tag(self, text: Iterable[str]) -> list[list[Span]]: ...
     def tag(self, text: Any) -> Any:
         """The spans of raw text. With one label a word, each word is a span."""
-        if isinstance(text, str):
+        if is_one(text):
             return self.tag([text])[0]
         return [[Span(**s) for s in next(iter(found.values()))] for found in self.predict(text)]
 
@@ -92,7 +97,7 @@ class _Ranking(Predicting):
     def rank(self, text: Iterable[Request], top: int = 3) -> list[list[Verdict]]: ...
     def rank(self, text: Any, top: int = 3) -> Any:
         """The likeliest labels, in order."""
-        if isinstance(text, str | Mapping):
+        if is_one(text):
             return self.rank([text], top)[0]
         if top < 1:
             raise UserError(f"top is {top}. Ask for one label or more.")
@@ -108,7 +113,7 @@ class Classifying(_Ranking):
     def classify(self, text: Iterable[Request]) -> list[Verdict]: ...
     def classify(self, text: Any) -> Any:
         """Entailment takes a mapping with a ``premise`` and a ``hypothesis``."""
-        if isinstance(text, str | Mapping):
+        if is_one(text):
             return self.classify([text])[0]
         return [Verdict(**found) for found in self.predict(text)]
 
@@ -120,6 +125,6 @@ class ClassifyingSome(_Ranking):
     def classify(self, text: Iterable[str]) -> list[list[Verdict]]: ...
     def classify(self, text: Any) -> Any:
         """Every label that passes its threshold, the likeliest first. There may be none."""
-        if isinstance(text, str):
+        if is_one(text):
             return self.classify([text])[0]
         return [[Verdict(**one) for one in found["labels"]] for found in self.predict(text)]

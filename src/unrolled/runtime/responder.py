@@ -1,11 +1,12 @@
 """What answers raw text, whether torch or ONNX Runtime does the arithmetic."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 
+from unrolled.data import limits
 from unrolled.data.tokenizer import Tokens
 from unrolled.runtime.answers import Found, Record, Request, abstaining, with_label
 from unrolled.runtime.decoders import sigmoid, softmax
@@ -17,6 +18,8 @@ class Responder:
     calibration: Calibration
     labels: list[str]
     chooses_some = False  # any number of labels for a text
+    most_characters = limits.TEXT  # of each field
+    most_words: tuple[int, ...] = (limits.WORDS,)  # of an example's sentences, in turn
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -24,11 +27,20 @@ class Responder:
         return ("text",)
 
     def request(self, record: Any, name: str) -> Request:
-        """``name`` sets the record apart as a document. One that lacks a field is a ValueError."""
+        """``name`` sets the record apart as a document. A faulty one is a ValueError."""
         fields = self.fields
-        if not isinstance(record, dict) or not all(isinstance(record.get(f), str) for f in fields):
+        if not isinstance(record, dict) or not all(field in record for field in fields):
             raise ValueError(f"should be a JSON object with text under {' and '.join(fields)}.")
-        return self.request_whole(record, name)
+        for field in fields:
+            if fault := limits.fault_of(record[field], self.most_characters):
+                raise ValueError(fault if len(fields) == 1 else f"has a {field} that {fault}")
+        request = self.request_whole(record, name)
+        if sum(len(record[field]) for field in fields) > min(self.most_words, default=limits.TEXT):
+            for example in request[0]:
+                for words, most in zip(example.sentences, cycle(self.most_words)):
+                    if fault := limits.fault_of_words(words, most):
+                        raise ValueError(fault)
+        return request
 
     def request_whole(self, record: dict[str, str], name: str) -> Request:
         raise NotImplementedError

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, PositiveInt
 
 from unrolled.settings.base import Name, Seed, Settings, later
-from unrolled.settings.data import CorpusSettings
+from unrolled.settings.data import CorpusSettings, Encoding
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 
@@ -48,9 +48,11 @@ class Pretrained(Settings):
     path: Path = Field(alias="from")
     """An embedding, ELMo's files, a file of vectors, or a task's model to train further."""
     limit: PositiveInt | None = None
-    """For a text file: read only its first words, which are the commonest."""
+    """For a file of vectors: read only its first words, which are the commonest."""
     zero_state: bool = False
     """For ELMo's files: start each sentence from zero, with no warm-up."""
+    encoding: Encoding = later("utf-8")
+    """For a file of vectors or of names."""
     word_list: bool = later(False)
     """The file is a table of names and their types. See docs/labelling.md."""
 

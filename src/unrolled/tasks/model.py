@@ -144,7 +144,12 @@ class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
         )
         model = cls.read_parts(settings, embedding, folder)
         pretrained = {k: v for k, v in model.state_dict().items() if _PRETRAINED in k}
-        model.load_state_dict(read_weights(folder) | pretrained)
+        weights = read_weights(folder)
+        try:
+            model.load_state_dict(weights | pretrained)
+        except RuntimeError as error:
+            problem = "has weights that do not fit its other files, so one is damaged. Restore it."
+            raise InputError(folder, None, problem) from error
         model.calibration = calibration
         return model.eval()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unrolled.data.stages import catalog_overrides
+from unrolled.data.stages import bad_language, catalog_overrides
 from unrolled.declaration import Feature, Some, StageKind
 from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.loading import Problem, check_name
@@ -22,6 +22,7 @@ def _references(study: TeachingSections) -> Iterator[Problem]:
         yield from check_name(("unlabelled", name, "task"), raw.task, study.tasks)
         for text in raw.text:
             yield from check_name(("unlabelled", name, "text"), text.source, study.sources)
+            yield from bad_language(("unlabelled", name, "text"), text)
     for name, student in study.students.items():
         texts = [key for key, raw in study.unlabelled.items() if raw.task == student.task]
         yield from check_name(("students", name, "text"), student.text, texts)

@@ -1,13 +1,14 @@
 """Tables that have one label a row."""
 
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.readers.records import TEXT_KEYS
-from unrolled.data.readers.table import read_table
-from unrolled.settings.data import TableData
+from unrolled.data.dataset import Dataset
+from unrolled.data.readers.records import TEXT_KEYS, refuse_upload
+from unrolled.data.readers.reviewed import document_of
+from unrolled.data.readers.table import read_cells
+from unrolled.data.tokenizer import unit_of, words
 
 NAMES = {
     "text_column": TEXT_KEYS,
@@ -29,11 +30,36 @@ def label_column(rows: list[list[str]]) -> int | None:
     return few[0] if few else None
 
 
-def named_cells(
-    path: Path, settings: TableData, notes: Counter[str], *keys: str, optional: Sequence[str] = ()
-) -> list[list[str]]:
+def read_classes(
+    path: Path, dataset: Dataset[Any], notes: Counter[str], example: Any, *keys: str
+) -> list[Any]:
+    """``keys`` are the settings that name the columns of its texts."""
+    settings, examples, keys = dataset.settings, [], (*keys, "label_column")
     columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
-    return [cells for _, cells in read_table(path, settings.encoding, columns, notes, optional)]
+    rows, unit = read_cells(path, settings.encoding, columns, notes), unit_of(settings.language)
+    unlabelled = "-1" not in settings.relabel and _is_no_label(Counter(row[1][-1] for row in rows))
+    for number, (*texts, label), record in rows:
+        refuse_upload(path, number, texts[0])
+        if label == "-1" and unlabelled:
+            notes[
+                "examples dropped for the label -1, which means none (or name it in `relabel`)"
+            ] += 1
+            continue
+        examples.append(
+            one := example(*(words(t, unit) for t in texts), label, document=document_of(record))
+        )
+        if label:
+            dataset.copies.note(path, record, one.text, [label], [one])
+    return examples
+
+
+def _is_no_label(counts: Counter[str]) -> bool:
+    """Hugging Face numbers classes from 0. But -1 is also a common name for `negative`."""
+    others = set(counts) - {"-1"}
+    is_rare = counts["-1"] < 0.1 * counts.total()
+    return not others or (
+        all(map(str.isdecimal, others)) and "0" in others and (is_rare or "2" in others)
+    )
 
 
 def relabelled(

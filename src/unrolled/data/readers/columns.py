@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.workbook import is_workbook, read_workbook
+from unrolled.data.tags import TAG
 
 DOCUMENT = "-DOCSTART-"
 NO_WORD = re.compile(r"\d+[-.]\d+")  # in an index: the range of a contraction, or an empty node
@@ -18,6 +20,7 @@ TAGS = re.compile(r"((ner|bio)[ _]?)?(tags?|labels?)|ner|entity|bio|iob", re.IGN
 PARTS = re.compile(r"[ux]?pos([ _]?tags?)?", re.IGNORECASE)
 _SENTENCE = re.compile(r"sent(ence)?[ _]?(#|id|idx|no|num|number)?", re.IGNORECASE)
 _INDEX = re.compile(r"id|idx|index", re.IGNORECASE)
+_TYPED = re.compile(r"[BIESLUM][-_]\S")
 _TITLE = 5  # rows, of which the header is one
 _QUOTED = re.compile(r'"(.*(?:""|[,;]).*)"')  # as a spreadsheet writes a quote or a comma
 
@@ -46,7 +49,28 @@ def rows_of(lines: list[str], wanted: Wanted = ()) -> list[Row]:
             sheet = sum(delimiter in x and "\t" not in x for x in sample) > 0.8 * len(sample)
         if sheet and any(delimiter in line for line in sample):
             return _from_sheet([_delimited(line, delimiter) for line in lines], wanted)
-    return [Row(number, _cells(line)) for number, line in enumerate(lines, 1)]
+    return _mended(lines, [Row(number, _cells(line)) for number, line in enumerate(lines, 1)])
+
+
+def _mended(lines: list[str], rows: list[Row]) -> list[Row]:
+    """A row may be short of an empty word, or long by a space in its label."""
+    filled = [cells for _, cells in rows if len(cells) > 1]
+    widths = Counter(len(cells) for cells in filled if cells[-1] == "O") or Counter(
+        map(len, filled)
+    )
+    width = widths.most_common(1)[0][0] if widths else 0
+    labels = Counter(" ".join(cells[width - 1 :])[2:] for cells in filled)
+    for line, (_, cells) in zip(lines, rows, strict=True):
+        if len(cells) == width - 1 > 0 and (
+            line[0] == "\t" or (line[0] == " " and TAG.fullmatch(cells[-1]))
+        ):
+            cells.insert(0, "")
+        elif len(cells) > width > 0 and "\t" not in line and _TYPED.match(cells[width - 1]):
+            label = " ".join(cells[width - 1 :])
+            is_label = labels[label[2:]] > 1 or not labels[cells[width - 1][2:]]
+            if is_label and not (cells[-1] == "O" or any(map(_TYPED.match, cells[width:]))):
+                cells[width - 1 :] = [label]
+    return rows
 
 
 def is_comment(cells: list[str]) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 
 from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.readers.breaks import with_breaks
 from unrolled.data.readers.columns import (
     DOCUMENT,
     NO_WORD,
@@ -16,7 +17,7 @@ from unrolled.data.readers.columns import (
     is_comment,
     read_rows,
 )
-from unrolled.data.tags import TAG, flattened, in_order, stacked_spans
+from unrolled.data.tags import TAG, flattened, in_order, stacked_spans, standard, without_blanks
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import ColumnData
@@ -28,24 +29,29 @@ _TYPE = re.compile(r"[^\W\d][\w/-]+")  # with no prefix, as Stanford's IO tags a
 def read_conll(
     path: Path, settings: ColumnData, notes: Counter[str] | None = None
 ) -> list[Sentence]:
-    sentences, repeated, later = [], 0, 0
+    sentences, repeated, later, notes = [], 0, 0, Counter() if notes is None else notes
     for words, columns, document in _read(path, settings, TAG):
         layers = list(map(stacked_spans, columns))
         spans = in_order(span for layer in layers for span in layer)
         later += sum(map(len, layers[1:]))
         repeated += sum(map(len, layers)) - len(spans)
         if not settings.overlapping:
-            spans = flattened(spans, Counter() if notes is None else notes)
-        sentences.append(Sentence(words, spans, document))
+            spans = flattened(spans, notes)
+        sentences.append(Sentence(*without_blanks(words, spans, notes), document))
     if repeated > later / 3:
         problem = "has the same spans in several columns, as beside predictions. Set `tag_column`."
         raise InputError(path, None, problem)
-    return sentences
+    return with_breaks([sentence for sentence in sentences if sentence.words], notes)
 
 
-def read_conll_labels(path: Path, settings: ColumnData) -> list[Labelled]:
-    found = _read(path, settings, re.compile(".+"))
-    return [Labelled(words, labels, document) for words, (labels,), document in found]
+def read_conll_labels(
+    path: Path, settings: ColumnData, notes: Counter[str] | None = None
+) -> list[Labelled]:
+    sentences, notes = [], Counter() if notes is None else notes
+    for words, (labels,), document in _read(path, settings, re.compile(".+")):
+        notes["empty words dropped"] += words.count("")
+        sentences.append(Labelled([*filter(None, words)], [*compress(labels, words)], document))
+    return with_breaks([sentence for sentence in sentences if sentence.words], notes)
 
 
 def _read(
@@ -85,7 +91,7 @@ def _read(
             documents += bool(cells)
         elif not held and is_comment(cells):
             continue
-        elif len(cells) == width and cells[word] and all(valid.fullmatch(cells[t]) for t in tags):
+        elif len(cells) == width and all(valid.fullmatch(cells[t]) for t in tags):
             held.append(cells)
         elif held or not cells[0].startswith("#"):  # a comment can only precede a sentence
             raise InputError(path, number, _fault(cells, width, tags))
@@ -160,6 +166,7 @@ def _columns(
 def _rivals(columns: list[tuple[str, ...]], tagged: list[int]) -> bool:
     """Whether the last column is one of nested spans or of predictions. Chunks have other types."""
     *earlier, last = (
-        {tag[2:] for tag in columns[c] if TAG.fullmatch(tag) and tag[2:]} for c in tagged
+        {standard(tag)[2:] for tag in set(columns[c]) if TAG.fullmatch(tag) and tag[2:]}
+        for c in tagged
     )
     return any(types & last or (types and not last and "NP" not in types) for types in earlier)

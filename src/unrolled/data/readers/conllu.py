@@ -1,6 +1,8 @@
 """CoNLL-U, the format of Universal Dependencies: the syntactic words, with tags or spans."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from unrolled.data.examples import Labelled, Sentence
@@ -11,19 +13,30 @@ from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 
 _COLUMNS = {"upos": 3, "xpos": 4, "misc": 9}
-_ENTITY = re.compile(r"(?:^|\|)(?:NER?|name|Entity)=([^|]+)", re.IGNORECASE)
+_USUAL = ("ne", "ner", "name", "entity", "")  # keys, of which the last is a tag by itself
+
+
+def entity_key(cells: Iterable[str]) -> str | None:
+    """Under which key the last column has span tags, as in ``NER=B-PER``."""
+    pairs = [part.rpartition("=") for cell in cells for part in cell.split("|")]
+    typed = Counter(key for key, _, tag in pairs if len(tag) > 2 and TAG.fullmatch(tag))
+    uses = Counter(key for key, _, tag in pairs if tag not in ("O", "_"))
+    keys = [key for key, n in typed.most_common() if key.lower() in _USUAL or n > 0.9 * uses[key]]
+    keys = [key for key in keys if key.lower() not in ("chunk", "bunsetubilabel", "luwbilabel")]
+    return min(keys, key=lambda key: key.lower() not in _USUAL, default=None)
 
 
 def read_conllu_spans(path: Path, encoding: str) -> list[Sentence]:
-    """Treebanks keep their entities in the last column, as in ``NER=B-PER``."""
-    sentences = []
-    for one in read_conllu(path, encoding, "misc"):
-        tags = [found[1] if (found := _ENTITY.search(cell)) else cell for cell in one.labels]
-        spans = to_spans([tag if TAG.fullmatch(tag) else "O" for tag in tags])
-        sentences.append(Sentence(one.words, spans, one.document))
-    if not any(sentence.spans for sentence in sentences):
+    """Treebanks keep their entities in the last column."""
+    rows, sentences = read_conllu(path, encoding, "misc"), []
+    if (key := entity_key(cell for one in rows for cell in one.labels)) is None:
         remedy = "For parts of speech, use `kind: labelling`."
         raise InputError(path, None, f"has no tag such as NER=B-PER in its last column. {remedy}")
+    own = re.compile(rf"(?:^|\|){re.escape(key)}=([^|]+)", re.IGNORECASE)
+    for one in rows:
+        tags = [found[1] if key and (found := own.search(cell)) else cell for cell in one.labels]
+        spans = to_spans([tag if TAG.fullmatch(tag) and "=" not in tag else "O" for tag in tags])
+        sentences.append(Sentence(one.words, spans, one.document))
     return sentences
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from unrolled.data import limits
+from unrolled.data.readers.foreign import refuse_foreign
 from unrolled.errors import InputError
 
 _COMPRESSIONS: dict[str, tuple[bytes, Any]] = {
@@ -43,8 +44,9 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]
         yield from lines_of(path, file)
 
 
-def lines_of(path: Path, file: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
-    for number, line in checked(path, _bounded(file), file.encoding):
+def lines_of(path: Path, file: io.TextIOWrapper, most: int = 0) -> Iterator[tuple[int, str]]:
+    """``most`` is a lower limit than the usual one on a line's length."""
+    for number, line in checked(path, _bounded(file, most), file.encoding, most):
         yield number, line.rstrip("\r\n")
 
 
@@ -88,15 +90,17 @@ def opened(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
         raise InputError(path, None, f"cannot be read ({error}). Get a fresh copy.") from error
 
 
-def checked(path: Path, lines: Iterable[str], encoding: str) -> Iterator[tuple[int, str]]:
+def checked(
+    path: Path, lines: Iterable[str], encoding: str, most: int = 0
+) -> Iterator[tuple[int, str]]:
     """Also takes lines in parts, which share their number."""
-    number = 1
+    number, most = 1, most or limits.LINE
     for line in lines:
         if "\0" in line:
             problem = "is not plain text. Save it as UTF-8 text, or set `encoding: utf-16-le`."
             raise InputError(path, number, problem)
-        if len(line) > limits.LINE:
-            problem = f"is longer than the limit of {limits.LINE:,} characters. Break it up."
+        if len(line) > most:
+            problem = f"is longer than the limit of {most:,} characters. Break it up."
             raise InputError(path, number, problem)
         if not line.isascii() and _UNDECODED.search(line):
             remedy = "Save it as UTF-8, or set `encoding` (Windows often uses cp1252)."
@@ -111,6 +115,7 @@ def storage_of(path: Path, encoding: str) -> Storage:
     compression = next((n for n, (start, _) in _COMPRESSIONS.items() if re.match(start, magic)), "")
     with _opener(compression)(path, "rb") as file:
         head = file.read(1 << 16)
+    refuse_foreign(path, head)
     newline = "\r" if b"\r" in head and b"\n" not in head else "\n"
     return Storage(compression, marked_encoding(head, encoding), newline)
 
@@ -119,9 +124,9 @@ def marked_encoding(head: bytes, otherwise: str) -> str:
     return next((name for mark, name in _MARKS.items() if head.startswith(mark)), otherwise)
 
 
-def _bounded(file: io.TextIOWrapper) -> Iterator[str]:
+def _bounded(file: io.TextIOWrapper, most: int = 0) -> Iterator[str]:
     """Reading stops just past the limit, however far a compressed line would go on."""
-    return iter(partial(file.readline, limits.LINE + 1), "")
+    return iter(partial(file.readline, (most or limits.LINE) + 1), "")
 
 
 def _opener(compression: str) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.readers.lines import joined, read_lines
-from unrolled.data.readers.reviewed import reviewed
+from unrolled.data.readers.wrapping import unwrapped
 from unrolled.errors import InputError
 
 Record = dict[str, Any]
@@ -17,6 +17,9 @@ TEXT_KEYS = ["text", "sentence", "review", "content", "body", "tweet", "message"
 _START = re.compile(r'\s*(\[\s*)*(\{\s*("|\}\s*[,\]\n])|\[\s*"([^"\\]|\\.)*"\s*,\s*\{)')
 _HALF = re.compile("[\ud800-\udfff]")
 _BESIDE_DATA = {"data", "schema", "version", "meta", "metadata"}
+_UPLOAD = re.compile(
+    r"(https?://[^/\s]+)?/(data/(upload|local-files)|storage-data)/\S+|(s3|gs|azure-blob)://\S+|https?://\S+\.txt"
+)
 _GAP = re.compile(r"[\s,]*")
 
 
@@ -39,12 +42,11 @@ def read_records(path: Path, encoding: str, notes: Counter[str]) -> Iterator[tup
         if not isinstance(value, dict):
             raise InputError(path, number, "is not a JSON object. Write one object a line.")
         try:
-            record = _unwrapped(value, notes)
+            records = unwrapped(value, notes)
         except (AttributeError, KeyError, TypeError) as error:
             problem = f"is not a task as Label Studio exports it ({error}). Export it again."
             raise InputError(path, number, problem) from error
-        if record is not None:
-            yield number, record
+        yield from ((number, record) for record in records)
 
 
 def text_of(path: Path, number: int, record: Record, key: str | None) -> str:
@@ -52,9 +54,18 @@ def text_of(path: Path, number: int, record: Record, key: str | None) -> str:
     plain = {name.strip().casefold(): value for name, value in record.items()}
     for name in names:
         if isinstance(text := plain.get(name.casefold()), str):
+            refuse_upload(path, number, text)
             return text
     remedy = f"Set `text_column` to one of its keys: {', '.join(record)}."
     raise InputError(path, number, f"has no text under '{names[0]}'. {remedy}")
+
+
+def refuse_upload(path: Path, number: int, text: str) -> None:
+    if _UPLOAD.fullmatch(text):
+        remedy = (
+            "Put each file's content in its place, or import the texts themselves and export anew."
+        )
+        raise InputError(path, number, f"has the path of an upload for its text ({text}). {remedy}")
 
 
 def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
@@ -107,22 +118,3 @@ def _listed(path: Path, first: int, text: str) -> Iterator[tuple[int, str, Any]]
 
 def _after_gap(text: str, place: int) -> int:
     return gap.end() if (gap := _GAP.match(text, place)) else place
-
-
-def _unwrapped(record: Record, notes: Counter[str]) -> Record | None:
-    if "_input_hash" in record or record.get("answer") in ("reject", "ignore"):  # Prodigy
-        if record.get("answer", "accept") != "accept":
-            notes["records dropped for being rejected or ignored"] += 1
-            return None
-        record = {"label": record["accept"], **record} if "accept" in record else record
-    if not isinstance(record.get("data"), dict):
-        return reviewed(record, notes)
-    done = record.get("annotations") or record.get("completions") or []  # Label Studio
-    if not (done := [one for one in done if not one.get("was_cancelled")]):
-        notes["tasks dropped for having no annotation"] += 1
-        return None
-    notes["tasks with several annotations, of which the first is read"] += len(done) > 1
-    values = [result.get("value", {}) for result in done[0]["result"]]
-    choices = [choice for value in values for choice in value.get("choices", [])]
-    spans = [value for value in values if "labels" in value]
-    return {**record["data"], "spans": spans} | ({"label": choices} if choices else {})

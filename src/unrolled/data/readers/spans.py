@@ -1,4 +1,4 @@
-"""Spans in JSON: the exports of doccano, Label Studio and Prodigy, and Hugging Face's rows."""
+"""Spans in JSON or in a table's cells: the annotation tools' exports, and Hugging Face's rows."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,37 +6,55 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from unrolled.data.copies import Copies
 from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.readers.cells import PART_KEYS, TAG_KEYS, WORD_KEYS, with_lists
+from unrolled.data.readers.marks import SPAN_KEYS, marks_of, span_lists
 from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences, usual_counting
-from unrolled.data.readers.records import Record, read_records, text_of
+from unrolled.data.readers.records import TEXT_KEYS, Record, text_of
 from unrolled.data.readers.reviewed import document_of
-from unrolled.data.tags import TAG, flattened, stacked_spans
+from unrolled.data.readers.table import read_named
+from unrolled.data.readers.wrapping import PARTIAL
+from unrolled.data.tags import TAG, flattened, stacked_spans, without_blanks
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import MarkedData
 
-_SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
-_WORD_KEYS = ("tokens", "words")
-_TAG_KEYS = ("ner_tags", "bio_tags", "tags", "ner", "labels")
-_SHAPE = '[START, END, "LABEL"], or an object with `start`, `end` and `label`'
 
-
-def read_spans(path: Path, settings: MarkedData, notes: Counter[str]) -> list[Sentence]:
-    records = list(read_records(path, settings.encoding, notes))
-    texts, sentences, number = {}, [], 0
+def read_spans(
+    path: Path, settings: MarkedData, notes: Counter[str], copies: Copies | None = None
+) -> list[Sentence]:
+    records = _records(path, settings.encoding, settings.text_column, notes)
+    texts, firsts = dict[int, tuple[str, list[Mark]]](), dict[tuple[str, Any], int]()
+    sentences, number = [], 0
     try:
         for index, (number, record) in enumerate(records):
-            if not _tagged_words(record):
-                texts[index] = text_of(path, number, record, settings.text_column), _marks(record)
-                bare = not (texts[index][1] or {"answer", *_SPAN_KEYS} & set(record))
-                notes["records with no key for spans, which are read as having none"] += bare
+            if _tagged_words(record):
+                continue
+            text, marks = (
+                text_of(path, number, record, settings.text_column),
+                marks_of(record, notes),
+            )
+            bare = not (marks or {"answer", *SPAN_KEYS} & set(record))
+            notes["records with no key for spans, which are read as having none"] += bare
+            who = record.get("_session_id")
+            if record.get(PARTIAL) and (first := firsts.setdefault((text, who), index)) < index:
+                texts[first][1].extend(mark for mark in marks if mark not in texts[first][1])
+                notes["records of single spans joined to their text's first"] += 1
+            else:
+                texts[index] = text, marks
         usual = usual_counting(list(texts.values()), settings.language)
         for index, (number, record) in enumerate(records):  # noqa: B007 (the error names it)
             if row := _tagged_words(record):
                 sentences += _from_tags(*row, settings, notes)
-            else:
+            elif index in texts:
                 found = marked_sentences(*texts[index], settings, notes, usual)
-                sentences += [replace(s, document=document_of(record) + s.document) for s in found]
+                found = [replace(s, document=document_of(record) + s.document) for s in found]
+                if copies:
+                    copies.note(
+                        path, record, texts[index][0], (m[:3] for m in texts[index][1]), found
+                    )
+                sentences += found
     except BadMark as error:
         raise InputError(path, number, str(error)) from error
     return sentences
@@ -44,66 +62,45 @@ def read_spans(path: Path, settings: MarkedData, notes: Counter[str]) -> list[Se
 
 def read_word_labels(path: Path, encoding: str, notes: Counter[str]) -> list[Labelled]:
     found = []
-    for number, record in read_records(path, encoding, notes):
-        row = _tagged_words(record, ("upos", "pos_tags", "pos", *_TAG_KEYS))
+    for number, record in _records(path, encoding, None, notes):
+        row = _tagged_words(record, (*PART_KEYS, *TAG_KEYS))
         if not row or not len(row[0]) == len(row[1]) > 0:
             raise InputError(path, number, "should have `tokens`, and as many `tags`. Correct it.")
         found.append(Labelled([normalize(str(word)) for word in row[0]], list(map(str, row[1]))))
     return found
 
 
-def has_spans(record: Record) -> bool:
-    return bool(_tagged_words(record) or _entries(record))
+def _records(
+    path: Path, encoding: str, column: str | None, notes: Counter[str]
+) -> list[tuple[int, Record]]:
+    wanted = {"text_column": [column] if column else [*TEXT_KEYS, *WORD_KEYS]}
+    read = list(read_named(path, encoding, wanted, notes))
+    listed = with_lists([record for _, record in read], column)
+    return [(number, record) for (number, _), record in zip(read, listed, strict=True)]
+
+
+def marked_as(records: list[Record]) -> str | None:
+    """The kind of task, if the records mark words or spans. They have been through `with_lists`."""
+    tags = [tag for one in records for tag in (_tagged_words(one) or ((), ()))[1]]
+    if tags and 2 * sum(type(tag) is int or bool(TAG.fullmatch(str(tag))) for tag in tags) <= len(
+        tags
+    ):
+        return "labelling"
+    if tags or any(map(span_lists, records)):
+        return "tagging"
+    return "labelling" if any(_tagged_words(one, PART_KEYS) for one in records) else None
 
 
 def _tagged_words(
-    record: Record, names: tuple[str, ...] = _TAG_KEYS
+    record: Record, names: tuple[str, ...] = TAG_KEYS
 ) -> tuple[list[Any], list[Any]] | None:
     words, tags = (
         next((record[key] for key in keys if isinstance(record.get(key), list)), None)
-        for keys in (_WORD_KEYS, names)
+        for keys in (WORD_KEYS, names)
     )
     if words is None or tags is None or any(isinstance(x, list | dict) for x in (*words, *tags)):
         return None
     return words, tags
-
-
-def _entries(record: Record) -> list[Any]:
-    """Label Studio's short export keeps them under a name that the user chose."""
-    for key in (*_SPAN_KEYS, *record):
-        if isinstance(value := record.get(key), list) and value:
-            first = value[0]
-            named = (
-                isinstance(first, dict)
-                and len({"start", "end", "label", "labels"} & set(first)) > 2
-            )
-            if named or (key in _SPAN_KEYS and isinstance(first, list | dict)):
-                return value
-    return []
-
-
-def _marks(record: Record) -> list[Mark]:
-    marks, shift = [], record["offset"] if {"line", "offset"} <= set(record) else 0  # from `tag`
-    for index, entry in enumerate(_entries(record)):
-        try:
-            start, end, labels, quote = _parts(entry)
-            if not labels or not all(isinstance(x, str | int) and str(x).strip() for x in labels):
-                raise ValueError
-            place = int(start) - shift, int(end) - shift
-        except (KeyError, OverflowError, TypeError, ValueError):
-            raise BadMark(index, f"span {index + 1} should be {_SHAPE}. Correct it.") from None
-        marks += [Mark(*place, str(label).strip(), quote) for label in labels]
-    return marks
-
-
-def _parts(entry: Any) -> tuple[Any, Any, list[Any], str | None]:
-    if not isinstance(entry, dict):
-        start, end, label = entry
-        return start, end, [label], None
-    start, end = (entry.get(side, entry.get(f"{side}_offset")) for side in ("start", "end"))
-    label = entry.get("label", entry.get("labels", entry.get("type")))
-    quote = entry["text"] if isinstance(entry.get("text"), str) else None
-    return start, end, label if isinstance(label, list) else [label], quote
 
 
 def _from_tags(
@@ -111,6 +108,9 @@ def _from_tags(
 ) -> list[Sentence]:
     if len(words) != len(tags):
         raise BadMark(0, f"has {len(words)} words but {len(tags)} tags. Give each word one.")
+    if tags and set(tags) == {-1}:
+        notes["sentences dropped for the tag -1, which means no label"] += 1
+        return []
     if tags and all(type(tag) is int for tag in tags):
         tags = _named(tags, settings.tag_names, notes)
     for tag in tags:
@@ -120,7 +120,8 @@ def _from_tags(
             )
     notes["empty texts dropped"] += not words
     spans = stacked_spans(tags) if settings.overlapping else flattened(stacked_spans(tags), notes)
-    return [Sentence([normalize(str(word)) for word in words], spans)] * bool(words)
+    sentence = Sentence(*without_blanks([normalize(str(word)) for word in words], spans, notes))
+    return [sentence] * bool(sentence.words)
 
 
 def _named(tags: list[int], names: list[str], notes: Counter[str]) -> list[str]:

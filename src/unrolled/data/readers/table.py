@@ -1,8 +1,11 @@
 """Named columns of a CSV, TSV, JSON or xlsx file, however a spreadsheet saved it."""
 
 import csv
+import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +13,13 @@ from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import Record, is_json, read_records
 from unrolled.data.readers.reviewed import reviewed
 from unrolled.data.readers.workbook import Row, is_workbook, only_sheet, read_sheets, read_workbook
+from unrolled.data.readers.wrapping import with_denials
 from unrolled.errors import InputError
 
 Columns = dict[str, list[str]]  # for each setting, the names to try in turn
 DELIMITERS = "\t,;"
 TITLE = 20  # rows that may stand above the header
+_FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?= ))?")
 csv.field_size_limit(1 << 30)
 
 
@@ -23,27 +28,37 @@ class NoHeader(InputError):
 
 
 def read_table(
-    path: Path,
-    encoding: str,
-    columns: Columns,
-    notes: Counter[str] | None = None,
-    optional: Sequence[str] = (),
+    path: Path, encoding: str, columns: Columns, notes: Counter[str] | None = None
 ) -> list[Row]:
-    """Each row's cells in the order of ``columns``, and then of the ``optional`` ones."""
-    rows = []
-    for number, record in read_named(
-        path, encoding, columns, Counter() if notes is None else notes
-    ):
+    """Each row's cells in the order of ``columns``."""
+    rows = read_cells(path, encoding, columns, Counter() if notes is None else notes)
+    return [(number, cells) for number, cells, _ in rows]
+
+
+def read_cells(
+    path: Path, encoding: str, columns: Columns, notes: Counter[str]
+) -> list[tuple[int, list[str], Record]]:
+    """The same, each with its whole record. A label may be missing from some, but not from all."""
+    rows, records = [], with_denials(list(read_named(path, encoding, columns, notes)), notes)
+    blank = {
+        name: None for key, names in columns.items() if key == "label_column" for name in names[-1:]
+    }
+    is_labelled = any(places(list(record), columns) for _, record in records)
+    for number, record in records:
         if isinstance(record.get("translation"), dict):  # as Hugging Face nests a pair
             record = record["translation"]
-        if not (found := places(list(record), columns)):
+        if not (found := places(list(record), columns)) and is_labelled:
+            found = places(list(record := record | blank), columns)
+        if not found:
             raise InputError(path, number, f"should have the keys {_wanted(columns)}")
         cells = list(record.values())
-        values = [*(_single(cells[place]) for place in found), *map(record.get, optional)]
+        values = [_single(cells[place]) for place in found]
         if any(isinstance(value, list | dict) for value in values):
             remedy = "Give one value, or for several labels a text use `kind: multilabel`."
             raise InputError(path, number, f"has a list or object for a text or label. {remedy}")
-        rows.append((number, ["" if value is None else str(value).strip() for value in values]))
+        rows.append(
+            (number, ["" if value is None else str(value).strip() for value in values], record)
+        )
     return rows
 
 
@@ -58,6 +73,10 @@ def read_named(
     if lines and is_json(path, lines):
         yield from read_records(path, encoding, notes)
         return
+    if lines and is_fasttext(lines):
+        for number, line in ((n, line) for n, line in enumerate(lines, 1) if line.strip()):
+            yield number, {"text": _FASTTEXT.sub("", line), "label": _FASTTEXT.findall(line)}
+        return
     header, rows = (
         (names, read_grid(path, encoding)) if names else _headed(path, lines, columns, notes)
     )
@@ -69,6 +88,24 @@ def read_named(
         record = {name: cells[place].strip() for name, place in first.items()}
         if seen := reviewed(record, notes):
             yield number, seen
+
+
+def first_rows(lines: list[str], columns: Columns) -> list[Record]:
+    """From the start of a file, for telling what it holds. Faulty rows are passed over."""
+    for (number, line), mark in product(enumerate(lines[:TITLE], 1), DELIMITERS):
+        if len(header := cells_of(line, mark)) > 1 and places(header, columns):
+            rows = csv.reader(
+                (own.replace("\r", " ") + "\n" for own in lines[number:]), delimiter=mark
+            )
+            names = [name.strip() for name in header]
+            whole = (row for row in rows if len(row) == len(names) and any(row))
+            return [dict(zip(names, map(str.strip, row), strict=True)) for row in whole]
+    return []
+
+
+def is_fasttext(lines: list[str]) -> bool:
+    filled = [line for line in lines[:200] if line.strip()]
+    return 2 * sum(bool(_FASTTEXT.search(line)) for line in filled) > len(filled)
 
 
 def _headed(
@@ -153,8 +190,16 @@ def _wanted(columns: Columns) -> str:
 
 
 def _single(value: Any) -> Any:
-    """Annotation tools write a label as a list of one."""
-    return next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
+    """Annotation tools write a label as a list of one, and spaCy as a score for each class."""
+    if (
+        isinstance(value, dict)
+        and value
+        and all(isinstance(v, int | float) for v in value.values())
+    ):
+        denied = [f"not {label}" for label in value] * (len(value) == 1)
+        value = [label for label, score in value.items() if score >= 0.5] or denied
+    value = next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
+    return None if isinstance(value, float) and math.isnan(value) else value
 
 
 def _rows(path: Path, lines: list[str], above: int, delimiter: str, width: int) -> list[Row]:

@@ -11,16 +11,23 @@ from unrolled.data.readers.lines import read_lines
 from unrolled.errors import InputError
 
 _HEADER = re.compile(r"([0-9]+)[ \t]+([0-9]+)")
+_FASTTEXT = (793712314).to_bytes(4, "little")
+Vectors = tuple[list[str], NDArray[np.float32]]
 
 
-def read_vectors(path: Path, limit: int | None = None) -> tuple[list[str], NDArray[np.float32]]:
+def is_vectors(path: Path) -> bool:
+    return bool({".vec", ".bin"} & set(path.suffixes))
+
+
+def read_vectors(path: Path, limit: int | None = None, encoding: str = "utf-8") -> Vectors:
     """A word may hold spaces. Of two vectors for one word, the first is kept."""
-    if {".bin", ".hdf5"} & set(path.suffixes):
-        remedy = "Use the vectors' .txt or .vec file, or the folder that holds ELMo's two files."
-        raise InputError(path, None, f"is binary. {remedy}")
+    if ".hdf5" in path.suffixes:
+        raise InputError(path, None, "is binary. Name the folder that holds ELMo's two files.")
+    if ".bin" in path.suffixes:
+        return _binary(path, limit, encoding)
     found: dict[str, NDArray[np.float32]] = {}
     promised, width, rows = None, 0, 0
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         if not (line := line.rstrip(" \t")):
             continue
         if not width and (header := _HEADER.fullmatch(line)):
@@ -42,6 +49,33 @@ def read_vectors(path: Path, limit: int | None = None) -> tuple[list[str], NDArr
     if repeats := rows - len(found):
         print(f"warning: {path}: later vectors of a word left out: {repeats}", file=sys.stderr)
     return list(found), np.stack(list(found.values()))
+
+
+def _binary(path: Path, limit: int | None, encoding: str) -> Vectors:
+    """Of fastText's, the vectors of the words that it lists."""
+    from gensim.models import KeyedVectors
+    from gensim.models.fasttext import load_facebook_vectors
+    from gensim.utils import open as unpacked
+
+    try:
+        with unpacked(str(path.absolute()), "rb") as file:
+            is_fasttext = file.read(4) == _FASTTEXT
+        if is_fasttext:
+            found = load_facebook_vectors(str(path.absolute()), encoding)
+        else:
+            found = KeyedVectors.load_word2vec_format(
+                str(path.absolute()), binary=True, encoding=encoding, limit=limit
+            )
+    except Exception as error:  # it has none of its own
+        remedy = "Get a whole copy, or set `encoding` if its words are not UTF-8."
+        problem = f"is not word2vec's or fastText's binary format ({str(error)[:80]}). {remedy}"
+        raise InputError(path, None, problem) from error
+    words = [word for word in found.index_to_key[:limit] if word is not None]
+    if not words or not np.isfinite(vectors := found.vectors[: len(words)]).all():
+        raise InputError(
+            path, None, "holds no vectors, or some that are not finite. Get a new copy."
+        )
+    return words, vectors
 
 
 def _entry(

@@ -14,6 +14,8 @@ from unrolled.tasks.word_network import WordNetwork, recurrent
 
 
 class ReaderNetwork(WordNetwork[Question, Answer]):
+    most_words = (20_000, 500)  # of the context and of the question
+
     def build(self) -> None:
         model, width = self.settings, 2 * self.settings.hidden
         self.matched = nn.Linear(FEATURES, self.width)

@@ -16,7 +16,7 @@ from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Task
 from unrolled.tasks.answering.example import Answer, Question
 from unrolled.tasks.answering.scores import answer_scores
-from unrolled.tasks.answering.squad import read_squad
+from unrolled.tasks.answering.squad import is_row, read_squad
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
@@ -24,7 +24,7 @@ from unrolled.tasks.metric import Metric
 
 class QuestionData(TaskSource):
     format: Literal["auto", "squad"] = "auto"
-    """SQuAD 1.1's JSON."""
+    """SQuAD 1.1's JSON, or a question a line."""
 
 
 class ReaderModel(WordNetworkModel):
@@ -80,7 +80,7 @@ class AnsweringKind(TaskKind):
     fields, answer = ("context", "question"), {"answer": QUOTE}
 
     def recognises(self, head: Head) -> bool:
-        return head.json and any(map(is_squad, head.records[:1]))
+        return head.json and any(is_squad(one) or is_row(one) for one in head.records[:1])
 
     def read(
         self, path: Path, dataset: Dataset[QuestionData], notes: Counter[str]

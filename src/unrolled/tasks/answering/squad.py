@@ -1,10 +1,13 @@
 """SQuAD 1.1's JSON: articles, their paragraphs, and questions whose answers are in them."""
 
 from collections import Counter
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from unrolled.data.detect import Head
 from unrolled.data.readers.lines import read_document
+from unrolled.data.readers.records import read_records
 from unrolled.errors import InputError
 from unrolled.tasks.answering.example import Answer, Question
 
@@ -12,6 +15,9 @@ _SHAPE = "`data` with `paragraphs`, each with a `context` and `qas` of `question
 
 
 def read_squad(path: Path, encoding: str, notes: Counter[str]) -> list[Question]:
+    records = Head(path, encoding).records
+    if records and is_row(records[0]):
+        return _kept(_from_rows(path, encoding, notes), notes)
     content, questions, place = read_document(path, encoding), list[Question](), "the file"
     try:
         for number, article in enumerate(content["data"], 1):
@@ -25,6 +31,32 @@ def read_squad(path: Path, encoding: str, notes: Counter[str]) -> list[Question]
         raise InputError(path, None, f"should have {_SHAPE}. Correct {place} ({error}).") from error
     except ValueError as error:
         raise InputError(path, None, f"{place}: {error}") from error
+    return _kept(questions, notes)
+
+
+def is_row(record: dict[str, Any]) -> bool:
+    """As Hugging Face has it: a question a line."""
+    return {"context", "question", "answers"} <= set(record)
+
+
+def _from_rows(path: Path, encoding: str, notes: Counter[str]) -> list[Question]:
+    questions = []
+    for number, row in read_records(path, encoding, notes):
+        try:
+            if isinstance(own := row["answers"], dict):
+                pairs = zip(own["text"], own["answer_start"], strict=True)
+                row = row | {"answers": [{"text": a, "answer_start": b} for a, b in pairs]}
+            document = row.get("title") or sha256(row["context"].encode()).hexdigest()[:12]
+            questions.append(_question(row["context"], row, str(document), notes))
+        except (AttributeError, KeyError, TypeError) as error:
+            shape = "a `context`, a `question`, and `answers` with `text` and `answer_start`"
+            raise InputError(path, number, f"should have {shape}. Correct it.") from error
+        except ValueError as error:
+            raise InputError(path, number, str(error)) from error
+    return questions
+
+
+def _kept(questions: list[Question], notes: Counter[str]) -> list[Question]:
     kept = [question for question in questions if question.answers and all(question.sentences)]
     notes["questions dropped for having no answer or no words"] += len(questions) - len(kept)
     return kept

@@ -6,6 +6,7 @@ from typing import Any
 from unrolled.data.task_files import Splits
 from unrolled.runtime.terms import terms
 from unrolled.tasks.classification.example import Classified
+from unrolled.tasks.classification.many_classes import EachClass, has_many, most_features
 from unrolled.tasks.classification.metric import ClassMetric
 
 
@@ -20,13 +21,17 @@ def bag_of_words(
 
     if len({text.label for text in train}) < 2:
         return
-    counter = CountVectorizer(analyzer=terms, binary=True).fit(train)
+    counter = CountVectorizer(analyzer=terms, binary=True, max_features=most_features(train)).fit(
+        train
+    )
     x = {split: counter.transform(texts) for split, texts in {"train": train, **scored}.items()}
-    tried = {
+    tried: dict[str, list[Any]] = {
         "naive_bayes": [MultinomialNB(alpha=alpha) for alpha in (0.1, 0.3, 1, 3)],
         "perceptron": [Perceptron(eta0=1, alpha=a, penalty="l2") for a in (0, 1e-6, 1e-5)],
         "logistic": [LogisticRegression(C=c, max_iter=1000) for c in (0.03, 0.1, 0.3, 1, 3)],
     }
+    if has_many(train):
+        tried = {"naive_bayes": [MultinomialNB(alpha=0.1)], "logistic": [EachClass(3)]}
     for system, models in tried.items():
         best = best_on_dev(models, x, train, scored["dev"], metric)
         yield system, {split: best.predict(x[split]).tolist() for split in scored}

@@ -1,7 +1,11 @@
 """Accuracy and macro F1, for examples that have one label each."""
 
+from collections import Counter
 from typing import Any
 
+import numpy as np
+
+from unrolled.scoring.tallies import scores_of
 from unrolled.tasks.metric import Metric
 
 
@@ -18,3 +22,13 @@ class ClassMetric(Metric):
             return [predicted == example.label, 1]
         marks = ((predicted == label, example.label == label) for label in self.labels)
         return [n for said, true in marks for n in (said and true, said, said and true, true)]
+
+    def score(self, predicted: list[str], metric: str = "") -> float:
+        """Without a row for each example and class."""
+        if (metric or self.metric) == "accuracy":
+            return super().score(predicted, metric)
+        gold = [example.label for example in self.examples]
+        right = Counter(a for a, b in zip(gold, predicted, strict=True) if a == b)
+        groups = (right, Counter(predicted), right, Counter(gold))
+        sums = [counts[label] for label in self.labels for counts in groups]
+        return float(scores_of("macro_f1", np.array([sums], np.float64))[0])

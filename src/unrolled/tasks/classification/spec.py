@@ -9,9 +9,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
-from unrolled.data.examples import SUGGESTED
-from unrolled.data.readers.classes import label_column, named_cells, relabelled
-from unrolled.data.readers.reviewed import MARK
+from unrolled.data.readers.classes import label_column, read_classes, relabelled
 from unrolled.data.readers.table import NoHeader, read_grid
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import unit_of, words
@@ -29,8 +27,8 @@ from unrolled.tasks.kind import TaskKind
 
 
 class ClassifiedData(TableData):
-    format: Literal["auto", "table", "trees"] = "auto"
-    """CSV, TSV, JSON or xlsx; or bracketed trees with a label on each phrase."""
+    format: Literal["auto", "table", "trees", "fasttext"] = "auto"
+    """CSV, TSV, JSON or xlsx; bracketed trees with a label on each phrase; or `__label__` lines."""
     text_column: str | None = None
     """Likewise."""
 
@@ -82,7 +80,10 @@ class Averaged(Settings):
     """Its vectors are averaged over each text. The row is called `mlp_EMBEDDING`."""
 
 
-def read_classified(path: Path, settings: ClassifiedData, notes: Counter[str]) -> list[Classified]:
+def read_classified(
+    path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
+) -> list[Classified]:
+    settings = dataset.settings
     if settings.format == "trees":
         texts = read_trees(path, settings.encoding)
         for text in texts:
@@ -91,22 +92,18 @@ def read_classified(path: Path, settings: ClassifiedData, notes: Counter[str]) -
             text.phrases = [span._replace(label=label) for span, label in renamed if label]
     else:
         try:
-            rows = named_cells(
-                path, settings, notes, "text_column", "label_column", optional=[MARK]
-            )
+            texts = read_classes(path, dataset, notes, Classified, "text_column")
         except NoHeader:
             named = settings.text_column or settings.label_column
             grid = [] if named else [cells for _, cells in read_grid(path, settings.encoding)]
             if (column := label_column(grid)) is None:
                 raise
-            rows = [[cells[1 - column], cells[column], ""] for cells in grid]
-            if " " not in rows[0][0] and all(label != rows[0][1] for _, label, _ in rows[1:]):
-                notes[f"first rows taken for a header: {', '.join(rows.pop(0)[:2])}"] += 1
-        unit = unit_of(settings.language)
-        texts = [
-            Classified(words(text, unit), label, document=SUGGESTED * bool(mark))
-            for text, label, mark in rows
-        ]
+            rows = [[cells[1 - column], cells[column]] for cells in grid]
+            if " " not in rows[0][0] and all(label != rows[0][1] for _, label in rows[1:]):
+                notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
+            texts = [
+                Classified(words(text, unit_of(settings.language)), label) for text, label in rows
+            ]
     return relabelled(texts, settings.relabel, notes)
 
 
@@ -121,15 +118,16 @@ class ClassificationKind(TaskKind):
         return (self.baseline.system, "naive_bayes", "perceptron", "logistic")
 
     def recognises(self, head: Head) -> bool:
-        return head.trees and not head.json
+        return (head.trees or head.fasttext) and not head.json
 
     def detect(self, path: Path, settings: ClassifiedData) -> str:
-        return "trees" if Head(path, settings.encoding).trees else "table"
+        head = Head(path, settings.encoding)
+        return "trees" if head.trees else "fasttext" if head.fasttext else "table"
 
     def read(
         self, path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
     ) -> list[Classified]:
-        return read_classified(path, dataset.settings, notes)
+        return read_classified(path, dataset, notes)
 
     def baselines(
         self, train: list[Any], scored: Splits, metric: str

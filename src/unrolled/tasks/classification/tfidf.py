@@ -14,6 +14,7 @@ from unrolled.scoring.confidence import Calibration
 from unrolled.storage import write_json
 from unrolled.tasks.calibrating import fit_calibration, reliability
 from unrolled.tasks.classification.bag_of_words import best_on_dev
+from unrolled.tasks.classification.many_classes import EachClass, has_many, most_features
 
 SYSTEM = "tfidf"
 
@@ -25,7 +26,11 @@ class Tfidf:
 
         texts = {split: data.examples(split) for split in SPLITS}
         self.settings = settings
-        self.parts = {k: TfidfVectorizer(analyzer=f, sublinear_tf=True) for k, f in PARTS.items()}
+        most = most_features(texts["train"]) if settings.kind == "classification" else None
+        self.parts = {
+            k: TfidfVectorizer(analyzer=f, sublinear_tf=True, max_features=most)
+            for k, f in PARTS.items()
+        }
         both = FeatureUnion(list(self.parts.items())).fit(texts["train"])
         self.parts = dict(both.transformer_list)
         x = {split: both.transform(own) for split, own in texts.items()}
@@ -42,6 +47,8 @@ class Tfidf:
     def _fit(self, x: dict[str, Any], texts: dict[str, list[Any]]) -> Any:
         from sklearn.linear_model import LogisticRegression
 
+        if has_many(texts["train"]):
+            return EachClass(30).fit(x["train"], [text.label for text in texts["train"]])
         tried = (LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1))
         return best_on_dev(tried, x, texts["train"], texts["dev"], self.settings.metric)
 

@@ -13,6 +13,8 @@ from unrolled.tasks.word_network import WordNetwork, recurrent
 
 
 class ESIM(WordNetwork[Inference, str], Choosing[Inference]):
+    most_words = (2000,)  # each word is compared with each
+
     def build(self) -> None:
         hidden = self.settings.hidden
         self.matched = nn.Linear(FEATURES, self.width)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import PositiveInt
 
 from unrolled.data.dataset import Dataset
-from unrolled.data.readers.classes import named_cells, relabelled
+from unrolled.data.readers.classes import read_classes, relabelled
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.runtime.answers import LABEL, Record, Request, with_label
 from unrolled.settings.data import TableData
@@ -61,11 +61,11 @@ class Entailment(Calibrated):
     model: EntailmentModel = EntailmentModel()
 
 
-def read_inferences(path: Path, settings: InferenceData, notes: Counter[str]) -> list[Inference]:
-    rows = named_cells(path, settings, notes, "premise_column", "hypothesis_column", "label_column")
-    unit = unit_of(settings.language)
-    pairs = [Inference(words(a, unit), words(b, unit), label) for a, b, label in rows]
-    return relabelled(pairs, {"-": None} | settings.relabel, notes)  # SNLI's mark for no agreement
+def read_inferences(
+    path: Path, dataset: Dataset[InferenceData], notes: Counter[str]
+) -> list[Inference]:
+    pairs = read_classes(path, dataset, notes, Inference, "premise_column", "hypothesis_column")
+    return relabelled(pairs, {"-": None} | dataset.settings.relabel, notes)  # SNLI's no agreement
 
 
 class EntailmentKind(TaskKind):
@@ -77,7 +77,7 @@ class EntailmentKind(TaskKind):
     def read(
         self, path: Path, dataset: Dataset[InferenceData], notes: Counter[str]
     ) -> list[Inference]:
-        return read_inferences(path, dataset.settings, notes)
+        return read_inferences(path, dataset, notes)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         premise, hypothesis = (words(record[key], unit_of(data.language)) for key in self.fields)

@@ -69,7 +69,7 @@ class LabellingKind(MarkingKind):
 
     def detect(self, path: Path, settings: LabelledData) -> str:
         head = Head(path, settings.encoding)
-        return "jsonl" if head.json else "conllu" if head.conllu else "conll"
+        return "jsonl" if head.json or head.sentence_rows else "conllu" if head.conllu else "conll"
 
     def read(
         self, path: Path, dataset: Dataset[LabelledData], notes: Counter[str]
@@ -79,7 +79,7 @@ class LabellingKind(MarkingKind):
             return read_word_labels(path, settings.encoding, notes)
         if settings.format == "conllu":
             return read_conllu(path, settings.encoding, settings.field)
-        return read_conll_labels(path, settings)
+        return read_conll_labels(path, settings, notes)
 
     def spans_of(self, predicted: list[str]) -> list[WordSpan]:
         return word_by_word(predicted)

@@ -1,6 +1,5 @@
 """What a multi-label task reads, how it is scored, and what it answers."""
 
-import csv
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,8 +26,8 @@ from unrolled.tasks.multilabel.reading import marked_columns, read_categorised
 
 
 class CategorisedData(TaskSource):
-    format: Literal["auto", "table"] = "auto"
-    """CSV, TSV, JSON or xlsx."""
+    format: Literal["auto", "table", "fasttext"] = "auto"
+    """CSV, TSV, JSON or xlsx; or `__label__` lines."""
     text_column: str | None = None
     """Its name in the header, or its JSON key. Left out, the usual names are tried."""
     label_column: str | None = None
@@ -73,18 +72,15 @@ class MultilabelKind(TaskKind):
 
     def recognises(self, head: Head) -> bool:
         """A table with a column for each label."""
-        rows = csv.DictReader(head.lines[:-1], delimiter=table.layout(head.lines[:1])[0])
-        try:
-            records = (
-                head.records if head.json else [r for r in rows if None not in (*r, *r.values())]
-            )
-        except csv.Error:
-            return False
+        records = head.records
         keys = list(records[0]) if records else []
         text, label = (
             table.places(keys, {k: classes.NAMES[k]}) for k in ("text_column", "label_column")
         )
         return bool(text) and not label and len(marked_columns(records)) > 1
+
+    def detect(self, path: Path, settings: CategorisedData) -> str:
+        return "fasttext" if Head(path, settings.encoding).fasttext else "table"
 
     def is_needed_for(self, examples: list[Any]) -> bool:
         """A class can have a comma in its name, but then its parts do not recur apart."""
@@ -97,7 +93,7 @@ class MultilabelKind(TaskKind):
     def read(
         self, path: Path, dataset: Dataset[CategorisedData], notes: Counter[str]
     ) -> list[Categorised]:
-        return read_categorised(path, dataset.settings, notes)
+        return read_categorised(path, dataset, notes)
 
     def baselines(
         self, train: list[Any], scored: Splits, metric: str

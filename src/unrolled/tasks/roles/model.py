@@ -12,6 +12,8 @@ _REACH = 8  # words further from the predicate know only which side they are on
 
 
 class RoleTagger(TaggerNetwork):
+    most_words = (1000,)  # a sentence is read once for each use of the predicate
+
     def build(self) -> None:
         super().build()
         self.places = LookupTable(2 * _REACH + 1, self.width, spread=0.5)

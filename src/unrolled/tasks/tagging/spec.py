@@ -29,14 +29,25 @@ from unrolled.tasks.tagging.baseline import Memoriser
 from unrolled.tasks.tagging.brat import labelled_files, read_brat
 from unrolled.tasks.tagging.mpqa import FOLDS, read_mpqa
 from unrolled.tasks.tagging.opinions import read_opinions
+from unrolled.tasks.tagging.pubtator import read_pubtator
 from unrolled.tasks.tagging.span_errors import span_errors
 from unrolled.tasks.tagging.standoff import read_standoff
+from unrolled.tasks.tagging.webanno import read_webanno
 
 
 class TaggedData(MarkedData):
-    format: Literal["auto", "conll", "conllu", "spans", "brat", "standoff", "mpqa", "opinions"] = (
-        "auto"
-    )
+    format: Literal[
+        "auto",
+        "conll",
+        "conllu",
+        "spans",
+        "brat",
+        "standoff",
+        "mpqa",
+        "opinions",
+        "webanno",
+        "pubtator",
+    ] = "auto"
     """See docs/data.md."""
     layer: Literal["dse", "ese"] = "dse"
     """For `mpqa`: which expressions to tag."""
@@ -91,15 +102,16 @@ class TaggingKind(MarkingKind):
     wider = "spans"
 
     def recognises(self, head: Head) -> bool:
-        return head.brat or head.standoff
+        return head.brat or head.standoff or head.webanno or head.pubtator
 
     def detect(self, path: Path, settings: TaggedData) -> str:
         head = Head(path, settings.encoding)
         if head.json:
             return "opinions" if any("opinions" in one for one in head.records[:1]) else "spans"
         if self.recognises(head):
-            return "brat" if head.brat else "standoff"
-        return "conllu" if head.conllu else "conll"
+            return next(f for f in ("brat", "standoff", "webanno", "pubtator") if getattr(head, f))
+        head.refuse_markup()
+        return "conllu" if head.conllu else "spans" if head.sentence_rows else "conll"
 
     def readable(self, paths: list[Path], notes: Counter[str]) -> list[Path]:
         return labelled_files(paths, notes)
@@ -111,7 +123,9 @@ class TaggingKind(MarkingKind):
         readers: dict[str, Callable[[], list[Sentence] | Splits]] = {
             "conll": lambda: read_conll(path, settings, notes),
             "conllu": lambda: read_conllu_spans(path, settings.encoding),
-            "spans": lambda: read_spans(path, settings, notes),
+            "spans": lambda: read_spans(path, settings, notes, dataset.copies),
+            "webanno": lambda: read_webanno(path, settings, notes, dataset.copies),
+            "pubtator": lambda: read_pubtator(path, settings, notes),
             "brat": lambda: read_brat(path, settings, notes),
             "opinions": lambda: read_opinions(path, settings.encoding, notes, settings.overlapping),
             "mpqa": lambda: read_mpqa(path, settings.layer, settings.fold),

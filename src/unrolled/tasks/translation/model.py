@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.data.batching import map_batches
+from unrolled.data.limits import check_text
 from unrolled.data.task_data import TaskData
 from unrolled.data.tokenizer import tokenize
 from unrolled.embeddings.interface import Embedder
@@ -18,12 +19,14 @@ from unrolled.nn.cells import State, selected
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.lookup import LookupTable
 from unrolled.tasks.model import TaskNetwork
+from unrolled.tasks.translation import sentences
 from unrolled.tasks.translation.decoding import search
 from unrolled.tasks.translation.encoder_decoder import Decoded, EncoderDecoder, Memory
 from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.settings import Translation
 from unrolled.tasks.translation.subwords import END, PAD, START, UNKNOWN, Subwords
 
+_SOURCE = 10_000  # characters
 _REMEMBERED = 1 << 18  # sentences whose pieces are kept between epochs
 
 
@@ -35,6 +38,8 @@ class _Source(NamedTuple):
 
 class TranslatorNetwork(TaskNetwork[Pair, str]):
     """A pretrained embedding reads the source's words, and each piece gets its word's vector."""
+
+    most_characters, most_words = sentences.TEXT, ()
 
     def __init__(
         self, settings: Translation, embedding: Embedder, source: Subwords, target: Subwords
@@ -63,7 +68,7 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
 
     @classmethod
     def read_parts(cls, settings: Translation, embedding: Embedder, folder: Path) -> Self:
-        sides = (Subwords((folder / f"{side}.spm").read_bytes()) for side in ("source", "target"))
+        sides = (Subwords.load(folder / f"{side}.spm") for side in ("source", "target"))
         return cls(settings, embedding, *sides)
 
     def grown(self, settings: Translation, embedding: Embedder, train: list[Pair]) -> Self:
@@ -152,6 +157,8 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
         return map_batches(of, pairs, [longest[p.source] for p in pairs], self.prediction_tokens)
 
     def predict_batch(self, batch: list[Pair], quick: bool) -> list[str]:
+        for pair in batch:  # of labelled files, which are not split
+            check_text(pair.source, f"source that starts {pair.source[:40]!r}", _SOURCE)
         decoding = self.decoding.model_copy(update={"beam": 1}) if quick else self.decoding
         return [best.text for (best,) in search([self], [p.source for p in batch], decoding)]
 

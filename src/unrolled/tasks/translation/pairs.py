@@ -7,7 +7,12 @@ from pathlib import Path
 from unrolled.data.dataset import Dataset
 from unrolled.errors import InputError, UserError
 from unrolled.tasks.translation.example import Pair
-from unrolled.tasks.translation.parallel import read_gettext, read_pair_table, read_parallel
+from unrolled.tasks.translation.parallel import (
+    read_gettext,
+    read_pair_table,
+    read_parallel,
+    read_tmx,
+)
 from unrolled.tasks.translation.settings import ParallelData
 from unrolled.tasks.translation.subwords import Subwords
 
@@ -70,7 +75,9 @@ def read_pairs(
         formats = {path: format_of(path, settings) for path in dataset.files(split)}
         if "parallel" not in formats.values():
             found = (
-                read_gettext(p, notes) if form == "gettext" else read_pair_table(p, settings, notes)
+                read_gettext(p, notes)
+                if form == "gettext"
+                else (read_tmx if form == "tmx" else read_pair_table)(p, settings, notes)
                 for p, form in formats.items()
             )
             return [pair for pairs in found for pair in pairs]

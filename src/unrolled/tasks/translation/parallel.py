@@ -13,6 +13,7 @@ from unrolled.data.readers.table import PAIR_NAMES, NoHeader, read_grid, read_ta
 from unrolled.errors import InputError
 from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.settings import ParallelData
+from unrolled.tasks.translation.tmx import tmx_pairs
 
 # As the headings of columns: codes on both sides, or a name on either.
 _CODE = re.compile(r"[a-z]{2}([-_][a-z]{2})?|eng|deu|fra|spa|source|target", re.IGNORECASE)
@@ -58,6 +59,10 @@ def read_pair_table(path: Path, settings: ParallelData, notes: Counter[str]) -> 
         if headed:
             notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
     return _complete((tuple(cells[:2]) for cells in rows), notes)
+
+
+def read_tmx(path: Path, settings: ParallelData, notes: Counter[str]) -> list[Pair]:
+    return _complete(tmx_pairs(path, settings), notes)
 
 
 def read_gettext(path: Path, notes: Counter[str]) -> list[Pair]:

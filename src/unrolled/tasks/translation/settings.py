@@ -13,7 +13,7 @@ Variants = Annotated[list[Name], Field(min_length=1)]
 
 
 class ParallelData(TaskSource):
-    format: Literal["auto", "parallel", "table", "gettext"] = "auto"
+    format: Literal["auto", "parallel", "table", "gettext", "tmx"] = "auto"
     """Two line-aligned files; TSV, CSV, JSONL or xlsx; or .po and .mo catalogs."""
     languages: tuple[str, str] | None = None
     """Source and target, which fill in `{language}` in file names, or name a table's columns."""

@@ -16,6 +16,7 @@ from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
 from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.pairs import drop_repeats, learn_subwords, read_pairs
+from unrolled.tasks.translation.sentences import joined, sentences_of, source_language
 from unrolled.tasks.translation.settings import ParallelData, Translation
 
 
@@ -58,10 +59,13 @@ class TranslationKind(TaskKind):
     answer = {"translation": "a"}
 
     def recognises(self, head: Head) -> bool:
-        return head.gettext
+        return head.gettext or head.tmx
 
     def detect(self, path: Path, settings: ParallelData) -> str:
         head = Head(path, settings.encoding)
+        head.refuse_markup()
+        if head.tmx:
+            return "tmx"
         tabular = head.workbook or head.json or head.headed() or head.delimited()
         return "gettext" if head.gettext else "table" if tabular else "parallel"
 
@@ -81,7 +85,8 @@ class TranslationKind(TaskKind):
         learn_subwords(dataset, splits, notes, folder)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
-        return [Pair(" ".join(record["text"].split()))], lambda found: {"translation": found[0][0]}
+        pairs = list(map(Pair, sentences_of(record["text"], source_language(data))))
+        return pairs, lambda found: {"translation": joined([text for text, _ in found])}
 
     def shown(self, example: Pair) -> str:
         return f"{example.source} → {example.target}"

@@ -2,8 +2,11 @@
 
 import io
 from collections.abc import Iterable
+from pathlib import Path
 
 import sentencepiece
+
+from unrolled.errors import InputError
 
 PAD, START, END, UNKNOWN = range(4)
 
@@ -12,6 +15,17 @@ class Subwords:
     def __init__(self, proto: bytes) -> None:
         self.proto = proto
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
+
+    @classmethod
+    def load(cls, path: Path) -> "Subwords":
+        try:
+            found = cls(path.read_bytes())
+            found.encode("a")
+        except (OSError, RuntimeError) as error:
+            raise InputError(
+                path, None, "is missing or damaged. Restore it from a copy."
+            ) from error
+        return found
 
     @classmethod
     def learn(cls, lines: Iterable[str], size: int) -> "Subwords":

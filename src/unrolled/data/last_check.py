@@ -1,0 +1,90 @@
+"""A last look at whatever was read, so that a format that nobody foresaw fails loudly."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from unrolled.data import tokenizer
+from unrolled.data.tags import TAG
+from unrolled.errors import InputError
+from unrolled.kinds import task_kind
+
+_FEW = 50  # training examples
+_STRUCTURED = re.compile(r"^[\[{].*[\]}]$|__label__|^[BIO](-\S+)?([ ,]+[BIO](-\S+)?)+$", re.DOTALL)
+_AFFIX = re.compile(r"^[BIESLUM][-_](?=.)|(?<=.)[-_][BIESLUM]$")
+
+
+def listed(labels: Iterable[str], most: int = 3) -> str:
+    found = [repr(label[:40]) for label in labels]
+    return ", ".join(found[:most]) + f" and {len(found) - most:,} more" * (len(found) > most)
+
+
+def last_check(
+    path: Path, name: str, examples: list[Any], settings: Any, training: bool = True
+) -> Counter[str]:
+    """The warnings. What is to be trained on must have more than one class."""
+    kind, notes = task_kind(name), Counter[str]()
+    labels = Counter(label for one in examples for label in getattr(one, "labels", ()))
+    has_spans = hasattr(examples[0], "spans") if examples else False
+    if (
+        training
+        and kind.labelled
+        and not has_spans
+        and len(labels) == 1
+        and all(e.labels for e in examples)
+    ):
+        remedy = "Add examples of another class, or name the right column of labels."
+        raise InputError(path, None, f"has only the class {listed(labels)}. {remedy}")
+    if len(labels) > max(5, labels.total() / 2):
+        notes[f"classes, nearly as many as their examples (such as {listed(labels)})"] = len(labels)
+    odd = [x for x in labels if _STRUCTURED.search(x) or (has_spans and re.search(r"\|[BI]-", x))]
+    odd += [x for x in labels if not kind.tokenized and re.match(r"[BI]-\w", x) and "O" in labels]
+    notes[f"labels that look like tags, lists or JSON ({listed(odd)})"] = len(odd)
+    stems = defaultdict(list)
+    for label in labels if has_spans else ():
+        stems[_AFFIX.sub("", label)].append(label)
+    alike = [label for own in stems.values() if len(own) > 1 for label in own]
+    notes[f"types of span that differ only by a tag's prefix ({listed(alike)})"] = len(alike)
+    if name == "translation":
+        _sides(examples, notes)
+    if not kind.texts_recur:
+        _repeats(examples, notes)
+    if kind.tokenized:
+        _splitting([word for one in examples for word in one.words], settings, notes)
+    if training and len(examples) < _FEW:
+        notes[f"{kind.counted_as}, which are too few to say anything (label {_FEW} at least)"] = (
+            len(examples)
+        )
+    return +notes
+
+
+def _sides(pairs: list[Any], notes: Counter[str]) -> None:
+    for side in ("source", "target"):
+        texts = [getattr(pair, side) for pair in pairs]
+        words = [word for text in texts[:1000] for word in re.findall(r"[\w-]+", text)]
+        is_tags = 2 * sum(bool(TAG.fullmatch(word)) for word in words) > len(words)
+        is_tags |= len(words) > 100 and len(set(words)) < 50 and all(map(str.isupper, words))
+        if is_tags or (len(texts) >= 20 and len(set(texts)) < len(texts) / 5 and len(words) < 2000):
+            notes[f"pairs whose {side} looks like tags or classes ({listed(texts[:1])})"] = len(
+                texts
+            )
+
+
+def _repeats(examples: list[Any], notes: Counter[str]) -> None:
+    versions = defaultdict(set)
+    for one in examples:
+        versions[one.text].add(str(getattr(one, "spans", getattr(one, "labels", ""))))
+    notes["examples that repeat an earlier text"] = len(examples) - len(versions)
+    mixed = [text for text, own in versions.items() if len(own) > 1]
+    notes[f"texts that occur with different labels, and are all kept ({listed(mixed, 1)})"] = len(
+        mixed
+    )
+
+
+def _splitting(words: list[str], settings: Any, notes: Counter[str]) -> None:
+    unit = tokenizer.unit_of(settings.language, getattr(settings, "tokenizing", ()))
+    split = sum(n for word, n in Counter(words).items() if len(tokenizer.words(word, unit)) > 1)
+    if split > len(words) / 10:
+        notes["words that raw text would be split inside (tag text that is tokenized)"] = split
