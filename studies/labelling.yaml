@@ -164,7 +164,7 @@ students:
   intents-told-3: {<<: *intents-told, seed: 3, teachers: [intents-asking-3]}
 
 audits:
-  intents:
+  questions-train:
     task: intents
     embedding: minilm
     change: {model: {word_size: 0, characters: null, layers: 0, pooling: mean}}

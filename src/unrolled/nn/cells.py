@@ -6,6 +6,7 @@ gru     z, r = σ(W x + U h');  n = tanh(W x + r ∘ U h');  h = z ∘ h' + (1 �
 lstm    i, f, o = σ(W x + U h');  g = tanh(W x + U h');  c = f ∘ c' + i ∘ g;  h = o ∘ tanh c
 """
 
+import os
 from typing import Any
 
 import torch
@@ -19,6 +20,10 @@ State = Any  # h, or (h, c) for a cell with a memory; each is (1, batch, hidden)
 
 
 def make_cell(kind: str, inputs: int, hidden: int) -> nn.RNNBase:
+    # Four bytes a weight. Taking more than there is could get the process killed without a word.
+    needed = 4 * {"lstm": 4, "gru": 3}.get(kind, 1) * hidden * (inputs + hidden)
+    if 4 * needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise MemoryError(f"one layer of {hidden:,} units takes {needed / 1e9:,.0f} GB")
     if kind == "lstm":
         return nn.LSTM(inputs, hidden, batch_first=True)
     if kind == "gru":
