@@ -168,6 +168,13 @@ students:
       fractions: [1]
   all-student-2: {<<: *all-student, seed: 2, teachers: [all-teacher-2]}
   all-student-3: {<<: *all-student, seed: 3, teachers: [all-teacher-3]}
+  quick-student-1:  # for benchmarks/export_speed.py. An export stores most of a first layer.
+    <<: *all-student
+    system: one-layer
+    change:
+      model: {layers: 1, output: softmax, dropout: 0.25, word_dropout: 0.5, min_count: 2}
+      training: {epochs: 4, batch_tokens: 768, learning_rate: 0.005, evaluations_per_epoch: 0.25}
+      fractions: [1]
 
   intents-student-1: &intents-student
     task: intents

@@ -59,8 +59,12 @@ class Graph:
         return name
 
     def output(self, value: str, kind: int, shape: Shape, name: str = "") -> None:
-        name = name or self._name()
-        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        is_free = any(value in node.output for node in self._nodes)
+        is_free &= all(value != known.name for known in self._outputs)
+        if name or not is_free:
+            name = name or self._name()
+            self._nodes.append(helper.make_node("Identity", [value], [name]))
+        name = name or value
         self._outputs.append(helper.make_tensor_value_info(name, kind, shape))
 
     def inner(self) -> "Graph":
@@ -79,8 +83,12 @@ class Graph:
     def split(self, x: str, widths: list[int]) -> list[str]:
         return self.node("Split", [x, widths], len(widths), axis=-1)
 
-    def joined(self, parts: list[str]) -> str:
-        return self.Concat(*parts, axis=-1) if len(parts) > 1 else parts[0]
+    def halves(self, x: str, count: int, axis: int) -> list[str]:
+        """So many equal parts."""
+        return self.node("Split", [x], count, axis=axis) if count > 1 else [x]
+
+    def joined(self, parts: list[str], axis: int = -1) -> str:
+        return self.Concat(*parts, axis=axis) if len(parts) > 1 else parts[0]
 
     def normalized(self, x: str, width: int) -> str:
         return self.LayerNormalization(x, np.ones(width), epsilon=1e-5)

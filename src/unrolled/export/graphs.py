@@ -17,6 +17,14 @@ class Vectors(NamedTuple):
     bound: float | None = None  # on the size of its entries
 
 
+class Side(NamedTuple):
+    """One direction of a recurrent layer."""
+
+    x: Vectors
+    starts: Sequence[Any]  # the vectors of its first states
+    leftward: bool
+
+
 Step = Callable[[Graph, str, list[str]], tuple[str, list[str]]]  # to an output and new states
 
 
@@ -69,27 +77,35 @@ class Graphs:
         """Each sentence within its own length."""
         return self.sentences.ReverseSequence(name, self.lengths, time_axis=0, batch_axis=1)
 
-    def scanned(
-        self, x: Vectors, step: Step, starts: Sequence[Any], width: int, leftward: bool
-    ) -> str:
-        """The outputs of ``step`` at every word. ``starts`` are the vectors of its first states."""
+    def scanned(self, sides: list[Side], step: Step, width: int) -> str:
+        """The outputs of ``step`` at every word, side by side. It gets the sides as one batch."""
         outer, body = self.sentences, self.sentences.inner()
-        starts = [array_of(start).reshape(1, -1) for start in starts]
-        states = [body.input(FLOAT, ["batch", start.size]) for start in starts]
-        if x.per_word:  # looking each step's words up inside the loop spares a large array
-            read, given = self.rows, self._looked_up(body, x, body.input(INT64, ["batch"]))
-        else:
-            read, given = x.name, body.input(FLOAT, ["batch", x.width])
-        output, after = step(body, given, states)
-        for name, start in zip(after, starts, strict=True):
-            body.output(name, FLOAT, ["batch", start.size])
-        body.output(output, FLOAT, ["batch", width])
+        starts = [
+            [array_of(start).reshape(1, -1) for start in own]
+            for own in zip(*(side.starts for side in sides), strict=True)
+        ]
+        states = [body.input(FLOAT, ["both", own[0].size]) for own in starts]
+        # Looking each step's words up inside the loop spares a large array.
+        reads, given = [self.rows if x.per_word else x.name for x, _, _ in sides], []
+        for x, _, _ in sides:
+            own = body.input(*((INT64, ["batch"]) if x.per_word else (FLOAT, ["batch", x.width])))
+            given.append(self._looked_up(body, x, own) if x.per_word else own)
+        output, after = step(body, body.joined(given, 0), states)
+        for name, first in zip(after, starts, strict=True):
+            body.output(name, FLOAT, ["both", first[0].size])
+        body.output(output, FLOAT, ["both", width])
+
+        def turned(names: list[str]) -> list[str]:
+            return [
+                self.reversed(n) if side.leftward else n
+                for n, side in zip(names, sides, strict=True)
+            ]
+
         shape = outer.Concat(outer.Shape(self.lengths), np.array([1]), axis=0)
-        inputs = [outer.Expand(start, shape) for start in starts]
-        inputs.append(self.reversed(read) if leftward else read)
-        loop = {"body": body.finished("step"), "num_scan_inputs": 1}
-        outputs = outer.node("Scan", inputs, len(inputs), **loop)[-1]
-        return self.reversed(outputs) if leftward else outputs
+        firsts = [outer.joined([outer.Expand(one, shape) for one in own], 0) for own in starts]
+        loop = {"body": body.finished("step"), "num_scan_inputs": len(sides)}
+        outputs = outer.node("Scan", firsts + turned(reads), len(firsts) + 1, **loop)[-1]
+        return outer.joined(turned(outer.halves(outputs, len(sides), 1)))
 
     def _looked_up(self, graph: Graph, x: Vectors, rows: str) -> str:
         kind = HALF if graph.int8 else FLOAT

@@ -1,5 +1,6 @@
 """Recurrent layers as loops. ONNX's own LSTM has neither int8 nor a way to take ready gates."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 from torch import nn
 
 from unrolled.export.graph import Graph, array_of
-from unrolled.export.graphs import Graphs, Vectors
+from unrolled.export.graphs import Graphs, Side, Vectors
 from unrolled.nn.cells import SigmoidElman, State
 from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
 from unrolled.nn.recurrent import BidirectionalStack, OneWay, OpposedStacks
@@ -21,9 +22,7 @@ def recurrent(graphs: Graphs, module: Any, x: Vectors) -> Vectors:
     assert isinstance(module, BidirectionalStack)
     starts = module.start(1) or [None] * 2 * len(module.rightward)
     for depth, cells in enumerate(zip(module.rightward, module.leftward, strict=True)):
-        y = graphs.joined(
-            [_layer(graphs, cells[side], x, starts[2 * depth + side], side == 1) for side in (0, 1)]
-        )
+        y = _layer(graphs, cells, x, starts[2 * depth : 2 * depth + 2], [False, True])
         x = graphs.added(x, y) if module.residual and depth else y
     return x
 
@@ -37,24 +36,44 @@ def stacked(
     if not is_projected and stack.feedback:
         return _gated_feedback(graphs, stack, x, starts, leftward)
     for depth, (cell, start) in enumerate(zip(stack.cells, starts, strict=True)):
-        y = (_projected if is_projected else _layer)(graphs, cell, x, start, leftward)
+        y = (
+            _projected(graphs, cell, x, start, leftward)
+            if is_projected
+            else _layer(graphs, [cell], x, [start], [leftward])
+        )
         x = graphs.added(x, y) if depth and (stack.skip if is_projected else stack.residual) else y
         layers.append(x)
     return layers
 
 
-def _layer(graphs: Graphs, cell: Any, x: Vectors, start: State, leftward: bool) -> Vectors:
-    (w, u, b, c), size = map(array_of, cell.parameters()), cell.hidden_size
-    starts = _parts(start, size, 1 + isinstance(cell, nn.LSTM))
+def _layer(
+    graphs: Graphs, cells: Sequence[Any], x: Vectors, starts: Sequence[State], leftward: list[bool]
+) -> Vectors:
+    """Two directions share one loop, as two halves of its batch, which halves the operators run."""
+    cell, weights = cells[0], [list(map(array_of, own.parameters())) for own in cells]
+    size = cell.hidden_size
+    firsts = [_parts(start, size, 1 + isinstance(cell, nn.LSTM)) for start in starts]
     kind = "Sigmoid" if isinstance(cell, SigmoidElman) else cell.mode.removeprefix("RNN_").title()
-    bound = None if kind == "Relu" else max(1, float(np.abs(starts[0]).max()))
+    bound = None if kind == "Relu" else max(1, *(float(np.abs(own[0]).max()) for own in firsts))
+    if kind == "Lstm":  # its three gates side by side, for one sigmoid
+        order = np.arange(4 * size).reshape(4, size)[[0, 1, 3, 2]].ravel()
+        weights = [[part[order] for part in own] for own in weights]
 
     def step(graph: Graph, read: str, states: list[str]) -> tuple[str, list[str]]:
-        h, own = states[0], graph.linear(states[0], u, c if kind == "Gru" else None, bound)
+        h = states[0]
+        sides = zip(graph.halves(h, len(cells), 0), weights, strict=True)
+        own = graph.joined(
+            [
+                graph.linear(half, u, c if kind == "Gru" else None, bound)
+                for half, (_, u, _, c) in sides
+            ],
+            0,
+        )
         if kind == "Lstm":
-            i, f, g, o = graph.split(graph.Add(read, own), [size] * 4)
-            memory = _remembered(graph, states[1], i, f, g)
-            h = graph.Mul(graph.Sigmoid(o), graph.Tanh(memory))
+            gates, g = graph.split(graph.Sum(read, own), [3 * size, size])
+            i, f, o = graph.split(graph.Sigmoid(gates), [size] * 3)
+            memory = graph.Add(graph.Mul(f, states[1]), graph.Mul(i, graph.Tanh(g)))
+            h = graph.Mul(o, graph.Tanh(memory))
             return h, [h, memory]
         if kind == "Gru":
             (gates, n), (own_gates, own_n) = (graph.split(a, [2 * size, size]) for a in (read, own))
@@ -62,11 +81,12 @@ def _layer(graphs: Graphs, cell: Any, x: Vectors, start: State, leftward: bool) 
             n = graph.Tanh(graph.Add(n, graph.Mul(r, own_n)))
             h = graph.Add(n, graph.Mul(z, graph.Sub(h, n)))
         else:
-            h = getattr(graph, kind)(graph.Add(read, own))
+            h = getattr(graph, kind)(graph.Sum(read, own))
         return h, [h]
 
-    gates = graphs.linear(x, w, b if kind == "Gru" else b + c)
-    return Vectors(graphs.scanned(gates, step, starts, size, leftward), size, False, bound)
+    gates = [graphs.linear(x, w, b if kind == "Gru" else b + c) for w, _, b, c in weights]
+    sides = list(map(Side, gates, firsts, leftward))
+    return Vectors(graphs.scanned(sides, step, size), size * len(cells), False, bound)
 
 
 def _projected(
@@ -78,14 +98,14 @@ def _projected(
         def clipped(name: str, limit: float | None) -> str:
             return name if limit is None else graph.Clip(name, -float(limit), float(limit))
 
-        i, g, f, o = graph.split(graph.Add(read, graph.linear(states[0], u.T)), [size] * 4)
+        i, g, f, o = graph.split(graph.Sum(read, graph.linear(states[0], u.T)), [size] * 4)
         memory = clipped(_remembered(graph, states[1], i, graph.Add(f, 1.0), g), cell.cell_clip)
         shown = graph.Mul(graph.Sigmoid(o), graph.Tanh(memory))
         h = clipped(graph.linear(shown, cell.projection.T, bound=1), cell.clip)
         return h, [h, memory]
 
     gates = graphs.linear(x, w.T, cell.bias)
-    return Vectors(graphs.scanned(gates, step, start, cell.width, leftward), cell.width)
+    return Vectors(graphs.scanned([Side(gates, start, leftward)], step, cell.width), cell.width)
 
 
 def _gated_feedback(
@@ -113,7 +133,7 @@ def _gated_feedback(
 
     gates = graphs.linear(x, layers[0].input.weight, layers[0].input.bias)
     first = [part for start in starts for part in _parts(start, size, 2)]
-    found = graphs.scanned(gates, step, first, size * len(layers), leftward)
+    found = graphs.scanned([Side(gates, first, leftward)], step, size * len(layers))
     return [Vectors(name, size) for name in graphs.sentences.split(found, [size] * len(layers))]
 
 

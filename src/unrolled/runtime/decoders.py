@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice, pairwise
 from typing import Any, ClassVar
 
@@ -125,6 +125,7 @@ class Tags(Decoder):
         self.tags = tag_set(self.labels, self.scheme)
         allowed = allowed_moves(self.tags, self.scheme)
         self._moves = np.where(allowed, self.transitions, -np.inf).astype(np.float32)
+        self._is_plain = not self._moves[allowed].any()
         self._inner = np.array([tag[0] in "IE" for tag in self.tags])
 
     def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
@@ -148,9 +149,18 @@ class Tags(Decoder):
             self._fill([found[index] for index in part.tolist()], rows, bounds, confident)
         return found
 
+    def _is_best(self, path: Array, bounds: Array) -> bool:
+        """Without a CRF, each word's own best tag is the best path, if the scheme allows that."""
+        if not self._is_plain:
+            return False
+        before = np.append(-1, path[:-1])
+        before[bounds[:-1]] = -1
+        return not (self._moves[before, path].any() or self._moves[path[bounds[1:] - 1], -1].any())
+
     def _fill(self, found: Found, scores: Array, bounds: Array, confident: bool) -> None:
-        lattice = Lattice(scores, np.diff(bounds), self._moves)
-        path = lattice.best()
+        lattice = cache(lambda: Lattice(scores, np.diff(bounds), self._moves))
+        if not self._is_best(path := scores.argmax(1), bounds):
+            path = lattice().best()
         opens = np.append(~self._inner[path], True)
         opens[bounds] = True
         cuts = np.flatnonzero(opens)
@@ -161,7 +171,7 @@ class Tags(Decoder):
         for owner, start, end, tag in spans.tolist():
             found[owner][0].append(WordSpan(start, end, self.tags[tag][2:]))
         if confident and len(spans):
-            chances = lattice.chances(path, starts, ends, self._inner)
+            chances = lattice().chances(path, starts, ends, self._inner)
             for owner, chance in zip(owners.tolist(), chances.tolist(), strict=True):
                 found[owner][1].append(chance)
 

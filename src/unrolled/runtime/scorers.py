@@ -66,6 +66,11 @@ class NetworkScorer(Scorer):
             sentences = [example.words for example in examples if example.words]
         else:
             sentences = [example.words or [""] for example in examples]
+        if len(sentences) == 1:  # as a server is often asked
+            with self.lock:
+                rows = self.cache.rows(sentences[0])[:, None]
+                given = self.cache.tables | {"rows": rows, "lengths": np.array([len(rows)])}
+                return np.reshape(self.sentences.run(None, given)[0], (-1, self.width))
         # A part has no more words than the cache holds, unless it is one sentence.
         parts = np.cumsum(list(map(len, sentences))) // self.cache.size
         cuts = [*np.flatnonzero(np.diff(parts, prepend=-1)).tolist(), len(sentences)]

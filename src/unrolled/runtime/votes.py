@@ -1,6 +1,7 @@
 """Document context: a word's other occurrences vote on its type."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,14 +25,21 @@ def document_votes(
             firsts += map(seen.setdefault, map(str.casefold, sentence.words), places)
         else:
             firsts += places
-    group = np.array(firsts, np.intp)
+    votes = np.zeros(chances.shape, np.float32)
+    if len(set(firsts)) == len(firsts):
+        return votes
+    group, members = np.array(firsts, np.intp), _members(tuple(tags))
     others = np.bincount(group)[group] - 1
     voters = np.flatnonzero(others)
-    _, types = np.unique([tag[1:] for tag in tags], return_inverse=True)
-    members = (types[:, None] == np.arange(1, types.max() + 1)).astype(np.float32)  # O's is 0
     own, group = chances[voters] @ members, group[voters]
     for column in own.T:
         column[:] = np.bincount(group, column)[group] - column
-    votes = np.zeros(chances.shape, np.float32)
     votes[voters] = (own / others[voters, None]) @ members.T
     return votes
+
+
+@lru_cache(8)
+def _members(tags: tuple[str, ...]) -> NDArray[np.float32]:
+    """(tags, types)"""
+    _, types = np.unique([tag[1:] for tag in tags], return_inverse=True)
+    return np.asarray(types[:, None] == np.arange(1, types.max() + 1), np.float32)  # O's is 0
