@@ -115,7 +115,7 @@ def test_a_brat_folder_survives_new_line_endings_and_says_what_it_leaves_out(tmp
         2,
         {"PER": 1, "LOC": 1},
     )
-    assert len(found["warnings"]) == 3
+    assert len(found["warnings"]) == 4  # and that it is too little
     (tmp_path / "a.txt").write_text("Edited. Hello.\n\nAda likes Lima.\n")
     with pytest.raises(UserError, match=r"a\.ann:1: the text has .* not 'Ada'\. Restore"):
         read(tmp_path)
@@ -191,7 +191,7 @@ def test_a_table_of_words_goes_by_its_header_and_slips_are_pointed_out(file):
         assert warnings == {"labels that look alike but are kept apart (PER, Per)": 2}
         found, _ = read(path, kind="labelling", word_column=3, tag_column=2)
         assert [one.labels for one in found] == [["N", "V"], ["N", "P"]]
-    assert "may lack the breaks" in next(iter(read(file("a O\nb B-X\n" * 300))[1]))
+    assert "may lack the breaks" in next(iter(read(file("a O\nb B-X\n" * 300 + "\nc O\n"))[1]))
 
 
 @pytest.mark.parametrize(
@@ -271,6 +271,8 @@ def test_inspect_knows_every_kind(file, tmp_path):
     write_files(tmp_path / "more")
     found = {path.name: command("inspect", path) for path in (tmp_path / "more").iterdir()}
     assert {name: (one["kind"], one["format"], one["examples"]) for name, one in found.items()} == {
+        "nested.jsonl": ("spans", "spans", 30),
+        "topics.csv": ("multilabel", "table", 30),
         "trees.txt": ("classification", "trees", 30),
         "pairs.csv": ("entailment", "table", 30),
         "questions.json": ("answering", "squad", 60),

@@ -49,7 +49,7 @@ def test_quotes_in_an_unquoted_tsv_are_text(file, last):
         ("words,label\na,b", r"no header row with text, and label\. .*`text_column`"),
         ('text,label\n"a\nb",c\nwell, yes,d', "data:4: has 3 cells, not 2"),
         ('text,label\na,b\n"open,c\nd,e', "data:3: cannot be read"),
-        ('{"text": "a", "label": 1}\n{"text": "a"}', "data:2: should have the keys"),
+        ('{"text": "a", "label": 1}\n{"label": 2}', "data:2: should have the keys"),
         ('{"text": "a", "label": [1, 2]}', "data:1: has a list"),
         ('{"text": "a", "label": 1}\n{oops', "data:2: is not JSON"),
         ("\n", "is empty"),

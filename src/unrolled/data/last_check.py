@@ -32,7 +32,7 @@ def last_check(
         training
         and kind.labelled
         and not has_spans
-        and len(labels) == 1
+        and len(labels) == 1 < labels.total()
         and all(e.labels for e in examples)
     ):
         remedy = "Add examples of another class, or name the right column of labels."

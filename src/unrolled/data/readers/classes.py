@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.dataset import Dataset
+from unrolled.data.copies import Copies
 from unrolled.data.readers.records import TEXT_KEYS, refuse_upload
 from unrolled.data.readers.reviewed import document_of
 from unrolled.data.readers.table import read_cells
@@ -31,10 +31,10 @@ def label_column(rows: list[list[str]]) -> int | None:
 
 
 def read_classes(
-    path: Path, dataset: Dataset[Any], notes: Counter[str], example: Any, *keys: str
+    path: Path, settings: Any, notes: Counter[str], copies: Copies | None, example: Any, *keys: str
 ) -> list[Any]:
     """``keys`` are the settings that name the columns of its texts."""
-    settings, examples, keys = dataset.settings, [], (*keys, "label_column")
+    examples, keys = [], (*keys, "label_column")
     columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
     rows, unit = read_cells(path, settings.encoding, columns, notes), unit_of(settings.language)
     unlabelled = "-1" not in settings.relabel and _is_no_label(Counter(row[1][-1] for row in rows))
@@ -48,8 +48,8 @@ def read_classes(
         examples.append(
             one := example(*(words(t, unit) for t in texts), label, document=document_of(record))
         )
-        if label:
-            dataset.copies.note(path, record, one.text, [label], [one])
+        if label and copies:
+            copies.note(path, record, one.text, [label], [one])
     return examples
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
+from unrolled.data.copies import Copies
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.readers.classes import label_column, read_classes, relabelled
@@ -81,9 +82,8 @@ class Averaged(Settings):
 
 
 def read_classified(
-    path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
+    path: Path, settings: ClassifiedData, notes: Counter[str], copies: Copies | None = None
 ) -> list[Classified]:
-    settings = dataset.settings
     if settings.format == "trees":
         texts = read_trees(path, settings.encoding)
         for text in texts:
@@ -92,7 +92,7 @@ def read_classified(
             text.phrases = [span._replace(label=label) for span, label in renamed if label]
     else:
         try:
-            texts = read_classes(path, dataset, notes, Classified, "text_column")
+            texts = read_classes(path, settings, notes, copies, Classified, "text_column")
         except NoHeader:
             named = settings.text_column or settings.label_column
             grid = [] if named else [cells for _, cells in read_grid(path, settings.encoding)]
@@ -127,7 +127,7 @@ class ClassificationKind(TaskKind):
     def read(
         self, path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
     ) -> list[Classified]:
-        return read_classified(path, dataset, notes)
+        return read_classified(path, dataset.settings, notes, dataset.copies)
 
     def baselines(
         self, train: list[Any], scored: Splits, metric: str

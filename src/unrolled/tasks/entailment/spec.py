@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt
 
+from unrolled.data.copies import Copies
 from unrolled.data.dataset import Dataset
 from unrolled.data.readers.classes import read_classes, relabelled
 from unrolled.data.tokenizer import unit_of, words
@@ -62,10 +63,12 @@ class Entailment(Calibrated):
 
 
 def read_inferences(
-    path: Path, dataset: Dataset[InferenceData], notes: Counter[str]
+    path: Path, settings: InferenceData, notes: Counter[str], copies: Copies | None = None
 ) -> list[Inference]:
-    pairs = read_classes(path, dataset, notes, Inference, "premise_column", "hypothesis_column")
-    return relabelled(pairs, {"-": None} | dataset.settings.relabel, notes)  # SNLI's no agreement
+    pairs = read_classes(
+        path, settings, notes, copies, Inference, "premise_column", "hypothesis_column"
+    )
+    return relabelled(pairs, {"-": None} | settings.relabel, notes)  # SNLI's no agreement
 
 
 class EntailmentKind(TaskKind):
@@ -77,7 +80,7 @@ class EntailmentKind(TaskKind):
     def read(
         self, path: Path, dataset: Dataset[InferenceData], notes: Counter[str]
     ) -> list[Inference]:
-        return read_inferences(path, dataset, notes)
+        return read_inferences(path, dataset.settings, notes, dataset.copies)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         premise, hypothesis = (words(record[key], unit_of(data.language)) for key in self.fields)

@@ -82,6 +82,7 @@ def marked_columns(records: list[Record]) -> list[str]:
         key
         for key in (records[0] if records else ())
         if key.lower() not in _NO_LABELS
+        and key[:1] != "_"
         and {""} != (values := {str(one.get(key, "")).strip().lower() for one in records})
         and values <= YES | NO
     ]

@@ -11,6 +11,8 @@ from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Categorised
 from unrolled.data.readers import classes, table
+from unrolled.data.readers.cells import with_lists
+from unrolled.data.readers.spans import marked_as
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import unit_of, words
@@ -22,7 +24,7 @@ from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.multilabel.linear import logistic
 from unrolled.tasks.multilabel.metric import LabelsMetric
-from unrolled.tasks.multilabel.reading import marked_columns, read_categorised
+from unrolled.tasks.multilabel.reading import YES, marked_columns, read_categorised
 
 
 class CategorisedData(TaskSource):
@@ -77,7 +79,10 @@ class MultilabelKind(TaskKind):
         text, label = (
             table.places(keys, {k: classes.NAMES[k]}) for k in ("text_column", "label_column")
         )
-        return bool(text) and not label and len(marked_columns(records)) > 1
+        used = [
+            k for k in marked_columns(records) if any(str(r.get(k)).lower() in YES for r in records)
+        ]
+        return bool(text) and not label and len(used) > 1 and not marked_as(with_lists(records))
 
     def detect(self, path: Path, settings: CategorisedData) -> str:
         return "fasttext" if Head(path, settings.encoding).fasttext else "table"
