@@ -150,7 +150,9 @@ class Head:
         columns = list(zip(*even, strict=True))
         if width < 2 or len(even) <= len(plain) / 2:
             return None
-        if any(_most(" " in cell for cell in column) for column in columns):
+        if any(
+            _most(" " in cell and not TAG.fullmatch(cell) for cell in column) for column in columns
+        ):
             return None
         for column in columns:
             if _most(bool(TAG.fullmatch(cell)) for cell in column) and set(column) != {"I"}:
