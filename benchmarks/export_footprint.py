@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import median
 
 import torch
-from made_up_study import measured
 
 from unrolled.data.readers.reuters import read_paragraphs
 from unrolled.data.task_data import TaskData
@@ -22,7 +21,21 @@ from unrolled.export.write import export_model
 from unrolled.runtime.exported import Exported
 from unrolled.tasks.tagging.model import TaggerNetwork
 
-STUDENT = Path("results/teach/students/all-student-1")
+STUDENT = Path("results/teach/students/quick-student-1")
+# A child's peak would count this process's own memory, so a small process stands between.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
+"""
+
+
+def measured(*command: str | Path) -> list[float]:
+    """Processor seconds, and peak megabytes as Linux counts them."""
+    return list(
+        map(float, subprocess.check_output([sys.executable, "-Sc", MEASURE, *command]).split())
+    )
 
 
 def megabytes(folder: Path) -> float:

@@ -91,23 +91,24 @@ def tagging(scratch: Path, spacy_python: str) -> None:
     rival = words(texts) / theirs["seconds"]
     print(f"spaCy: F1 {f1:.2f}, {rival:,.0f} words/s, {1000 * theirs['latency']:.2f} ms a sentence")
 
-    teacher, student = RESULTS / "variants/all-teacher-1", RESULTS / "students/all-student-1"
+    teacher = RESULTS / "variants/all-teacher-1"
     slow = words(texts[:20]) / best_pass(teacher, texts[:20])
     print(f"teacher: F1 {stored_score(teacher, 'f1'):.2f}, {slow:,.0f} words/s")
-    for name, int8 in (("float32", False), ("int8", True)):
-        export_model(student, scratch / name, Export(int8=int8), [])
-    for folder in (student, scratch / "float32", scratch / "int8"):
-        rate = words(texts) / best_pass(folder, texts)
-        each = latency(unrolled.load(folder).predict, sentences)
-        print(
-            f"{folder.name}: F1 {score(folder, 'ner', 'tagging', 'f1'):.2f}, {rate:,.0f} words/s "
-            f"({rate / rival:.1f} times spaCy, {rate / slow:.0f} times the teacher), "
-            f"{1000 * each:.2f} ms a sentence ({each / theirs['latency']:.2f} of spaCy's)"
-        )
-    scorer = (model := unrolled.load(scratch / "int8"))._network.scorer
-    graphs = scorer.words, scorer.sentences = Timed(scorer.words), Timed(scorer.sentences)
-    whole = seconds(model.predict, texts)
-    print(f"outside the network: {1 - sum(graph.seconds for graph in graphs) / whole:.0%}")
+    for student in (RESULTS / "students" / name for name in ("all-student-1", "quick-student-1")):
+        for name, int8 in (("float32", False), ("int8", True)):
+            export_model(student, scratch / name, Export(int8=int8), [])
+        for folder in (student, scratch / "float32", scratch / "int8"):
+            rate = words(texts) / best_pass(folder, texts)
+            each = latency(unrolled.load(folder).predict, sentences)
+            print(
+                f"{folder.name}: F1 {score(folder, 'ner', 'tagging', 'f1'):.2f}, {rate:,.0f} "
+                f"words/s ({rate / rival:.1f} times spaCy, {rate / slow:.0f} times the teacher), "
+                f"{1000 * each:.2f} ms a sentence ({each / theirs['latency']:.2f} of spaCy's)"
+            )
+        scorer = (model := unrolled.load(scratch / "int8"))._network.scorer
+        graphs = scorer.words, scorer.sentences = Timed(scorer.words), Timed(scorer.sentences)
+        whole = seconds(model.predict, texts)
+        print(f"outside the network: {1 - sum(graph.seconds for graph in graphs) / whole:.0%}")
 
 
 def published_minilm(texts: list[str], file: str) -> float:

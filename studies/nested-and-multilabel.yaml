@@ -29,7 +29,7 @@ tasks:
     kind: spans
     data: {source: litbank_entities}
     model: {hidden: 128, layers: 2, dropout: 0.35, word_dropout: 0.4, min_count: 2, characters: null}
-    training: {epochs: 8, batch_tokens: 512, learning_rate: 0.005, evaluations_per_epoch: 0.25}
+    training: {epochs: 13, batch_tokens: 512, learning_rate: 0.005, evaluations_per_epoch: 0.231}
     calibrate: true
   emotions:
     kind: multilabel

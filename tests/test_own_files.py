@@ -279,7 +279,7 @@ def test_inspect_knows_every_kind(file, tmp_path):
         "stories.conll": ("roles", "conll2012", 60),
     }
     found = command("inspect", file("a b\n\nc\u2028d\n", "x.en"), file("e\nf\ng\n", "x.fr"))
-    assert (found["format"], found["pairs"], len(found["warnings"])) == ("parallel", 2, 1)
+    assert (found["format"], found["pairs"], len(found["warnings"])) == ("parallel", 2, 2)
     with pytest.raises(UserError, match=r"has 3 lines but .* has 1"):
         command("inspect", file("a\nb\nc", "x.en"), file("e", "x.fr"))
     found = command("inspect", file("A DT\ncat NN\nsat VB\n\nA DT\ndog NN\n"))

@@ -74,7 +74,7 @@ def test_sick_and_snli_give_the_same_pairs(file):
             ["No"],
             "no",
         )
-    assert list(notes.values()) == [1, 1]
+    assert list((+notes).values()) == [1, 1]
 
 
 def test_trees_give_phrases_and_can_be_relabelled(file):
@@ -107,7 +107,7 @@ def squad(*answers):
 def test_squad_counts_what_it_adjusts_and_refuses_a_wrong_offset(file):
     found = read_squad(file(squad(("mill", 12), ("red", 4), ("", 0))), "utf-8", notes := Counter())
     assert [question.answers for question in found] == [[("mill", 12)], [("red", 4)]]
-    assert list(notes.values()) == [1, 1]
+    assert list((+notes).values()) == [1, 1]
     with pytest.raises(InputError, match="question q1: the context does not have 'mill' at 13"):
         read_squad(file(squad(("a", 2), ("mill", 13))), "utf-8", notes)
     with pytest.raises(InputError, match=r"should have `data`.*article 1"):

@@ -1,4 +1,4 @@
-"""What annotation tools really export: random examples come back, and nothing is lost in silence."""
+"""What annotation tools export: random examples come back, and nothing is lost in silence."""
 
 import csv
 import gzip

@@ -70,13 +70,14 @@ def write_wheel(folder: Path, package: str, has_pieces: bool) -> Path:
 
 
 def _requirements(names: tuple[str, ...]) -> list[str]:
-    """At least the minor version that the export was checked with. sentencex's rules decide where
-    sentences end, so it is held exactly.
+    """From the minor version that the export was checked with, up to the next major one.
+    sentencex's rules decide where sentences end, so it is held exactly.
     """
     versions = {name: metadata.version(name) for name in names}
-    floors = {name: f">={'.'.join(own.split('.')[:2])}" for name, own in versions.items()}
-    floors |= {"numpy": ">=2", "sentencex": f"=={versions['sentencex']}"}
-    return [name + floor for name, floor in floors.items()]
+    parts = {name: own.split(".") for name, own in versions.items()}
+    ranges = {name: f">={a}.{b},<{int(a) + 1}" for name, (a, b, *_) in parts.items()}
+    ranges |= {"numpy": ">=2,<3", "regex": ">=2024.4", "sentencex": f"=={versions['sentencex']}"}
+    return [name + own for name, own in ranges.items()]
 
 
 def _hash(content: bytes) -> str:

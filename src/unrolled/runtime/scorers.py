@@ -19,7 +19,7 @@ from unrolled.runtime.word_inputs import feed_of
 from unrolled.storage import read_json
 
 WORDS, SENTENCES, TEXTS, TERMS = "words.onnx", "sentences.onnx", "texts.onnx", "terms.json"
-BATCH_TOKENS = 1024
+BATCH_TOKENS = 2048
 _NEW_WORDS, _TEXTS = 256, 64  # in a batch
 
 
