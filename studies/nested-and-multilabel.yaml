@@ -55,7 +55,7 @@ variants:
     system: teacher
     change:
       model: {word_size: 0, layers: 1, shortcut: true, dropout: 0.3}
-      training: {epochs: 3, learning_rate: 0.003, evaluations_per_epoch: 0.334}
+      training: {epochs: 6, learning_rate: 0.003, evaluations_per_epoch: 0.334}
   entities-teacher-2: {<<: *entities-teacher, seed: 2}
   entities-teacher-3: {<<: *entities-teacher, seed: 3}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from unrolled.runtime.paths import Array
 
-BYTES = 48 << 20
+BYTES = 28 << 20
 _MOST_WORDS, _FEWEST_WORDS, _LONGEST = 100_000, 2_000, 200
 
 
