@@ -100,11 +100,16 @@ def needs_wider(kind: str, files: list[Path], options: dict[str, Any]) -> bool:
     """Whether the first of the files have spans that overlap, or several labels a text."""
     if not (wider := task_kind(kind).wider):
         return False
-    try:
-        examples = LooseFiles.at(files[:_SAMPLED], wider, options).examples()
-    except UserError:  # the kind's own reader will say what is wrong, if anything is
-        return False
-    return task_kind(wider).is_needed_for(examples)
+
+    def read(name: str) -> list[Any]:
+        try:
+            return LooseFiles.at(files[:_SAMPLED], name, options).examples()
+        except UserError:  # the chosen kind's reader will say what is wrong
+            return []
+
+    examples = read(wider)
+    several = any(len(example.labels) > 1 for example in examples)
+    return several and (task_kind(wider).is_needed_for(examples) or not read(kind))
 
 
 def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:

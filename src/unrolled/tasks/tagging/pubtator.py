@@ -26,7 +26,7 @@ def read_pubtator(path: Path, settings: MarkedData, notes: Counter[str]) -> list
             # Some corpora have spaces where the text has quotes.
             quote = None if cells[2] != " ".join(cells[2].split()) else cells[2]
             marks[name][Mark(int(cells[0]), int(cells[1]), cells[3], quote)] = number
-        elif name in texts and len(cells) > 2 and not cells[0].isdecimal():
+        elif name in texts and len(cells) > 1 and not cells[0].isdecimal():
             notes["relations left out"] += 1
         elif line.strip():
             shape = "`ID|t|title`, `ID|a|abstract`, or ID, start, end, text and type between tabs"

@@ -52,6 +52,8 @@ def read_webanno(
                     spans[key] = WordSpan(
                         start, len(words), chosen[column] if label == "*" else _plain(label)
                     )
+    parts = Counter(key for _, spans in rows.values() for key in spans)
+    notes["spans cut at the end of a sentence"] += sum(count > 1 for count in parts.values())
     found = ((words, in_order(spans.values())) for words, spans in rows.values())
     sentences = [
         Sentence(words, spans if settings.overlapping else flattened(spans, notes), _name(path))
