@@ -1,5 +1,5 @@
-# What to label next, with the true labels standing in for the annotator; a word list; and an
-# audit. CoNLL-2003 has restricted terms: see docs/data.md.
+# What to label next, with the true labels standing in for the annotator, and what a word list
+# is worth. CoNLL-2003 has restricted terms: see docs/data.md.
 format: 1
 name: labelling
 
@@ -162,12 +162,6 @@ students:
     change: {<<: *small, picking: suggested}
   intents-told-2: {<<: *intents-told, seed: 2, teachers: [intents-asking-2]}
   intents-told-3: {<<: *intents-told, seed: 3, teachers: [intents-asking-3]}
-
-audits:
-  questions-train:
-    task: intents
-    embedding: minilm
-    change: {model: {word_size: 0, characters: null, layers: 0, pooling: mean}}
 
 report:
   baselines: {ner: teacher, intents: teacher}

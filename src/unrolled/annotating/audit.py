@@ -4,6 +4,7 @@ from pathlib import Path
 
 from unrolled.annotating.suspects import inconsistent, ranked, suspects
 from unrolled.data.splits import ENOUGH_DOCUMENTS, groups
+from unrolled.data.spreadsheet import write_csv
 from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.job import Job
@@ -14,6 +15,7 @@ from unrolled.tasks.trainer import Trainer
 from unrolled.training.device import claim_device
 
 _KEPT = 500
+_COLUMNS = ["number", "chance", "given", "model", "text"]
 
 
 def audit_labels(
@@ -51,3 +53,4 @@ def audit_labels(
         "phrases": inconsistent(settings.kind, train)[:_KEPT],
     }
     write_json(job.output / "audit.json", about | lists)
+    write_csv(job.output / "suspects.csv", _COLUMNS, lists["suspects"])

@@ -2,19 +2,16 @@
 
 from pathlib import Path
 
-from unrolled.data.spreadsheet import write_csv
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.storage import read_json
 
 _SHOWN, _LONGEST = 5, 100
-_COLUMNS = ["number", "chance", "given", "model", "text"]
 
 
 def section(folders: list[Path], out: Path) -> list[str]:
     lines = []
     for folder in folders:
-        audit, name = read_json(folder / "audit.json"), f"audit-{folder.name}.csv"
-        write_csv(out / name, _COLUMNS, audit["suspects"])
+        audit, name = read_json(folder / "audit.json"), escape((folder / "suspects.csv").as_posix())
         rows = [
             [_cell(row[k]) for k in ("text", "given", "model")]
             for row in audit["suspects"][:_SHOWN]
