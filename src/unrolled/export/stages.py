@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unrolled.declaration import Feature, StageKind
+from unrolled.declaration import Feature, StageKind, name_and_settings
 from unrolled.errors import UserError
 from unrolled.export.settings import ExportSections
 from unrolled.export.wheel import package_name
@@ -37,7 +37,7 @@ FEATURE = Feature(
                 "data_folder": "data/prepared/{study}/tasks/{name}",
             },
             output="exports/{study}/{name}",
-            arguments=lambda at: {"task": at.name, "settings": at.item},
+            arguments=name_and_settings,
         )
     ],
 )

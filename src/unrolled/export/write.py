@@ -35,14 +35,14 @@ _MLFLOW = {
 
 
 def export_best(
-    job: Job, task: str, best_folder: Path, data_folder: Path, settings: Export
+    job: Job, name: str, best_folder: Path, data_folder: Path, settings: Export
 ) -> None:
-    if not (best_folder / task).is_dir():
+    if not (best_folder / name).is_dir():
         raise UserError(
-            f"'{task}' has no best model to export: none was trained, or all read a transformer. "
+            f"'{name}' has no best model to export: none was trained, or all read a transformer. "
             "Add a run or a student, or remove it from `exports`."
         )
-    _write(best_folder / task, job.output, settings, [], data_folder / "dev.jsonl")
+    _write(best_folder / name, job.output, settings, [], data_folder / "dev.jsonl")
 
 
 def export_model(source: Path, target: Path, settings: Export, dev: list[Path]) -> list[str]:
