@@ -49,7 +49,7 @@ unlabelled:
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
 
-variants:  # the networks are those of teach.yaml
+variants:  # the teachers are those of teach.yaml
   teacher-1: &teacher
     task: ner
     embedding: roberta
@@ -128,7 +128,7 @@ students:
     teachers: [teacher-1]
     text: news
     change: &pupil
-      model: {layers: 2, output: softmax, dropout: 0.35, word_dropout: 0.6, min_count: 2}
+      model: {layers: 1, output: softmax, dropout: 0.35, word_dropout: 0.6, min_count: 2}
       training: {epochs: 4, batch_tokens: 768, learning_rate: 0.005, evaluations_per_epoch: 0.25}
       fractions: [0.02, 0.05, 0.1]
   student-2: {<<: *student, seed: 2, teachers: [teacher-2]}
