@@ -262,6 +262,7 @@ def test_minus_one_is_no_label_unless_it_is_a_class(file, labels, kept):
         ('<?xml version="1.0"?>\n<xmi:XMI>', "is UIMA's XMI.*Export WebAnno TSV 3"),
         ("<tmx>\n<body></tmx>", ":2: is not XML"),
         ("1|t|Ada\n1\t0\t3\tEve\tPER\n", ":2: the text has 'Ada'"),
+        ("tokens,tags\n[a,['O']\n" + "['a'],['B-X']\n" * 2, ":2: has no list under `tokens`"),
         ("#FORMAT=WebAnno TSV 2\n", "Export version 3"),
     ],
 )

@@ -42,7 +42,7 @@ def with_lists(records: list[Record], column: str | None = None) -> list[Record]
     ]
     first = records[0] if records else {}
     words = next((key for key in (*WORD_KEYS, *texts) if isinstance(first.get(key), str)), "")
-    if not words or any(isinstance(first.get(key), list) for key in WORD_KEYS):
+    if not words or any(is_listed(records, key) for key in WORD_KEYS):
         return records
     split = [
         listed
@@ -57,6 +57,10 @@ def with_lists(records: list[Record], column: str | None = None) -> list[Record]
             name = key if key in PART_KEYS else "tags"
             return [{"tokens": a, name: b} for a, b in zip(split, tags, strict=True)]
     return records
+
+
+def is_listed(records: list[Record], key: str) -> bool:
+    return 2 * sum(isinstance(one.get(key), list) for one in records) > len(records)
 
 
 def _tags(cell: Any, count: int) -> list[Any]:

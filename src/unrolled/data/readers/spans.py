@@ -8,7 +8,7 @@ from typing import Any
 
 from unrolled.data.copies import Copies
 from unrolled.data.examples import Labelled, Sentence
-from unrolled.data.readers.cells import PART_KEYS, TAG_KEYS, WORD_KEYS, with_lists
+from unrolled.data.readers.cells import PART_KEYS, TAG_KEYS, WORD_KEYS, is_listed, with_lists
 from unrolled.data.readers.marks import SPAN_KEYS, marks_of, span_lists
 from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences, usual_counting
 from unrolled.data.readers.records import TEXT_KEYS, Record, text_of
@@ -76,7 +76,12 @@ def _records(
     wanted = {"text_column": [column] if column else [*TEXT_KEYS, *WORD_KEYS]}
     read = list(read_named(path, encoding, wanted, notes))
     listed = with_lists([record for _, record in read], column)
-    return [(number, record) for (number, _), record in zip(read, listed, strict=True)]
+    found = [(number, record) for (number, _), record in zip(read, listed, strict=True)]
+    for key in (key for key in (*WORD_KEYS, *TAG_KEYS) if is_listed(listed, key)):
+        for number in (n for n, one in found if isinstance(one.get(key), str) and one[key].strip()):
+            problem = f'has no list under `{key}`, as the others do. Write it as ["a", "b"].'
+            raise InputError(path, number, problem)
+    return found
 
 
 def marked_as(records: list[Record]) -> str | None:
