@@ -10,6 +10,7 @@ from safetensors.numpy import load_file
 import unrolled
 from unrolled.data.corpus import Corpus
 from unrolled.data.task_data import TaskData
+from unrolled.reporting.audits import section
 from unrolled.scoring.results import Results
 from unrolled.storage import read_json
 from unrolled.study import load_study
@@ -50,6 +51,10 @@ def test_raw_text_and_its_labels_open_and_fit_each_other():
     tags = read_json(labels / "tags.json")["tags"]
     assert words == text.about["words"] > 0
     assert load_file(labels / "000000.safetensors")["chances"].shape == (words, len(tags))
+
+
+def test_an_audit_opens(tmp_path):
+    assert "## Labels to check: spans" in section([FIRST / "audit"], tmp_path)
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

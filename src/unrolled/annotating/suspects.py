@@ -22,7 +22,10 @@ def suspects(model: Any, examples: Sequence[Any]) -> list[Record]:
     for number, (example, predicted, chances) in enumerate(each, 1):
         given, own = kind.marks(example, predicted)
         if set(given) != set(own):
-            row = {"number": number, "chance": chance_of(given_chances(model, example, chances))}
+            row: Record = {
+                "number": number,
+                "chance": chance_of(given_chances(model, example, chances)),
+            }
             for key, marks, other in (("given", given, own), ("model", own, given)):
                 differing = [_shown(example, mark) for mark in marks if mark not in other]
                 row[key] = "; ".join(differing) or NONE

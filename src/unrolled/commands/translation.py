@@ -55,8 +55,8 @@ def translate(
         for block in read_blocks(file, encoding):
             split = [_sentences(models[0], file, number, line) for number, line in block]
             lists = iter(decoding.n_best(models, [*chain(*split)], how, n_best or 1))
-            for (number, line), own in zip(block, split, strict=True):
-                found = best_joined(list(islice(lists, len(own))), n_best or 1)
+            for (number, line), parts in zip(block, split, strict=True):
+                found = best_joined(list(islice(lists, len(parts))), n_best or 1)
                 if as_json:
                     row = {"source": line, "translations": [one._asdict() for one in found]}
                     print_json(row)

@@ -44,10 +44,10 @@ def inspections(
         yield inspection(LooseFiles.at(paths, kind, options))
         return
     for name, own in groups.items():
-        fitting = (
+        fitting: dict[str, Any] = (
             options
             if name != "text"
-            else {k: options[k] for k in ("encoding", "language") if k in options}
+            else {k: v for k, v in options.items() if k.startswith(("encoding", "language"))}
         )
         yield inspection(LooseFiles.at(own, name if name == "text" else None, fitting)) | {
             "such as": str(own[0])
