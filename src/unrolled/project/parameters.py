@@ -54,7 +54,7 @@ def parameters(
     ]
     lines += plan.sections(task, source) if plan else []
     if own.labels and task_kind(own.labels["train"].kind).teachable:
-        audit = plan.audit() if plan else {"embedding": embeddings[-1]}
+        audit = plan.audit() if plan else {"embedding": "word2vec" if own.text else "random"}
         lines += ["", "audits:  # the report lists the labels that are likeliest to be wrong"]
         lines += [f"  train: {inline({'task': task} | audit)}"]
     if own.labels and own.labels["train"].kind in DECODERS:

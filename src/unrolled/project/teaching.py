@@ -180,7 +180,9 @@ class Plan:
     def _student(self) -> dict[str, Any]:
         model: dict[str, Any] = {"hidden": 128, "min_count": 2}
         if self.marks:
-            model |= {"layers": 2, "dropout": 0.3, "word_dropout": 0.6}
+            # A second layer adds under half a point to a tagger, and halves its export's speed.
+            model |= {"layers": 2} if self.own.labels["train"].kind == "spans" else {}
+            model |= {"dropout": 0.3, "word_dropout": 0.6}
         else:
             model |= {"dropout": 0.1, "word_dropout": 0.4, "characters": None, "pooling": "mean"}
         if self.own.labels["train"].kind == "tagging":
