@@ -28,7 +28,8 @@ def origin_of(folder: Path) -> Origin:
         return origin
     results = Results.load(stage)
     own = [s for s in results.scores if not is_baseline or run.name.startswith(f"{s.system}-")]
-    own = [s for s in own if run.parent.name != "models" or run_key(s.fraction, s.fold) == run.name]
+    if run != stage and not is_baseline:  # the model of a later fold or fraction
+        own = [s for s in own if run_key(s.fraction, s.fold) == run.name] or own
     origin.scores = [s for s in own if (s.fraction, s.fold) == (own[0].fraction, own[0].fold)]
     origin.data = [_credit(root, own[0].dataset), *results.notes]
     if own[0].fraction < 1:
