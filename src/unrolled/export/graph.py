@@ -18,7 +18,7 @@ FLOAT, HALF, INT32, INT64 = (
 OPSET, _IR_VERSION = 17, 8
 _FEW = 1 << 13  # weights, below which a product stays in floats
 _STEPS = 63  # Without VNNI, x86 adds pairs of products in 16 bits, which 127 could overflow.
-Shape = Sequence[int | str]
+Shape = Sequence[int | str | None]
 
 
 def array_of(weights: Any) -> Any:

@@ -84,7 +84,8 @@ class Graphs:
             [array_of(start).reshape(1, -1) for start in own]
             for own in zip(*(side.starts for side in sides), strict=True)
         ]
-        states = [body.input(FLOAT, ["both", own[0].size]) for own in starts]
+        # Their first size has no name, or ONNX would take that of each half to be the same.
+        states = [body.input(FLOAT, [None, own[0].size]) for own in starts]
         # Looking each step's words up inside the loop spares a large array.
         reads, given = [self.rows if x.per_word else x.name for x, _, _ in sides], []
         for x, _, _ in sides:
@@ -92,8 +93,8 @@ class Graphs:
             given.append(self._looked_up(body, x, own) if x.per_word else own)
         output, after = step(body, body.joined(given, 0), states)
         for name, first in zip(after, starts, strict=True):
-            body.output(name, FLOAT, ["both", first[0].size])
-        body.output(output, FLOAT, ["both", width])
+            body.output(name, FLOAT, [None, first[0].size])
+        body.output(output, FLOAT, [None, width])
 
         def turned(names: list[str]) -> list[str]:
             return [

@@ -22,7 +22,7 @@ class Calibration(NamedTuple):
         """For a number, a list of them, or None."""
         if chances is None or self == (1, 0):
             return chances
-        return list(map(self._one, chances)) if isinstance(chances, list) else self._one(chances)
+        return list(map(self._one, chances)) if hasattr(chances, "__len__") else self._one(chances)
 
     def _one(self, chance: float) -> float:
         chance = min(max(chance, _EDGE), 1 - _EDGE)
