@@ -228,8 +228,10 @@ def test_layouts_that_are_easily_misread(file, text, options, expected):
 
 
 def test_nested_spans_need_a_choice_and_a_chosen_column_is_named(file):
+    path = file("1 Bayern B-ORG B-LOC\n2 in O O\n3 Rom B-LOC O")
     with pytest.raises(UserError, match="columns 3 and 4 could hold the tags"):
-        read(file("1 Bayern B-ORG B-LOC\n2 in O O\n3 Rom B-LOC O"))
+        LooseFiles.at([path], "tagging", {}).examples()
+    assert read(path)[0][0].labels == ["ORG", "LOC", "LOC"]
     assert "not 'sentiment'" in next(iter(read(file("text,category,sentiment\na,b,c"))[1]))
 
 

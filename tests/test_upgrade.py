@@ -15,6 +15,7 @@ from tiny_study import RUNNERS, Project, run
 import unrolled
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.records import Ledger
+from unrolled.tasks.translation.example import Pair
 
 
 @pytest.fixture
@@ -47,7 +48,9 @@ def test_its_models_predict_the_same(released):
     stored = json.loads(Path("answers.json").read_text())
     assert len(stored["answers"]) == 8
     for task, answer in stored["answers"].items():
-        found = unrolled.load(Path("best/tiny", task)).predict(stored["record"])
+        found = (model := unrolled.load(Path("best/tiny", task))).predict(stored["record"])
+        if task == "translation":  # that release took all the sentences of a text for one
+            found = model._network.predict([Pair(stored["record"]["text"])])
         assert flat(found) == pytest.approx(flat(answer), abs=2e-3), task
 
 

@@ -149,8 +149,9 @@ def _columns(
     ):
         tags = tagged[-1:]
     elif tagged:
+        remedy = "Set `tag_column`, or for nested spans `kind: spans`."
         names = " and ".join(str(column + 1) for column in tagged)
-        raise InputError(path, first, f"columns {names} could hold the tags. Set `tag_column`.")
+        raise InputError(path, first, f"columns {names} could hold the tags. {remedy}")
     else:
         remedy = "Check the file and its `format`. For one label a word, use `kind: labelling`."
         raise InputError(path, first, f"no column holds span tags such as O and B-PER. {remedy}")
