@@ -166,3 +166,9 @@ students:
 report:
   baselines: {ner: teacher, intents: teacher}
   examples: 0
+  notes:
+    - >-
+      The study's answer is in the tables by fraction of the labels. Each task's first table has
+      only what was trained on all of them, which for banking77 is the baselines.
+    - >-
+      The word list, studies/names.tsv, was written by a language model from general knowledge.
