@@ -20,9 +20,9 @@ OVERSIZE = [  # the command, its model, and a piece of text with its repeats
     ("translate", "translator", "A word. ", 130_000),
     ("embed", "bilm", "A word. ", 130_000),
     ("fill", "bilm", "a ___ ", 170_000),
-    ("perplexity", "kn", "word ", 900_000),
-    ("classify", "moods", "a ", 2_490_000),
-    ("predict", "ner", "a ", 2_490_000),
+    ("perplexity", "kn", "word ", 700_000),
+    ("classify", "moods", "a ", 1_990_000),
+    ("predict", "ner", "a ", 1_990_000),
     ("predict", "export", "a ", 200_000_000),
 ]
 STUDY = """

@@ -49,7 +49,7 @@ def test_a_paragraph_is_its_sentences_joined():
         ("embed", "bilm", "ab " * 350_000, "limit is 50,000"),
         ("classify", "moods", "ab " * 350_000, "limit is 100,000"),
         ("predict", "export", "x" * 200_000, "a word of 200,000 characters"),
-        ("predict", "ner", "x" * 5_000_001, "limit of 5,000,000"),
+        ("predict", "ner", "x" * 4_000_001, "limit of 4,000,000"),
     ],
     ids=lambda value: value[:10],
 )
@@ -59,7 +59,7 @@ def test_oversize_lines_are_refused_by_their_number(command, model, text, messag
 
 
 @pytest.mark.parametrize(
-    "bad", [None, float("nan"), "a \ud83d", b"a", "a " * 2_500_001], ids=lambda x: ascii(x)[:9]
+    "bad", [None, float("nan"), "a \ud83d", b"a", "a " * 2_000_001], ids=lambda x: ascii(x)[:9]
 )
 def test_every_method_refuses_what_is_no_text(bad):
     methods = {
