@@ -185,6 +185,7 @@ def test_both_kinds_export(tmp_path, kind, model):
     ]
 
 
+@pytest.mark.slow
 def test_a_study_teaches_reports_and_exports_both(project):
     add_tasks(project)
     project.set("tasks.multilabel.tfidf", True)
