@@ -6,9 +6,9 @@ every distinct word is new once. Each side has three passes and keeps its best; 
 batch sizes. F1 is on the given words of CoNLL-2003's test set. spaCy needs its own environment,
 and is trained at the first run, which takes some twenty minutes:
 
-    python3 -m venv /tmp/spacy && /tmp/spacy/bin/pip install spacy
+    python3 -m venv ../spacy && ../spacy/bin/pip install spacy
     make STUDY=studies/teach.yaml
-    python benchmarks/export_speed.py /tmp/spacy/bin/python
+    python benchmarks/export_speed.py ../spacy/bin/python
 """
 
 import json

@@ -50,7 +50,6 @@ def command(*arguments):
     return json.loads(done.stdout)
 
 
-@settings(max_examples=25)
 @settings(max_examples=20)
 @given(SENTENCES, st.sampled_from(list(SAVED)))
 def test_every_export_gives_the_same_spans(file, sentences, saved):
