@@ -20,6 +20,7 @@ vars:  # so that a study can leave these sections out
   - variants: {}
   - unlabelled: {}
   - students: {}
+  - back_translated: {}
   - audits: {}
   - language_models: {}
   - adapted: {}
@@ -259,6 +260,32 @@ stages:
         - results/${name}/students/${key}: *kept
         - records/${name}/teach@${key}.json: *kept
 
+  back_translate:  # Train a translator the other way round, and have it translate the raw text.
+    foreach: ${back_translated}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key}
+      params: ["tasks.${item.task}", "back_translated.${key}", "compute"]
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/random
+        - data/prepared/${name}/unlabelled/${item.text}
+      outs:
+        - results/${name}/synthetic/${key}: *kept
+        - records/${name}/back_translate@${key}.json: *kept
+
+  finetune_back_translated:  # Train and score a translator, on true pairs and on back-translated ones.
+    foreach: ${back_translated}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key}
+      params: ["tasks.${item.task}", "back_translated.${key}", "compute"]
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/${item.embedding}
+        - results/${name}/synthetic/${key}
+      outs:
+        - results/${name}/back_translated/${key}: *kept
+        - records/${name}/finetune_back_translated@${key}.json: *kept
+
   audit:  # Rank the training examples that are likeliest to be labelled wrongly.
     foreach: ${audits}
     do:
@@ -422,7 +449,7 @@ stages:
       - records/${name}/register.json: *kept
 
   report:  # Write the tables, the figures and the page.
-    cmd: python3 workflow/scripts/stage.py params.yaml report --version 3
+    cmd: python3 workflow/scripts/stage.py params.yaml report --version 4
     params: [{params.yaml: }]
     deps:
       - results/${name}

@@ -38,6 +38,8 @@ variants.wise: {task: ner, embedding: encoder, change: {model: {shortcut: true, 
 unlabelled.raw: {task: ner, text: text, words: 500}
 students.pupil:
   {task: ner, embedding: table, teachers: [wise, stacked], text: raw, vector_weight: 1}
+unlabelled.french: {task: translation, text: {source: pairs, train: all.fr}, words: 100}
+back_translated.back: {task: translation, embedding: random, text: french}
 exports.classification: {}
 audits.names: {task: ner, embedding: random, folds: 2}
 probes.contexts.uses: {embedding: bilm, beside: word2vec, corpus: plain, queries: {Oslo: [Oslo]}}

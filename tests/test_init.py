@@ -123,6 +123,19 @@ def test_the_raw_text_is_sized_to_the_time(init, labels):
     assert Path(patient.transformers["encoder"].model).is_absolute()
 
 
+@pytest.mark.parametrize(
+    ("text", "pretrains", "back_translates"),
+    [("all.fr", False, True), ("all.en", True, False), ("*", True, True)],
+)
+def test_text_in_the_target_language_is_back_translated(init, text, pretrains, back_translates):
+    project = init("--text", f"in/pairs/{text}", "--train", "in/pairs/all.en", "in/pairs/all.fr")
+    study, inputs = project.graph().study, project.root / "inputs"
+    assert (bool(study.bilm), len(study.back_translated)) == (pretrains, 3 * back_translates)
+    assert (inputs / "text/all.en").exists() == pretrains
+    assert (inputs / "target_text/all.fr").exists() == back_translates
+    project.build(*(n for n in project.graph().stages if re.match("copy|prepare|gather", n)))
+
+
 def test_a_teacher_needs_labels_that_can_be_taught(init):
     with pytest.raises(UserError, match="--teacher is for tagging"):
         init("--train", "in/more/questions.json", "--teacher", "auto")

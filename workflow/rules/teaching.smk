@@ -1,4 +1,4 @@
-# Teachers label raw text, and students learn from it.
+# Models label or back-translate raw text, and others learn from it.
 # Written by `make generate` from the stages' declarations. Do not edit it.
 
 
@@ -102,3 +102,59 @@ rule _teach:
         nodes=1,
     shell:
         "{STAGE} teach@{wildcards.name} 2>&1 | tee -i {log}"
+
+
+rule _back_translate:
+    """Train a translator the other way round, and have it translate the raw text.
+
+    Runs unrolled.teaching.back_translation:back_translate.
+    """
+    input:
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.back_translated[w.name].task}"),
+        embedding=ancient(f"results/{NAME}/embeddings/random"),
+        text=lambda w: ancient(
+            f"data/prepared/{NAME}/unlabelled/{study.back_translated[w.name].text}"
+        ),
+        stale=pipeline.stale("back_translate@{name}"),
+    output:
+        result=update(directory(f"results/{NAME}/synthetic/{{name}}")),
+        record=update(f"records/{NAME}/back_translate@{{name}}.json"),
+    log:
+        f"logs/{NAME}/back_translate@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.back_translated),
+    priority: 1
+    threads: pipeline.threads("back_translate@{name}")
+    resources:
+        gpu=pipeline.gpus("back_translate@{name}"),
+        nodes=1,
+    shell:
+        "{STAGE} back_translate@{wildcards.name} 2>&1 | tee -i {log}"
+
+
+rule _finetune_back_translated:
+    """Train and score a translator, on true pairs and on back-translated ones.
+
+    Runs unrolled.teaching.back_translation:finetune_back_translated.
+    """
+    input:
+        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.back_translated[w.name].task}"),
+        embedding=lambda w: ancient(
+            f"results/{NAME}/embeddings/{study.back_translated[w.name].embedding}"
+        ),
+        pairs=ancient(f"results/{NAME}/synthetic/{{name}}"),
+        stale=pipeline.stale("finetune_back_translated@{name}"),
+    output:
+        result=update(directory(f"results/{NAME}/back_translated/{{name}}")),
+        record=update(f"records/{NAME}/finetune_back_translated@{{name}}.json"),
+    log:
+        f"logs/{NAME}/finetune_back_translated@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.back_translated),
+    priority: 1
+    threads: pipeline.threads("finetune_back_translated@{name}")
+    resources:
+        gpu=pipeline.gpus("finetune_back_translated@{name}"),
+        nodes=1,
+    shell:
+        "{STAGE} finetune_back_translated@{wildcards.name} 2>&1 | tee -i {log}"

@@ -101,10 +101,10 @@ def init(
         raise InputError(folder, None, problem) from error
     advice = scaffold.start_versioning(folder, alone)
     read = [f"{own.words:,} words of text"] * bool(own.text)
+    read += [f"{own.target_words:,} words to back-translate"] * bool(own.target_text)
     read += [f"{own.examples:,} training examples for {task}"] * bool(own.labels)
-    print(
-        f"Wrote {folder / 'params.yaml'}, for {' and '.join(read) or 'the starter study'}. {advice}"
-    )
+    about = " and ".join(read) or "the starter study"
+    print(f"Wrote {folder / 'params.yaml'}, for {about}. {advice}".rstrip())
     if plan:
         print(plan.announcement())
     elif own.labels and task_kind(own.labels["train"].kind).teachable:

@@ -12,21 +12,27 @@ from unrolled.data.last_check import last_check
 from unrolled.data.loose_files import LooseFiles, kind_named, needs_wider
 from unrolled.data.readers.text import read_text
 from unrolled.data.splits import complete_splits
+from unrolled.data.task_files import Splits
 from unrolled.errors import InputError, UserError
 from unrolled.kinds import task_kind
 from unrolled.project.habits import habits_of, has_a_text_a_line
 from unrolled.project.scaffold import INPUTS
+from unrolled.project.target_text import target_files
 from unrolled.settings.data import Habit
 
 _SHARED = ("encoding", "language")  # between the text and the labels
 _MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags
 _PLENTY = 100_000
 _TELLING = 8  # words, from which a repeated sentence is unlikely to be a stock phrase
+_LEAKED = "dev and test sentences that are in the text, and flatter scores"
+_LEFT = "words of text that are not in the target language, and too few to pretrain on"
 
 
 @dataclass
 class OwnData:
     text: LooseFiles | None = None
+    target_text: LooseFiles | None = None  # the files that are in a translation's target language
+    target_words: int = 0
     labels: dict[str, LooseFiles] = field(default_factory=dict)  # by split
     words: int = 0  # of the text
     distinct: set[str] = field(default_factory=set)  # likewise, up to a number that is plenty
@@ -47,31 +53,44 @@ class OwnData:
         if not paths["train"] and (task or paths["dev"] or paths["test"]):
             raise UserError("A task needs labelled files. Name them with --train.")
         own = cls()
-        held = own._read_labels(paths, task, options) if paths["train"] else set()
-        if paths["text"]:
-            shared = {k: v for k, v in options.items() if k in _SHARED or not own.labels}
-            shared |= {"tokenizing": own.habits} if own.habits else {}
-            own.text = LooseFiles.at(paths["text"], "text", shared)
-            if "format" not in shared and _only_looks_wrapped(own.text):
-                own.text = LooseFiles.at(paths["text"], "text", shared | {"format": "lines"})
-            for path in own.text.files:
-                before = own.words
-                for words in read_text(path, own.text.settings):
-                    own.words += len(words)
-                    own.distinct.update(words if len(own.distinct) < _PLENTY else ())
-                    leaked = len(words) >= _TELLING and " ".join(words) in held
-                    own.notes[
-                        "dev and test sentences that are in the text, and flatter scores"
-                    ] += leaked
-                own.notes["files that hold no text"] += own.words == before
-            if own.words < 100:
-                raise InputError(paths["text"][0], None, f"has {own.words} words. Give more text.")
+        splits = own._read_labels(paths, task, options) if paths["train"] else {}
+        if not (text := paths["text"]):
+            return own
+        shared = {k: v for k, v in options.items() if k in _SHARED or not own.labels}
+        shared |= {"tokenizing": own.habits} if own.habits else {}
+        if own.labels and task_kind(own.labels["train"].kind).back_translates:
+            given = LooseFiles.at(text, "text", shared)
+            if targets := target_files(given, splits["train"]):
+                own._read_targets(targets, {k: v for k, v in shared.items() if k != "language"})
+                text = sorted(set(given.files) - set(targets))
+        if text:
+            own._read_text(text, shared, splits.get("dev", []) + splits.get("test", []))
         return own
+
+    def _read_targets(self, paths: list[Path], options: dict[str, Any]) -> None:
+        self.target_text = text = _raw_text(paths, options)
+        self.target_words = sum(len(w) for path in paths for w in read_text(path, text.settings))
+
+    def _read_text(self, paths: list[Path], options: dict[str, Any], held_out: list[Any]) -> None:
+        held = {" ".join(words) for one in held_out for words in one.sentences}
+        self.text = _raw_text(paths, options)
+        for path in self.text.files:
+            before = self.words
+            for words in read_text(path, self.text.settings):
+                self.words += len(words)
+                self.distinct.update(words if len(self.distinct) < _PLENTY else ())
+                leaked = len(words) >= _TELLING and " ".join(words) in held
+                self.notes[_LEAKED] += leaked
+            self.notes["files that hold no text"] += self.words == before
+        if self.words < 100 and self.target_text:  # such as a README beside the target text
+            self.notes[_LEFT] = self.words
+            self.text = None
+        elif self.words < 100:
+            raise InputError(paths[0], None, f"has {self.words} words. Give more text.")
 
     def _read_labels(
         self, paths: dict[str, list[Path]], task: str | None, options: dict[str, Any]
-    ) -> set[str]:
-        """Returns the sentences of dev and test."""
+    ) -> Splits:
         kind = kind_named(task) if task else LooseFiles.at(paths["train"], None, options).kind
         if kind == "text":
             remedy = "Name its task with --task, or give it as --text."
@@ -112,12 +131,14 @@ class OwnData:
             given = [one.words for one in splits["train"] if not getattr(one, "offsets", None)]
             found = habits_of(given, train.settings.language)
             self.habits = train.settings.tokenizing if "tokenizing" in options else found
-        return {" ".join(w) for one in held_out for w in one.sentences}
+        return splits
 
     def copy_into(self, root: Path) -> dict[str, list[str]]:
         """Returns each split's patterns inside the folder of labels."""
         if self.text:
             _copy(self.text.files, root / INPUTS / "text")
+        if self.target_text:
+            _copy(self.target_text.files, root / INPUTS / "target_text")
         patterns = {}
         for split, own in self.labels.items():
             folder = root / INPUTS / "labels"
@@ -131,6 +152,13 @@ class OwnData:
                 _copy([*files, *more], folder / split / side)
             patterns[split] = [f"{Path(split, side).as_posix()}/**/*" for side in sides]
         return patterns
+
+
+def _raw_text(paths: list[Path], options: dict[str, Any]) -> LooseFiles:
+    text = LooseFiles.at(paths, "text", options)
+    if "format" not in options and _only_looks_wrapped(text):
+        return LooseFiles.at(paths, "text", options | {"format": "lines"})
+    return text
 
 
 def _only_looks_wrapped(text: LooseFiles) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from unrolled.data.loose_files import LooseFiles
 from unrolled.kinds import task_kind
 from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
@@ -21,7 +22,7 @@ def parameters(
     options: dict[str, Any],
     plan: "Plan | None",
 ) -> str:
-    files = {"text": own.text, "labels": own.labels}
+    files = {"text": own.text, "target_text": own.target_text, "labels": own.labels}
     lines = [
         "# One study. Edit it and run `snakemake --cores all` again: only what changed is redone.",
         "# docs/parameters.md, in unrolled's repository, lists every key with its default.",
@@ -40,8 +41,7 @@ def parameters(
     ]
     source, embeddings = None, ["random"]
     if own.text:
-        written = own.text.settings.model_dump(exclude_unset=True, exclude={"source", "train"})
-        source = {"source": "text", "train": "**/*"} | written
+        source = _source("text", own.text)
         lines += _pretraining(own, source, plan.pretraining_words if plan else None)
         embeddings += ["stacked"] if plan else ["word2vec", "bilm", "stacked"]
     if own.labels:
@@ -53,6 +53,8 @@ def parameters(
         f"  seeds: {inline(sizes.SEEDS)}  # a verdict takes three, and more narrow its interval",
     ]
     lines += plan.sections(task, source) if plan else []
+    if own.target_text:
+        lines += _back_translation(task, own, _source("target_text", own.target_text))
     if own.labels and task_kind(own.labels["train"].kind).teachable:
         audit = plan.audit() if plan else {"embedding": "word2vec" if own.text else "random"}
         lines += ["", "audits:  # the report lists the labels that are likeliest to be wrong"]
@@ -64,6 +66,25 @@ def parameters(
             f"  {inline(task)}: {{int8: true}}",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _source(name: str, text: LooseFiles) -> dict[str, Any]:
+    written = text.settings.model_dump(exclude_unset=True, exclude={"source", "train"})
+    return {"source": name, "train": "**/*"} | written
+
+
+def _back_translation(task: str, own: OwnData, source: dict[str, Any]) -> list[str]:
+    raw: dict[str, Any] = {"task": task, "text": source}
+    most = sizes.back_translated_words(own)
+    raw |= {"words": most} if own.target_words > most else {}
+    return [
+        *("", f"unlabelled:  # {own.target_words:,} words in the target language"),
+        *(f"  targets: {inline(raw)}", ""),
+        "back_translated:  # a reverse translator makes pairs of that text",
+        *("  back-translated-1: &back", f"    task: {inline(task)}", "    embedding: random"),
+        *("    system: back-translated", "    text: targets", "    change: {fractions: [1]}"),
+        *(f"  back-translated-{seed}: {{<<: *back, seed: {seed}}}" for seed in sizes.SEEDS[1:]),
+    ]
 
 
 def _pretraining(own: OwnData, source: dict[str, Any], most: float | None) -> list[str]:

@@ -18,6 +18,11 @@ def fractions(own: OwnData, timed: bool) -> list[float]:
     return [0.25, 1] if timed or own.examples > 3000 else [0.1, 0.3, 1]
 
 
+def back_translated_words(own: OwnData) -> int:
+    """At most. Ten times the pairs take about four times as long to train on."""
+    return between(100_000, 10 * own.tokens, 20_000_000)
+
+
 def word2vec(words: int, most: float | None) -> Keys:
     """``most`` are the words that there is time for the biLM to read."""
     vectors: Keys = {

@@ -10,7 +10,7 @@ from unrolled.data.corpus import Corpus
 from unrolled.reporting.chosen import Chosen
 from unrolled.reporting.markdown import bullets, cell, escape, paragraph, percent
 from unrolled.reporting.summary import Table, named
-from unrolled.reporting.teaching import STUDENT, TEACHER, student_verdict
+from unrolled.reporting.teaching import BACK_TRANSLATED, STUDENT, TEACHER, student_verdict
 from unrolled.reporting.verdicts import subject, verdict
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, paired_gain
 
@@ -52,7 +52,7 @@ class Adviser:
     tables: list[Table]  # one task's that have a trained system, from the most labels down
     chosen: Chosen | None
     best_folder: Path
-    roles: dict[str, str]  # of its systems, if it has a student
+    roles: dict[str, str]  # of its systems, if some learn from labelled or translated raw text
     corpora: list[Path]  # that its embeddings were pretrained on
 
     @property
@@ -78,14 +78,15 @@ class Adviser:
 
     def _answer(self) -> str:
         """Nothing pays that a simple baseline does as well as."""
-        table, students = self.table, self._of_role(STUDENT)
-        what, systems = ("teaching", students) if students else ("pretraining", [*table.pretrained])
+        table, taught = self.table, self._of_role(STUDENT) or self._of_role(BACK_TRANSLATED)
+        what = "teaching" if self._of_role(STUDENT) else "back-translation"
+        what, systems = (what, taught) if taught else ("pretraining", [*table.pretrained])
         best = table.best(systems or table.own)
         over_simple = self._outcome(best, table.simple)
         if over_simple == LOSS:
             return f"{table.simple} beats {what}"
         rivals = [s for s in table.details if s not in (*systems, *self._of_role(TEACHER))]
-        outcome = self._outcome(best, table.best(rivals) if students and rivals else "random")
+        outcome = self._outcome(best, table.best(rivals) if taught and rivals else "random")
         if not systems or not outcome:
             return f"Best on dev: {named(table.best(table.own))}"
         if outcome in (GAIN, UNSURE) and over_simple == UNSURE:
@@ -140,10 +141,15 @@ class Adviser:
             teacher = table.best(teachers)
             if self._outcome(best, teacher) == LOSS:
                 yield f"More raw text for {teacher} to label: {named(best)} is still behind it."
+        elif back := self._of_role(BACK_TRANSLATED):
+            if self._outcome(table.best(back), "random") == GAIN:
+                yield "More raw text in the target language: back-translating some already helps."
         else:
             yield from self._more_text()
             if self.chosen and self.chosen.kind.teachable:
-                yield "A teacher, which this study lacks: try unrolled init with --teacher auto."
+                yield "A teacher and its student: try unrolled init with --teacher auto."
+            if self.chosen and self.chosen.kind.back_translates:
+                yield "Raw text in the target language: unrolled init sets up back-translation."
         if found.of_test > _WIDE:
             yield (
                 f"A larger test set: this one alone leaves {found.of_test:.0f} points of doubt on "

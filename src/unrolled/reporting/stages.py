@@ -12,7 +12,7 @@ from unrolled.probes.stages import ProbeSections
 from unrolled.reporting.settings import Report
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import RANDOM, Study, Variant
-from unrolled.teaching.settings import Student, TeachingSections
+from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
 
 _UNTRACKED = ("score_baseline", "score_averaged", "score_predictions")
 
@@ -40,7 +40,7 @@ def _pretrained(study: ReportSections) -> dict[str, dict[str, Path]]:
     found = {}
     for task in study.tasks:
         runs = [run for run in study.runs() if run.task == task and run.embedding != RANDOM]
-        runs = [run for run in runs if not isinstance(run, Student)]
+        runs = [run for run in runs if not isinstance(run, Student | BackTranslated)]
         plain = [run for run in runs if not run.change or run.system in study.embeddings]
         folder = Path("results", study.name, "embeddings")
         found[task] = {str(run.system): folder / run.embedding for run in plain or runs}
@@ -66,7 +66,7 @@ def _corpora(study: ReportSections, task: str) -> list[Path]:
 
 
 def _beside_students(at: Entry[ReportSections]) -> list[tuple[str, str, str, Path, str]]:
-    """Each run of a task that has a student: task, system, role, folder and stage."""
+    """Runs that learn from raw text, and students' rivals: task, system, role, folder, stage."""
     students, found = at.study.students.values(), []
     teachers = {f"finetune_variant@{name}" for one in students for name in one.teachers}
     for stage in at.earlier:
@@ -75,6 +75,9 @@ def _beside_students(at: Entry[ReportSections]) -> list[tuple[str, str, str, Pat
             role = "from scratch" if run.embedding == RANDOM else "pretrained"
             role = "teacher" if stage.name in teachers else role
             role = "student" if isinstance(run, Student) else role
+            found.append((run.task, stage.tags["system"], role, stage.output, stage.name))
+        elif stage.tags and isinstance(run, BackTranslated):
+            role = "back-translated"
             found.append((run.task, stage.tags["system"], role, stage.output, stage.name))
     return found
 
@@ -158,7 +161,7 @@ FEATURE = Feature(
             name="report",
             summary="Write the tables, the figures and the page.",
             function="reporting.report:write_report",
-            version=3,
+            version=4,
             keys=(WHOLE_FILE,),
             inputs={"result_folders": Some("results/{study}", _results)},
             output="reports/{study}",

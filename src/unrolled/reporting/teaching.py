@@ -21,7 +21,8 @@ class Run(NamedTuple):
     stage: str
 
 
-ROLES = SCRATCH, OWN, TEACHER, STUDENT = ("from scratch", "pretrained", "teacher", "student")
+ROLES = ("from scratch", "pretrained", "teacher", "student", "back-translated")
+SCRATCH, OWN, TEACHER, STUDENT, BACK_TRANSLATED = ROLES
 _METHOD = (
     "Size counts the embedding, and a transformer's published weights. Speed is on one core, from "
     "words to labels, on the first 4,000 words of test."
@@ -37,7 +38,7 @@ def side_by_side(tables: list[Table], runs: list[Run], records: dict[str, Any]) 
     """``tables`` are one task's, from the most labels to the fewest."""
     tables = [table for table in reversed(tables) if table.trained]
     own = [run for run in runs if tables and run.task == tables[0].task]
-    if not own:
+    if not any(run.role == STUDENT for run in own):
         return []
     whole = tables[-1]
     roles = roles_of(own, whole.task)

@@ -45,6 +45,9 @@ class TaskKind:
     tokenized: ClassVar[bool] = False  # its files give the words, and it marks some of them
     texts_recur: ClassVar[bool] = False  # several examples are meant to share a text
     teachable: ClassVar[bool] = False  # its network is `Teachable`
+    back_translates: ClassVar[bool] = (
+        False  # its raw text is like what it writes, not what it reads
+    )
     wider: ClassVar[str] = ""  # the kind to use instead, for files that it `is_needed_for`
 
     fields: ClassVar[tuple[str, ...]] = ("text",)  # what its model reads of a raw record
@@ -128,6 +131,10 @@ class TaskKind:
         apart as a document.
         """
         raise NotImplementedError
+
+    def raw_words(self, example: Any) -> list[str]:
+        """The part of an example that its raw text is compared with."""
+        return list(example.words)
 
     def shown(self, example: Any) -> str:
         """On one line, for `unrolled inspect`."""

@@ -14,7 +14,7 @@ from unrolled.data.dataset import SPLITS
 from unrolled.data.passages import in_context
 from unrolled.data.task_data import TaskData
 from unrolled.embeddings.folders import START
-from unrolled.embeddings.interface import load_embedding
+from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.job import CurvePoint, Job
 from unrolled.kinds import task_kind
@@ -65,8 +65,7 @@ class Trainer:
         fraction, test, trials = self.fraction, self.examples["test"], settings.trials()
         picked = self.picked(settings)
         labelled = [self.examples["train"][index] for index in picked]
-        some_dev = fraction_of(self.examples["dev"], fraction, self.seed)
-        dev = some_dev if settings.shrink_dev else self.examples["dev"]
+        dev = self.dev(settings.shrink_dev)
         name, live = f"{self.data.about['fold']}-{fraction:g}", logged and len(trials) == 1
         scores: list[float] = []
         for index, change in enumerate(trials):
@@ -86,7 +85,7 @@ class Trainer:
             found = kept.model.predict_with_confidence(dev)
             calibration = fit_calibration(settings.kind, dev, found)
         if settings.refit:
-            labelled = labelled + some_dev
+            labelled = labelled + self.dev(shrunk=True)
             again = kept.model.task.changed({"training": {"epochs": epochs, "patience": None}})
             refitted = self.fit(f"{name}-refit", again, labelled, [], False).model
             refitted.tune_like(kept.model)
@@ -111,6 +110,10 @@ class Trainer:
         details |= kind.analysis(labelled, test, predictions["test"], settings.metric)
         return kept, predictions, details
 
+    def dev(self, shrunk: bool) -> list[Any]:
+        whole = self.examples["dev"]
+        return fraction_of(whole, self.fraction, self.seed) if shrunk else whole
+
     def picked(self, settings: Task) -> list[int]:
         """Which training examples have their labels."""
         if self.earlier:
@@ -128,7 +131,7 @@ class Trainer:
         if is_warm := (self.embedding / START).exists():
             model = warm_start(self.embedding, settings, embedding, met)
         else:
-            model = network_of(settings.kind).create(settings, embedding, self.data, met)
+            model = self.created(settings, embedding, met)
         model.to(self.device)
         # All the text, so that every fold, fraction and task that has it finds the same layers.
         examples = chain(*self.examples.values(), self.unlabelled)
@@ -140,12 +143,20 @@ class Trainer:
         trained, objective = self.objective(model, labelled, dev)
         return Fitted(model, train(trained, objective, settings.training, self.compute, job))
 
+    def created(self, settings: Task, embedding: Embedder, met: list[Any]) -> TaskNetwork[Any, Any]:
+        return network_of(settings.kind).create(settings, embedding, self.data, met)
+
     def suited(self, settings: Task) -> Task:
         """A hundredth of the labels gets ten times the epochs, and as many evaluations."""
-        training, factor = settings.training, self.fraction**-0.5
+        training, factor = settings.training, self.amount**-0.5
         longer = {"epochs": training.epochs * factor}
         longer["evaluations_per_epoch"] = training.evaluations_per_epoch / factor
         return settings.changed({"training": longer})
+
+    @property
+    def amount(self) -> float:
+        """What it trains on, as a multiple of the whole training set."""
+        return self.fraction
 
     @property
     def unlabelled(self) -> list[Any]:

@@ -16,7 +16,7 @@ from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import write_jsonl
-from unrolled.teaching.documents import as_documents, in_documents, passages_of
+from unrolled.teaching.documents import as_documents, in_documents, passages_of, written
 from unrolled.teaching.held_out import HeldOut
 from unrolled.teaching.raw_text import Document, size_of, write_text
 from unrolled.teaching.settings import Unlabelled
@@ -35,14 +35,17 @@ def gather_text(
 ) -> None:
     data = TaskData(data_folder)
     held, train, removed = HeldOut(data.folds()), data.examples("train"), 0
-    by_sentence = task_kind(data.about["kind"]).tokenized
-    has_documents = by_sentence and in_documents(train)
-    own = [example.words for example in train if example.words not in held]
+    kind = task_kind(data.about["kind"])
+    by_sentence = kind.tokenized or kind.back_translates
+    has_documents = kind.tokenized and in_documents(train)
+    own = [words for words in map(kind.raw_words, train) if words not in held]
 
     def documents() -> Iterator[Document]:
         nonlocal removed
         for folder, text in zip(raw, settings.text, strict=True):
             for passage in _passages(folder, text, language, habits, has_documents):
+                if kind.back_translates:  # a translator has to learn the spelling and the spacing
+                    passage = [written(words).split() for words in passage]
                 kept = held.cleared(passage)
                 removed += len(passage) - len(kept)
                 yield from as_documents(kept, by_sentence, has_documents)

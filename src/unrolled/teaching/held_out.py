@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import regex
 
 from unrolled.data.task_data import TaskData
+from unrolled.kinds import task_kind
 
 _RUN = 10  # words in a row, which two texts hardly share by chance
 _SHORTEST = 4  # words, below which a text is only sought as a whole sentence
@@ -16,8 +17,8 @@ class HeldOut:
 
     def __init__(self, folds: Iterable[TaskData]) -> None:
         self.keys: set[str] = set()
-        for example in (e for data in folds for s in ("dev", "test") for e in data.examples(s)):
-            plain = _plain(example.words)
+        for words in (own for data in folds for own in _held_out(data)):
+            plain = _plain(words)
             starts = range(len(plain) - _RUN + 1)
             self.keys.update(["".join(plain)], ("".join(plain[i : i + _RUN]) for i in starts))
 
@@ -37,6 +38,11 @@ class HeldOut:
                 if key in self.keys:
                     found.update(owners[start : end + 1])
         return [words for number, words in enumerate(passage) if number not in found]
+
+
+def _held_out(data: TaskData) -> Iterable[list[str]]:
+    examples = [*data.examples("dev"), *data.examples("test")]
+    return map(task_kind(data.about["kind"]).raw_words, examples)
 
 
 def key_of(words: list[str]) -> str:

@@ -30,7 +30,11 @@ def write_text(folder: Path, documents: Iterable[Document], about: dict[str, int
 class RawText:
     def __init__(self, folder: Path) -> None:
         self.folder, self.about = folder, read_json(folder / "text.json")
-        self.chunks = [OWN, SPARE, *(f"{number:06}" for number in range(self.about["chunks"]))]
+        self.gathered = [f"{number:06}" for number in range(self.about["chunks"])]
+        self.chunks = [OWN, SPARE, *self.gathered]
+
+    def documents(self, chunk: str) -> list[Any]:
+        return read_jsonl(self.folder / f"{chunk}.jsonl")
 
     def examples(self, chunk: str, data: TaskData) -> list[Any]:
         """Without labels. Only the task's own text differs from fold to fold."""
@@ -41,7 +45,7 @@ class RawText:
         if chunk == SPARE:
             held = HeldOut([data])
             return [example(words) for words in data.spare() if words not in held]
-        documents = enumerate(read_jsonl(self.folder / f"{chunk}.jsonl"))
+        documents = enumerate(self.documents(chunk))
         return in_context(
             example(words, document=f"{chunk}-{n}") for n, one in documents for words in one
         )

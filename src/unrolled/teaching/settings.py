@@ -1,4 +1,4 @@
-"""The settings of raw text and of students."""
+"""The settings of raw text, and of the models that learn from it."""
 
 from typing import Annotated
 
@@ -15,7 +15,7 @@ class Unlabelled(Settings):
     text: Annotated[
         list[TextSource], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
     ] = []
-    """One source or a list of them. The task's own training text is always labelled too."""
+    """One source or a list of them. For translation, they are in the target language."""
     words: PositiveInt | None = None
     """Keep at most this many: the passages that are most like the task's training text."""
     variations: NonNegativeInt = 0
@@ -35,11 +35,24 @@ class Student(Variant):
     """Snakemake labels the text in this many jobs. The result is the same."""
 
 
+class BackTranslated(Variant):
+    text: Name
+    """A name under `unlabelled`."""
+    gold_share: Share = 0.25
+    """The true pairs are repeated until they are about this share of all pairs."""
+    beam: PositiveInt = 1
+    """With which the reverse translator translates the raw text."""
+
+
 class TeachingSections(Study):
     unlabelled: dict[Name, Unlabelled] = {}
-    """Raw text for teachers to label. See docs/teaching.md."""
+    """Raw text to be labelled by teachers, or back-translated. See docs/teaching.md."""
     students: dict[Name, Student] = {}
     """Variants that also learn from what teachers make of raw text. An epoch is a pass over it."""
+    back_translated: dict[Name, BackTranslated] = {}
+    """Translators that also learn from raw text in the target language. See docs/translation.md."""
 
     def named_runs(self) -> dict[tuple[str, str], Variant]:
-        return super().named_runs() | {("students", k): run for k, run in self.students.items()}
+        sections = ("students", "back_translated")
+        own = {(key, name): run for key in sections for name, run in getattr(self, key).items()}
+        return super().named_runs() | own

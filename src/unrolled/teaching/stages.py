@@ -1,13 +1,16 @@
 """The stages of teaching, and the checks that keep it honest."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from unrolled.data.stages import bad_language, catalog_overrides
-from unrolled.declaration import Feature, Some, StageKind
+from unrolled.declaration import Entry, Feature, Some, StageKind
 from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.loading import Problem, check_name
 from unrolled.tasks.stages import run_arguments, run_overrides
-from unrolled.teaching.settings import Student, TeachingSections
+from unrolled.tasks.translation.sentences import target_language
+from unrolled.tasks.translation.settings import ParallelData
+from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
 
 _DATA = "data/prepared/{study}/tasks/{item.task}"
 _TEXT = "data/prepared/{study}/unlabelled/{item.text}"
@@ -15,17 +18,25 @@ _TEXT = "data/prepared/{study}/unlabelled/{item.text}"
 
 def _references(study: TeachingSections) -> Iterator[Problem]:
     teachable = [name for name, task in study.tasks.items() if task_kind(task.kind).teachable]
+    translated = study.tasks_of("translation")
+    untaught = f"only these kinds can be taught: {', '.join(teachable_kinds())}. Name one."
     for name, raw in study.unlabelled.items():
-        if raw.task in study.tasks and raw.task not in teachable:
-            problem = f"only these kinds can be taught: {', '.join(teachable_kinds())}. Name one."
-            yield ("unlabelled", name, "task"), problem
+        if raw.task in study.tasks and raw.task not in (*teachable, *translated):
+            yield ("unlabelled", name, "task"), untaught
         yield from check_name(("unlabelled", name, "task"), raw.task, study.tasks)
         for text in raw.text:
             yield from check_name(("unlabelled", name, "text"), text.source, study.sources)
             yield from bad_language(("unlabelled", name, "text"), text)
+    for where, run in study.named_runs().items():
+        if isinstance(run, Student | BackTranslated):
+            texts = [key for key, raw in study.unlabelled.items() if raw.task == run.task]
+            yield from check_name((*where, "text"), run.text, texts)
+    for name, run in study.back_translated.items():
+        if run.task in study.tasks and run.task not in translated:
+            yield ("back_translated", name, "task"), "is no translation task. Name one."
     for name, student in study.students.items():
-        texts = [key for key, raw in study.unlabelled.items() if raw.task == student.task]
-        yield from check_name(("students", name, "text"), student.text, texts)
+        if student.task in translated:
+            yield ("students", name, "task"), f"{untaught} Or see `back_translated`."
         known = [key for key, variant in study.variants.items() if variant.task == student.task]
         for teacher in student.teachers:
             yield from check_name(("students", name, "teachers"), teacher, known)
@@ -34,7 +45,8 @@ def _references(study: TeachingSections) -> Iterator[Problem]:
 def _conflicts(study: TeachingSections) -> Iterator[Problem]:
     for name, raw in study.unlabelled.items():
         task = study.tasks[raw.task]
-        if raw.variations and (task_kind(task.kind).tokenized or task.data.folds):
+        kind = task_kind(task.kind)
+        if raw.variations and (kind.tokenized or kind.back_translates or task.data.folds):
             problem = "is only for classification without `folds`. Remove it."
             yield ("unlabelled", name, "variations"), problem
     for name, student in study.students.items():
@@ -73,9 +85,22 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
     return "has another `scheme` than a fellow teacher. Give all the same." * (len(schemes) > 1)
 
 
+def _language(data: Any) -> str:
+    """Of a task's raw text."""
+    return target_language(data) if isinstance(data, ParallelData) else str(data.language)
+
+
+def _reverse_arguments(at: Entry[TeachingSections]) -> dict[str, Any]:
+    """It has the same labels as the run that it serves, and otherwise the task's own settings."""
+    labels = {"fractions", "picking", "shrink_dev"}
+    change = {key: value for key, value in at.item.change.items() if key in labels}
+    settings = at.study.tasks[at.item.task].changed(change | {"sweep": {}})
+    return {"settings": settings, "seed": at.item.seed, "beam": at.item.beam}
+
+
 FEATURE = Feature(
     name="teaching",
-    summary="Teachers label raw text, and students learn from it.",
+    summary="Models label or back-translate raw text, and others learn from it.",
     sections=TeachingSections,
     references=_references,
     conflicts=_conflicts,
@@ -93,7 +118,7 @@ FEATURE = Feature(
             output="data/prepared/{study}/unlabelled/{name}",
             arguments=lambda at: {
                 "settings": at.item,
-                "language": at.study.tasks[at.item.task].data.language,
+                "language": _language(at.study.tasks[at.item.task].data),
                 "habits": getattr(at.study.tasks[at.item.task].data, "tokenizing", []),
             },
             overrides=lambda at: [catalog_overrides(at.study, text) for text in at.item.text],
@@ -137,6 +162,42 @@ FEATURE = Feature(
                 run_arguments(at)
                 | {"gold_share": at.item.gold_share, "vector_weight": at.item.vector_weight}
             ),
+            overrides=run_overrides,
+            compute="training",
+            priority=1,
+            tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
+        ),
+        StageKind(
+            name="back_translate",
+            summary="Train a translator the other way round, and have it translate the raw text.",
+            function="teaching.back_translation:back_translate",
+            versions_by_task=True,
+            section="back_translated",
+            keys=("tasks.{item.task}", "back_translated.{name}"),
+            inputs={
+                "data_folder": _DATA,
+                "embedding_folder": "results/{study}/embeddings/random",
+                "text_folder": _TEXT,
+            },
+            output="results/{study}/synthetic/{name}",
+            arguments=_reverse_arguments,
+            compute="training",
+            priority=1,
+        ),
+        StageKind(
+            name="finetune_back_translated",
+            summary="Train and score a translator, on true pairs and on back-translated ones.",
+            function="teaching.back_translation:finetune_back_translated",
+            versions_by_task=True,
+            section="back_translated",
+            keys=("tasks.{item.task}", "back_translated.{name}"),
+            inputs={
+                "data_folder": _DATA,
+                "embedding_folder": "results/{study}/embeddings/{item.embedding}",
+                "pairs_folder": "results/{study}/synthetic/{name}",
+            },
+            output="results/{study}/back_translated/{name}",
+            arguments=lambda at: run_arguments(at) | {"gold_share": at.item.gold_share},
             overrides=run_overrides,
             compute="training",
             priority=1,

@@ -20,6 +20,10 @@ def source_language(data: Any) -> str:
     return str(data.languages[0] if named and len(data.languages[0]) == 2 else data.language)
 
 
+def target_language(data: Any) -> str:
+    return str(data.languages[1] if data.languages and len(data.languages[1]) == 2 else "en")
+
+
 def sentences_of(text: str, language: str) -> list[str]:
     """A very long one is cut, between clauses if possible. A blank text is a blank sentence."""
     if long := _WORD.search(text):

@@ -56,7 +56,7 @@ class TranslationKind(TaskKind):
     settings, example, network = Translation, Pair, "TranslatorNetwork"
     metric, baseline = TranslationMetric, Copier
     files, counted_as = ("source.spm", "target.spm"), "pairs"
-    answer = {"translation": "a"}
+    answer, back_translates = {"translation": "a"}, True
 
     def recognises(self, head: Head) -> bool:
         return head.gettext or head.tmx
@@ -87,6 +87,9 @@ class TranslationKind(TaskKind):
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         pairs = list(map(Pair, sentences_of(record["text"], source_language(data))))
         return pairs, lambda found: {"translation": joined([text for text, _ in found])}
+
+    def raw_words(self, example: Pair) -> list[str]:
+        return example.target.split()
 
     def shown(self, example: Pair) -> str:
         return f"{example.source} → {example.target}"
