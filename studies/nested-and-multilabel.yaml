@@ -13,10 +13,6 @@ pretrained:  # run that study first, or point this at your own store
 
 transformers:
   roberta: {model: FacebookAI/roberta-base, revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b}
-  minilm:
-    model: sentence-transformers/all-MiniLM-L6-v2
-    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
-    layers: [2, 4, 6]
 
 pieces:
   cased: {transformer: roberta}

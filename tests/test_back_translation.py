@@ -30,7 +30,8 @@ tasks:
     fractions: [0.5]
 grid: {tasks: [], embeddings: [], seeds: [1]}
 variants:
-  plain: {task: translation, embedding: random, system: random, change: &short {training: {epochs: 1}}}
+  plain:
+    {task: translation, embedding: random, system: random, change: &short {training: {epochs: 1}}}
 unlabelled:
   targets: {task: translation, text: {source: raw, format: lines}}
 back_translated:

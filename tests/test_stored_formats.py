@@ -14,6 +14,7 @@ from unrolled.reporting.audits import section
 from unrolled.scoring.results import Results
 from unrolled.storage import read_json
 from unrolled.study import load_study
+from unrolled.teaching.back_translation import synthetic_pairs
 from unrolled.teaching.raw_text import RawText
 
 FIRST = Path(__file__).parent / "format-1"
@@ -51,6 +52,10 @@ def test_raw_text_and_its_labels_open_and_fit_each_other():
     tags = read_json(labels / "tags.json")["tags"]
     assert words == text.about["words"] > 0
     assert load_file(labels / "000000.safetensors")["chances"].shape == (words, len(tags))
+
+
+def test_back_translated_pairs_open():
+    assert synthetic_pairs(FIRST / "synthetic", "1")[0].target == "bleu gris"
 
 
 def test_an_audit_opens(tmp_path):

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from unrolled.declaration import Feature, StageKind
 from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.base import Name, Seed, Settings
-from unrolled.settings.loading import Problem, check_name, explain
+from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study
+from unrolled.tasks.stages import bad_trials
 
 
 class Audit(Settings):
@@ -37,11 +38,8 @@ def _references(study: AuditSections) -> Iterator[Problem]:
             yield (*at, "embedding"), "is a task's model, which may know the labels. Name another."
         if task and not task_kind(task.kind).teachable:
             yield (*at, "task"), f"only these kinds are audited: {', '.join(teachable_kinds())}."
-        try:
-            task = task and task.changed(audit.change)
-        except ValidationError as error:
-            for inner, message in explain(error, type(study.tasks[audit.task])):
-                yield (*at, "change", *inner), message
+        if task:
+            yield from bad_trials((*at, "change"), task, {**audit.change, "sweep": {}})
 
 
 FEATURE = Feature(

@@ -62,8 +62,7 @@ class TaskModel(Predicting):
             task: Any = task_kind(self.kind).settings.model_validate(self._network.rules["task"])
         else:
             task = self._network.task
-        options = task.data.model_dump(exclude_unset=True, exclude={"source"}) | data
-        files = LooseFiles.at(list(map(Path, paths)), self.kind, options)
+        files = LooseFiles.for_task(list(map(Path, paths)), task, data)
         examples = files.examples()
         met = Counter(label for example in examples for label in getattr(example, "labels", ()))
         files.notes["files with no span at all"] = len(paths) * bool(self.labels and not met)

@@ -1,7 +1,7 @@
 """Commands that help with labelling."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -66,7 +66,8 @@ def suggest(
         )
         given = options.data_options(changes, format=form, encoding=encoding)
         texts = LooseFiles.at(pool, "text", rules | given)
-        labelled = _files(loaded, known, {"encoding": encoding}).examples() if known else []
+        asked = {"encoding": encoding}
+        labelled = LooseFiles.for_task(known, loaded.task, asked).examples() if known else []
         suggester = Suggester(
             loaded, data, labelled, LayerCache(home.root / CACHE) if data else None
         )
@@ -102,6 +103,7 @@ def audit(
     unrolled audit best/mine/ner new.conll
     """
     from unrolled.annotating.suspects import ranked, suspects
+    from unrolled.data.loose_files import LooseFiles
     from unrolled.data.passages import in_context
     from unrolled.model_home import home_of
 
@@ -111,7 +113,7 @@ def audit(
     with opened_model(model, teachable_kinds(), cores) as loaded:
         given = options.data_options(changes, format=form, encoding=encoding)
         for path in files:
-            read = _files(loaded, [path], given)
+            read = LooseFiles.for_task([path], loaded.task, given)
             examples = in_context(read.examples())
             note = "examples that the model was trained on, and so trusts (see `audits`)"
             read.notes[note] = sum(example.text in trained for example in examples)
@@ -121,10 +123,3 @@ def audit(
         options.print_row(row, as_json)
     if not rows:
         options.say("The model agrees with every label.")
-
-
-def _files(model: Any, paths: list[Path], given: dict[str, Any]) -> Any:
-    from unrolled.data.loose_files import LooseFiles
-
-    own = model.task.data.model_dump(exclude_unset=True, exclude={"source"})
-    return LooseFiles.at(paths, model.task.kind, own | given)

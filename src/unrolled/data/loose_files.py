@@ -15,6 +15,7 @@ from unrolled.errors import InputError, UserError, suggest
 from unrolled.kinds import TASKS, task_kind
 from unrolled.settings.data import TextSource
 from unrolled.settings.loading import explain
+from unrolled.settings.tasks import Task
 
 _SAMPLED = 50  # files
 
@@ -68,6 +69,12 @@ class LooseFiles:
             problems = (f"{where[0]}: {message}" for where, message in explain(error, model))
             raise UserError("\n".join(problems)) from None
         return cls(kind, settings, groups)
+
+    @classmethod
+    def for_task(cls, paths: Sequence[Path], task: Task, changes: dict[str, Any]) -> "LooseFiles":
+        """Read as a saved model's own training files were, but for ``changes``."""
+        own = task.data.model_dump(exclude_unset=True, exclude={"source"})
+        return cls.at(paths, task.kind, own | changes)
 
     @property
     def files(self) -> list[Path]:

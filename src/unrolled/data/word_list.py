@@ -8,34 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unrolled.data import tokenizer
+from unrolled.data.phrases import Phrases
 from unrolled.data.readers.table import read_grid
 from unrolled.data.tags import WordSpan, tag_set, to_tags
 from unrolled.errors import InputError
 
 
-class WordList:
+class WordList(Phrases):
     """A name is also known in capitals. One with several types has the first."""
 
     def __init__(self, path: Path, encoding: str = "utf-8", unit: str = "words") -> None:
         rows = read_grid(path, encoding)
         rows = rows[bool(rows) and rows[0][1][-1].lower() in ("type", "label", "tag", "class") :]
-        self.types: dict[tuple[str, ...], str] = {}
+        types: dict[tuple[str, ...], str] = {}
         for number, cells in rows or [(1, [])]:
             if len(cells) != 2 or not (words := tokenizer.words(cells[0], unit)) or not cells[1]:
                 raise InputError(path, number, "should have a name, a tab and a type. Correct it.")
             for spelling in (words, map(str.upper, words)):
-                self.types.setdefault(tuple(spelling), cells[1])
-        self._lengths = sorted(set(map(len, self.types)), reverse=True)
-
-    def spans(self, words: list[str]) -> list[WordSpan]:
-        """From left to right, the longest first."""
-        found: list[WordSpan] = []
-        for start in range(len(words)):
-            for end in (start + n for n in self._lengths if start + n <= len(words)):
-                label = self.types.get(tuple(words[start:end]))
-                if label and (not found or found[-1].end <= start):
-                    found.append(WordSpan(start, end, label))
-        return found
+                types.setdefault(tuple(spelling), cells[1])
+        super().__init__(types)
 
     def vectors(self) -> tuple[list[str], NDArray[Any]]:
         """For each word: in which places it stands in names, and of which types."""

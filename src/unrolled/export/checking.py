@@ -27,8 +27,7 @@ class Check:
 
 def dev_examples(model: Any, prepared: Path | None, files: list[Path]) -> list[Any]:
     if files:
-        options = model.task.data.model_dump(exclude_unset=True, exclude={"source"})
-        return LooseFiles.at(files, model.task.kind, options).examples()
+        return LooseFiles.for_task(files, model.task, {}).examples()
     rows, example = read_jsonl(prepared) if prepared else [], task_kind(model.task.kind).example
     return [example(**{k: v for k, v in row.items() if k != "predicted"}) for row in rows]
 

@@ -24,7 +24,8 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
             [t.fraction for t in own], means, spreads, fmt="o-", c=colour, label=named(system)
         )
     ax.set(xscale="log", xlabel="fraction of the training labels", ylabel=" ".join(whole.lead))
-    ax.set_xticks([t.fraction for t in tables], [percent(t.fraction) for t in tables])
+    drawn = [table.fraction for table in tables if set(systems) & set(table.values)]
+    ax.set_xticks(drawn, list(map(percent, drawn)))
     ax.minorticks_off()
     ax.set_title(whole.title, fontsize="medium")
     ax.legend(frameon=False)

@@ -90,12 +90,12 @@ def _references(study: TaskSections) -> Iterator[Problem]:
         if len(set(values)) < len(values):
             yield ("grid", key), "lists a value twice. Remove one."
     for name, task in study.tasks.items():
-        yield from _bad_trials(("tasks", name), task, {})
+        yield from bad_trials(("tasks", name), task, {})
     for at, variant in study.named_runs().items():
         yield from check_name((*at, "task"), variant.task, study.tasks)
         yield from check_name((*at, "embedding"), variant.embedding, study.embeddings)
         if variant.task in study.tasks:
-            yield from _bad_trials((*at, "change"), study.tasks[variant.task], variant.change)
+            yield from bad_trials((*at, "change"), study.tasks[variant.task], variant.change)
     yield from _bad_predictions(study)
     for name, averaged in study.averaged.items():
         where = ("averaged", name, "task")
@@ -126,7 +126,7 @@ def _predictions_arguments(at: Entry[TaskSections]) -> dict[str, Any]:
     return about | {"source": given.source, "files": given.files, "options": splitting | given.data}
 
 
-def _bad_trials(where: Where, task: Task, change: dict[Any, Any]) -> Iterator[Problem]:
+def bad_trials(where: Where, task: Task, change: dict[Any, Any]) -> Iterator[Problem]:
     try:
         task = task.changed(change)
         where = (*where, "sweep")

@@ -105,6 +105,11 @@ def _pairs(
             yield {"source": source.text, "target": target}
 
 
+def synthetic_pairs(folder: Path, run: str) -> list[Pair]:
+    chunks = read_json(folder / _ABOUT)["runs"][run]["chunks"]
+    return [Pair(**row) for name in chunks for row in read_jsonl(folder / run / f"{name}.jsonl")]
+
+
 def finetune_back_translated(job: Job, pairs_folder: Path, gold_share: float, **run: Any) -> None:
     """``run`` is what fine-tuning takes."""
     finetune(job, **run, trainer=partial(MixingTrainer, folder=pairs_folder, gold_share=gold_share))
@@ -126,9 +131,7 @@ class MixingTrainer(Trainer):
 
     @cached_property
     def unlabelled(self) -> list[Pair]:
-        run = run_key(self.fraction, self.data.about["fold"])
-        chunks = read_json(self.folder / _ABOUT)["runs"][run]["chunks"]
-        return [Pair(**row) for c in chunks for row in read_jsonl(self.folder / run / f"{c}.jsonl")]
+        return synthetic_pairs(self.folder, run_key(self.fraction, self.data.about["fold"]))
 
     @property
     def amount(self) -> float:

@@ -41,7 +41,11 @@ class OverlappingSpans(Calibrated):
 class NestedMemoriser(Memoriser):
     def predict(self, sentences: list[Sentence]) -> list[list[WordSpan]]:
         return [
-            in_order(s for start in range(len(one.words)) for s in self._matches(one.words, start))
+            in_order(
+                s
+                for start in range(len(one.words))
+                for s in self.phrases.starting_at(one.words, start)
+            )
             for one in sentences
         ]
 

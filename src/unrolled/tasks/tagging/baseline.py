@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from typing import ClassVar
 
 from unrolled.data.examples import Sentence
+from unrolled.data.phrases import Phrases
 from unrolled.data.tags import WordSpan
 
 
@@ -21,28 +22,16 @@ class Memoriser:
         for sentence in train:
             for start, end, label in sentence.spans:
                 labels[tuple(sentence.words[start:end])][label] += 1
-        self.phrases = {phrase: counts.most_common(1)[0][0] for phrase, counts in labels.items()}
-        self.lengths = sorted({len(phrase) for phrase in labels}, reverse=True)
+        met = Phrases({phrase: counts.most_common(1)[0][0] for phrase, counts in labels.items()})
         outside: Counter[tuple[str, ...]] = Counter()
         for sentence in train:
             covered = {i for span in sentence.spans for i in range(span.start, span.end)}
             for start in range(len(sentence.words)):
-                for span in self._matches(sentence.words, start):
+                for span in met.starting_at(sentence.words, start):
                     if covered.isdisjoint(range(start, span.end)):
                         outside[tuple(sentence.words[start : span.end])] += 1
-        self.phrases = {p: x for p, x in self.phrases.items() if labels[p].total() >= outside[p]}
+        kept = {p: x for p, x in met.types.items() if labels[p].total() >= outside[p]}
+        self.phrases = Phrases(kept)
 
     def predict(self, sentences: list[Sentence]) -> list[list[WordSpan]]:
-        predictions = []
-        for sentence in sentences:
-            spans: list[WordSpan] = []
-            for start in range(len(sentence.words)):
-                if not spans or start >= spans[-1].end:
-                    spans += self._matches(sentence.words, start)[:1]
-            predictions.append(spans)
-        return predictions
-
-    def _matches(self, words: list[str], start: int) -> list[WordSpan]:
-        ends = (start + length for length in self.lengths if start + length <= len(words))
-        found = ((end, self.phrases.get(tuple(words[start:end]))) for end in ends)
-        return [WordSpan(start, end, label) for end, label in found if label]
+        return [self.phrases.spans(sentence.words) for sentence in sentences]
