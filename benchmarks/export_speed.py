@@ -29,6 +29,7 @@ from tokenizers import Tokenizer
 import unrolled
 from unrolled.data import tokenizer
 from unrolled.data.batching import sorted_batches
+from unrolled.data.dataset import visible_files
 from unrolled.data.readers.reuters import read_paragraphs
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_data import TaskData
@@ -52,6 +53,17 @@ class Timed:
         found = self.session.run(*arguments)
         self.seconds += time.process_time() - started
         return found
+
+
+def size(folder: Path) -> str:
+    """Of all that a model needs, without the predictions that a study keeps beside it."""
+    kept = (f for f in visible_files(folder) if f.suffix != ".jsonl" and "models" not in f.parts)
+    published = (
+        Results.load(folder).details.get("published_bytes", 0)
+        if (folder / "metrics.json").exists()
+        else 0
+    )
+    return f"{(published + sum(file.stat().st_size for file in kept)) / 1e6:.1f} MB"
 
 
 def best_pass(folder: Path, texts: list[str]) -> float:
@@ -89,11 +101,14 @@ def tagging(scratch: Path, spacy_python: str) -> None:
     f1 = metric_of("tagging", TaskData(PREPARED / "ner").examples("test"), "f1").score(found)
     theirs = json.loads(spacy("time", scratch / "texts.json"))
     rival = words(texts) / theirs["seconds"]
-    print(f"spaCy: F1 {f1:.2f}, {rival:,.0f} words/s, {1000 * theirs['latency']:.2f} ms a sentence")
+    print(
+        f"spaCy: F1 {f1:.2f}, {size(SPACY / 'model-best')}, {rival:,.0f} words/s, "
+        f"{1000 * theirs['latency']:.2f} ms a sentence"
+    )
 
     teacher = RESULTS / "variants/all-teacher-1"
     slow = words(texts[:20]) / best_pass(teacher, texts[:20])
-    print(f"teacher: F1 {stored_score(teacher, 'f1'):.2f}, {slow:,.0f} words/s")
+    print(f"teacher: F1 {stored_score(teacher, 'f1'):.2f}, {size(teacher)}, {slow:,.0f} words/s")
     for student in (RESULTS / "students" / name for name in ("all-student-1", "quick-student-1")):
         for name, int8 in (("float32", False), ("int8", True)):
             export_model(student, scratch / name, Export(int8=int8), [])
@@ -101,7 +116,8 @@ def tagging(scratch: Path, spacy_python: str) -> None:
             rate = words(texts) / best_pass(folder, texts)
             each = latency(unrolled.load(folder).predict, sentences)
             print(
-                f"{folder.name}: F1 {score(folder, 'ner', 'tagging', 'f1'):.2f}, {rate:,.0f} "
+                f"{folder.name}: F1 {score(folder, 'ner', 'tagging', 'f1'):.2f}, {size(folder)}, "
+                f"{rate:,.0f} "
                 f"words/s ({rate / rival:.1f} times spaCy, {rate / slow:.0f} times the teacher), "
                 f"{1000 * each:.2f} ms a sentence ({each / theirs['latency']:.2f} of spaCy's)"
             )
