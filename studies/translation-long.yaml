@@ -1,0 +1,27 @@
+# The best translators of Multi30k that two cores train in an hour or so.
+# Multi30k is for non-commercial use only: see docs/data.md.
+format: 1
+name: translation-long
+
+compute:
+  device: auto
+
+datasets: [multi30k]
+
+tasks:
+  translation:  # German to English, with one table of subwords for both
+    kind: translation
+    data: {source: multi30k, languages: [de, en], source_pieces: 5000}
+    model: {hidden: 192, piece_size: 192, dropout: 0.3}
+    training:
+      epochs: 12
+      batch_tokens: 1536
+      optimizer: muon
+      learning_rate: 0.007
+      weight_decay: 0.2
+      evaluations_per_epoch: 0.25
+
+grid: {tasks: [], embeddings: [], seeds: [1]}
+
+variants:
+  narrow: {task: translation, embedding: random}
