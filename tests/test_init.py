@@ -222,12 +222,33 @@ def test_an_installed_wheel_goes_from_files_to_a_tagged_sentence(installed, tmp_
     ]
 
 
+def shown_as(shown, printed):
+    """`...` stands for any text, and a decimal fraction for any other."""
+    parts = re.split(r"\.\.\.\n", shown)
+    pattern = re.sub(r"\d+\\\.\d+", r"\\d+\\.\\d+", ".*".join(map(re.escape, parts)))
+    return re.fullmatch(pattern, printed, re.DOTALL) is not None
+
+
+def test_what_a_page_shows_is_held_to_what_is_printed():
+    shown = "f1 74.44\n...\n6 of 25 ...\n"
+    assert shown_as(shown, "f1 8.1\nmore\n6 of 25 stages\n")
+    assert not shown_as(shown, "f1 8.1\nmore\n7 of 25 stages\n")
+    assert not shown_as(shown, "first\nf1 8.1\n6 of 25 stages\n")
+    assert not shown_as("", "a warning\n")
+
+
 @pytest.mark.slow
 @pytest.mark.xdist_group("installed")
-def test_the_walk_through_runs_as_written(installed, tmp_path):
+def test_the_walk_through_prints_what_it_shows(installed, tmp_path):
     subprocess.run([sys.executable, ROOT / "examples/sample.py", tmp_path / "own"], check=True)
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/walk-through.md").read_text(), re.DOTALL)
-    output = installed(tmp_path / "own").run("bash", "-euo", "pipefail", "-c", "".join(blocks))
-    assert re.search(r"6\t13\tPER\t[\d.]+\tBaronvi", output), output[-9000:]
-    assert len(re.findall(r"^localrule _train_bilm", output, re.MULTILINE)) == 1
-    assert "Verdict" in (tmp_path / "own/mine/reports/mine/report.html").read_text()
+    page = (ROOT / "docs/walk-through.md").read_text()
+    blocks = "".join(re.findall(r"```console\n(.*?)```", page, re.DOTALL))
+    steps = [step.split("\n", 1) for step in re.split(r"^\$ ", blocks, flags=re.MULTILINE)[1:]]
+    script = "\nprintf '\\0'\n".join(command for command, _ in steps)
+    output = installed(tmp_path / "own").run("bash", "-euo", "pipefail", "-c", script)
+    for (command, shown), printed in zip(steps, output.split("\0"), strict=True):
+        assert shown_as(shown, printed), f"$ {command}\n{printed[-3000:]}"
+    assert (
+        "the best small model on dev"
+        in (tmp_path / "own/mine/reports/mine/report.html").read_text()
+    )

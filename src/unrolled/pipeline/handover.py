@@ -34,7 +34,8 @@ def hand_over(graph: Graph) -> list[str]:
     if graph.parameters.resolve() == Path("params.yaml").resolve():
         _correct_lock([graph.stages[name] for name, why in outdated.items() if "parameters" in why])
         command = [sys.executable, "-m", "dvc", "commit", "--force", *names]
-        if names and subprocess.run(command).returncode:
+        # DVC says that it is updating its lock file, once for each stage. Errors go to stderr.
+        if names and subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
             raise UserError("`dvc commit` failed, for the reason above. No result was changed.")
     return names
 
