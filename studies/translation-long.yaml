@@ -25,3 +25,13 @@ grid: {tasks: [], embeddings: [], seeds: [1]}
 
 variants:
   narrow: {task: translation, embedding: random}
+  deep:
+    task: translation
+    embedding: random
+    seed: 2
+    change: {model: &two {layers: 2, dropout: 0.25}, training: {learning_rate: 0.005}}
+  deep-averaged:  # the rate stays high, and the last epochs' weights are averaged
+    task: translation
+    embedding: random
+    seed: 3
+    change: {model: *two, training: {learning_rate: 0.005, schedule: constant, average: 0.35}}
