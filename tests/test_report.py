@@ -112,4 +112,6 @@ def test_the_verdict_follows_what_a_system_reads_and_not_its_name(job, tmp_path,
         r"bilm is \+40.0 .* against no pretraining.* \+20.0 .* against word2vec", usual
     )
     assert "| no pretraining | word2vec | bilm | word2vec: gain |" in usual
+    assert re.search(r"\| bilm over word2vec \|\n.*\n.* \| \+20.0 \[.*\] \|\n", usual)
+    assert "Against word2vec, what bilm brings is a real gain on ner." in usual
     assert report("glove", "elmo") == report("bilm", "word2vec") == usual

@@ -3,19 +3,23 @@
 from unrolled.reporting.markdown import bullets, cell, escape, gain_cell, paragraph, pipe_table
 from unrolled.reporting.settings import Overview
 from unrolled.reporting.summary import Table, named
-from unrolled.reporting.verdicts import OUTCOMES
+from unrolled.reporting.verdicts import OUTCOMES, interval
 
 
 def overview(tables: list[Table], settings: Overview | None) -> list[str]:
     if settings is None:
         return []
     tables = [table for task in settings.tasks for table in tables if table.task == task]
-    systems = list(dict.fromkeys(system for table in tables for system in table.pretrained))
+    in_context = {system: does for table in tables for system, does in table.pretrained.items()}
+    systems = list(in_context)
+    pairs = [(a, b) for a in systems for b in systems if in_context[a] and not in_context[b]]
     header = ["task", "test score", named("random"), *systems]
     header += [f"{system}: {part}" for system in systems for part in ("gain", "error reduction")]
-    rows = [_row(table, systems) for table in tables]
+    header += [f"{system} over {rival}" for system, rival in pairs]
+    rows = [_row(table, systems) + [_lead(table, *pair) for pair in pairs] for table in tables]
     lines = ["## What pretraining buys", "", *pipe_table(header, rows, text_columns=2)]
-    lines += paragraph(" ".join(filter(None, (_verdict(tables, system) for system in systems))))
+    compared = [(system, "random") for system in systems] + pairs
+    lines += paragraph(" ".join(filter(None, (_verdict(tables, *pair) for pair in compared))))
     lines += bullets(
         ["Gains are over no pretraining. Error reduction is the gain's share of its error."]
     )
@@ -44,14 +48,19 @@ def _row(table: Table, systems: list[str]) -> list[str]:
     return row
 
 
+def _lead(table: Table, system: str, rival: str) -> str:
+    gain = table.interval(system, rival)
+    return interval(gain) if gain else ""
+
+
 def _reduction(score: float, baseline: float) -> str:
     return f"{(score - baseline) / (100 - baseline):.1%}" if baseline < 100 else ""
 
 
-def _verdict(tables: list[Table], system: str) -> str:
+def _verdict(tables: list[Table], system: str, rival: str) -> str:
     outcomes: dict[str, list[str]] = {words: [] for words in OUTCOMES.values()}
     for table in tables:
-        if gain := table.interval(system, "random"):
+        if gain := table.interval(system, rival):
             outcomes[OUTCOMES[gain.outcome]].append(table.task)
     found = [f"{words} on {', '.join(tasks)}" for words, tasks in outcomes.items() if tasks]
-    return f"Against no pretraining, what {system} brings {'; it '.join(found)}." if found else ""
+    return f"Against {named(rival)}, what {system} brings {'; it '.join(found)}." if found else ""
