@@ -35,3 +35,6 @@ variants:
     embedding: random
     seed: 3
     change: {model: *two, training: {learning_rate: 0.005, schedule: constant, average: 0.35}}
+
+ensembles:
+  all: {task: translation, of: [narrow, deep, deep-averaged], beams: [5, 12]}
