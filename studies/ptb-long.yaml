@@ -13,23 +13,26 @@ corpora:
 
 language_models:
   kn5: {kind: kneser_ney, corpus: ptb, min_count: 1, order: 5}
-  lstm:  # the rate stays high, and the last epochs' weights are averaged
+  lstm:
     kind: recurrent
     corpus: ptb
     min_count: 1
     model:
-      {hidden: 448, dropout: 0.42, variational: true, weight_dropout: 0.35, embedding_dropout: 0.1}
+      hidden: 448
+      spelling: true
+      dropout: 0.4
+      variational: true
+      weight_dropout: 0.35
+      embedding_dropout: 0.1
     training:
-      epochs: 42
-      batch_tokens: 1920
-      steps: 40
-      learning_rate: 0.004
-      schedule: constant
+      epochs: 25
+      batch_tokens: 2048
+      learning_rate: 0.005
       warmup: 0.02
-      weight_decay: 0.12
+      weight_decay: 0.15
       clip: 0.5
-      average: 0.4
-      evaluations_per_epoch: 0.25
+      average: 0.2
+      evaluations_per_epoch: 0.2
 
 adapted:
   cache: {model: lstm, cache: 2000}

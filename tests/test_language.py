@@ -23,6 +23,7 @@ from unrolled.language.settings import (
     Sampling,
     StreamTraining,
 )
+from unrolled.language.spelling import shared_grams, spelt
 from unrolled.language.symbols import END, Symbols
 from unrolled.settings.training import Compute
 from unrolled.training.loop import train
@@ -118,6 +119,33 @@ def test_a_killed_run_with_averaging_resumes_exactly(name, job):
     whole = make(name)
     assert fit(whole, job("whole"), **options) == curve
     assert_close(resumed.state_dict(), whole.state_dict(), atol=0, rtol=0)
+
+
+def test_only_the_grams_that_words_share_are_kept():
+    shared = [" wa", " wal", "alk", "wal", "walk"]
+    found = shared_grams(["walk", "walked", "ked", "x"])
+    assert found == [shared, sorted([*shared, "ed ", "ked", "ked "]), ["ed ", "ked", "ked "], []]
+
+
+@pytest.mark.parametrize("output", ["sampled", "full"])
+def test_a_word_that_is_never_read_learns_from_its_spelling(output, job):
+    verbs = [stem + ending for stem in ("walk", "talk", "hum", "stalk") for ending in ("s", "")]
+    symbols = Symbols(["he", "they", *verbs], "spaced")
+    text = symbols.encode("he walks\nthey walk\nhe talks\nthey talk\nhe hums\nthey hum\n" * 20)
+    counts = torch.from_numpy(np.bincount(text, minlength=len(symbols)))
+    settings = StreamTraining(epochs=20, steps=8, batch_tokens=64, evaluations_per_epoch=0.2)
+    torch.manual_seed(0)
+    model = NeuralModel(RecurrentModel(hidden=16, output=output), symbols, counts)
+    plain = set(model.state_dict())
+    with spelt(model.softmax, symbols):
+        objective = RunningText(model, text, text, settings, 1)
+        curve = train(model, objective, settings, Compute(device="cpu"), job())
+    assert set(model.state_dict()) == plain
+    best = min(point["dev_perplexity"] for point in curve)
+    assert perplexity(model.score(text)) == pytest.approx(best, rel=1e-5)
+    for prompt, sign in (("he", 1), ("they", -1)):
+        stalks, stalk = model.advance([END, *symbols.ids([prompt]).tolist()])[0][-2:]
+        assert sign * (stalks - stalk) > 0.7
 
 
 def test_a_learned_start_is_trained_in_mid_epoch():

@@ -40,7 +40,7 @@ language_models:
     corpus: plain
     model: {cell: elman_tanh, hidden: 16}
     training: {epochs: 3, steps: 8, batch_tokens: 64}
-  window: {<<: *small, kind: feed_forward, model: {hidden: 8}, fraction: 0.5}
+  window: {<<: *small, kind: feed_forward, model: {hidden: 8, spelling: true}, fraction: 0.5}
   player: {kind: kneser_ney, corpus: tunes, order: 8}
 adapted:
   both: {model: elman, cache: 20, dynamic: {steps: 5}}
@@ -168,6 +168,7 @@ def test_models_with_different_vocabularies_are_not_mixed(study, tmp_path):
         ("language_models.kn3.kind", "kneser", "Did you mean 'kneser_ney'"),
         ("language_models.elman.model.hiden", 3, "Did you mean 'hidden'"),
         ("language_models.elman.model.output", "adaptive", "Set `tied: false`"),
+        ("language_models.elman.model", {"spelling": True, "tied": False}, "needs `tied: true`"),
         ("language_models.kn3.corpus", "plane", "Did you mean 'plain'"),
         ("adapted.both", {"model": "kn3", "cache": 5}, "defines no 'kn3' to use here"),
         ("language_models.elman.training", SGD | {"weight_decay": 0.1}, "wipes the weights"),

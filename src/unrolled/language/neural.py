@@ -80,7 +80,7 @@ class NeuralModel(nn.Module):
 
     def embed(self, ids: Tensor) -> Tensor:
         table: Any = self.table or self.softmax.weight
-        kept = self.word_dropout(table.weight.new_ones(len(self.symbols)))
+        kept = self.word_dropout(torch.ones(len(self.symbols), device=self.device))
         return table(ids) * (TABLE_SCALE * kept[ids][..., None])
 
     def forward(self, ids: Tensor, state: Any = None) -> tuple[Tensor, Any]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from unrolled.settings.base import Fraction, Name, Seed, Settings, Share
+from unrolled.settings.base import Fraction, Name, Seed, Settings, Share, later
 from unrolled.settings.training import Cell, Pretraining
 
 
@@ -44,9 +44,13 @@ class NeuralShape(Settings):
     """On the input of each layer and of the softmax."""
     embedding_dropout: Share = 0.0
     """The chance that a word is blanked wherever it is read in a batch."""
+    spelling: bool = later(False)
+    """While it trains, words share part of their vectors with those that are spelt alike."""
 
     @model_validator(mode="after")
-    def _fits_adaptive(self) -> Self:
+    def _fits_output(self) -> Self:
+        if self.spelling and not (self.tied and self.output in ("sampled", "full")):
+            raise ValueError("`spelling` needs `tied: true`, and `output: sampled` or `full`.")
         if self.output == "adaptive" and self.tied:
             raise ValueError("an adaptive softmax has no word table to share. Set `tied: false`.")
         if self.cutoffs != sorted(set(self.cutoffs)):

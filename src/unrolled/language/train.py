@@ -1,5 +1,6 @@
 """The language-model stage: fit or train one model, and score every dev and test token."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from unrolled.data.corpus import Corpus
@@ -49,6 +50,7 @@ def _train_neural(
 
     from unrolled.language.neural import NeuralModel
     from unrolled.language.objective import RunningText
+    from unrolled.language.spelling import spelt
     from unrolled.training import process_group
     from unrolled.training.device import claim_device
     from unrolled.training.loop import train
@@ -57,7 +59,8 @@ def _train_neural(
         counts = torch.from_numpy(counts_of(text["train"], len(symbols)))
         model = NeuralModel(settings.model, symbols, counts).to(device)
         objective = RunningText(model, text["train"], text["dev"], settings.training, settings.seed)
-        curve = train(model, objective, settings.training, compute, job)
+        with spelt(model.softmax, symbols) if settings.model.spelling else nullcontext():
+            curve = train(model, objective, settings.training, compute, job)
         if not process_group.is_main():
             return None
         model.save(job.output)
