@@ -36,10 +36,13 @@ language_models:
 
 adapted:
   cache: {model: lstm, cache: 2000}
-  dynamic: {model: lstm, dynamic: {steps: 20, learning_rates: [0.00006, 0.00012, 0.00024, 0.00048]}}
+  dynamic_and_cache:
+    model: lstm
+    cache: 2000
+    dynamic: {decay: 0.002, learning_rates: [0.00008, 0.00012, 0.00018, 0.00027]}
 
 mixtures:
   static_mixture: {models: [kn5, lstm]}
-  adapted_mixture: {models: [kn5, cache, dynamic]}
+  adapted_mixture: {models: [kn5, cache, dynamic_and_cache]}
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
