@@ -9,7 +9,7 @@ datasets: [conll2003, sst, sick, squad, propbank_ewt, litbank_coref]
 
 pretrained:  # run those two studies first, or point these at your own store
   word2vec: {from: results/word-vectors/embeddings/word2vec}
-  contextual: {from: results/pretrain-small/embeddings/bilm}
+  contextual: {from: results/pretrain/embeddings/bilm}
 
 stacks:
   bilm: {of: [contextual, word2vec]}
@@ -59,7 +59,7 @@ tasks:
 grid:
   tasks: [ner, sst5, entailment, answering, roles, coreference]
   embeddings: [random, word2vec, bilm]
-  seeds: [1]
+  seeds: [1, 2, 3]
 
 variants:
   sst2-bilm: {task: sst2, embedding: bilm, system: bilm}
@@ -70,7 +70,7 @@ averaged:
 
 report:
   notes:
-    - The contextual embedding is the biLM of pretrain-small, with two layers of 256 units and one pass over 12M words.
+    - The contextual embedding is the benchmark biLM, with two layers of 320 units and 1.6 passes over 12M words.
     - >-
       On sst5 the gain is among the smallest. The likely reasons are that its 310,000 labelled phrases already teach
       the words' sentiment, and that the biLM has read news and Wikipedia but no reviews.

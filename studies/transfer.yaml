@@ -9,7 +9,7 @@ datasets: [conll2003, multi30k]
 
 pretrained:  # run those two studies first, or point these at your own store
   word2vec: {from: results/word-vectors/embeddings/word2vec}
-  contextual: {from: results/pretrain-small/embeddings/bilm}
+  contextual: {from: results/pretrain/embeddings/bilm}
 
 stacks:
   bilm: {of: [contextual, word2vec]}
@@ -69,5 +69,4 @@ report:
     - >-
       Published test F1 on NER, with far more pretraining text: 83.6 with no vectors and 90.9 with them
       (Lample et al. 2016); 90.15, and 92.22 with ELMo (Peters et al. 2018).
-    - bilm reads the smaller biLM, that of studies/pretrain-small.yaml.
     - On NER, random has a word dropout of 0.2 and eight epochs, and the others 0.6 and six.
