@@ -77,7 +77,7 @@ def draw_gains(tables: list[Table], path: Path) -> None:
             " ".join(table.lead) + f" (over {named(str(table.baseline))})" * bool(table.baseline)
         )
         ax.set_title(table.title, fontsize="medium")
-    figure.suptitle("What pretraining bought")
+    figure.suptitle("The systems side by side")
     figure.savefig(path, dpi=90)
 
 
