@@ -20,6 +20,7 @@ from typer.testing import CliRunner
 from unrolled.cli import app
 from unrolled.data.corpus import Corpus
 from unrolled.data.examples import Sentence
+from unrolled.data.tags import WordSpan
 from unrolled.data.task_data import TaskData
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import perplexities, token_scores
@@ -368,6 +369,19 @@ def test_a_softmax_tagger_learns_and_decodes_only_valid_tags(parts, job, scheme)
     emissions = torch.zeros(1, 3, len(model.tags))
     emissions[..., model.tags.index("I-LOC")] = 9
     assert model.decode(emissions, torch.tensor([3])) == [[(0, 3, "LOC")]]
+
+
+def test_a_crfs_loss_weighs_each_path_by_the_words_that_it_misses(parts):
+    model = parts.model("ner", "random", scheme="bio", outside_weight=0.25)
+    scores = torch.randn(1, 3, len(model.tags), generator=torch.Generator().manual_seed(1))
+    moves, weights = model.crf.transitions().detach(), {}
+    for path in product(range(len(model.tags)), repeat=3):
+        total = sum(scores[0, at, tag] for at, tag in enumerate(path))
+        total += sum(moves[a, b] for a, b in pairwise([-1, *path, -1]))
+        weights[tuple(model.tags[tag] for tag in path)] = total.exp() * 4 ** path[1:].count(0)
+    wanted = -(weights["O", "B-LOC", "I-LOC"] / sum(weights.values())).log()
+    sentence = Sentence(["in", "New", "York"], [WordSpan(1, 3, "LOC")])
+    assert_close(model.losses(scores, [sentence])[0], wanted)
 
 
 def test_odd_input_gets_one_output_each(parts):

@@ -20,7 +20,7 @@ FAULTS = [
     ("tasks.ner.kind", "taging", "Did you mean 'tagging'"),
     ("tasks.ner.data", "names", "should hold `key: value`"),
     ("tasks.ner.data.source", "name", "Did you mean 'names'"),
-    ("tasks.ner.model.outside_weight", 0.3, "Set `output: softmax`"),
+    ("tasks.ner.model.outside_weight", 0, "should be greater than 0"),
     ("grid.embeddings", ["word2vce"], "Did you mean 'word2vec'"),
     ("grid.seeds", [1, 1], "lists a value twice"),
     ("datasets", ["conll203"], "Did you mean 'conll2003'"),

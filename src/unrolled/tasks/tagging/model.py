@@ -31,6 +31,10 @@ class TaggerNetwork(Transducer[Sentence, WordSpan]):
     def losses(self, scores: Tensor, batch: list[Sentence]) -> Tensor:
         tags, lengths = padded([self._tag_ids(sentence) for sentence in batch], self.device)
         if self.settings.output == "crf":
+            # A path gets a head start for each word of a span that it misses, which the true path
+            # then has to make up: the softmax-margin of Gimpel and Smith (2010).
+            margin = (tags != 0) * -math.log(self.settings.outside_weight)
+            scores = scores + F.pad(margin[..., None], (0, len(self.tags) - 1))
             return self.crf(scores, tags, lengths)
         losses = F.cross_entropy(scores.mT, tags, reduction="none")
         losses = losses * torch.where(tags == 0, self.settings.outside_weight, 1.0)

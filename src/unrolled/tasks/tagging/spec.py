@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
@@ -60,15 +60,9 @@ class TaggerModel(LabellerModel):
     scheme: Literal["bioes", "bio"] = "bioes"
     """The tags that the model predicts, whatever the files use."""
     outside_weight: PositiveFloat = 1.0
-    """With `softmax`, the weight of the O tag in the loss. Below 1 it favours recall."""
+    """The weight of the O tag in the loss. Below 1 it favours recall."""
     document_votes: NonNegativeFloat = 0
     """When predicting, how far a word follows the types that it has elsewhere in its document."""
-
-    @model_validator(mode="after")
-    def _weight_needs_softmax(self) -> Self:
-        if self.output == "crf" and self.outside_weight != 1:
-            raise ValueError("outside_weight has no effect on a CRF. Set `output: softmax`.")
-        return self
 
 
 class Tagging(Calibrated):
