@@ -23,10 +23,16 @@ tasks:
       layers: 2
       word_size: 100
       word_dropout: 0.6
-      dropout: 0.3
+      dropout: 0.4
       characters: {filters: {2: 32, 3: 64, 4: 32}, highways: 0}
       document_votes: 2
-    training: {epochs: 6, batch_tokens: 1024, learning_rate: 0.005, evaluations_per_epoch: 0.25}
+    training:
+      epochs: 8
+      batch_tokens: 1024
+      optimizer: muon
+      learning_rate: 0.005
+      weight_decay: 0.1
+      evaluations_per_epoch: 0.125
     fractions: [0.1, 1]
   translation:  # English to French
     kind: translation
@@ -52,7 +58,7 @@ variants:
     task: ner
     embedding: random
     system: random
-    change: &alone {model: {word_dropout: 0.2}, training: {epochs: 8}}
+    change: &alone {model: {word_dropout: 0.2}}
   random-2: {<<: *random, seed: 2}
   random-3: {<<: *random, seed: 3}
   # The rest of the label-efficiency curve, with one seed.
@@ -69,4 +75,4 @@ report:
     - >-
       Published test F1 on NER, with far more pretraining text: 83.6 with no vectors and 90.9 with them
       (Lample et al. 2016); 90.15, and 92.22 with ELMo (Peters et al. 2018).
-    - On NER, random has a word dropout of 0.2 and eight epochs, and the others 0.6 and six.
+    - On NER, random has a word dropout of 0.2, and the others 0.6.
