@@ -25,7 +25,7 @@ language_models:
       weight_dropout: 0.35
       embedding_dropout: 0.1
     training:
-      epochs: 25
+      epochs: 32
       batch_tokens: 2048
       learning_rate: 0.005
       warmup: 0.02
