@@ -37,4 +37,4 @@ variants:
     change: {model: *two, training: {learning_rate: 0.005, schedule: constant, average: 0.35}}
 
 ensembles:
-  all: {task: translation, of: [narrow, deep, deep-averaged], beams: [5, 12]}
+  three: {task: translation, of: [narrow, deep, deep-averaged], beams: [5, 12]}
