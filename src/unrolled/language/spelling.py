@@ -44,7 +44,7 @@ class SpeltTable(nn.Module):
         zeros = torch.zeros(len(ids) + 1, own.embedding_dim)
         self.own = own
         self.settled: Tensor | None = None
-        self.grams = nn.EmbeddingBag(*zeros.shape, mode="sum", padding_idx=0, _weight=zeros)
+        self.grams = nn.EmbeddingBag.from_pretrained(zeros, freeze=False, mode="sum", padding_idx=0)
 
     def forward(self, ids: Tensor) -> Tensor:
         words, places = ids.unique(return_inverse=True)
