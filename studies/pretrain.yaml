@@ -1,4 +1,4 @@
-# The benchmark biLM, which the transfer, opinion and probes studies read.
+# The benchmark biLM, which the transfer, opinion, probes and six-task studies read.
 # Reuters-21578 is for research only: see docs/data.md.
 format: 1
 name: pretrain
