@@ -24,7 +24,8 @@ tasks:
       word_size: 100
       characters: {filters: {2: 32, 3: 64, 4: 32}, highways: 0}
       document_votes: 2
-    training: {epochs: 6, batch_tokens: 1024, learning_rate: 0.005, evaluations_per_epoch: 0.25}
+    training:
+      {epochs: 3, batch_tokens: 1024, optimizer: muon, learning_rate: 0.005, evaluations_per_epoch: 0.333}
     sweep: {model: {word_dropout: [0.2, 0.6]}}  # without pretraining, the lower is better
   sst5: &sentiment
     kind: classification
@@ -43,18 +44,19 @@ tasks:
     kind: answering
     data: {source: squad}
     model: {dropout: 0.2, min_count: 30, word_dropout: 0.2}
-    training: {epochs: 4, batch_tokens: 3072, learning_rate: 0.004, evaluations_per_epoch: 0.5}
+    training:
+      {epochs: 2.5, batch_tokens: 3072, optimizer: muon, learning_rate: 0.007, evaluations_per_epoch: 0.4}
   roles:
     kind: roles
     data: {source: propbank_ewt}
     model: {hidden: 96, layers: 3, output: crf}
     training:
-      {epochs: 4, batch_tokens: 2048, optimizer: muon, learning_rate: 0.008, evaluations_per_epoch: 0.25}
+      {epochs: 3, batch_tokens: 2048, optimizer: muon, learning_rate: 0.008, evaluations_per_epoch: 0.333}
   coreference:
     kind: coreference
     data: {source: litbank_coref}
     model: {hidden: 96, projection: 128, dropout: 0.2, min_count: 2, window: 1200}
-    training: {epochs: 10, learning_rate: 0.004, evaluations_per_epoch: 0.4}
+    training: {epochs: 6, optimizer: muon, learning_rate: 0.006, evaluations_per_epoch: 0.167}
 
 grid:
   tasks: [ner, sst5, entailment, answering, roles, coreference]
