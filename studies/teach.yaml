@@ -227,4 +227,4 @@ report:
       words of other news. Dev and test text is removed from it.
     - >-
       On the same three MPQA folds, the opinion study's test proportional F1 for DSE is 67.6 with the
-      biLM, 65.4 with word2vec and 63.6 with no pretraining. On SST-2, the six-task study's biLM has 85.4.
+      biLM, 65.4 with word2vec and 63.6 with no pretraining. On SST-2, the six-task study's biLM has 85.6.
