@@ -214,7 +214,7 @@ def test_a_kill_changes_no_byte_of_the_student(copy, monkeypatch):
         ("variants.wise.change.keep_models", False, "keep_models: true"),
         ("students.pupil.teachers", ["wize"], "Did you mean 'wise'"),
         ("students.pupil.system", "wise", "another run has its task"),
-        ("unlabelled.raw.task", "translation", "can be taught"),
+        ("students.pupil.task", "translation", "can be taught"),
     ],
 )
 def test_a_teacher_that_saw_other_labels_is_refused(project, key, value, message):
