@@ -224,6 +224,13 @@ def test_a_teacher_that_saw_other_labels_is_refused(project, key, value, message
         project.graph()
 
 
+def test_raw_text_for_a_task_that_cannot_use_it_is_refused(project):
+    project.set("tasks.questions", {"kind": "answering", "data": {"source": "text"}})
+    project.set("unlabelled.raw", {"task": "questions", "text": "text"})
+    with pytest.raises(UserError, match=r"params\.yaml:\d+: unlabelled.raw.task: .*can be taught"):
+        project.graph()
+
+
 @pytest.mark.parametrize(("given", "wanted"), [("bio", "bioes"), ("bioes", "bio")])
 def test_probabilities_are_converted_between_schemes(given, wanted):
     sure = [WordSpan(3, 6, "A"), WordSpan(6, 7, "A")]
