@@ -18,14 +18,14 @@ language_models:
     corpus: ptb
     min_count: 1
     model:
-      hidden: 448
+      hidden: 512
       spelling: true
-      dropout: 0.4
+      dropout: 0.47
       variational: true
-      weight_dropout: 0.35
+      weight_dropout: 0.4
       embedding_dropout: 0.1
     training:
-      epochs: 32
+      epochs: 50
       batch_tokens: 2048
       learning_rate: 0.005
       warmup: 0.02
