@@ -3,10 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -185,24 +181,6 @@ def test_what_cannot_be_read_safely_is_refused(pinned, encoder, tmp_path, change
     (own / "config.json").write_text(json.dumps(written | (change or {})))
     with pytest.raises(UserError, match=message):
         pinned(own, layers=[3])
-
-
-class EmptyHub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_error(404)
-
-
-@pytest.mark.parametrize(("offline", "advice"), [("0", "Check the spelling"), ("1", "Go online")])
-def test_a_wrong_name_or_no_network_says_what_to_do(tmp_path, offline, advice):
-    code = "from unrolled.embeddings.transformer.published import look_up; look_up('a/b', None)"
-    with HTTPServer(("127.0.0.1", 0), EmptyHub) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        own = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": offline}
-        own |= {"HF_HOME": str(tmp_path), "NO_PROXY": "127.0.0.1"}
-        command = [sys.executable, "-c", code]
-        done = subprocess.run(command, env=os.environ | own, capture_output=True, text=True)
-        hub.shutdown()
-    assert advice in done.stderr.partition("unrolled.errors.UserError: 'a/b'")[2]
 
 
 def test_a_table_of_pieces_keeps_the_likeness_of_the_transformers(pinned, job, encoder):

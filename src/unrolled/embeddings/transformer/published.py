@@ -23,6 +23,8 @@ _WEIGHTS = "model*.safetensors"
 # Neither pickled weights nor code is among them.
 _FILES = [_WEIGHTS, "model.safetensors.index.json", "config.json", "tokenizer*.json"]
 _FILES += ["special_tokens_map.json", "vocab.*", "merges.txt", "*.model"]
+# A model has one of these. It is fetched last, so a download that has it is whole.
+_LAST = ("model.safetensors", "model.safetensors.index.json")
 _NO_WEIGHTS = "has no model.safetensors, and other weights can run code. Choose another model."
 
 
@@ -72,9 +74,7 @@ def files_of(name: str, revision: str, near: Path) -> Path:
     """The folder of exactly that revision. A relative one is sought above ``near``."""
     if not revision.startswith("sha256-"):
         with _reaching(name):
-            return _downloaded(name, revision) or Path(
-                snapshot_download(name, revision=revision, allow_patterns=_FILES)
-            )
+            return _downloaded(name, revision) or _download(name, revision)
     for root in (*near.resolve().parents, Path()):
         if ((folder := root / Path(name).expanduser()) / "config.json").is_file():
             _checked_digest(folder, revision)
@@ -82,11 +82,21 @@ def files_of(name: str, revision: str, near: Path) -> Path:
     raise InputError(near, None, f"reads the transformer in {name}, which is gone. Put it back.")
 
 
+def _download(name: str, revision: str) -> Path:
+    """File by file: when the hub fails, ``snapshot_download`` returns a half-filled folder."""
+    listed = [file.rfilename for file in HfApi().model_info(name, revision=revision).siblings or ()]
+    wanted = [file for file in listed if any(fnmatch(file, pattern) for pattern in _FILES)]
+    for file in sorted(wanted, key=lambda file: file in _LAST):
+        hf_hub_download(name, file, revision=revision)
+    return Path(hf_hub_download(name, "config.json", revision=revision)).parent
+
+
 def _downloaded(name: str, revision: str | None) -> Path | None:
     with suppress(LocalEntryNotFoundError, HFValidationError):
         options: dict[str, Any] = {"allow_patterns": _FILES, "local_files_only": True}
         folder = Path(snapshot_download(name, revision=revision, **options))
-        return folder if _size(folder) and any(folder.glob("tokenizer*.json")) else None
+        whole = any((folder / file).is_file() for file in _LAST)
+        return folder if whole and any(folder.glob("tokenizer*.json")) else None
     return None
 
 
