@@ -35,6 +35,14 @@ variants:
     embedding: random
     seed: 3
     change: {model: *two, training: {learning_rate: 0.005, schedule: constant, average: 0.35}}
+  wide:
+    task: translation
+    embedding: random
+    seed: 4
+    change:
+      model: {hidden: 320, piece_size: 256, dropout: 0.35, word_dropout: 0.1}
+      training: {epochs: 16, learning_rate: 0.005}
+  backward: {task: translation, embedding: random, seed: 5, change: {model: {right_to_left: true}}}
 
 ensembles:
   three: {task: translation, of: [narrow, deep, deep-averaged], beams: [5, 12]}

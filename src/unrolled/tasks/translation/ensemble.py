@@ -21,6 +21,9 @@ def load_ensemble(folders: list[Path], device: torch.device) -> list[TranslatorN
         if model.target.pieces() != models[0].target.pieces():
             remedy = "Train both on the same target text, with the same number of pieces."
             raise InputError(folder, None, f"writes other subwords than {folders[0]}. {remedy}")
+        if model.settings.right_to_left != models[0].settings.right_to_left:
+            problem = f"writes in the other direction than {folders[0]}"
+            raise InputError(folder, None, f"{problem}. Combine them by `rescoring` instead.")
     return models
 
 

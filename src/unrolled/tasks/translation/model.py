@@ -47,9 +47,9 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
         super().__init__(settings, embedding)
         self.settings = model = settings.model
         self.decoding = settings.decoding
-        self.source, self.target = source, target
+        self.source, self.target = source, Subwords(target.proto, model.right_to_left)
         self._source = lru_cache(_REMEMBERED)(self._split_source)
-        self._target = lru_cache(_REMEMBERED)(target.encode)
+        self._target = lru_cache(_REMEMBERED)(self.target.encode)
 
         size = model.piece_size
         self.target_table = LookupTable(len(target), size, spread=1)

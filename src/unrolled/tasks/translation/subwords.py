@@ -12,8 +12,9 @@ PAD, START, END, UNKNOWN = range(4)
 
 
 class Subwords:
-    def __init__(self, proto: bytes) -> None:
-        self.proto = proto
+    def __init__(self, proto: bytes, backwards: bool = False) -> None:
+        """With ``backwards``, ``encode`` gives the last piece first, and ``decode`` takes it so."""
+        self.proto, self._step = proto, -1 if backwards else 1
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
 
     @classmethod
@@ -55,7 +56,7 @@ class Subwords:
         return list(self._processor.id_to_piece(list(range(len(self)))))
 
     def encode(self, text: str) -> list[int]:
-        return list(self._processor.encode(text))
+        return list(self._processor.encode(text))[:: self._step]
 
     def ends(self, text: str) -> list[int]:
         """For each piece, the offset just past the last character that it belongs to."""
@@ -64,4 +65,4 @@ class Subwords:
 
     def decode(self, ids: list[int]) -> str:
         """Always one line, even if the ids spell a line break."""
-        return " ".join(self._processor.decode(ids).split())
+        return " ".join(self._processor.decode(ids[:: self._step]).split())
