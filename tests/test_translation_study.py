@@ -117,6 +117,13 @@ def test_models_with_other_subwords_are_refused(copy):
         copy.build("run_ensemble@mixed")
 
 
+def test_a_right_to_left_model_rescores_but_joins_no_ensemble(copy):
+    copy.set("variants.plain.change.model.right_to_left", True)
+    copy.build("finetune_variant@plain", "rescore@own")
+    with pytest.raises(UserError, match=r"plain: writes in the other direction.*`rescoring`"):
+        copy.build("run_ensemble@mixed")
+
+
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [

@@ -39,6 +39,7 @@ for name, below, change in [
     ("lstm", "bidirectional", {"cell": "lstm"}),
     ("additive", "lstm", {"attention": "additive", "tied": False}),
     ("multiplicative", "lstm", {"attention": "multiplicative"}),
+    ("right to left", "multiplicative", {"right_to_left": True}),
     ("feeding", "multiplicative", {"input_feeding": True}),
     ("shared feeding", "feeding", {"shared": True, "bidirectional": False, "reverse": True}),
 ]:
@@ -136,6 +137,14 @@ def test_a_reversed_encoder_is_a_forward_one_on_the_reversed_text():
     expected = forwards.encode([text[::-1] for text in texts])[0].summary
     assert_close(backwards.encode(texts)[0].summary, expected)
     assert not torch.allclose(forwards.encode(texts)[0].summary, expected)
+
+
+def test_a_right_to_left_decoder_is_a_forward_one_on_the_reversed_target():
+    backwards, forwards = talkative("right to left"), talkative("multiplicative")
+    pairs = [Pair("a b", "c d e"), Pair("e", "a b")]
+    expected = forwards.log_probabilities([Pair(p.source, p.target[::-1]) for p in pairs])
+    assert backwards.log_probabilities(pairs) == pytest.approx(expected)
+    assert forwards.log_probabilities(pairs) != pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("rung", "reads"), [("separate", False), ("summary", True)])
