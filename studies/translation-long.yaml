@@ -46,3 +46,19 @@ variants:
 
 ensembles:
   three: {task: translation, of: [narrow, deep, deep-averaged], beams: [5, 12]}
+  four: {task: translation, of: [narrow, deep, deep-averaged, wide], beams: [12], length_penalty: 0.7}
+
+corpora:
+  english:
+    text: {source: multi30k, format: text, train: train.en.gz, dev: val.en.gz, test: test*.en.gz}
+
+language_models:
+  kn5: {kind: kneser_ney, corpus: english, order: 5}
+
+rescoring:
+  rescored:
+    task: translation
+    lists: deep-averaged
+    beam: 24
+    translators: [narrow, deep, wide, backward]
+    language_model: kn5
