@@ -1,4 +1,4 @@
-# The best translators of Multi30k that two cores train in an hour or so.
+# The best translators of Multi30k that two cores train in an hour or two.
 # Multi30k is for non-commercial use only: see docs/data.md.
 format: 1
 name: translation-long
