@@ -1,4 +1,4 @@
-# The best language models of the Penn Treebank that one core trains in an afternoon.
+# The best language model of the Penn Treebank that one core trains in an afternoon.
 # Its terms are restricted: see docs/data.md.
 format: 1
 name: ptb-long
@@ -13,18 +13,18 @@ corpora:
 
 language_models:
   kn5: {kind: kneser_ney, corpus: ptb, min_count: 1, order: 5}
-  lstm: &lstm
+  lstm:
     kind: recurrent
     corpus: ptb
     min_count: 1
-    model: &model
+    model:
       hidden: 512
       spelling: true
       dropout: 0.47
       variational: true
       weight_dropout: 0.4
       embedding_dropout: 0.1
-    training: &training
+    training:
       epochs: 50
       batch_tokens: 2048
       learning_rate: 0.005
@@ -33,10 +33,6 @@ language_models:
       clip: 0.5
       average: 0.2
       evaluations_per_epoch: 0.2
-  two_layers:  # to be mixed with the first, so unlike it
-    <<: *lstm
-    model: {<<: *model, hidden: 352, layers: 2, dropout: 0.3, weight_dropout: 0.3}
-    training: {<<: *training, epochs: 28}
 
 adapted:
   cache: {model: lstm, cache: 2000}
@@ -44,13 +40,9 @@ adapted:
     model: lstm
     cache: 2000
     dynamic: {decay: 0.002, learning_rates: [0.00008, 0.00012, 0.00018, 0.00027]}
-  two_layers_adapted:
-    model: two_layers
-    cache: 2000
-    dynamic: {decay: 0.002, learning_rates: [0.0001, 0.00016]}
 
 mixtures:
-  static_mixture: {models: [kn5, lstm, two_layers]}
-  adapted_mixture: {models: [kn5, cache, dynamic_and_cache, two_layers_adapted]}
+  static_mixture: {models: [kn5, lstm]}
+  adapted_mixture: {models: [kn5, cache, dynamic_and_cache]}
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
