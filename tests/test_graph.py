@@ -64,7 +64,14 @@ def dvc_stages(monkeypatch, project):
     }
 
 
-@pytest.mark.parametrize("study", [*STUDIES, "every kind of stage", "no tasks"])
+@pytest.mark.parametrize(
+    "study",
+    [
+        *(pytest.param(study, marks=pytest.mark.runners) for study in STUDIES),
+        "every kind of stage",
+        "no tasks",
+    ],
+)
 def test_both_runners_have_the_same_graph(project, monkeypatch, study):
     if study == "every kind of stage":
         add_every_stage(project)

@@ -239,6 +239,7 @@ def test_changed_data_and_output_are_each_noticed(after):
     assert redone == {*data, "score_baseline@translation", *ASKED}
 
 
+@pytest.mark.runners
 def test_an_edit_to_the_source_is_noted_and_reruns_nothing(after):
     project = after("dvc")
     append(project.root / "src/unrolled/training/loop.py", "# changed\n")
