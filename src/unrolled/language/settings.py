@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from unrolled.settings.base import Fraction, Name, Seed, Settings, Share, later
+from unrolled.settings.base import Fraction, Name, Seed, Settings, Share
 from unrolled.settings.training import Cell, Pretraining
 
 
@@ -44,7 +44,7 @@ class NeuralShape(Settings):
     """On the input of each layer and of the softmax."""
     embedding_dropout: Share = 0.0
     """The chance that a word is blanked wherever it is read in a batch."""
-    spelling: bool = later(False)
+    spelling: bool = False
     """While it trains, words share part of their vectors with those that are spelt alike."""
 
     @model_validator(mode="after")

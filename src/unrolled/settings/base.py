@@ -1,6 +1,6 @@
 """What all settings share."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -17,13 +17,6 @@ class Settings(BaseModel):
     )
     # Keys that say how the work is done, and are no part of a stage's recipe.
     incidental: ClassVar[tuple[str, ...]] = ()
-
-
-def later(default: Any) -> Any:
-    """The default of a key that format 1 began without. Saved models leave it out until it is
-    used, so that a recipe gives the bytes that it always gave.
-    """
-    return Field(default, exclude_if=lambda value: value == default)
 
 
 def between(least: int, value: float, most: int) -> int:

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from unrolled.settings.base import Settings, Share, later
+from unrolled.settings.base import Settings, Share
 from unrolled.settings.training import Cell
 
 Filters = Annotated[dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(min_length=1)]
@@ -70,5 +70,5 @@ class LabellerModel(WordNetworkModel):
     """Otherwise it reads from left to right only."""
     budget: PositiveInt | None = None
     """Replaces `hidden` by what brings the recurrent and output weights nearest to this many."""
-    shortcut: bool = later(False)
+    shortcut: bool = False
     """Score the tags from each word's inputs too, which suits a transformer's vectors."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PositiveInt
 
-from unrolled.settings.base import Name, Seed, Settings, later
+from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.data import CorpusSettings, Encoding
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
@@ -51,9 +51,9 @@ class Pretrained(Settings):
     """For a file of vectors: read only its first words, which are the commonest."""
     zero_state: bool = False
     """For ELMo's files: start each sentence from zero, with no warm-up."""
-    encoding: Encoding = later("utf-8")
+    encoding: Encoding = "utf-8"
     """For a file of vectors or of names."""
-    word_list: bool = later(False)
+    word_list: bool = False
     """The file is a table of names and their types. See docs/labelling.md."""
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from unrolled.settings.base import Fraction, Settings, later
+from unrolled.settings.base import Fraction, Settings
 from unrolled.settings.data import TaskSource
 from unrolled.settings.models import Network
 from unrolled.settings.training import Training
@@ -24,11 +24,11 @@ class Task(Settings):
     """Lists of values for settings. Every run tries each combination, and keeps the best on dev."""
     refit: bool = False
     """Train again on train plus dev, for the epochs that were best on dev, before scoring test."""
-    shrink_dev: bool = later(False)
+    shrink_dev: bool = False
     """A run on a fraction of the labels picks its weights and settings on that fraction of dev."""
-    keep_models: bool = later(False)
+    keep_models: bool = False
     """Save the model of every fold and fraction, as a teacher has to. Otherwise only the first."""
-    picking: Literal["examples", "words", "suggested"] = later("examples")
+    picking: Literal["examples", "words", "suggested"] = "examples"
     """How a fraction is picked: by chance, counting examples or words, or by `suggest`'s rule."""
     kind: str
     data: TaskSource
@@ -57,7 +57,7 @@ class Task(Settings):
 
 
 class Calibrated(Task):
-    calibrate: bool = later(False)
+    calibrate: bool = False
     """Fit the model's confidences on dev, and show in the report how well they hold on test."""
 
 

@@ -15,7 +15,7 @@ from unrolled.data.readers.table import NoHeader, read_grid
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.runtime.answers import LABEL, Record, Request, choosing
-from unrolled.settings.base import Name, Settings, later
+from unrolled.settings.base import Name, Settings
 from unrolled.settings.data import TableData
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Calibrated
@@ -60,7 +60,7 @@ class Classification(Calibrated):
     metric: Literal["accuracy", "macro_f1"] = "accuracy"
     """Chooses the best weights and leads the table."""
     model: ClassifierModel = ClassifierModel()
-    tfidf: bool = later(False)
+    tfidf: bool = False
     """Add the baseline `tfidf`: logistic regression on words and n-grams, which can be `best/`."""
 
 

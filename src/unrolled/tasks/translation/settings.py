@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from unrolled.settings.base import Name, Settings, Share, later
+from unrolled.settings.base import Name, Settings, Share
 from unrolled.settings.data import Encoding, TaskSource
 from unrolled.settings.models import Network
 from unrolled.settings.tasks import Task
@@ -38,7 +38,7 @@ class TranslatorModel(Network):
     """Otherwise the encoder reads one way, and the decoder starts in its final state."""
     reverse: bool = False
     """The encoder reads the source from its last piece to its first."""
-    right_to_left: bool = later(False)
+    right_to_left: bool = False
     """The decoder writes the target from its last piece to its first, which suits a rescorer."""
     attention: Literal["multiplicative", "additive", "none"] = "multiplicative"
     input_feeding: bool = False
