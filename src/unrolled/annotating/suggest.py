@@ -12,6 +12,7 @@ from unrolled.annotating.doubt import Doubt, doubts, varied
 from unrolled.data import tokenizer
 from unrolled.data.loose_files import LooseFiles
 from unrolled.data.passages import filled, in_context
+from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.sides import Sides
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.task_data import TaskData
@@ -20,7 +21,6 @@ from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.kinds import task_kind
 from unrolled.runtime.answers import Record, quoted
 from unrolled.teaching.documents import as_documents, in_documents, passages_of, written
-from unrolled.teaching.held_out import HeldOut, key_of
 from unrolled.teaching.raw_text import CHUNK, Document, size_of
 
 _HELD = 20  # candidates for each suggestion, among which variety is sought
@@ -62,7 +62,7 @@ class Suggester:
             self.data.examples("train") if self.data else [],
         )
         labelled = {key_of(example.words) for example in (*train, *self.known)}
-        held_out = HeldOut(self.data.folds() if self.data else [])
+        held_out = HeldOut(self.data.held_out_in_any_fold() if self.data else [])
         joined = kind.tokenized and (in_documents(train) or not self.data)
 
         def documents() -> Iterator[Document]:

@@ -25,6 +25,14 @@ class TaskData:
         path = self.folder / SPARE
         return [words for own in (read_jsonl(path) if path.exists() else ()) for words in own]
 
+    def held_out(self) -> list[list[str]]:
+        """The text of dev and test, which no other training text may hold."""
+        kind, examples = task_kind(self.about["kind"]), self.examples("dev") + self.examples("test")
+        return [words for example in examples for words in kind.texts(example)]
+
+    def held_out_in_any_fold(self) -> list[list[str]]:
+        return [words for fold in self.folds() for words in fold.held_out()]
+
     def folds(self) -> list["TaskData"]:
         """This one, and any later folds of a cross-validation."""
         later = self.about.get("folds", [])[1:]

@@ -132,6 +132,12 @@ class TaskKind:
         """
         raise NotImplementedError
 
+    def texts(self, example: Any) -> list[list[str]]:
+        """Every stretch of an example's words that raw text might hold too."""
+        if self.back_translates:
+            return [*example.sentences, self.raw_words(example)]
+        return list(example.sentences)
+
     def raw_words(self, example: Any) -> list[str]:
         """The part of an example that its raw text is compared with."""
         return list(example.words)

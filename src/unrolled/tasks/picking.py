@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from unrolled.annotating.doubt import doubts, varied
+from unrolled.data.same_text import key_of
 from unrolled.kinds import task_kind
-from unrolled.teaching.held_out import key_of
 
 
 def fraction_of(examples: list[Any], fraction: float, seed: int) -> list[Any]:

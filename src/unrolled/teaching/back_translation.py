@@ -9,6 +9,7 @@ from typing import Any, cast
 from torch import nn
 
 from unrolled.data.dataset import SPLITS
+from unrolled.data.same_text import HeldOut
 from unrolled.data.task_data import TaskData
 from unrolled.embeddings.interface import Embedder
 from unrolled.job import Job
@@ -23,7 +24,6 @@ from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.model import TranslatorNetwork
 from unrolled.tasks.translation.settings import Translation
 from unrolled.tasks.translation.subwords import Subwords
-from unrolled.teaching.held_out import HeldOut
 from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.training.device import claim_device
 from unrolled.training.loop import Objective
@@ -71,7 +71,7 @@ def _translate_all(
 ) -> dict[str, Any]:
     """The targets of the pairs that the fraction leaves out are raw text too."""
     job, train, picked = trainer.job, trainer.examples["train"], set(trainer.picked(settings))
-    held = HeldOut([trainer.data])
+    held = HeldOut(trainer.data.held_out())
     spare = [p.source for i, p in enumerate(train) if i not in picked]
     spare = [target for target in spare if target.split() not in held]
     if not (chunks := [OWN] * bool(spare) + text.gathered):

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from unrolled.data.dataset import open_dataset
+from unrolled.data.same_text import HeldOut
 from unrolled.data.task_data import TaskData
 from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import write_jsonl
 from unrolled.teaching.documents import as_documents, in_documents, passages_of, written
-from unrolled.teaching.held_out import HeldOut
 from unrolled.teaching.raw_text import Document, size_of, write_text
 from unrolled.teaching.settings import Unlabelled
 
@@ -34,7 +34,7 @@ def gather_text(
     habits: list[Habit],
 ) -> None:
     data = TaskData(data_folder)
-    held, train, removed = HeldOut(data.folds()), data.examples("train"), 0
+    held, train, removed = HeldOut(data.held_out_in_any_fold()), data.examples("train"), 0
     kind = task_kind(data.about["kind"])
     by_sentence = kind.tokenized or kind.back_translates
     has_documents = kind.tokenized and in_documents(train)

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.passages import filled, in_context
+from unrolled.data.same_text import HeldOut
 from unrolled.data.task_data import TaskData
 from unrolled.kinds import task_kind
 from unrolled.storage import read_json, read_jsonl, write_json, write_jsonl
-from unrolled.teaching.held_out import HeldOut
 
 Document = list[list[str]]
 CHUNK = 10_000  # words: what labelling holds in memory, and the most work that a kill costs it
@@ -40,10 +40,10 @@ class RawText:
         """Without labels. Only the task's own text differs from fold to fold."""
         example = task_kind(data.about["kind"]).example
         if chunk == OWN:
-            held, own = HeldOut([data]), in_context(data.examples("train"))
+            held, own = HeldOut(data.held_out()), in_context(data.examples("train"))
             return [example(e.words, document=e.document) for e in own if e.words not in held]
         if chunk == SPARE:
-            held = HeldOut([data])
+            held = HeldOut(data.held_out())
             return [example(words) for words in data.spare() if words not in held]
         documents = enumerate(self.documents(chunk))
         return in_context(
