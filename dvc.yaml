@@ -1,10 +1,12 @@
-# The stages of the study in params.yaml. `unrolled init .` renews a project's copy.
+# The stages of the study in params.yaml. `unrolled init .` renews a project's copy,
+# and keeps any stages that you have added to it.
 # Written by `make generate` from the stages' declarations. Do not edit it.
 #
 # Every output persists. A stage replaces its own, so the last good one outlives a failure. It also
 # keeps DVC's run cache out, which cannot tell parameters apart by a key called `size`.
 
 vars:  # so that a study can leave these sections out
+  - compute: {}
   - files: {}
   - corpora: {}
   - tasks: {}
@@ -37,7 +39,7 @@ stages:
   fetch:  # Download a data set of the catalog, or take it from the mirror.
     foreach: ${datasets}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml fetch@${item}
+      cmd: python3 workflow/scripts/stage.py params.yaml fetch@${item} --version 1
       deps:
         - data/catalog/${item}
       outs:
@@ -47,7 +49,7 @@ stages:
   copy:  # Copy your own file or folder into the study.
     foreach: ${files}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml copy@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml copy@${key} --version 1 --defaults 2
       params: ["files.${key}"]
       deps:
         - ${item}
@@ -55,10 +57,10 @@ stages:
         - data/raw/${name}/${key}: *kept
         - records/${name}/copy@${key}.json: *kept
 
-  tokenize:  # Turn raw text into a corpus of word ids.
+  tokenize:  # Turn raw text into a corpus of word ids, without any task's dev and test.
     foreach: ${corpora}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml tokenize@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml tokenize@${key} --version 1 --defaults 2
       params: ["corpora.${key}"]
       deps:
         - data/raw/${name}
@@ -69,16 +71,27 @@ stages:
   prepare:  # Read, split and check a task's labelled files.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml prepare@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml prepare@${key} --version 2 --defaults 2
       params: ["tasks.${key}.kind", "tasks.${key}.data"]
       deps:
         - data/raw/${name}/${item.data.source}
       outs:
         - data/prepared/${name}/tasks/${key}: *kept
         - records/${name}/prepare@${key}.json: *kept
+        - splits/${name}/${key}.json: {<<: *kept, cache: false}
+
+  hold_out:  # List a task's dev and test text, which no corpus may keep.
+    foreach: ${tasks}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml hold_out@${key} --version 1
+      deps:
+        - data/prepared/${name}/tasks/${key}
+      outs:
+        - data/raw/${name}/_held_out/${key}: *kept
+        - records/${name}/hold_out@${key}.json: *kept
 
   skip_pretraining:  # Stand for no pretraining, as a folder like any other embedding's.
-    cmd: python3 workflow/scripts/stage.py params.yaml skip_pretraining
+    cmd: python3 workflow/scripts/stage.py params.yaml skip_pretraining --version 1
     outs:
       - results/${name}/embeddings/random: *kept
       - records/${name}/skip_pretraining.json: *kept
@@ -86,7 +99,7 @@ stages:
   reuse:  # Take a finished embedding, or a task's model, from elsewhere.
     foreach: ${pretrained}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key} --version 1 --defaults 2
       params: ["pretrained.${key}"]
       deps:
         - ${item.from}
@@ -97,7 +110,7 @@ stages:
   train_word2vec:  # Train CBOW or skip-gram vectors on a tokenized corpus.
     foreach: ${word2vec}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key} --version 1 --defaults 2
       params: ["word2vec.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
@@ -108,8 +121,8 @@ stages:
   train_bilm:  # Pretrain a biLM on a tokenized corpus.
     foreach: ${bilm}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key}
-      params: ["bilm.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["bilm.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
       outs:
@@ -119,8 +132,8 @@ stages:
   continue_bilm:  # Go on pretraining a biLM, on a task's training text.
     foreach: ${continued}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key}
-      params: ["continued.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["continued.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.bilm}
@@ -131,7 +144,7 @@ stages:
   pin_transformer:  # Download a transformer, and record which revision of it is read.
     foreach: ${transformers}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml pin_transformer@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml pin_transformer@${key} --version 1 --defaults 2
       params: ["transformers.${key}"]
       outs:
         - results/${name}/embeddings/${key}: *kept
@@ -140,7 +153,7 @@ stages:
   extract_pieces:  # Take a transformer's table of pieces, and make it narrow.
     foreach: ${pieces}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml extract_pieces@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml extract_pieces@${key} --version 1 --defaults 2
       params: ["pieces.${key}"]
       deps:
         - results/${name}/embeddings/${item.transformer}
@@ -151,7 +164,7 @@ stages:
   stack:  # Put two embeddings side by side.
     foreach: ${stacks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml stack@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml stack@${key} --version 1 --defaults 2
       params: ["stacks.${key}"]
       deps:
         - results/${name}/embeddings/${item.of[0]}
@@ -163,7 +176,7 @@ stages:
   score_baseline:  # Score the simple systems that a task's models have to beat.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key} --version 1 --defaults 2
       params: ["tasks.${key}"]
       deps:
         - data/prepared/${name}/tasks/${key}
@@ -174,7 +187,7 @@ stages:
   score_averaged:  # Score an MLP on the mean of a text's vectors.
     foreach: ${averaged}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key} --version 1 --defaults 2
       params: ["averaged.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -186,7 +199,7 @@ stages:
   score_predictions:  # Score another tool's predictions.
     foreach: ${predictions}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_predictions@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml score_predictions@${key} --version 1 --defaults 2
       params: ["predictions.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -200,8 +213,8 @@ stages:
       task: ${grid.tasks}
       embedding: ${grid.embeddings}
       seed: ${grid.seeds}
-    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key}
-    params: ["tasks.${item.task}", "compute"]
+    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 1 --defaults 2 --compute ${compute}
+    params: ["tasks.${item.task}"]
     deps:
       - data/prepared/${name}/tasks/${item.task}
       - results/${name}/embeddings/${item.embedding}
@@ -212,8 +225,8 @@ stages:
   finetune_variant:  # Train and score a task's model with changed settings.
     foreach: ${variants}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key}
-      params: ["tasks.${item.task}", "variants.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["tasks.${item.task}", "variants.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -224,7 +237,7 @@ stages:
   gather_text:  # Choose raw text for a task, split as its labels are, without dev and test.
     foreach: ${unlabelled}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key} --version 1 --defaults 2
       params: ["unlabelled.${key}", "tasks.${item.task}.data"]
       deps:
         - data/raw/${name}
@@ -236,7 +249,7 @@ stages:
   label_text:  # Have a student's teachers label the raw text.
     foreach: ${students}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml label_text@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml label_text@${key} --version 1 --defaults 2
       params: ["students.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -249,8 +262,8 @@ stages:
   teach:  # Train and score a student, on true labels and on its teachers'.
     foreach: ${students}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key}
-      params: ["tasks.${item.task}", "students.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["tasks.${item.task}", "students.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -263,8 +276,8 @@ stages:
   back_translate:  # Train a translator the other way round, and have it translate the raw text.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key}
-      params: ["tasks.${item.task}", "back_translated.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/random
@@ -276,8 +289,8 @@ stages:
   finetune_back_translated:  # Train and score a translator, on true pairs and on back-translated ones.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key}
-      params: ["tasks.${item.task}", "back_translated.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -289,8 +302,8 @@ stages:
   audit:  # Rank the training examples that are likeliest to be labelled wrongly.
     foreach: ${audits}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key}
-      params: ["tasks.${item.task}", "audits.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["tasks.${item.task}", "audits.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -301,8 +314,8 @@ stages:
   train_language_model:  # Train and score a Kneser-Ney or neural language model.
     foreach: ${language_models}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_language_model@${key}
-      params: ["language_models.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml train_language_model@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["language_models.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
       outs:
@@ -312,7 +325,7 @@ stages:
   adapt:  # Score a language model that goes on learning from what it has scored.
     foreach: ${adapted}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml adapt@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml adapt@${key} --version 1 --defaults 2
       params: ["adapted.${key}"]
       deps:
         - data/prepared/${name}/corpora
@@ -324,7 +337,7 @@ stages:
   mix:  # Interpolate language models, with weights fitted on dev.
     foreach: ${mixtures}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml mix@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml mix@${key} --version 1 --defaults 2
       params: ["mixtures.${key}"]
       deps:
         - results/${name}/language_models
@@ -335,7 +348,7 @@ stages:
   sample:  # Generate text for the report.
     foreach: ${samples}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml sample@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml sample@${key} --version 1 --defaults 2
       params: ["samples.${key}"]
       deps:
         - results/${name}/language_models/trained/${item.model}
@@ -346,8 +359,8 @@ stages:
   probe_labels:  # Train a linear classifier on each layer of an embedding.
     foreach: ${probes.labels}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key}
-      params: ["probes.labels.${key}", "compute"]
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key} --version 1 --defaults 2 --compute ${compute}
+      params: ["probes.labels.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -358,7 +371,7 @@ stages:
   probe_senses:  # Find word senses by the nearest centroid in each layer.
     foreach: ${probes.senses}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_senses@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_senses@${key} --version 1 --defaults 2
       params: ["probes.senses.${key}"]
       deps:
         - data/raw/${name}/${item.train}
@@ -371,7 +384,7 @@ stages:
   find_contexts:  # Find a word's nearest uses in other sentences.
     foreach: ${probes.contexts}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml find_contexts@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml find_contexts@${key} --version 1 --defaults 2
       params: ["probes.contexts.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
@@ -384,7 +397,7 @@ stages:
   run_ensemble:  # Translate with several models that search together.
     foreach: ${ensembles}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key} --version 1 --defaults 2
       params: ["ensembles.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -396,7 +409,7 @@ stages:
   rescore:  # Rank n-best lists anew, with weights tuned on dev.
     foreach: ${rescoring}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key} --version 1 --defaults 2
       params: ["rescoring.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -410,7 +423,7 @@ stages:
   probe_translators:  # Collect sample translations, attention maps and encoder states.
     foreach: ${probes.translators}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key} --version 1 --defaults 2
       params: ["probes.translators.${key}"]
       deps:
         - results/${name}/variants
@@ -421,7 +434,7 @@ stages:
   measure_jacobians:  # Measure how far back a language model's gradient reaches.
     foreach: ${jacobians}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml measure_jacobians@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml measure_jacobians@${key} --version 1 --defaults 2
       params: ["jacobians.${key}"]
       deps:
         - results/${name}/language_models/trained
@@ -433,14 +446,14 @@ stages:
   train_recall:  # Train a cell to recall a symbol over growing distances.
     foreach: ${recall}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_recall@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_recall@${key} --version 1 --defaults 2
       params: ["recall.${key}"]
       outs:
         - results/${name}/recall/${key}: *kept
         - records/${name}/train_recall@${key}.json: *kept
 
   register:  # Keep each task's best model on dev, in a folder and in MLflow's registry.
-    cmd: python3 workflow/scripts/stage.py params.yaml register
+    cmd: python3 workflow/scripts/stage.py params.yaml register --version 1 --defaults 2
     params: [{params.yaml: }]
     deps:
       - results/${name}
@@ -449,7 +462,7 @@ stages:
       - records/${name}/register.json: *kept
 
   report:  # Write the tables, the figures and the page.
-    cmd: python3 workflow/scripts/stage.py params.yaml report --version 4
+    cmd: python3 workflow/scripts/stage.py params.yaml report --version 4 --defaults 2
     params: [{params.yaml: }]
     deps:
       - results/${name}
@@ -460,7 +473,7 @@ stages:
   export:  # Write a task's best model as ONNX, and check it on dev.
     foreach: ${exports}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml export@${key}
+      cmd: python3 workflow/scripts/stage.py params.yaml export@${key} --version 1 --defaults 2
       params: ["exports.${key}"]
       deps:
         - best/${name}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from unrolled.declaration import GRID, WHOLE_FILE, Some, StageKind
+from unrolled.pipeline.recipes import DEFAULTS
 from unrolled.study import FEATURE_LIST, STAGE_KINDS, WholeStudy
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -108,9 +109,17 @@ def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
             f"{text(f'records/{{study}}/{name}.json')}: *kept",
         ],
     }
-    body = [f"cmd: python3 workflow/scripts/stage.py params.yaml {text(name)}{kind.version_flag}"]
-    keys = ("{params.yaml: }" if k == WHOLE_FILE else f'"{text(k)}"' for k in kind.parameter_keys)
-    body += [f"params: [{', '.join(keys)}]"] * bool(kind.parameter_keys)
+    if kind.sides:
+        lists["outs"].append(f"{text(kind.sides)}: {{<<: *kept, cache: false}}")
+    command = f"python3 workflow/scripts/stage.py params.yaml {text(name)}{kind.version_flag}"
+    if kind.parameter_keys:
+        command += f" --defaults {DEFAULTS}"
+    if "compute" in kind.parameter_keys:  # a key under `params` could not be left out
+        command += " --compute ${compute}"
+    body, watched = [f"cmd: {command}"], [key for key in kind.parameter_keys if key != "compute"]
+    if watched:
+        keys = ("{params.yaml: }" if key == WHOLE_FILE else f'"{text(key)}"' for key in watched)
+        body.append(f"params: [{', '.join(keys)}]")
     for key, values in lists.items():
         body += [f"{key}:", *(f"  - {value}" for value in values)] * bool(values)
     if kind.section == GRID:
@@ -129,7 +138,7 @@ def empty_sections() -> Iterator[str]:
 
 
 def dvc_file() -> str:
-    nested: dict[str, list[str]] = {}
+    nested: dict[str, list[str]] = {"compute": []}
     for section in dict.fromkeys(empty_sections()):
         outer, _, inner = section.partition(".")
         nested.setdefault(outer, []).extend([f"{inner}: {{}}"] * bool(inner))
@@ -143,7 +152,8 @@ def dvc_file() -> str:
 
 
 DVC = """\
-# The stages of the study in params.yaml. `unrolled init .` renews a project's copy.
+# The stages of the study in params.yaml. `unrolled init .` renews a project's copy,
+# and keeps any stages that you have added to it.
 # {notice}
 #
 # Every output persists. A stage replaces its own, so the last good one outlives a failure. It also

@@ -62,11 +62,13 @@ class StageKind(Generic[S]):
     summary: str
     function: str  # "module:name", called with a Job, the inputs and the arguments
     version: int = 1  # rises when the same recipe would give another result
+    corrected: str = ""  # what its version does better than the last, for `unrolled status`
     versions_by_task: bool = False  # it also rises with that of the kind of `item.task`
     section: str = ""  # one stage for each of its entries, or without one a single stage
     keys: tuple[str, ...] | None = None  # the parameters that it reads; by default its entry
     inputs: Mapping[str, str | Some] = field(default_factory=dict)
     output: str  # a folder
+    sides: str = ""  # a file of splits, in git, which the stage both reads and adds to
     arguments: Callable[[Entry[S]], dict[str, Any]] = settings_alone
     # What changes the result besides the arguments' values: keys that count by being written.
     overrides: Callable[[Entry[S]], object] = lambda at: None
@@ -85,14 +87,14 @@ class StageKind(Generic[S]):
     @property
     def parameter_keys(self) -> tuple[str, ...]:
         own = (f"{self.section}.{{name}}",) * bool(self.section) if self.keys is None else self.keys
-        return own + ("compute",) * (self.compute == "training")
+        return (*own, "compute") if self.compute == "training" else own
 
     @property
     def version_flag(self) -> str:
-        """For the command line, where DVC sees it. Version 1 has none, as in the oldest locks."""
+        """For the command line, where DVC sees it."""
         kinds = ((name, task_kind(name).version) for name in TASKS if self.versions_by_task)
         label = ",".join([str(self.version), *(f"{name}={own}" for name, own in kinds if own > 1)])
-        return f" --version {label}" * (label != "1")
+        return f" --version {label}"
 
     def entries(self, study: S) -> dict[str, Any]:
         if self.section == GRID:

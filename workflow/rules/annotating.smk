@@ -23,4 +23,4 @@ rule _audit:
         gpu=pipeline.gpus("audit@{name}"),
         nodes=1,
     shell:
-        "{STAGE} audit@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} audit@{wildcards.name} --version 1 2>&1 | tee -i {log}"

@@ -23,7 +23,7 @@ rule _train_bilm:
         gpu=pipeline.gpus("train_bilm@{name}"),
         nodes=1,
     shell:
-        "{STAGE} train_bilm@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} train_bilm@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _continue_bilm:
@@ -47,4 +47,4 @@ rule _continue_bilm:
         gpu=pipeline.gpus("continue_bilm@{name}"),
         nodes=1,
     shell:
-        "{STAGE} continue_bilm@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} continue_bilm@{wildcards.name} --version 1 2>&1 | tee -i {log}"

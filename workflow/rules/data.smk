@@ -19,7 +19,7 @@ rule _fetch:
         name=one_of(study.datasets),
     priority: 3
     shell:
-        "{STAGE} fetch@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} fetch@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _copy:
@@ -39,16 +39,17 @@ rule _copy:
         name=one_of(study.files),
     priority: 3
     shell:
-        "{STAGE} copy@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} copy@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _tokenize:
-    """Turn raw text into a corpus of word ids.
+    """Turn raw text into a corpus of word ids, without any task's dev and test.
 
     Runs unrolled.data.tokenize_corpus:tokenize_corpus.
     """
     input:
         raw=pipeline.outputs_in(f"data/raw/{NAME}"),
+        held_out=pipeline.outputs_in(f"data/raw/{NAME}"),
         stale=pipeline.stale("tokenize@{name}"),
     output:
         result=update(directory(f"data/prepared/{NAME}/corpora/{{name}}")),
@@ -60,7 +61,7 @@ rule _tokenize:
     priority: 3
     threads: pipeline.threads("tokenize@{name}")
     shell:
-        "{STAGE} tokenize@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} tokenize@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _prepare:
@@ -80,4 +81,24 @@ rule _prepare:
         name=one_of(study.tasks),
     priority: 3
     shell:
-        "{STAGE} prepare@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} prepare@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+
+
+rule _hold_out:
+    """List a task's dev and test text, which no corpus may keep.
+
+    Runs unrolled.data.prepare:list_held_out.
+    """
+    input:
+        data=ancient(f"data/prepared/{NAME}/tasks/{{name}}"),
+        stale=pipeline.stale("hold_out@{name}"),
+    output:
+        result=update(directory(f"data/raw/{NAME}/_held_out/{{name}}")),
+        record=update(f"records/{NAME}/hold_out@{{name}}.json"),
+    log:
+        f"logs/{NAME}/hold_out@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.tasks),
+    priority: 3
+    shell:
+        "{STAGE} hold_out@{wildcards.name} --version 1 2>&1 | tee -i {log}"

@@ -19,7 +19,7 @@ rule _measure_jacobians:
     wildcard_constraints:
         name=one_of(study.jacobians),
     shell:
-        "{STAGE} measure_jacobians@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} measure_jacobians@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _train_recall:
@@ -41,4 +41,4 @@ rule _train_recall:
         gpu=pipeline.gpus("train_recall@{name}"),
         nodes=1,
     shell:
-        "{STAGE} train_recall@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} train_recall@{wildcards.name} --version 1 2>&1 | tee -i {log}"

@@ -24,7 +24,7 @@ rule _train_language_model:
         gpu=pipeline.gpus("train_language_model@{name}"),
         nodes=1,
     shell:
-        "{STAGE} train_language_model@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} train_language_model@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _adapt:
@@ -50,7 +50,7 @@ rule _adapt:
         gpu=pipeline.gpus("adapt@{name}"),
         nodes=1,
     shell:
-        "{STAGE} adapt@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} adapt@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _mix:
@@ -69,7 +69,7 @@ rule _mix:
     wildcard_constraints:
         name=one_of(study.mixtures),
     shell:
-        "{STAGE} mix@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} mix@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _sample:
@@ -90,4 +90,4 @@ rule _sample:
     wildcard_constraints:
         name=one_of(study.samples),
     shell:
-        "{STAGE} sample@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} sample@{wildcards.name} --version 1 2>&1 | tee -i {log}"

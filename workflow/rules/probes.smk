@@ -25,7 +25,7 @@ rule _probe_labels:
         gpu=pipeline.gpus("probe_labels@{name}"),
         nodes=1,
     shell:
-        "{STAGE} probe_labels@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} probe_labels@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _probe_senses:
@@ -52,7 +52,7 @@ rule _probe_senses:
         gpu=pipeline.gpus("probe_senses@{name}"),
         nodes=1,
     shell:
-        "{STAGE} probe_senses@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} probe_senses@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _find_contexts:
@@ -83,4 +83,4 @@ rule _find_contexts:
         gpu=pipeline.gpus("find_contexts@{name}"),
         nodes=1,
     shell:
-        "{STAGE} find_contexts@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} find_contexts@{wildcards.name} --version 1 2>&1 | tee -i {log}"

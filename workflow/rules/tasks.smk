@@ -18,7 +18,7 @@ rule _score_baseline:
     wildcard_constraints:
         name=one_of(study.tasks),
     shell:
-        "{STAGE} score_baseline@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} score_baseline@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _score_averaged:
@@ -42,7 +42,7 @@ rule _score_averaged:
         gpu=pipeline.gpus("score_averaged@{name}"),
         nodes=1,
     shell:
-        "{STAGE} score_averaged@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} score_averaged@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _score_predictions:
@@ -62,7 +62,7 @@ rule _score_predictions:
     wildcard_constraints:
         name=one_of(study.predictions),
     shell:
-        "{STAGE} score_predictions@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} score_predictions@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _finetune:
@@ -88,7 +88,7 @@ rule _finetune:
         gpu=pipeline.gpus("finetune@{task}-{embedding}-{seed}"),
         nodes=1,
     shell:
-        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} 2>&1 | tee -i {log}"
+        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} --version 1 2>&1 | tee -i {log}"
 
 
 rule _finetune_variant:
@@ -112,4 +112,4 @@ rule _finetune_variant:
         gpu=pipeline.gpus("finetune_variant@{name}"),
         nodes=1,
     shell:
-        "{STAGE} finetune_variant@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} finetune_variant@{wildcards.name} --version 1 2>&1 | tee -i {log}"

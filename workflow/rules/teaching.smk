@@ -20,7 +20,7 @@ rule _gather_text:
         name=one_of(study.unlabelled),
     priority: 3
     shell:
-        "{STAGE} gather_text@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} gather_text@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _label_text_shard:
@@ -45,7 +45,7 @@ rule _label_text_shard:
         gpu=pipeline.gpus("label_text@{name}"),
         nodes=1,
     shell:
-        "{STAGE} label_text@{wildcards.name} --shard {wildcards.shard} 2>&1 | tee -i {log}"
+        "{STAGE} label_text@{wildcards.name} --version 1 --shard {wildcards.shard} 2>&1 | tee -i {log}"
 
 
 rule _label_text:
@@ -74,7 +74,7 @@ rule _label_text:
         gpu=pipeline.gpus("label_text@{name}"),
         nodes=1,
     shell:
-        "{STAGE} label_text@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} label_text@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _teach:
@@ -101,7 +101,7 @@ rule _teach:
         gpu=pipeline.gpus("teach@{name}"),
         nodes=1,
     shell:
-        "{STAGE} teach@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} teach@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _back_translate:
@@ -129,7 +129,7 @@ rule _back_translate:
         gpu=pipeline.gpus("back_translate@{name}"),
         nodes=1,
     shell:
-        "{STAGE} back_translate@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} back_translate@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _finetune_back_translated:
@@ -157,4 +157,4 @@ rule _finetune_back_translated:
         gpu=pipeline.gpus("finetune_back_translated@{name}"),
         nodes=1,
     shell:
-        "{STAGE} finetune_back_translated@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} finetune_back_translated@{wildcards.name} --version 1 2>&1 | tee -i {log}"

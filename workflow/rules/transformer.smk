@@ -18,4 +18,4 @@ rule _pin_transformer:
         name=one_of(study.transformers),
     priority: 3
     shell:
-        "{STAGE} pin_transformer@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} pin_transformer@{wildcards.name} --version 1 2>&1 | tee -i {log}"

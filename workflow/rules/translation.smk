@@ -23,7 +23,7 @@ rule _run_ensemble:
         gpu=pipeline.gpus("run_ensemble@{name}"),
         nodes=1,
     shell:
-        "{STAGE} run_ensemble@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} run_ensemble@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _rescore:
@@ -52,7 +52,7 @@ rule _rescore:
         gpu=pipeline.gpus("rescore@{name}"),
         nodes=1,
     shell:
-        "{STAGE} rescore@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} rescore@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
 
 rule _probe_translators:
@@ -75,4 +75,4 @@ rule _probe_translators:
         gpu=pipeline.gpus("probe_translators@{name}"),
         nodes=1,
     shell:
-        "{STAGE} probe_translators@{wildcards.name} 2>&1 | tee -i {log}"
+        "{STAGE} probe_translators@{wildcards.name} --version 1 2>&1 | tee -i {log}"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from unrolled.annotating.suspects import inconsistent, ranked, suspects
-from unrolled.data.splits import ENOUGH_DOCUMENTS, groups
+from unrolled.data.groups import independent
 from unrolled.data.spreadsheet import write_csv
 from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
@@ -33,7 +33,7 @@ def audit_labels(
     with claim_device(compute, seed) as device:
         trainer = Trainer(job, data, 1, embedding_folder, compute, device, seed)
         train, dev = trainer.examples["train"], trainer.examples["dev"]
-        units = list(groups(train, max(folds, ENOUGH_DOCUMENTS)).values())
+        units = independent(train, folds)
         if len(units) < folds:
             raise UserError(
                 f"'{task}' has {len(units)} distinct examples. Lower the audit's `folds`."

@@ -6,10 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.language import perplexity
 from unrolled.commands.options import AsJson, Changes, Encoding, Format, Language
-from unrolled.commands.streams import STDIN
-from unrolled.errors import UserError
 
 _WIDEST = 160  # characters of a sample
 
@@ -56,8 +53,8 @@ def _print_inspection(found: dict[str, Any]) -> None:
 
 
 def score(
-    gold: Annotated[Path, typer.Argument(help="The right tags; or a language model's folder.")],
-    predicted: Annotated[Path, typer.Argument(help="Tags for the same words; or text.")] = STDIN,
+    gold: Annotated[Path, typer.Argument(help="The right tags.")],
+    predicted: Annotated[Path, typer.Argument(help="Tags for the same words.")],
     form: Format = None,
     encoding: Encoding = "utf-8",
     changes: Changes = None,
@@ -65,18 +62,11 @@ def score(
 ) -> None:
     """Score one tagged file against another: spans by conlleval's rules, other tags by accuracy.
 
-    Given a language model in place of GOLD, it does what perplexity does.
-
     unrolled score gold.conll predicted.conll
     """
     from unrolled.commands.tagged_files import compare
 
-    if (gold / "model.json").is_file():
-        perplexity(gold, predicted, encoding, as_json)
-    elif predicted == STDIN:
-        raise UserError("Give two files: the right tags, and the predicted ones.")
-    else:
-        data = options.data_options(changes, format=form, encoding=encoding)
-        scores, notes = compare(gold, predicted, data)
-        options.warn(notes)
-        options.print_scores(scores, as_json)
+    data = options.data_options(changes, format=form, encoding=encoding)
+    scores, notes = compare(gold, predicted, data)
+    options.warn(notes)
+    options.print_scores(scores, as_json)

@@ -18,7 +18,7 @@ Lines = Annotated[Path, typer.Argument(help="A text a line; - is standard input.
 Each = Annotated[
     Path | None, typer.Option("--file", help="Take one from each line; - is standard input.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", "--jsonl", help="Print one JSON object a line.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Encoding = Annotated[str, typer.Option(help="Of the input. A byte-order mark overrides it.")]
 Format = Annotated[str | None, typer.Option("--format", help="Of the files, if not as detected.")]
 Language = Annotated[str | None, typer.Option(help="A code such as de, for splitting raw text.")]

@@ -19,7 +19,7 @@ def status(parameters: Parameters = DEFAULT) -> None:
     """
     from unrolled.pipeline.graph import Graph
     from unrolled.pipeline.records import Ledger
-    from unrolled.project.scaffold import warn_if_not_renewed
+    from unrolled.project.scaffold import refuse_stale_dvc_file
 
     graph = Graph(parameters)
     ledger = Ledger(graph)
@@ -28,10 +28,14 @@ def status(parameters: Parameters = DEFAULT) -> None:
     if other := [stage.name for stage in current if ledger.made_by_other_code(stage)]:
         print(f"Made by other code, and current all the same ({len(other)}): {', '.join(other)}.")
         print(_REDO)
-    warn_if_not_renewed()
     for name, reasons in outdated.items():
-        print(f"{name}: {', '.join(reasons)}")
-    print(f"{len(graph.stages) - len(outdated)} of {len(graph.stages)} stages are current.")
+        print(f"{name}: {', '.join(ledger.explained(graph.stages[name], why) for why in reasons)}")
+    print(
+        f"{len(graph.stages) - len(outdated)} of {len(graph.stages)} stages are current.",
+        flush=True,
+    )
+    if parameters.resolve() == DEFAULT.resolve():
+        refuse_stale_dvc_file()
 
 
 def handover(parameters: Parameters = DEFAULT) -> None:

@@ -44,6 +44,7 @@ class Dataset(Generic[S]):
     named: dict[str, list[Path]] = field(default_factory=dict)  # patterns resolved beforehand
     sides: Sides = field(default_factory=Sides)
     copies: Copies = field(default_factory=Copies)
+    is_published: bool = False  # it is the catalog's, so its dev and test sets are standard ones
 
     def having(self, **settings: object) -> Self:
         return replace(self, settings=self.settings.model_copy(update=settings))
@@ -86,7 +87,8 @@ def open_dataset(folder: Path, settings: S) -> Iterator[Dataset[S]]:
     try:
         if not complete.model_fields_set & set(SPLITS):
             _refuse_unclaimed_splits(folder)
-        yield Dataset(folder, complete, about.get("labelled_by_model", ""))
+        labeller = about.get("labelled_by_model", "")
+        yield Dataset(folder, complete, labeller, is_published="origin" not in about)
     except UserError as error:
         raise UserError(str(error).replace(str(folder), about.get("origin", str(folder)))) from None
 

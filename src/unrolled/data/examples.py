@@ -6,6 +6,7 @@ from typing import Protocol
 from unrolled.data.tags import WordSpan
 
 SUGGESTED = "suggested:"  # how the document of an example that `unrolled suggest` chose is named
+_GROUP_END = "\t"  # follows the value of `group_column` in the name of an example's document
 
 
 class Example(Protocol):
@@ -13,7 +14,7 @@ class Example(Protocol):
 
     @property
     def text(self) -> str:
-        """Examples with the same text stay on one side of a split."""
+        """What its copies share with it."""
 
     @property
     def sentences(self) -> list[list[str]]:
@@ -70,6 +71,16 @@ class Categorised(OneSentence):
     words: list[str]
     labels: list[str] = field(default_factory=list)
     document: str = ""
+
+
+def in_group(value: str) -> str:
+    """How the name of a document starts that has this value of `group_column`."""
+    return " ".join(value.split()) + _GROUP_END if value.strip() else ""
+
+
+def group_of(example: Example) -> str:
+    group, end, _ = example.document.removeprefix(SUGGESTED).partition(_GROUP_END)
+    return group + end if end else ""
 
 
 def is_suggested(example: Example) -> bool:

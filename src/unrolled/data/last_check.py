@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data import tokenizer
+from unrolled.data.same_text import key_of
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
 from unrolled.kinds import task_kind
@@ -73,9 +74,10 @@ def _sides(pairs: list[Any], notes: Counter[str]) -> None:
 
 
 def _repeats(examples: list[Any], notes: Counter[str]) -> None:
-    versions = defaultdict(set)
+    versions, texts = defaultdict(set), dict[str, str]()
     for one in examples:
-        versions[one.text].add(str(getattr(one, "spans", getattr(one, "labels", ""))))
+        text = texts.setdefault(key_of([one.text]), one.text)
+        versions[text].add(str(getattr(one, "labels", "")))
     notes["examples that repeat an earlier text"] = len(examples) - len(versions)
     mixed = [text for text, own in versions.items() if len(own) > 1]
     notes[f"texts that occur with different labels, and are all kept ({listed(mixed, 1)})"] = len(

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.last_check import last_check
+from unrolled.data.same_text import key_of
 from unrolled.data.sides import Sides
 from unrolled.data.splits import few_labels
-from unrolled.data.task_data import SPARE, TaskData
+from unrolled.data.task_data import HELD_OUT_TEXTS, SPARE, TaskData
 from unrolled.data.task_files import Splits
 from unrolled.job import Job
 from unrolled.kinds import task_kind
@@ -21,9 +22,11 @@ def prepare_task(
     job: Job, raw: Path, kind: str, settings: TaskSource, sides_file: Path | None = None
 ) -> None:
     """The first fold goes in the output folder, and any later ones in folders below it."""
-    shared, sides = Counter[str](), _earlier_sides(sides_file, job.last) if sides_file else Sides()
+    shared, sides = Counter[str](), Sides()
     with open_dataset(raw, settings) as dataset:
-        folds = task_kind(kind).folds(replace(dataset, sides=sides), shared)
+        if sides_file and not dataset.is_published:  # the catalog's data never grows
+            dataset = replace(dataset, sides=(sides := _earlier_sides(sides_file, job.last)))
+        folds = task_kind(kind).folds(dataset, shared)
         for index, (fold, splits) in enumerate(folds.items()):
             folder, notes = job.output / f"fold{fold}" if index else job.output, shared.copy()
             folder.mkdir(exist_ok=True)
@@ -36,7 +39,7 @@ def prepare_task(
             task_kind(kind).prepare(dataset, splits, notes, folder)
             _write_splits(splits, notes, folder)
             warnings = {note: count for note, count in notes.items() if count}
-            # These are not stored: the same files must go on giving the same folder.
+            # These quote the text, so they stay out of the folder, whose warnings reach git.
             doubts = last_check(raw, kind, splits["train"], dataset.settings)
             for note, count in (warnings | doubts).items() if not index else ():
                 print(f"warning: {settings.source}: {note}: {count}", file=sys.stderr)
@@ -50,12 +53,18 @@ def prepare_task(
                 "warnings": warnings,
             }
             write_json(folder / "data.json", about)
-    if sides_file and sides.is_used:
+    if sides_file:
         sides.save(sides_file)
 
 
+def list_held_out(job: Job, data_folder: Path) -> None:
+    """It stays the same when train grows or a label is corrected, and so do the corpora."""
+    texts = sorted({" ".join(words) for words in TaskData(data_folder).held_out_in_any_fold()})
+    write_json(job.output / HELD_OUT_TEXTS, {"texts": texts})
+
+
 def _earlier_sides(path: Path, last: Path | None) -> Sides:
-    """A project from before these files has them in the data that it last prepared."""
+    """Without the file, they are read from the data that was last prepared."""
     if path.exists():
         return Sides.load(path)
     sides = Sides()
@@ -69,9 +78,9 @@ def _earlier_sides(path: Path, last: Path | None) -> Sides:
 
 
 def _write_splits(splits: Splits, notes: Counter[str], folder: Path) -> None:
-    seen = {example.text for example in splits["train"]}
+    seen = {key_of([example.text]) for example in splits["train"]}
     for split in SPLITS:
         write_jsonl(folder / f"{split}.jsonl", map(vars, splits[split]))
-        if split != "train":
-            repeats = sum(example.text in seen for example in splits[split])
+        if split != "train":  # only a published set still has any
+            repeats = sum(key_of([example.text]) in seen for example in splits[split])
             notes[f"{split} sentences that are also in train"] = repeats

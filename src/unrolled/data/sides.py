@@ -1,10 +1,12 @@
 """Which split each of a user's examples went to, so that it stays there as the data grows."""
 
 import hashlib
+import json
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, Self
 
+from unrolled.errors import InputError
 from unrolled.storage import read_json, write_json
 
 _SIDES = ("train", "dev", "test")
@@ -19,14 +21,25 @@ class Sides:
     def __init__(self) -> None:
         self._known: dict[str, str] = {}
         self._suggested: set[str] = set()
-        self.is_used = False  # whether a split has been drawn with it
 
     @classmethod
     def load(cls, path: Path) -> Self:
         sides, saved = cls(), read_json(path)
-        sides._known = {key: side for side in _SIDES for key in saved.get(side, [])}
+        for name, keys in saved.items():
+            is_list = isinstance(keys, list) and all(isinstance(key, str) for key in keys)
+            if name not in (*_SIDES, "suggested") or not is_list:
+                problem = f"`{name}` is not a list of digests under train, dev, test or suggested."
+                raise InputError(path, None, f"{problem} Correct it, or restore it from git.")
+        for side in _SIDES:
+            for key in saved.get(side, []):
+                if (first := sides._known.setdefault(key, side)) != side:
+                    raise InputError(path, None, f"has {key} in {first} and in {side}. Remove one.")
         sides._suggested = set(saved.get("suggested", []))
         return sides
+
+    def digest(self) -> str:
+        """Of where the examples went. Suggestions change nothing until they come back."""
+        return hashlib.sha256(json.dumps(sorted(self._known.items())).encode()).hexdigest()
 
     def save(self, path: Path) -> None:
         known = sorted(self._known.items())
@@ -57,7 +70,8 @@ class Sides:
                 found[example.text].add(side)
         for side, examples in splits.items():
             for example in examples:
-                key = _key(example, len(found[example.text]) > 1)
+                is_placed = len(found[example.text]) > 1 or _key(example, True) in self._known
+                key = _key(example, is_placed)
                 self._known[key] = self.of(example) or side if side == "train" else side
 
 

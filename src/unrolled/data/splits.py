@@ -3,18 +3,15 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
-from unrolled.data import examples as kinds
+from unrolled.data.groups import Example, Group, divisible, groups
 from unrolled.data.sides import Sides
 from unrolled.errors import UserError
 
-Example = TypeVar("Example", bound=kinds.Example)
 SHARE = 0.1
 MOST = 2000  # examples, past which a held-out set only takes from training
-ENOUGH_DOCUMENTS = 10
 _OWN_STRATUM = 5  # texts, below which a class cannot spare one each for dev and test
-Groups = dict[str, list[int]]
 
 
 def complete_splits(
@@ -23,83 +20,116 @@ def complete_splits(
     sides: Sides | None = None,
     stratify: bool = False,
 ) -> dict[str, list[Example]]:
-    """Fill an empty dev or test from train, the same way every time.
+    """Fill an empty dev or test with whole groups from train, the same way every time.
 
-    Whole documents move together where there are enough of them. Otherwise equal sentences do.
-    Examples that ``sides`` knows stay where they were, and it learns where the others go.
+    Groups that ``sides`` knows stay where they were, and it learns where the others go.
     """
     train, sides = splits["train"], Sides() if sides is None else sides
-    missing = [split for split in needed if not splits[split]]
-    grouped = groups(train, by_premise=stratify)
-    if len(grouped) <= len(missing):
-        raise UserError(f"{len(grouped)} distinct training examples are too few. Add more.")
-    if not missing:
+    if not (missing := [split for split in needed if not splits[split]]) and train:
         return dict(splits)
-    placed = _kept_sides(train, grouped, sides, missing)
-    strata = _strata(train, grouped) if stratify else [grouped]
-    for split in missing:
-        # A split that has nothing of its own has to take what was trained on.
-        free: list[str | None] = [None] if split in placed else [None, "train"]
-        for stratum in strata:
-            size = sum(map(len, stratum.values()))
-            wanted = min(SHARE * len(train), MOST) * (size / len(train))
-            wanted = max(1, round(wanted)) if stratify else wanted
-            _take(split, wanted, stratum, placed, free, len(missing))
-        if split not in placed:
-            spare = [g for g in grouped.values() if all(placed[i] in free for i in g)]
-            for index in min(spare, key=len, default=[]):
-                placed[index] = split
-    made = {
-        split: [one for one, side in zip(train, placed, strict=True) if (side or "train") == split]
-        for split in ("train", *missing)
+    rest = groups(train, by_premise=stratify)
+    classes = _large_classes(train, rest) if stratify else set()
+    sizes = {name: _size(own) for name, own in _strata(train, rest, classes).items()}
+    wanted = {
+        name: min(SHARE * len(train), MOST) * (size / len(train)) for name, size in sizes.items()
     }
-    if empty := [split for split, examples in made.items() if not examples]:
-        raise UserError(f"No example is left for {empty[0]}: all were held out before. Add more.")
+    if stratify:
+        wanted = {name: max(1, round(share)) for name, share in wanted.items()}
+    made: dict[str, list[Example]] = {}
+    for split in missing or needed:
+        rest = divisible(train, rest)
+        known = _known_sides(train, rest, sides, missing)
+        taken = _drawn(split, _strata(train, rest, classes), wanted, known, len(missing))
+        if not taken or len(taken) == len(rest):
+            raise UserError(
+                f"{len(train):,} training examples are too few, or too much alike, to hold out "
+                f"{split}: copies, documents and groups stay together. Add more."
+            )
+        made[split] = _in_order(train, taken)
+        firsts = {group[0] for group in taken}
+        rest = [group for group in rest if group[0] not in firsts]
+    made["train"] = _in_order(train, rest)
     sides.note(made)
-    sides.is_used = True
     return splits | made
 
 
-def _kept_sides(
-    train: list[Example], grouped: Groups, sides: Sides, missing: list[str]
-) -> list[str | None]:
-    """Each example's earlier side. A new one joins its group, if enough of that is known."""
-    placed = [side and (side if side in missing else "train") for side in map(sides.of, train)]
-    for group in grouped.values():
-        known = Counter(filter(None, (placed[index] for index in group)))
-        if 4 * known.total() >= len(group):
-            for index in group:
-                placed[index] = placed[index] or known.most_common(1)[0][0]
-    return placed
+def _known_sides(
+    train: list[Example], grouped: list[Group], sides: Sides, missing: list[str]
+) -> dict[int, str | None]:
+    """By each group's first example, its side so far. One that was on several is not scored.
+
+    A text that other groups have too says nothing about a group that has new ones.
+    """
+    holders = Counter(text for group in grouped for text in {train[index].text for index in group})
+    known: dict[int, str | None] = {}
+    for group in grouped:
+        own = [train[index] for index in group]
+        found = {sides.of(one) for one in own if holders[one.text] == 1} - {None}
+        if not found and all(map(sides.of, own)):
+            found = set(map(sides.of, own))
+        found = {side if side in missing else "train" for side in found}
+        known[group[0]] = next((side for side in ("train", "dev", "test") if side in found), None)
+    return known
 
 
-def _take(
+def _drawn(
     split: str,
-    wanted: float,
-    stratum: Groups,
-    placed: list[str | None],
-    free: list[str | None],
+    strata: dict[str, list[Group]],
+    wanted: dict[str, float],
+    known: dict[int, str | None],
     reserve: int,
-) -> None:
-    """New groups first, in the order of their digests, until the split has its share."""
-    size = sum(placed[index] == split for group in stratum.values() for index in group)
-    offers = [[index for index in group if placed[index] in free] for group in stratum.values()]
-    offers = sorted(filter(None, offers), key=lambda offer: placed[offer[0]] is not None)
-    for offer in offers[:-reserve] if "train" in free else offers:
-        if size < wanted and size + len(offer) <= 2 * wanted:
-            size += len(offer)
-            for index in offer:
-                placed[index] = split
+) -> list[Group]:
+    """The split's own groups, and then new ones in order, until it has its share of each stratum.
+
+    Only a split that would have next to nothing takes what was trained on.
+    """
+
+    def on(side: str | None, among: Iterable[Group]) -> list[Group]:
+        return [group for group in among if known[group[0]] == side]
+
+    every, share = [group for own in strata.values() for group in own], sum(wanted.values())
+    taken = on(split, every)
+    is_bare = not taken or _size(taken + on(None, every)) < share / 10
+    free = [None, "train"] if is_bare else [None]
+    for name, stratum in strata.items():
+        size, most = _size(on(split, stratum)), wanted.get(name, 0)
+        offers = [group for side in free for group in on(side, stratum)]
+        for offer in offers[:-reserve] if is_bare else offers:
+            if size < most and size + len(offer) <= 2 * most:
+                size += len(offer)
+                taken.append(offer)
+    firsts = {group[0] for group in taken}
+    spare = [group for side in free for group in on(side, every) if group[0] not in firsts]
+    for offer in sorted(spare, key=len)[:-1]:  # where all are too large, the smallest must do
+        if 2 * _size(taken) >= share:
+            break
+        taken.append(offer)
+    return taken
 
 
-def _strata(train: list[Any], grouped: Groups) -> list[Groups]:
-    """One for each class. Rare classes and groups of mixed classes share one."""
-    found = {key: {train[index].label for index in group} for key, group in grouped.items()}
-    classes = {key: min(labels) if len(labels) == 1 else "" for key, labels in found.items()}
-    sizes, strata = Counter(classes.values()), defaultdict[str, Groups](dict)
-    for key, label in classes.items():
-        strata[label * (sizes[label] >= _OWN_STRATUM)][key] = grouped[key]
-    return list(strata.values())
+def _size(grouped: list[Group]) -> int:
+    return sum(map(len, grouped))
+
+
+def _class_of(train: list[Any], group: Group) -> str:
+    labels = {getattr(train[index], "label", "") for index in group}
+    return labels.pop() if len(labels) == 1 else ""
+
+
+def _large_classes(train: list[Example], grouped: list[Group]) -> set[str]:
+    sizes = Counter(_class_of(train, group) for group in grouped)
+    return {label for label, size in sizes.items() if size >= _OWN_STRATUM}
+
+
+def _strata(
+    train: list[Example], grouped: list[Group], classes: set[str]
+) -> dict[str, list[Group]]:
+    """One for each of the classes. Other classes and groups of mixed classes share one."""
+    strata = defaultdict(list)
+    for group in grouped:
+        label = _class_of(train, group)
+        strata[label if label in classes else ""].append(group)
+    return strata
 
 
 def fold_splits(
@@ -108,12 +138,16 @@ def fold_splits(
     """Train in ``count`` parts, each of which is test once. Dev is the same in all of them."""
     splits = complete_splits(splits, ("dev",), sides, stratify)
     train = splits["train"]
-    grouped = groups(train, max(count, ENOUGH_DOCUMENTS), stratify)
+    grouped = divisible(train, groups(train, by_premise=stratify))
     if len(grouped) < count:
-        raise UserError(f"{len(grouped)} distinct training examples are too few. Lower `folds`.")
-    parts: list[list[int]] = [[] for _ in range(count)]
-    for stratum in _strata(train, grouped) if stratify else [grouped]:
-        for group in sorted(stratum.values(), key=len, reverse=True):
+        raise UserError(
+            f"{len(grouped)} distinct texts, documents or groups are too few for {count} folds. "
+            "Lower `folds`."
+        )
+    parts: list[Group] = [[] for _ in range(count)]
+    classes = _large_classes(train, grouped) if stratify else set()
+    for stratum in _strata(train, grouped, classes).values():
+        for group in sorted(stratum, key=len, reverse=True):
             min(parts, key=len).extend(group)
     return [
         {
@@ -148,19 +182,6 @@ def few_labels(
     held = [index for _, index in ranked(dev)][: max(1, round(len(dev) * len(kept) / len(train)))]
     few = {"train": _in_order(train, [kept]), "dev": _in_order(dev, [held])}
     return splits | few, _in_order(train, [list(set(range(len(train))) - set(kept))])
-
-
-def groups(
-    examples: list[Example], enough: int = ENOUGH_DOCUMENTS, by_premise: bool = False
-) -> Groups:
-    """The examples that belong together, by their documents or their texts, in digest order."""
-    documents = {example.document for example in examples}
-    by_document = "" not in documents and len(documents) >= enough
-    grouped = defaultdict(list)
-    for index, example in enumerate(examples):
-        text = " ".join(example.sentences[0]) if by_premise else example.text
-        grouped[example.document if by_document else text].append(index)
-    return dict(sorted(grouped.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
 
 
 def _in_order(examples: list[Example], chosen: Iterable[list[int]]) -> list[Example]:

@@ -11,6 +11,10 @@ from unrolled.settings.data import Source
 from unrolled.settings.loading import Problem, Where, check_name
 from unrolled.settings.study import Study
 
+_SIDES = "splits/{study}/{name}.json"
+# Among the sources, since DVC needs a folder that a study has even if it has no task.
+HELD_OUT = "_held_out"
+
 
 def catalog_overrides(study: Study, source: Source) -> list[str]:
     """A key that the catalog supplies counts once it is written, even with its default."""
@@ -20,10 +24,7 @@ def catalog_overrides(study: Study, source: Source) -> list[str]:
 
 
 def _prepare_arguments(at: Entry[Study]) -> dict[str, Any]:
-    """The catalog's data never changes, so only a user's own needs its sides kept."""
-    own = at.item.data.source in at.study.files
-    sides = Path(at.fill("splits/{study}/{name}.json")) if own else None
-    return {"kind": at.item.kind, "settings": at.item.data, "sides_file": sides}
+    return {"kind": at.item.kind, "settings": at.item.data, "sides_file": Path(at.fill(_SIDES))}
 
 
 def bad_language(where: Where, source: Source) -> Iterator[Problem]:
@@ -71,10 +72,15 @@ FEATURE = Feature(
         ),
         StageKind(
             name="tokenize",
-            summary="Turn raw text into a corpus of word ids.",
+            summary="Turn raw text into a corpus of word ids, without any task's dev and test.",
             function="data.tokenize_corpus:tokenize_corpus",
             section="corpora",
-            inputs={"raw": Some("data/raw/{study}", lambda at: [t.source for t in at.item.text])},
+            inputs={
+                "raw": Some("data/raw/{study}", lambda at: [t.source for t in at.item.text]),
+                "held_out": Some(
+                    "data/raw/{study}", lambda at: [f"{HELD_OUT}/{t}" for t in at.study.tasks]
+                ),
+            },
             output="data/prepared/{study}/corpora/{name}",
             overrides=lambda at: [catalog_overrides(at.study, text) for text in at.item.text],
             workers=lambda at: at.item.workers,
@@ -84,12 +90,26 @@ FEATURE = Feature(
             name="prepare",
             summary="Read, split and check a task's labelled files.",
             function="data.prepare:prepare_task",
+            version=2,
+            corrected="copies, documents and groups stay in one split, and files are read anew",
             section="tasks",
             keys=("tasks.{name}.kind", "tasks.{name}.data"),
             inputs={"raw": "data/raw/{study}/{item.data.source}"},
             output="data/prepared/{study}/tasks/{name}",
+            sides=_SIDES,
             arguments=_prepare_arguments,
             overrides=lambda at: catalog_overrides(at.study, at.item.data),
+            priority=3,
+        ),
+        StageKind(
+            name="hold_out",
+            summary="List a task's dev and test text, which no corpus may keep.",
+            function="data.prepare:list_held_out",
+            section="tasks",
+            keys=(),
+            inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
+            output=f"data/raw/{{study}}/{HELD_OUT}/{{name}}",
+            arguments=lambda at: {},
             priority=3,
         ),
     ],

@@ -11,7 +11,6 @@ _PREFIXED = re.compile(r"O|[BIESLU](?:[-_]\S.*)?", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(\S.*)[-_]([BIESLUMW])")
 TAG = re.compile(rf"(?i:{_PREFIXED.pattern})|M|[MW][-_]\S.*|{_SUFFIXED.pattern}")
 _SYNONYMS = {"M": "I", "W": "S"}  # the middle of a span, and the whole of it
-OVERLAPS = "spans dropped for overlapping an earlier one"
 _STACKED = re.compile(r"\|(?=[BIESLUMW][-_]|O(?:\||$))")
 
 
@@ -78,13 +77,11 @@ def in_order(spans: Iterable[WordSpan]) -> list[WordSpan]:
     return sorted(dict.fromkeys(spans), key=lambda span: (span.start, -span.end))
 
 
-def flattened(spans: Sequence[WordSpan], notes: Counter[str]) -> list[WordSpan]:
+def flattened(spans: Sequence[WordSpan]) -> list[WordSpan]:
     """Of spans that overlap, the first."""
     kept: list[WordSpan] = []
     for span in spans:
-        if kept and span.start < kept[-1].end:
-            notes[OVERLAPS] += 1
-        else:
+        if not kept or span.start >= kept[-1].end:
             kept.append(span)
     return kept
 
@@ -106,7 +103,6 @@ def word_spans(
     marks: Sequence[tuple[int, int, str]],
     offsets: Sequence[tuple[int, int]],
     notes: Counter[str],
-    overlapping: bool = False,
 ) -> list[WordSpan]:
     """From sorted character ranges. One that touches no word is a ValueError."""
     spans: list[WordSpan] = []
@@ -118,7 +114,7 @@ def word_spans(
         if first > offsets[start][0] or last < offsets[end - 1][1]:
             notes["spans widened to whole words"] += 1
         spans.append(WordSpan(start, end, label))
-    return in_order(spans) if overlapping else flattened(spans, notes)
+    return in_order(spans)
 
 
 def to_tags(spans: Sequence[WordSpan], length: int, scheme: str) -> list[str]:

@@ -7,6 +7,7 @@ from unrolled.kinds import task_kind
 from unrolled.storage import read_json, read_jsonl
 
 SPARE = "spare.jsonl"
+HELD_OUT_TEXTS = "texts.json"
 
 
 class TaskData:

@@ -10,13 +10,18 @@ from typing import Any
 
 from unrolled.data import limits
 from unrolled.data.dataset import SPLITS, Dataset
-from unrolled.data.examples import Labelled, Sentence, is_suggested
+from unrolled.data.examples import Labelled, Sentence, group_of, is_suggested
+from unrolled.data.groups import unseen
 from unrolled.data.last_check import listed
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.errors import InputError
 
 Splits = dict[str, list[Any]]
 _LONG, _NAMED = 400, 5
+_UNSCORED = {
+    "dev": "dev examples left unscored, since train or test has their text or group",
+    "test": "test examples left unscored, since train has their text or group",
+}
 
 
 def read_splits(
@@ -49,25 +54,46 @@ def folds_of(
     splits: Splits, dataset: Dataset[Any], notes: Counter[str]
 ) -> dict[int | None, Splits]:
     sides, stratify = dataset.sides, getattr(dataset.settings, "stratify", False)
+    if (column := dataset.settings.group_column) and not any(map(group_of, splits["train"])):
+        remedy = "Correct `group_column`, which needs a table or JSON records."
+        raise InputError(dataset.folder, None, f"has no values under '{column}'. {remedy}")
     for split in ("dev", "test"):
         if biased := sum(map(is_suggested, splits[split])):
             problem = f"has {biased:,} suggested examples in {split}, which would bias its scores."
-            raise InputError(dataset.files(split)[0], None, f"{problem} Move them to train.")
+            path = next(iter(dataset.files(split)), dataset.folder)
+            raise InputError(path, None, f"{problem} Move them to train.")
     chosen = [is_suggested(one) or sides.was_suggested(one) for one in splits["train"]]
     suggested = list(compress(splits["train"], chosen))
     splits = splits | {"train": list(compress(splits["train"], map(not_, chosen)))}
     if suggested and not splits["train"] and not (splits["dev"] and splits["test"]):
         remedy = "Also label some examples picked by chance, for dev and test."
         raise InputError(dataset.folder, None, f"has only suggested examples. {remedy}")
+    standard = [split for split in ("dev", "test") if dataset.is_published and splits[split]]
+    if "dev" not in standard:  # if nothing is left of it, another is drawn
+        given = splits["dev"]
+        splits["dev"] = unseen(given, [*splits["train"], *suggested, *splits["test"]])
+        notes[_UNSCORED["dev"]] += len(given) - len(splits["dev"])
     folds: dict[int | None, Splits]
     if count := dataset.settings.folds:
         notes["test sentences that the folds leave unused"] = len(splits["test"])
+        standard = [split for split in standard if split != "test"]
         folds = dict(enumerate(fold_splits(splits, count, sides, stratify)))
-    elif splits["train"] or not suggested:
+    elif splits["train"] or not (suggested and splits["dev"]):
         folds = {None: complete_splits(splits, sides=sides, stratify=stratify)}
     else:
         folds = {None: splits}
-    return {fold: own | {"train": own["train"] + suggested} for fold, own in folds.items()}
+    for index, own in enumerate(folds.values()):
+        own["train"] = own["train"] + suggested
+        for split in (split for split in ("dev", "test") if split not in standard):
+            kept = unseen(own[split], own["train"] + (own["test"] if split == "dev" else []))
+            if not kept:
+                remedy = f"Take them out of the training files, or give other examples for {split}."
+                problem = f"train has the text or group of every {split} example."
+                raise InputError(dataset.folder, None, f"{problem} {remedy}")
+            if split == "test" or not index:  # the folds share their dev
+                notes[_UNSCORED[split]] += len(own[split]) - len(kept)
+            own[split] = kept
+    return folds
 
 
 def check_labels(dataset: Dataset[Any], splits: Splits, labelled: str, notes: Counter[str]) -> None:

@@ -1,7 +1,7 @@
 """The tokenize stage: stream raw text into the files that :class:`Corpus` maps."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from unrolled.data.corpus import ID, OFFSET, WITHHELD
 from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.same_text import HeldOut
 from unrolled.data.spooling import BLOCK, spooled, stretches
-from unrolled.data.tokenized_shards import tokenized_shards
+from unrolled.data.task_data import HELD_OUT_TEXTS
+from unrolled.data.tokenized_shards import Tokenized, tokenized_shards
 from unrolled.data.tokenizer import unit_of
 from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.settings.data import CorpusSettings
-from unrolled.storage import write_json
+from unrolled.storage import read_json, write_json
 
 HELD_OUT_SHARE = 0.02
 HELD_OUT_MOST = 5000  # sentences
@@ -47,19 +49,27 @@ class _Split(NamedTuple):
             yield np.fromfile(self.path, ID, min(BLOCK, end - at), offset=at * ID.itemsize)
 
 
-def tokenize_corpus(job: Job, raw: list[Path], settings: CorpusSettings) -> None:
+def tokenize_corpus(
+    job: Job, raw: list[Path], settings: CorpusSettings, held_out: Sequence[Path] = ()
+) -> None:
+    """``held_out`` are the lists of text that its training split must not have."""
+    texts = [text for folder in held_out for text in read_json(folder / HELD_OUT_TEXTS)["texts"]]
+    held = HeldOut([text] for text in texts)
     index: dict[str, int] = defaultdict(count().__next__)  # ids in order of appearance, for now
     unit, splits = _unit(raw, settings), {}
     for split in SPLITS:
         path = job.scratch / f"{split}.ids"
-        ends = chain([np.zeros(1)], _write_ids(raw, settings, split, index, path))
+        shards = _shards(raw, settings, split, held if split == "train" else HeldOut([]))
+        ends = chain([np.zeros(1)], _write_ids(shards, index, path))
         if (found := _Split(path, spooled(ends, OFFSET, job.scratch))).tokens:
             splits[split] = found
     name = "+".join(text.source for text in settings.text)
     if unit == "characters" and "train" in splits:
         splits["train"] = _in_three_lines(splits["train"])
     if "train" not in splits or splits["train"].filled()[0] < 3:
-        raise UserError(f"'{name}' has fewer than 3 sentences of training text. Check its files.")
+        besides = " besides the tasks' dev and test" if texts else ""
+        problem = f"'{name}' has fewer than 3 sentences of training text{besides}."
+        raise UserError(f"{problem} Check its files, or add text that has no labels.")
     for split in ("test", "dev"):
         if split not in splits:
             splits["train"], splits[split] = _hold_out(splits["train"])
@@ -100,17 +110,23 @@ def _unit(raw: list[Path], settings: CorpusSettings) -> str:
     return "characters" if "characters" in formats else unit
 
 
+def _shards(
+    raw: list[Path], settings: CorpusSettings, split: str, held: HeldOut
+) -> Iterator[Tokenized]:
+    for folder, text in zip(raw, settings.text, strict=True):
+        with open_dataset(folder, text) as dataset:
+            yield from tokenized_shards(dataset, split, settings.workers, held)
+
+
 def _write_ids(
-    raw: list[Path], settings: CorpusSettings, split: str, index: dict[str, int], path: Path
+    shards: Iterator[Tokenized], index: dict[str, int], path: Path
 ) -> Iterator[NDArray[np.int64]]:
     """Yields where the sentences end, a shard at a time."""
     with path.open("wb") as file:
-        for folder, text in zip(raw, settings.text, strict=True):
-            with open_dataset(folder, text) as dataset:
-                for shard in tokenized_shards(dataset, split, settings.workers):
-                    yield file.tell() // ID.itemsize + shard.lengths.cumsum()
-                    known = np.fromiter(map(index.__getitem__, shard.words), ID)
-                    file.write(known[shard.ids].tobytes())
+        for shard in shards:
+            yield file.tell() // ID.itemsize + shard.lengths.cumsum()
+            known = np.fromiter(map(index.__getitem__, shard.words), ID)
+            file.write(known[shard.ids].tobytes())
 
 
 def _hold_out(text: _Split) -> tuple[_Split, _Split]:

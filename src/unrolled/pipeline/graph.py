@@ -69,6 +69,7 @@ class Graph:
             name: [stage for stage in stages if stage.output.is_relative_to(folder)]
             for name, folder in folders.items()
         }
+        found["fetch"] = [stage for stage in found["fetch"] if stage.output.parent == self.raw]
         found |= {stage.entry.name: [stage] for stage in stages if stage.kind.section in NAMED}
         for name in study.tasks:
             found[name] = [stage for stage in stages if stage.arguments.get("task") == name]

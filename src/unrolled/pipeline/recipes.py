@@ -1,9 +1,12 @@
-"""A stage's parameters: as they were written, which records keep, and as they take effect.
+"""A stage's parameters, as its record keeps them and as they take effect.
 
-Only the second are compared. Writing out a default then changes nothing, and a record holds good
-when a later release adds a key.
+A record has them with every default filled in, and also as they were written, since some keys
+count by being written. To compare, the recorded study is rebuilt under today's code. So a changed
+default is seen, while a new key, or a default that is written out, changes nothing.
 """
 
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -16,13 +19,25 @@ from unrolled.settings.base import Settings
 from unrolled.settings.study import Study
 from unrolled.study import WholeStudy
 
-Written = dict[str, Any]  # by the keys that the stage reads
+Record = dict[str, Any]
+Values = dict[str, Any]  # by the keys that the stage reads
+
+DEFAULTS = 2  # rises when any default changes, so that DVC has every stage look at its record
+# What the records of release 0.1 left out, for they have only what was written. It never grows.
+_DEFAULTS_OF_0_1 = {
+    "bilm.*.model.tied_words": False,
+    "tasks.*.calibrate": False,
+    "tasks.*.data.stratify": False,
+    "tasks.*.shrink_dev": False,
+    "tasks.*.tfidf": False,
+}
 
 
-def written(stage: Stage) -> Written:
-    whole = _as_written(stage.entry.study)
+def recorded_parameters(stage: Stage) -> Record:
+    study = stage.entry.study
     return {
-        key: reduce(dict.__getitem__, filter(None, key.split(".")), whole) for key in stage.keys
+        "parameters": _picked(_dumped(study, filled=True), stage.keys),
+        "written": _picked(_dumped(study, filled=False), stage.keys),
     }
 
 
@@ -37,33 +52,121 @@ def effective(stage: Stage) -> dict[str, Any]:
     }
 
 
-def same_parameters(stage: Stage, recorded: Written) -> bool:
-    if recorded == written(stage):
+def same_parameters(stage: Stage, record: Record) -> bool:
+    if all(record.get(part) == now for part, now in recorded_parameters(stage).items()):
         return True
+    earlier = _as_recorded(stage, record)
+    return earlier is not None and effective(earlier) == effective(stage)
+
+
+def changed_keys(stage: Stage, record: Record) -> list[str]:
+    """In words, for a stage whose parameters are not the same."""
+    if not (earlier := _as_recorded(stage, record)):
+        return []
+    then, now = (recorded_parameters(one) for one in (earlier, stage))
+    written = dict(_leaves(now["written"])) | dict(_leaves(_written(record)))
+    changes = _differences(then["parameters"], now["parameters"])
+    felt = {key.rpartition(".")[2] for key in _differences(effective(earlier), effective(stage))}
+    keys = [key for key in changes if key.rpartition(".")[2] in felt] or list(changes)
+    return [key if key in written else f"{key}, whose default changed" for key in keys]
+
+
+def _as_recorded(stage: Stage, record: Record) -> Stage | None:
+    """None if the parameters do not even fit the study as it is now."""
+    written = _written(record)
     try:
-        return effective(_as_recorded(stage, recorded)) == effective(stage)
-    except (ValidationError, LookupError):  # they do not even fit the study as it is now
-        return False
+        now = _picked(_dumped(_study_with(stage, written), filled=True), tuple(written))
+        if "written" in record:
+            study = _study_with(stage, _pinned(written, now, record["parameters"]))
+        else:
+            study = _study_with(stage, _with_first_defaults("", written, now))
+        if WHOLE_FILE in written:
+            return plan(study)[stage.name]
+        name = stage.entry.name
+        earlier = Stage(stage.kind, Entry(study, name, stage.kind.entries(study)[name]))
+        effective(earlier)
+    except (ValidationError, LookupError):
+        return None
+    return earlier
 
 
-def _as_written(study: Study) -> dict[str, Any]:
-    return study.model_dump(mode="json", exclude_unset=True, by_alias=True)
+def _written(record: Record) -> Values:
+    return record["written" if "written" in record else "parameters"]
 
 
-def _as_recorded(stage: Stage, recorded: Written) -> Stage:
-    if WHOLE_FILE in recorded:
-        return plan(WholeStudy.model_validate(recorded[WHOLE_FILE]))[stage.name]
-    whole = _as_written(stage.entry.study)
-    for key, value in recorded.items():
+def _study_with(stage: Stage, values: Values) -> Study:
+    if WHOLE_FILE in values:
+        return WholeStudy.model_validate(values[WHOLE_FILE])
+    whole = _dumped(stage.entry.study, filled=False)
+    for key, value in values.items():
         *parents, last = key.split(".")
         reduce(lambda node, parent: node.setdefault(parent, {}), parents, whole)[last] = value
-    study, name = WholeStudy.model_validate(whole), stage.entry.name
-    return Stage(stage.kind, Entry(study, name, stage.kind.entries(study)[name]))
+    return WholeStudy.model_validate(whole)
+
+
+def _pinned(written: Any, now: Any, then: Any) -> Any:
+    """What was written, and also each value that was filled in otherwise than it now is."""
+    if now == then:
+        return written
+    if _is_section(now) and _is_section(then):
+        changed = (key for key in then if key in now and then[key] != now[key])
+        return written | {
+            key: _pinned(written.get(key, {}), now[key], then[key]) for key in changed
+        }
+    if isinstance(written, list) and written and all(map(_is_section, written)):
+        return list(map(_pinned, written, now, then))
+    return then
+
+
+def _with_first_defaults(path: str, written: Values, now: Values) -> Values:
+    found = dict(written)
+    for key, value in now.items():
+        below = _joined(path, key)
+        if _is_section(value) and (own := _with_first_defaults(below, found.get(key, {}), value)):
+            found[key] = own
+        for pattern, default in _DEFAULTS_OF_0_1.items():
+            if fnmatchcase(below, pattern) and below.count(".") == pattern.count("."):
+                found.setdefault(key, default)
+    return found
+
+
+def _is_section(value: Any) -> bool:
+    """A table of filters by their widths is one value."""
+    return isinstance(value, dict) and not (value and all(map(str.isdigit, value)))
+
+
+def _differences(then: Values, now: Values) -> list[str]:
+    old, new = dict(_leaves(then)), dict(_leaves(now))
+    return [key for key in new | old if old.get(key) != new.get(key)]
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if _is_section(value):
+        for key, inner in value.items():
+            yield from _leaves(inner, _joined(path, key))
+    else:
+        yield path, value
+
+
+def _joined(path: str, key: str) -> str:
+    return f"{path}.{key}" if path else key
+
+
+def _dumped(study: Study, filled: bool) -> dict[str, Any]:
+    return study.model_dump(mode="json", exclude_unset=not filled, by_alias=True)
+
+
+def _picked(whole: dict[str, Any], keys: tuple[str, ...]) -> Values:
+    """A section that was left out is empty."""
+    return {
+        key: reduce(lambda node, part: node.get(part, {}), filter(None, key.split(".")), whole)
+        for key in keys
+    }
 
 
 def _filled_in(value: Any) -> Any:
     if isinstance(value, Settings):
-        return {key: _filled_in(own) for key, own in value if key not in value.incidental}
+        return {key: _filled_in(own) for key, own in value if key not in value.without_effect()}
     if isinstance(value, dict):
         return {str(key): _filled_in(own) for key, own in value.items()}
     if isinstance(value, list | tuple):

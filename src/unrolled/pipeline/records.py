@@ -6,17 +6,17 @@ of its inputs; the digest of its output; and, as provenance alone, the digests o
 
 from collections.abc import Container
 from pathlib import Path
-from typing import Any
 
+from unrolled.data.sides import Sides
 from unrolled.declaration import Stage
 from unrolled.errors import UserError
 from unrolled.pipeline.code import code_digests
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.recipes import same_parameters, written
+from unrolled.pipeline.recipes import Record, changed_keys, recorded_parameters, same_parameters
 from unrolled.storage import read_json
 
-Record = dict[str, Any]
+_NAMED = 3  # keys or inputs, in a reason
 
 
 def read_record(path: Path) -> Record | None:
@@ -25,6 +25,12 @@ def read_record(path: Path) -> Record | None:
     except UserError:
         return None
     return record if {"parameters", "inputs", "code", "output"} <= set(record) else None
+
+
+def sides_digest(stage: Stage) -> str | None:
+    """It is no part of the recipe, since the stage changes it."""
+    path = Path(stage.entry.fill(stage.kind.sides))
+    return Sides.load(path).digest() if path.is_file() else None
 
 
 class Ledger:
@@ -38,7 +44,7 @@ class Ledger:
         """All that the stage's output is made from."""
         return {
             "version": stage.version,
-            "parameters": written(stage),
+            **recorded_parameters(stage),
             "inputs": {path.as_posix(): self._digest(path) for path in stage.inputs},
         }
 
@@ -51,8 +57,9 @@ class Ledger:
         now = self.recipe(stage)
         same = {
             "version": record.get("version", 1) == now["version"],
-            "parameters": same_parameters(stage, record["parameters"]),
+            "parameters": same_parameters(stage, record),
             "inputs": record["inputs"] == now["inputs"],
+            "splits": "splits" not in record or record["splits"] == sides_digest(stage),
             "output": not output
             or record["output"] == self._digest(output, stage.kind.unversioned),
         }
@@ -61,6 +68,22 @@ class Ledger:
     def changes(self, stage: Stage) -> list[str]:
         """How the stage differs from its record, whatever the state of the stages before it."""
         return self.differences(stage, read_record(stage.record), stage.output)
+
+    def explained(self, stage: Stage, reason: str) -> str:
+        """One of the reasons why it is outdated, with the details."""
+        record, details = read_record(stage.record), list[str]()
+        if record and reason == "version":
+            details = [stage.kind.corrected] if stage.kind.corrected else []
+        elif record and reason == "parameters":
+            details = changed_keys(stage, record)
+        elif record and reason == "inputs":
+            then, now = record["inputs"], self.recipe(stage)["inputs"]
+            details = [path for path in now | then if then.get(path, "") != now.get(path, "")]
+        elif reason == "splits":
+            details = [stage.entry.fill(stage.kind.sides)]
+        if len(details) > _NAMED:
+            details[_NAMED:] = [f"{len(details) - _NAMED} more"]
+        return f"{reason} ({'; '.join(details)})" if details else reason
 
     def made_by_other_code(self, stage: Stage) -> bool:
         """For a stage that has a record. It is no reason to run it again."""

@@ -23,8 +23,8 @@ from unrolled.kinds import imported
 from unrolled.pipeline.code import code_digests
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.recipes import effective
-from unrolled.pipeline.records import Ledger, Record, read_record
+from unrolled.pipeline.recipes import Record, effective
+from unrolled.pipeline.records import Ledger, read_record, sides_digest
 from unrolled.pipeline.run_description import WAITING, described
 from unrolled.sources import PACKAGE
 from unrolled.storage import link_or_copy, read_json, replacing, replacing_folder, write_json
@@ -69,7 +69,9 @@ def run_shard(graph: Graph, stage: Stage, index: int, force: bool = False) -> No
 
 def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tuple[Path, Record]:
     """The folder for this recipe's checkpoints, and the code with which they were begun."""
-    made_from = json.dumps(recipe | {"parameters": effective(stage)}, sort_keys=True)
+    made_from = json.dumps(
+        recipe | {"parameters": effective(stage), "written": None}, sort_keys=True
+    )
     scratch = workplace / f"unfinished-{hashlib.sha256(made_from.encode()).hexdigest()[:16]}"
     path, code = scratch / "code.json", code_digests(stage.kind.function)
     if not path.exists() or (force and read_json(path) != code):
@@ -106,6 +108,8 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
         "core_seconds": {name: round(spent, 2) for name, spent in job.core_seconds.items()},
         "versions": {library: metadata.version(library) for library in _LIBRARIES},
     }
+    if stage.kind.sides:
+        record["splits"] = sides_digest(stage)
     _link(job.output, workplace / "output")
     (workplace / WAITING).unlink(missing_ok=True)
     shutil.rmtree((workplace / WAITING).with_suffix(""), ignore_errors=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from unrolled.declaration import Stage
-from unrolled.pipeline.records import Record
+from unrolled.pipeline.recipes import Record
 from unrolled.settings.study import Study, Variant
 
 WAITING = "mlflow.json"  # in the workplace of a stage whose run `register` has yet to log

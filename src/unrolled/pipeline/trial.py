@@ -8,6 +8,7 @@ import tempfile
 from contextlib import redirect_stderr
 from pathlib import Path
 
+from unrolled.data.stages import HELD_OUT
 from unrolled.declaration import Stage
 from unrolled.job import Job
 from unrolled.kinds import imported
@@ -20,8 +21,9 @@ def try_own_files(graph: Graph) -> None:
     ledger = Ledger(graph)
     copies = {stage.output: stage for stage in graph.stages.values() if stage.kind.name == "copy"}
     for stage in graph.stages.values():
-        own = stage.output.is_relative_to(graph.prepared) and set(stage.inputs) <= set(copies)
-        before = [copies[path] for path in stage.inputs] if own else []
+        read = [path for path in stage.inputs if path.parent.name != HELD_OUT]
+        own = stage.output.is_relative_to(graph.prepared) and set(read) <= set(copies)
+        before = [copies[path] for path in read] if own else []
         if (own or stage.kind.name == "reuse") and any(map(ledger.changes, [*before, stage])):
             graph.cache.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=graph.cache) as folder:
@@ -37,6 +39,7 @@ def _try(stage: Stage, copies: list[Stage], scratch: Path) -> None:
         imported(copy.kind.function)(job(copy.output.name), **copy.arguments)
     arguments = dict(stage.arguments)
     arguments.pop("sides_file", None)  # a trial decides nothing for good
+    arguments.pop("held_out", None)  # its lists may not be made yet
     if isinstance(raw := arguments.get("raw"), list):
         arguments["raw"] = [scratch / folder.name for folder in raw]
     elif raw:

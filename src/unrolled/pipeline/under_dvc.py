@@ -10,7 +10,7 @@ from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.locks import lock_study
 from unrolled.pipeline.records import Ledger, read_record
 from unrolled.processes import end_with
-from unrolled.project.scaffold import warn_if_not_renewed
+from unrolled.project.scaffold import refuse_stale_dvc_file
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def guarded(graph: Graph, stage: Stage) -> Iterator[None]:
     if os.environ.get("DVC_STAGE", "").rpartition(":")[2] != stage.name:
         yield
         return
-    warn_if_not_renewed()
+    refuse_stale_dvc_file()
     with lock_study(graph.study.name, shared=True) as lock:
         end_with(os.getppid(), lock.close)  # once DVC is killed, the next run waits for this stage
         yield

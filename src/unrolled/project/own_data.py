@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.dataset import HELD_OUT, SPLITS
+from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
 from unrolled.data.last_check import last_check
 from unrolled.data.loose_files import LooseFiles, kind_named, needs_wider
 from unrolled.data.readers.text import read_text
-from unrolled.data.splits import complete_splits
-from unrolled.data.task_files import Splits
+from unrolled.data.task_files import Splits, folds_of
 from unrolled.errors import InputError, UserError
 from unrolled.kinds import task_kind
 from unrolled.project.habits import habits_of, has_a_text_a_line
@@ -23,8 +22,6 @@ from unrolled.settings.data import Habit
 _SHARED = ("encoding", "language")  # between the text and the labels
 _MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags
 _PLENTY = 100_000
-_TELLING = 8  # words, from which a repeated sentence is unlikely to be a stock phrase
-_LEAKED = "dev and test sentences that are in the text, and flatter scores"
 _LEFT = "words of text that are not in the target language, and too few to pretrain on"
 
 
@@ -64,23 +61,20 @@ class OwnData:
                 own._read_targets(targets, {k: v for k, v in shared.items() if k != "language"})
                 text = sorted(set(given.files) - set(targets))
         if text:
-            own._read_text(text, shared, splits.get("dev", []) + splits.get("test", []))
+            own._read_text(text, shared)
         return own
 
     def _read_targets(self, paths: list[Path], options: dict[str, Any]) -> None:
         self.target_text = text = _raw_text(paths, options)
         self.target_words = sum(len(w) for path in paths for w in read_text(path, text.settings))
 
-    def _read_text(self, paths: list[Path], options: dict[str, Any], held_out: list[Any]) -> None:
-        held = {" ".join(words) for one in held_out for words in one.sentences}
+    def _read_text(self, paths: list[Path], options: dict[str, Any]) -> None:
         self.text = _raw_text(paths, options)
         for path in self.text.files:
             before = self.words
             for words in read_text(path, self.text.settings):
                 self.words += len(words)
                 self.distinct.update(words if len(self.distinct) < _PLENTY else ())
-                leaked = len(words) >= _TELLING and " ".join(words) in held
-                self.notes[_LEAKED] += leaked
             self.notes["files that hold no text"] += self.words == before
         if self.words < 100 and self.target_text:  # such as a README beside the target text
             self.notes[_LEFT] = self.words
@@ -114,7 +108,8 @@ class OwnData:
         if task_kind(kind).labelled and not any(one.labels for one in splits["train"]):
             lacking = "spans" if task_kind(kind).tokenized else "labels"
             raise InputError(paths["train"][0], None, f"has no {lacking}. See `unrolled inspect`.")
-        splits = complete_splits(splits)
+        dataset = Dataset(paths["train"][0], train.settings, "")
+        splits = next(iter(folds_of(splits, dataset, self.notes).values()))
         self.examples = len(splits["train"])
         self.tokens = sum(len(words) for one in splits["train"] for words in one.sentences)
         held_out = splits["dev"] + splits["test"]

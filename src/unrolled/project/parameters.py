@@ -29,10 +29,6 @@ def parameters(
         "format: 1",
         f"name: {inline(name)}",
         "",
-        "compute:",
-        "  device: auto  # a CUDA GPU if there is one",
-        "  tracking: afterwards  # `live` shows curves in MLflow at once, but slows every run",
-        "",
         "datasets: []  # public sets, by their names in data/catalog",
         "",
         "files:  # copies of yours: correct and add to them there",
@@ -115,11 +111,7 @@ def _task(name: str, own: OwnData, data: dict[str, Any], timed: bool) -> list[st
         f"    data:{made}",
         *(f"      {key}: {inline(value)}" for key, value in (suited["data"] | data).items()),
         *["    metric: proportional_f1  # opinions have no sharp ends"] * (name == "opinion"),
-        *["    tfidf: true  # a baseline that is hard to beat"]
-        * ("tfidf" in task_kind(kind).settings.model_fields),
         *(f"    {part}: {inline(suited[part])}" for part in ("model", "training")),
-        *["    calibrate: true  # confidences are fitted on dev"] * task_kind(kind).gives_labels,
         f"    fractions: {inline(sizes.fractions(own, timed))}  # shows what more labels would buy",
-        "    shrink_dev: true  # a run on fewer labels also has fewer of dev",
         "",
     ]

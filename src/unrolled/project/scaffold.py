@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unrolled.data.dataset import visible_files
 from unrolled.errors import UserError
-from unrolled.project import FILES
+from unrolled.project import FILES, dvc_file
 from unrolled.storage import replacing
 
 INPUTS = Path("inputs")
@@ -24,8 +24,8 @@ rule _default:
     input:
         rules.all.input,
 """
-_REWRITTEN = ("dvc.yaml", "workflow/scripts/stage.py", "workflow/curves.vl.json")
-# A user may have changed these.
+# A user may have changed these. They hold no logic, so no release needs to renew them.
+_WORKFLOW = ("workflow/scripts/stage.py", "workflow/curves.vl.json")
 _KEPT = (".dvc/config", "profiles/default/config.yaml", "profiles/slurm/config.yaml")
 _IGNORES = (".gitignore", ".dvcignore", ".dvc/.gitignore")
 
@@ -35,25 +35,28 @@ def is_project(root: Path) -> bool:
     return path.is_file() and "unrolled.project" in path.read_text("utf-8", "replace")
 
 
-def warn_if_not_renewed() -> None:
-    """Snakemake's rules come with the package, but DVC reads the project's own copy."""
-    own, ours = Path("dvc.yaml"), (FILES / "dvc.yaml").read_text("utf-8")
-    if is_project(Path()) and own.is_file() and ours not in own.read_text("utf-8", "replace"):
-        problem = "dvc.yaml is not this release's, so DVC may keep or restore the wrong results."
-        print(f"warning: {problem} Run `unrolled init .` to renew it.", file=sys.stderr)
+def refuse_stale_dvc_file() -> None:
+    if is_project(Path()) and dvc_file.is_stale(Path()):
+        raise UserError(
+            "dvc.yaml does not fit this release and params.yaml, so DVC could keep wrong results. "
+            "Run `unrolled init .` to renew it. Stages of your own are kept."
+        )
 
 
 def taken(root: Path) -> list[str]:
     """What a new project would write over."""
-    names = ("Snakefile", "params.yaml", *_REWRITTEN)
+    names = ("Snakefile", "params.yaml", dvc_file.NAME, *_WORKFLOW)
     return [name for name in names if (root / name).exists()]
 
 
 def write_workflow(root: Path) -> None:
-    _write(root / "Snakefile", _SNAKEFILE)
+    """What is there already is the user's, except for our own stages in ``dvc.yaml``."""
+    _write(root / dvc_file.NAME, dvc_file.renewed(root))
+    if not (root / "Snakefile").exists():
+        _write(root / "Snakefile", _SNAKEFILE)
     catalog = [str(path.relative_to(FILES)) for path in visible_files(FILES / "data/catalog")]
-    for name in (*_REWRITTEN, *_KEPT, *catalog):
-        if name in _REWRITTEN or not (root / name).exists():
+    for name in (*_WORKFLOW, *_KEPT, *catalog):
+        if not (root / name).exists():
             with replacing(root / name) as partial:
                 shutil.copyfile(FILES / name, partial)
     for name in _IGNORES:

@@ -46,7 +46,7 @@ def bilm(words: int, distinct: int, most: float | None) -> tuple[Keys, Keys]:
     epochs: float = between(1, _BILM_WORDS / words, 6)
     if most and epochs * words > most:
         epochs = float(f"{most / words:.2g}")
-    model |= {"tied_words": True, "dropout": 0.1 if epochs > 1 else 0}
+    model |= {"dropout": 0.1 if epochs > 1 else 0}
     training: Keys = {"epochs": epochs, "batch_tokens": between(256, read / 200, 1024)}
     training |= {"learning_rate": 0.008 if hidden < 256 else 0.004}
     return model, training | {"evaluations_per_epoch": 1}
@@ -65,8 +65,6 @@ def task(own: OwnData) -> dict[str, Keys]:
     training: Keys = {"epochs": between(3, passes / tokens**0.5, most)}
     training |= {"batch_tokens": between(64, tokens / batches, 1024), "learning_rate": 0.006}
     parts: dict[str, Keys] = {"data": {"tokenizing": own.habits} if own.habits else {}}
-    if "stratify" in task_kind(kind).data.model_fields:
-        parts["data"] |= {"stratify": True}
     parts |= {"model": model, "training": training}
     suited = task_kind(kind).starting_settings(tokens)
     return {part: keys | suited.get(part, {}) for part, keys in parts.items()}

@@ -30,14 +30,17 @@ def span_counts(
         if metric == "f1":
             credit: float = len(set(own) & set(other))
         else:
-            shares = [sum(_shared(a, b) for b in other) / (a.end - a.start) for a in own]
+            shares = [_covered(span, other) for span in own]
             credit = sum(map(bool, shares)) if metric == "binary_f1" else sum(shares)
         counts += [credit, len(own)]
     return counts
 
 
-def _shared(a: WordSpan, b: WordSpan) -> int:
-    return max(0, min(a.end, b.end) - max(a.start, b.start)) if a.label == b.label else 0
+def _covered(span: WordSpan, others: Sequence[WordSpan]) -> float:
+    """The share of its words that spans of its type hold. Those may overlap one another."""
+    own = range(span.start, span.end)
+    held = {i for start, end, label in others if label == span.label for i in range(start, end)}
+    return len(held.intersection(own)) / len(own)
 
 
 def _pooled(prefix: str, gold: Spans, predicted: Spans) -> dict[str, float]:

@@ -15,8 +15,11 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
-    # Keys that say how the work is done, and are no part of a stage's recipe.
-    incidental: ClassVar[tuple[str, ...]] = ()
+    incidental: ClassVar[tuple[str, ...]] = ()  # keys that only say how the work is done
+
+    def without_effect(self) -> tuple[str, ...]:
+        """The keys that are no part of a stage's recipe."""
+        return self.incidental
 
 
 def between(least: int, value: float, most: int) -> int:

@@ -39,7 +39,7 @@ class Source(Settings):
 
 
 class TokenizedSource(Source):
-    overlapping: ClassVar[bool] = False  # whether spans that overlap are all kept
+    overlapping: ClassVar[bool] = False  # whether its model learns spans that overlap
 
     tokenizing: list[Habit] = []
     """Where the labels split text otherwise than our rules do. See docs/data.md."""
@@ -86,6 +86,8 @@ class TaskSource(Source):
     """Cross-validate over this many parts of the training data, or of `mpqa`'s ten folds."""
     max_examples: PositiveInt | None = None
     """Train on this many, the same for every seed. Dev shrinks in proportion, as in `per_class`."""
+    group_column: str | None = None
+    """A column or JSON key, such as a patient's. Rows with one value in it go to one split."""
 
 
 class ColumnData(TaskSource, TokenizedSource):
@@ -109,5 +111,5 @@ class TableData(TaskSource):
     """New names for labels. `null` drops the examples that have one."""
     per_class: PositiveInt | None = None
     """Train on this many of each class. Dev shrinks in proportion, and the rest is raw text."""
-    stratify: bool = False
+    stratify: bool = True
     """Hold out each class in proportion, and keep pairs that share a premise on one side."""

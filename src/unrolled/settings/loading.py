@@ -18,7 +18,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def load_yaml(path: Path, model: type[Model]) -> Model:
     """YAML 1.2, as DVC reads it: ``1e-3`` is a number, ``no`` a string, a repeated key an error."""
-    content = _parse(path, YAML(typ="safe", pure=True))
+    content = parse_yaml(path, YAML(typ="safe", pure=True))
     if not isinstance(content, dict):
         raise InputError(path, None, "should hold `key: value` lines. Start from params.yaml.")
     try:
@@ -66,7 +66,7 @@ def explain(error: ValidationError, root: Any) -> Iterator[Problem]:
                 yield where, f"{found['msg'].removeprefix('Input ')}, not {given!r}."
 
 
-def _parse(path: Path, parser: YAML) -> Any:
+def parse_yaml(path: Path, parser: YAML) -> Any:
     try:
         return parser.load(path.read_bytes())
     except OSError as error:
@@ -78,7 +78,7 @@ def _parse(path: Path, parser: YAML) -> Any:
 
 
 def _report(path: Path, problems: list[Problem]) -> UserError:
-    document = _parse(path, YAML())  # this parser keeps line numbers
+    document = parse_yaml(path, YAML())  # this parser keeps line numbers
     lines = (
         str(InputError(path, _line(document, where), f"{'.'.join(map(str, where))}: {message}"))
         for where, message in problems

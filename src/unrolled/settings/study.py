@@ -64,8 +64,8 @@ class Study(Settings):
     """The version of this file's layout."""
     name: Name
     """Names the study's folders and its MLflow experiment."""
-    compute: Compute
-    datasets: list[Name]
+    compute: Compute = Compute()
+    datasets: list[Name] = []
     """Folders of `data/catalog` to fetch."""
     files: dict[Name, Path] = {}
     """Your own files or folders, each under a name."""

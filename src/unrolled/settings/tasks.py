@@ -14,7 +14,7 @@ Part = Literal["model", "training", "decoding"]
 Change = dict[Part, dict[str, Any]]
 # Keys of `data` that say nothing about how other files for a model should be read.
 _OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding"}
-_OF_FILES |= {"per_class", "max_examples", "stratify"}
+_OF_FILES |= {"per_class", "max_examples", "stratify", "group_column"}
 
 
 class Task(Settings):
@@ -24,7 +24,7 @@ class Task(Settings):
     """Lists of values for settings. Every run tries each combination, and keeps the best on dev."""
     refit: bool = False
     """Train again on train plus dev, for the epochs that were best on dev, before scoring test."""
-    shrink_dev: bool = False
+    shrink_dev: bool = True
     """A run on a fraction of the labels picks its weights and settings on that fraction of dev."""
     keep_models: bool = False
     """Save the model of every fold and fraction, as a teacher has to. Otherwise only the first."""
@@ -35,6 +35,9 @@ class Task(Settings):
     metric: str
     model: Network
     training: Training = Training()
+
+    def without_effect(self) -> tuple[str, ...]:
+        return ("shrink_dev",) if min(self.fractions) == 1 else ()
 
     def trials(self) -> list[Change]:
         keys = [(part, key) for part, lists in self.sweep.items() for key in lists]
@@ -57,7 +60,7 @@ class Task(Settings):
 
 
 class Calibrated(Task):
-    calibrate: bool = False
+    calibrate: bool = True
     """Fit the model's confidences on dev, and show in the report how well they hold on test."""
 
 

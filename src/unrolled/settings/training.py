@@ -22,7 +22,7 @@ class Compute(Settings):
     """The most work that a kill can cost."""
     cache_gigabytes: NonNegativeFloat = 20
     """The bound on frozen layers in `results/.cache`. Those read longest ago go first."""
-    tracking: Literal["live", "afterwards"] = "live"
+    tracking: Literal["live", "afterwards"] = "afterwards"
     """`afterwards` leaves the MLflow runs of tasks to `register`, which spares each job seconds."""
 
 

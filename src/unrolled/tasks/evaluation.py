@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.data.splits import groups
+from unrolled.data.groups import independent
 from unrolled.data.task_data import TaskData
 from unrolled.kinds import task_kind
 from unrolled.scoring.results import Results, Score, run_folder
@@ -42,7 +42,7 @@ class Scoresheet:
             for metric, value in scorer.all_scores(predicted).items():
                 self.results.scores.append(Score(**run, split=split, metric=metric, value=value))
         counts = np.array(scorer.counts(predicted), np.float64)
-        units = [counts[group].sum(0) for group in groups(examples).values()]
+        units = [counts[group].sum(0) for group in independent(examples)]
         self.tallies[run_name(system, fraction, about["fold"])] = np.stack(units)
         if first:
             self.results.notes.extend([*_about(about), *scorer.notes])

@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import accumulate, cycle
 from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.loose_files import LooseFiles
-from unrolled.data.tags import WordSpan, flattened, in_order
+from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.task_data import TaskData
 from unrolled.errors import InputError
 from unrolled.job import Job
@@ -107,10 +107,8 @@ def _marks(kind: str, given: list[Any], test: list[Any]) -> list[Any]:
         inside = marks[bisect_left(starts, place) : bisect_left(starts, at)]
         if not hasattr(one, "spans"):
             found.append(_by_word(inside, edges))
-        elif task_kind(kind).data.overlapping:
-            found.append(in_order(_in_words(inside, edges)))
         else:
-            found.append(flattened(_in_words(inside, edges), Counter()))
+            found.append(in_order(_in_words(inside, edges)))
     return found
 
 

@@ -100,7 +100,7 @@ class Trainer:
             predictions["test"] = kept.model.predict(test)
         mixes = (part for part in kept.model.modules() if isinstance(part, ScalarMix))
         details["mixes"] = [mix.scalars.softmax(0).tolist() for mix in mixes]
-        if settings.shrink_dev:
+        if len(dev) < len(self.examples["dev"]):
             details["dev_examples"] = len(dev)
         if settings.picking == "suggested":
             details["picked"] = picked

@@ -17,7 +17,7 @@ from unrolled.data.readers.columns import (
     is_comment,
     read_rows,
 )
-from unrolled.data.tags import TAG, flattened, in_order, stacked_spans, standard, without_blanks
+from unrolled.data.tags import TAG, in_order, stacked_spans, standard, without_blanks
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import ColumnData
@@ -35,8 +35,6 @@ def read_conll(
         spans = in_order(span for layer in layers for span in layer)
         later += sum(map(len, layers[1:]))
         repeated += sum(map(len, layers)) - len(spans)
-        if not settings.overlapping:
-            spans = flattened(spans, notes)
         sentences.append(Sentence(*without_blanks(words, spans, notes), document))
     if repeated > later / 3:
         problem = "has the same spans in several columns, as beside predictions. Set `tag_column`."

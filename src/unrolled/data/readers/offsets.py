@@ -60,7 +60,7 @@ def marked_sentences(
         reach = max([reach, *(end for _, end, _ in ranges[taken:until])])
         if following is None or reach <= following[0].start:
             offsets = [(token.start, token.end) for token in held]
-            spans = word_spans(ranges[taken:until], offsets, notes, rules.overlapping)
+            spans = word_spans(ranges[taken:until], offsets, notes)
             found.append(Sentence([token.word for token in held], spans, document, offsets))
             held, taken = [], until
     return found

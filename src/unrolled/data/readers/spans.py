@@ -15,7 +15,7 @@ from unrolled.data.readers.records import TEXT_KEYS, Record, text_of
 from unrolled.data.readers.reviewed import document_of
 from unrolled.data.readers.table import read_named
 from unrolled.data.readers.wrapping import PARTIAL
-from unrolled.data.tags import TAG, flattened, stacked_spans, without_blanks
+from unrolled.data.tags import TAG, stacked_spans, without_blanks
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import MarkedData
@@ -124,7 +124,7 @@ def _from_tags(
                 0, f"'{tag}' is not a span tag. Use O, or a prefix and a type as in B-PER."
             )
     notes["empty texts dropped"] += not words
-    spans = stacked_spans(tags) if settings.overlapping else flattened(stacked_spans(tags), notes)
+    spans = stacked_spans(tags)
     sentence = Sentence(*without_blanks([normalize(str(word)) for word in words], spans, notes))
     return [sentence] * bool(sentence.words)
 

@@ -1,7 +1,7 @@
 """The settings and the stages of a biLM."""
 
 from collections.abc import Iterator
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -36,8 +36,8 @@ class BiLMModel(Settings):
     dropout: Share = 0.0
     vocabulary: Annotated[int, Field(ge=3)] = 10000
     """Words that the softmax tells apart. The input reads any word by its spelling."""
-    tied_words: bool = False
-    """Add a word's row of the softmax to what its spelling gives. It helps on little text."""
+    tied_words: bool = True
+    """Add a word's row of the softmax to what its spelling gives. A `projection` turns it off."""
     samples: PositiveInt | None = 256
     """Sampled words that compete with a batch's own targets in training. `null` is all words."""
     projection: Projection | None = None
@@ -47,6 +47,12 @@ class BiLMModel(Settings):
     def width(self) -> int:
         """Of one direction's outputs."""
         return self.projection.size if self.projection else self.hidden
+
+    @model_validator(mode="before")
+    @classmethod
+    def _published_is_untied(cls, value: Any) -> Any:
+        is_published = isinstance(value, dict) and value.get("projection")
+        return {"tied_words": False} | value if is_published else value
 
     @model_validator(mode="after")
     def _published_means_published(self) -> Self:

@@ -60,7 +60,7 @@ class Classification(Calibrated):
     metric: Literal["accuracy", "macro_f1"] = "accuracy"
     """Chooses the best weights and leads the table."""
     model: ClassifierModel = ClassifierModel()
-    tfidf: bool = False
+    tfidf: bool = True
     """Add the baseline `tfidf`: logistic regression on words and n-grams, which can be `best/`."""
 
 

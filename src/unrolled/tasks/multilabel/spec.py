@@ -48,7 +48,7 @@ class Multilabel(Calibrated):
     metric: Literal["micro_f1", "macro_f1"] = "micro_f1"
     """Chooses the best weights and the thresholds, and leads the table."""
     model: PoolingModel = PoolingModel()
-    tfidf: bool = False
+    tfidf: bool = True
     """Add the baseline `tfidf`: logistic regression on words and n-grams, which can be `best/`."""
 
 

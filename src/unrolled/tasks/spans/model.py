@@ -1,7 +1,6 @@
 """A recurrent network that scores spans (Yu et al. 2020; Sohrab and Miwa 2018)."""
 
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from unrolled.data.examples import Sentence
-from unrolled.data.tags import WordSpan, flattened
+from unrolled.data.tags import WordSpan
 from unrolled.nn.biaffine import BandedBiaffine
 from unrolled.nn.recurrent import real_steps
 from unrolled.runtime.decoders import Spans, without_clashes
@@ -103,7 +102,3 @@ class FlatNetwork(TaggerNetwork):
             **self.settings.model_dump(include={*LabellerModel.model_fields})
         )
         super().build()
-
-    def losses(self, scores: Tensor, batch: list[Sentence]) -> Tensor:
-        outermost = [Sentence(one.words, flattened(one.spans, Counter())) for one in batch]
-        return super().losses(scores, outermost)

@@ -1,18 +1,15 @@
 """What a task of overlapping spans reads, and how it is scored."""
 
-from collections import Counter
 from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
 from unrolled.data.examples import Sentence
-from unrolled.data.tags import WordSpan, flattened, in_order
-from unrolled.runtime.answers import Record
+from unrolled.data.tags import WordSpan, in_order
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
-from unrolled.tasks.comparison import Line, compared_layers
 from unrolled.tasks.tagging.baseline import Memoriser
-from unrolled.tasks.tagging.spec import TaggedData, TaggingKind
+from unrolled.tasks.tagging.spec import TaggedData, TaggingKind, overlaps
 
 _OVERLAPPING = 0.02  # of the spans. Fewer are likelier to be slips.
 
@@ -55,12 +52,8 @@ class SpansKind(TaggingKind):
     aliases, wider = ("nested",), ""  # type: ignore[assignment]
 
     def is_needed_for(self, examples: list[Any]) -> bool:
-        lost = Counter[str]()
-        kept = sum(len(flattened(example.spans, lost)) for example in examples)
-        return lost.total() > max(1, _OVERLAPPING * kept)
-
-    def compared(self, row: Record) -> list[Line]:
-        return compared_layers(row["words"], row["spans"], row["predicted"])
+        lost, every = overlaps(examples), sum(len(example.spans) for example in examples)
+        return lost > max(1, _OVERLAPPING * (every - lost))
 
 
 KIND = SpansKind()

@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from unrolled.data.batching import map_batches
 from unrolled.data.examples import Sentence
-from unrolled.data.tags import WordSpan, tag_set, to_tags
+from unrolled.data.tags import WordSpan, flattened, tag_set, to_tags
 from unrolled.embeddings.words import padded
 from unrolled.nn.crf import CRF
 from unrolled.nn.recurrent import real_steps
@@ -68,5 +68,5 @@ class TaggerNetwork(Transducer[Sentence, WordSpan]):
 
     def _tag_ids(self, sentence: Sentence) -> list[int]:
         spans = [span for span in sentence.spans if span.label in self.labels]  # dev may have more
-        tags = to_tags(spans, len(sentence.words), self.settings.scheme)
+        tags = to_tags(flattened(spans), len(sentence.words), self.settings.scheme)
         return [self.tags.index(tag) for tag in tags]

@@ -14,16 +14,14 @@ from unrolled.errors import InputError
 _SHAPE = "a `text`, and `opinions` that each have a `Target` and a `Polarity`"
 
 
-def read_opinions(
-    path: Path, encoding: str, notes: Counter[str], overlapping: bool = False
-) -> list[Sentence]:
+def read_opinions(path: Path, encoding: str, notes: Counter[str]) -> list[Sentence]:
     records = read_document(path, encoding)
     if not isinstance(records, list):
         raise InputError(path, None, f"should be a list of sentences, each with {_SHAPE}.")
     sentences = []
     for number, record in enumerate(records, 1):
         try:
-            sentences.append(_sentence(record, notes, overlapping))
+            sentences.append(_sentence(record, notes))
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
             problem = f"sentence {number} should have {_SHAPE} ({error}). Correct or remove it."
             raise InputError(path, None, problem) from error
@@ -31,7 +29,7 @@ def read_opinions(
     return [sentence for sentence in sentences if sentence.words]
 
 
-def _sentence(record: dict[str, Any], notes: Counter[str], overlapping: bool) -> Sentence:
+def _sentence(record: dict[str, Any], notes: Counter[str]) -> Sentence:
     tokens = list(re.finditer(r"\S+", record["text"]))
     polarities: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
     for opinion in record["opinions"]:
@@ -46,6 +44,6 @@ def _sentence(record: dict[str, Any], notes: Counter[str], overlapping: bool) ->
     notes["targets of mixed polarity given the commonest, or else the first"] += mixed
     marks = [(*place, counts.most_common(1)[0][0]) for place, counts in polarities.items()]
     marks.sort(key=lambda mark: (mark[0], -mark[1]))
-    spans = word_spans(marks, [token.span() for token in tokens], notes, overlapping)
+    spans = word_spans(marks, [token.span() for token in tokens], notes)
     document = str(record.get("sent_id", "")).rpartition("-")[0]
     return Sentence([normalize(token[0]) for token in tokens], spans, document)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,7 +15,7 @@ from unrolled.data.readers.conll import read_conll
 from unrolled.data.readers.conllu import read_conllu_spans
 from unrolled.data.readers.spans import read_spans
 from unrolled.data.splits import complete_splits
-from unrolled.data.tags import WordSpan
+from unrolled.data.tags import WordSpan, flattened
 from unrolled.data.task_files import Splits
 from unrolled.errors import UserError
 from unrolled.runtime.answers import LABEL, QUOTE, Record
@@ -22,7 +23,7 @@ from unrolled.scoring.spans import exact_scores, overlap_scores, span_counts
 from unrolled.settings.data import MarkedData
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
-from unrolled.tasks.comparison import Line, compared_spans
+from unrolled.tasks.comparison import Line, compared_layers
 from unrolled.tasks.kind import MarkingKind
 from unrolled.tasks.metric import Metric
 from unrolled.tasks.tagging.baseline import Memoriser
@@ -33,6 +34,8 @@ from unrolled.tasks.tagging.pubtator import read_pubtator
 from unrolled.tasks.tagging.span_errors import span_errors
 from unrolled.tasks.tagging.standoff import read_standoff
 from unrolled.tasks.tagging.webanno import read_webanno
+
+_OVERLAPS = "spans that overlap an earlier one, and are scored but not learned (see `kind: spans`)"
 
 
 class TaggedData(MarkedData):
@@ -88,6 +91,10 @@ class SpanMetric(Metric):
         return overlap | exact_scores(gold, predicted)
 
 
+def overlaps(sentences: list[Sentence]) -> int:
+    return sum(len(one.spans) - len(flattened(one.spans)) for one in sentences)
+
+
 class TaggingKind(MarkingKind):
     settings, example, network = Tagging, Sentence, "TaggerNetwork"
     metric, baseline = SpanMetric, Memoriser
@@ -121,11 +128,25 @@ class TaggingKind(MarkingKind):
             "webanno": lambda: read_webanno(path, settings, notes, dataset.copies),
             "pubtator": lambda: read_pubtator(path, settings, notes),
             "brat": lambda: read_brat(path, settings, notes),
-            "opinions": lambda: read_opinions(path, settings.encoding, notes, settings.overlapping),
+            "opinions": lambda: read_opinions(path, settings.encoding, notes),
             "mpqa": lambda: read_mpqa(path, settings.layer, settings.fold),
-            "standoff": lambda: read_standoff(path, notes, settings.overlapping),
+            "standoff": lambda: read_standoff(path, notes),
         }
         return readers[settings.format]()
+
+    def read_splits(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> Splits:
+        splits = super().read_splits(dataset, notes)
+        if not dataset.settings.overlapping:
+            notes[_OVERLAPS] += overlaps([one for own in splits.values() for one in own])
+        return splits
+
+    def prepare(
+        self, dataset: Dataset[TaggedData], splits: Splits, notes: Counter[str], folder: Path
+    ) -> None:
+        """Dev and test keep every span, so that one which tags cannot spell counts as missed."""
+        if not dataset.settings.overlapping:
+            splits["train"] = [replace(one, spans=flattened(one.spans)) for one in splits["train"]]
+        super().prepare(dataset, splits, notes, folder)
 
     def folds(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> dict[int | None, Splits]:
         settings = dataset.settings
@@ -147,7 +168,7 @@ class TaggingKind(MarkingKind):
         return example.bracketed()
 
     def compared(self, row: Record) -> list[Line]:
-        return compared_spans(row["words"], row["spans"], row["predicted"])
+        return compared_layers(row["words"], row["spans"], row["predicted"])
 
 
 KIND = TaggingKind()

@@ -16,9 +16,7 @@ from unrolled.data.tokenizer import tokenize
 from unrolled.errors import InputError
 
 
-def read_standoff(
-    path: Path, notes: Counter[str], overlapping: bool = False
-) -> dict[str, list[Sentence]]:
+def read_standoff(path: Path, notes: Counter[str]) -> dict[str, list[Sentence]]:
     splits: dict[str, list[Sentence]] = {split: [] for split in SPLITS}
     name = split = text = ""
     for number, line in read_lines(path):
@@ -30,7 +28,7 @@ def read_standoff(
                 _, name, split, digest = cells
                 text = _document(path, number, name, digest)
             else:
-                splits[split].append(_sentence(text, name, cells, notes, overlapping))
+                splits[split].append(_sentence(text, name, cells, notes))
         except (ValueError, KeyError):
             problem = (
                 "should be `document NAME train|dev|test SHA256` or, after that, "
@@ -51,9 +49,7 @@ def _document(path: Path, number: int, name: str, digest: str) -> str:
     return raw.decode()
 
 
-def _sentence(
-    text: str, document: str, cells: list[str], notes: Counter[str], overlapping: bool
-) -> Sentence:
+def _sentence(text: str, document: str, cells: list[str], notes: Counter[str]) -> Sentence:
     start, end = map(int, cells[:2])
     tokens = tokenize(text[start:end])
     if not tokens or not 0 <= start < end <= len(text):
@@ -62,5 +58,5 @@ def _sentence(
     marks = sorted((int(a), int(b), label) for a, b, label in (c.split(":", 2) for c in cells[2:]))
     if any(not label or first < start or last > end for first, last, label in marks):
         raise ValueError
-    spans = word_spans(marks, offsets, notes, overlapping)
+    spans = word_spans(marks, offsets, notes)
     return Sentence([token.word for token in tokens], spans, document, offsets)

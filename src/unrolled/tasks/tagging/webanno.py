@@ -7,7 +7,7 @@ from pathlib import Path
 from unrolled.data.copies import Copies
 from unrolled.data.examples import Sentence
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.tags import WordSpan, flattened, in_order
+from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import MarkedData
@@ -55,10 +55,7 @@ def read_webanno(
     parts = Counter(key for _, spans in rows.values() for key in spans)
     notes["spans cut at the end of a sentence"] += sum(count > 1 for count in parts.values())
     found = ((words, in_order(spans.values())) for words, spans in rows.values())
-    sentences = [
-        Sentence(words, spans if settings.overlapping else flattened(spans, notes), _name(path))
-        for words, spans in found
-    ]
+    sentences = [Sentence(words, spans, _name(path)) for words, spans in found]
     marks = ((index, span) for index, one in enumerate(sentences) for span in one.spans)
     copies.note(path, {}, "\n".join(one.text for one in sentences), marks, sentences)
     return sentences
