@@ -3,10 +3,6 @@
 format: 1
 name: starter
 
-compute:
-  device: auto  # a CUDA GPU if there is one
-  tracking: afterwards  # `live` shows the tasks' curves in MLflow at once, but slows every run
-
 datasets: [sotu, sotu_ner, sotu_opinion, gettext_fr]  # from data/catalog; yours go under `files`
 
 corpora:  # unlabelled text
@@ -25,7 +21,6 @@ bilm:  # vectors that depend on the sentence
       hidden: 96
       layers: 2
       vocabulary: 16000
-      tied_words: true
       samples: 128
     training: {epochs: 0.7, learning_rate: 0.01, betas: [0.8, 0.998], dev_sentences: 150}
 
@@ -52,7 +47,6 @@ tasks:  # each has its data, its network and how that is trained. Labels are few
     model: {hidden: 48, dropout: 0.3, scheme: bio}
     training: {epochs: 20, batch_tokens: 256, learning_rate: 0.01, evaluations_per_epoch: 0.05}
     sweep: {model: {word_dropout: [0.1, 0.6]}}  # each run takes the one that suits it on dev
-    calibrate: true
   opinion:
     kind: tagging
     data: {source: sotu_opinion}  # model-labelled

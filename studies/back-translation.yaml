@@ -3,9 +3,6 @@
 format: 1
 name: back-translation
 
-compute:
-  device: auto
-
 datasets: [multi30k]
 
 tasks:
@@ -21,6 +18,7 @@ tasks:
       weight_decay: 0.7
       evaluations_per_epoch: 0.1
     fractions: [0.1]
+    shrink_dev: false
 
 grid: {tasks: [translation], embeddings: [random], seeds: [1, 2, 3]}
 

@@ -3,10 +3,6 @@
 format: 1
 name: labelling
 
-compute:
-  device: auto
-  tracking: afterwards
-
 datasets: [conll2003, conllpp, banking77]
 
 pretrained:  # run that study first, or point this at your own store
@@ -36,12 +32,11 @@ tasks:
     model: {hidden: 128, document_votes: 2}
     fractions: [0.01, 0.02, 0.03, 0.05, 0.1]
     picking: words
-    shrink_dev: true
   intents:
     kind: classification
-    data: {source: banking77, stratify: true}
+    data: {source: banking77}
     fractions: [0.02, 0.035, 0.05, 0.075, 0.1]
-    shrink_dev: true
+    tfidf: false
 
 unlabelled:
   news: {task: ner}

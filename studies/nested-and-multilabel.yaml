@@ -2,10 +2,6 @@
 format: 1
 name: nested-and-multilabel
 
-compute:
-  device: auto
-  tracking: afterwards
-
 datasets: [litbank_entities, goemotions]
 
 pretrained:  # run that study first, or point this at your own store
@@ -26,15 +22,12 @@ tasks:
     data: {source: litbank_entities}
     model: {hidden: 128, layers: 2, dropout: 0.35, word_dropout: 0.4, min_count: 2, characters: null}
     training: {epochs: 13, batch_tokens: 512, learning_rate: 0.005, evaluations_per_epoch: 0.231}
-    calibrate: true
   emotions:
     kind: multilabel
     data: {source: goemotions}
     metric: macro_f1
-    tfidf: true
     model: {hidden: 128, dropout: 0.3, word_dropout: 0.3, min_count: 3, characters: null}
     training: {epochs: 3, batch_tokens: 1024, learning_rate: 0.005, evaluations_per_epoch: 0.334}
-    calibrate: true
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
 

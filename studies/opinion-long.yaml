@@ -2,9 +2,6 @@
 format: 1
 name: opinion-long
 
-compute:
-  device: auto
-
 datasets: [mpqa_opexps]
 
 pretrained:  # run those two studies first, or point these at your own store

@@ -2,9 +2,6 @@
 format: 1
 name: opinion
 
-compute:
-  device: auto
-
 datasets: [mpqa_opexps, opener_en]
 
 pretrained:  # run those two studies first, or point these at your own store

@@ -3,9 +3,6 @@
 format: 1
 name: pretrain
 
-compute:
-  device: auto
-
 datasets: [lm1b_heldout, reuters21578, wikitext2]
 
 corpora:
@@ -23,7 +20,6 @@ bilm:
       hidden: 320
       layers: 2
       vocabulary: 40000
-      tied_words: true
       samples: 384
     training:
       epochs: 1.6

@@ -2,9 +2,6 @@
 format: 1
 name: probes
 
-compute:
-  device: auto
-
 datasets: [ud_ewt, semcor, wsd_eval]
 
 files:

@@ -3,9 +3,6 @@
 format: 1
 name: ptb-long
 
-compute:
-  device: auto
-
 datasets: [ptb]
 
 corpora:

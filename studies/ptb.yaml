@@ -2,9 +2,6 @@
 format: 1
 name: ptb
 
-compute:
-  device: auto
-
 datasets: [ptb]
 
 corpora:

@@ -2,9 +2,6 @@
 format: 1
 name: six-tasks
 
-compute:
-  device: auto
-
 datasets: [conll2003, sst, sick, squad, propbank_ewt, litbank_coref]
 
 pretrained:  # run those two studies first, or point these at your own store
@@ -30,6 +27,7 @@ tasks:
   sst5: &sentiment
     kind: classification
     data: {source: sst}
+    tfidf: false
     model: {hidden: 128, word_size: 100, dropout: 0.4, phrase_weight: 3}
     training: {epochs: 5, batch_tokens: 1024, learning_rate: 0.004}
   sst2:

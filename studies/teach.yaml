@@ -3,10 +3,6 @@
 format: 1
 name: teach
 
-compute:
-  device: auto
-  tracking: afterwards
-
 datasets: [conll2003, banking77, sst, mpqa_opexps, lm1b_heldout, reuters21578]
 
 pretrained:  # run that study first, or point this at your own store
@@ -32,16 +28,13 @@ tasks:
     data: {source: conll2003}
     model: {hidden: 128, document_votes: 2}
     fractions: [0.01, 0.1]
-    shrink_dev: true
-    calibrate: true
   intents:
     kind: classification
-    data: {source: banking77, per_class: 10, stratify: true}
-    tfidf: true
-    calibrate: true
+    data: {source: banking77, per_class: 10}
   sst2:
     kind: classification
     data: {source: sst, relabel: {"0": negative, "1": negative, "2": null, "3": positive, "4": positive}}
+    tfidf: false
     model: {hidden: 128, word_size: 100, dropout: 0.4, phrase_weight: 3}
     training: {epochs: 5, batch_tokens: 1024, learning_rate: 0.004}
   dse:

@@ -2,9 +2,6 @@
 format: 1
 name: transfer
 
-compute:
-  device: auto
-
 datasets: [conll2003, multi30k]
 
 pretrained:  # run those two studies first, or point these at your own store
@@ -34,6 +31,7 @@ tasks:
       weight_decay: 0.1
       evaluations_per_epoch: 0.125
     fractions: [0.1, 1]
+    shrink_dev: false
   translation:  # English to French
     kind: translation
     data: {source: multi30k, languages: [en, fr], source_pieces: 3000, target_pieces: 3000}
@@ -46,6 +44,7 @@ tasks:
       weight_decay: 0.1
       evaluations_per_epoch: 0.333
     fractions: [0.1, 1]
+    shrink_dev: false
 
 grid:
   tasks: [ner]

@@ -3,9 +3,6 @@
 format: 1
 name: translation-long
 
-compute:
-  device: auto
-
 datasets: [multi30k]
 
 tasks:

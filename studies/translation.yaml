@@ -2,9 +2,6 @@
 format: 1
 name: translation
 
-compute:
-  device: auto
-
 datasets: [multi30k]
 
 tasks:

@@ -2,9 +2,6 @@
 format: 1
 name: wikitext2
 
-compute:
-  device: auto
-
 datasets: [wikitext2]
 
 corpora:

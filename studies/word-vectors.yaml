@@ -2,9 +2,6 @@
 format: 1
 name: word-vectors
 
-compute:
-  device: auto
-
 datasets: [lm1b_heldout, reuters21578, wikitext2]
 
 corpora:

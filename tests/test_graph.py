@@ -55,10 +55,11 @@ def dvc_stages(monkeypatch, project):
         return [out for out in made if Path(out).is_relative_to(path)] or [path]
 
     return {
-        stage.cmd: (
+        stage.cmd.partition(" --defaults")[0]: (
             {p for dep in stage.deps if dep not in stage.params for p in contents(dep.def_path)},
-            {out.def_path for out in stage.outs},
-            {key for dep in stage.params for key in dep.params or [""]},
+            {out.def_path for out in stage.outs if not out.def_path.startswith("splits/")},
+            {key for dep in stage.params for key in dep.params or [""]}
+            | ({"compute"} if "--compute" in stage.cmd else set()),
         )
         for stage in stages
     }
@@ -78,7 +79,7 @@ def test_both_runners_have_the_same_graph(project, monkeypatch, study):
         project.set("grid.seeds", [1, 12])
     elif study == "no tasks":
         grid = "grid: {tasks: [], embeddings: [], seeds: [1]}"
-        Path("params.yaml").write_text(f"name: bare\ncompute: {{}}\ndatasets: []\n{grid}\n")
+        Path("params.yaml").write_text(f"name: bare\ndatasets: []\n{grid}\n")
     else:
         adopt(study, "params.yaml")
     dvc = dvc_stages(monkeypatch, project)
@@ -110,10 +111,17 @@ def test_a_named_target_asks_for_its_own_stages_only(project):
         return set(re.findall(r"stage\.py params\.yaml (\S+)", plan))
 
     copies = {"copy@text", "copy@names", "copy@pairs"}
-    assert planned("word2vec") == {*copies, "tokenize@plain", "train_word2vec@word2vec"}
-    assert planned("ner") - copies == {
-        *("tokenize@plain", "train_bilm@bilm"),
-        *("prepare@ner", "score_baseline@ner", "finetune@ner-bilm-1"),
+    assert planned("fetch") == copies
+    labels = {
+        f"{step}@{task}" for step in ("prepare", "hold_out") for task in ("ner", "translation")
+    }
+    corpus = {*copies, *labels, "tokenize@plain"}
+    assert planned("word2vec") == {*corpus, "train_word2vec@word2vec"}
+    assert planned("ner") == {
+        *corpus,
+        "train_bilm@bilm",
+        "score_baseline@ner",
+        "finetune@ner-bilm-1",
     }
 
 

@@ -82,11 +82,11 @@ def test_spans_that_do_not_fit_words_are_counted(file):
     records = [{"text": text, "label": spans}, {"text": "No.", "answer": "reject"}]
     found, warnings = read(file(jsonl(records)))
     quotes = [[" ".join(s.words[a:b]) for a, b, _ in s.spans] for s in found]
-    assert quotes == [["Oslo-based", "Ada Lee"], ["Chen came . She"]]
+    assert quotes == [["Oslo-based", "Ada Lee", "Lee"], ["Chen came . She"]]
     assert len({s.document for s in found}) == 1
     assert warnings == {
         "spans widened to whole words": 1,
-        "spans dropped for overlapping an earlier one": 1,
+        "spans that overlap an earlier one, and are scored but not learned (see `kind: spans`)": 1,
         "spans dropped for holding no word": 1,
         "records dropped for being rejected or ignored": 1,
     }

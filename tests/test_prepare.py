@@ -83,14 +83,15 @@ def test_errors_name_the_users_own_file(project):
 
 def test_unseen_labels_and_repeated_sentences_are_counted(project):
     Path("inputs/own").mkdir()
-    Path("inputs/own/train").write_text("a B-X\n\nb O\n")
+    Path("inputs/own/train").write_text("a B-X\n\nb O\n\nd B-X\n")
     Path("inputs/own/held").write_text("a B-X\n\nc B-Y\n")
     project.set("files.names", "inputs/own")
     project.set("tasks.ner.data", {"source": "names", "dev": "held", "test": "held"})
     project.build("copy@names", "prepare@ner")
     warnings = TaskData(TASKS / "ner").about["warnings"]
     assert warnings["test spans of type Y, which train lacks"] == 1
-    assert warnings["dev sentences that are also in train"] == 1
+    assert warnings["test examples left unscored, since train has their text or group"] == 1
+    assert [one.words for one in TaskData(TASKS / "ner").examples("test")] == [["c"]]
 
 
 def test_duplicate_pairs_go_before_the_split(project):

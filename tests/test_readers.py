@@ -173,9 +173,9 @@ def test_offset_labels_and_a_changed_text(file):
     file(text, "one.txt")
     notes = Counter()
     (sentence,) = read_standoff(labels, notes)["dev"]
-    assert sentence.spans == [(0, 2, "PER"), (5, 6, "LOC")]
+    assert sentence.spans == [(0, 2, "PER"), (1, 2, "X"), (5, 6, "LOC")]
     assert [text[a:b] for a, b in sentence.offsets] == sentence.words
-    assert sorted(notes.values()) == [1, 1]  # one overlap, one span widened
+    assert notes == {"spans widened to whole words": 1}
     file(text + " ", "one.txt")
     with pytest.raises(InputError, match=r"data:1: one\.txt has changed"):
         read_standoff(labels, notes)

@@ -59,7 +59,7 @@ def test_a_test_set_is_drawn_even_if_everything_was_once_trained_on():
 
 def test_every_class_is_held_out_in_proportion():
     train = [
-        Classified([f"w{n}-{k}"], f"c{k}") for k in range(30) for n in range(10 + 30 * (k < 3))
+        Classified([f"w{n}k{k}"], f"c{k}") for k in range(30) for n in range(10 + 30 * (k < 3))
     ]
     assert len({one.label for one in split(train)["dev"]}) < 30
     splits = split(train, stratify=True)

@@ -172,14 +172,20 @@ class Project:
         self.run(sys.executable, "tools/generate_workflow.py")
 
     def build(self, *names, force=False):
-        """Run stages in this process, which spares the imports."""
+        """Run stages in this process, which spares the imports. Missing inputs are made first."""
         from unrolled.pipeline.run import run_stage
+
+        def build(stage, force):
+            for path in stage.inputs:
+                if path in graph.producers and not path.exists():
+                    build(graph.producers[path], False)
+            run_stage(graph, stage, force)
 
         graph = self.graph()
         # Registering a model puts its store's address in the environment, for later tests to find.
         with chdir(self.root), mock.patch.dict(os.environ):
             for name in names:
-                run_stage(graph, graph.stages[name], force)
+                build(graph.stages[name], force)
 
     def scores(self):
         text = (self.root / "reports/tiny/results.csv").read_text()

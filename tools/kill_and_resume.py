@@ -85,7 +85,7 @@ def outcome(graph: Graph) -> dict[Path, str | None]:
 
 def disturbed(waiting: list[Moment], chance: random.Random, checkpoints: float) -> Graph:
     parameters = YAML().load(path := Path("params.yaml"))
-    parameters["compute"]["checkpoint_seconds"] = checkpoints
+    parameters.setdefault("compute", {})["checkpoint_seconds"] = checkpoints
     YAML().dump(parameters, path)
     graph = Graph(path)
     with Path("runners.log").open("wb") as log:
