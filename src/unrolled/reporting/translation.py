@@ -12,7 +12,7 @@ from unrolled.reporting.summary import Table, named, summarize
 from unrolled.reporting.verdicts import interval, verdict
 from unrolled.scoring.results import Results, run_folder
 from unrolled.scoring.tallies import load_tallies
-from unrolled.scoring.translations import METRICS, TranslationScorer
+from unrolled.scoring.translations import METRICS, TranslationScorer, bleu_tokenizer
 from unrolled.storage import read_jsonl
 
 _P = (
@@ -85,7 +85,9 @@ class Translations:
         words = np.array([len(row["source"].split()) for row in examples])
         edges = np.unique(np.quantile(words, np.linspace(0, 1, _BINS + 1)[1:], method="lower"))
         bins = [np.flatnonzero(edges.searchsorted(words) == index) for index in range(len(edges))]
-        scorers = [TranslationScorer([examples[i]["target"] for i in rows]) for rows in bins]
+        targets = [row["target"] for row in examples]
+        tokenizer = bleu_tokenizer(targets)
+        scorers = [TranslationScorer([targets[i] for i in rows], tokenizer) for rows in bins]
         ends = (sorted({words[rows].min(), words[rows].max()}) for rows in bins)
         labels = [" to ".join(map(str, own)) for own in ends]
         figure, (ax,) = grid(1, 1, (7.5, 3.8))

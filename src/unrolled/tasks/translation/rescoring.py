@@ -13,7 +13,7 @@ from unrolled.job import Job
 from unrolled.language.interface import AnyLanguageModel, load_language_model
 from unrolled.language.symbols import UNKNOWN
 from unrolled.scoring.ranking import Array, choose, filled, oracle, tune_weights
-from unrolled.scoring.translations import TranslationScorer
+from unrolled.scoring.translations import TranslationScorer, bleu_tokenizer
 from unrolled.settings.data import Source
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import SCORED, Scoresheet
@@ -113,7 +113,8 @@ def _features(
 def _counts(pairs: list[Pair], lists: Lists, metric: str) -> Array:
     references = [pair.target for pair, own in zip(pairs, lists, strict=True) for _ in own]
     texts = [candidate.text for candidates in lists for candidate in candidates]
-    return _by_sentence(TranslationScorer(references).counts(metric, texts), lists)
+    scorer = TranslationScorer(references, bleu_tokenizer([pair.target for pair in pairs]))
+    return _by_sentence(scorer.counts(metric, texts), lists)
 
 
 def _by_sentence(rows: list[list[float]], lists: Lists) -> Array:

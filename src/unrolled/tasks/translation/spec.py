@@ -9,7 +9,7 @@ from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.detect import Head
 from unrolled.data.task_files import Splits, folds_of
 from unrolled.runtime.answers import Record, Request
-from unrolled.scoring.translations import TranslationScorer
+from unrolled.scoring.translations import TranslationScorer, bleu_tokenizer
 from unrolled.settings.base import between
 from unrolled.tasks.comparison import Line, Segment
 from unrolled.tasks.kind import TaskKind
@@ -83,6 +83,11 @@ class TranslationKind(TaskKind):
         self, dataset: Dataset[ParallelData], splits: Splits, notes: Counter[str], folder: Path
     ) -> None:
         learn_subwords(dataset, splits, notes, folder)
+        for split in ("dev", "test"):
+            targets = [pair.target for pair in splits[split]]
+            if (tokenizer := bleu_tokenizer(targets)) != "13a":
+                note = f"{split} targets that BLEU splits into characters (tokenizer `{tokenizer}`)"
+                notes[note] = len(targets)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         pairs = list(map(Pair, sentences_of(record["text"], source_language(data))))
