@@ -72,8 +72,13 @@ def test_the_report_has_every_part(study):
     assert f"| {gain:+.1f} [" in row
     assert all(f"| {name}" in page for name in ("twice-beam1 | 2 | 1", "mixed-beam5", "own-oracle"))
     assert all((folder / name).exists() for name in re.findall(r"\]\((.*?)\)", page))
-    assert len(re.findall(r"\((lengths|attention|summaries)-\w+\.png", page)) == 3
-    assert r"| source | red \<b\> a\|b \$x^\$ |" in (folder / "translations-inside.md").read_text()
+    assert "(lengths-translation.png)" in page
+    assert "the nearest summary has the same meaning" in page
+    whole = (folder / "report.html").read_text()
+    assert "<th>red &lt;b&gt; a|b $x^$</th>" in whole
+    assert len(re.findall(r'base64,[^"]+" alt="(Attention maps|The encoder)', whole)) == 2
+    assert not [*folder.glob("*-inside.*")]
+    assert r"red \<b" not in page
 
 
 def test_ensembles_and_lists_start_from_the_single_model(study):

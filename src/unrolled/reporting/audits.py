@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from unrolled.reporting.markdown import bullets, escape, pipe_table
+from unrolled.reporting.tracked import tracked
 from unrolled.storage import read_json
 
 _SHOWN, _LONGEST = 5, 100
@@ -26,9 +27,9 @@ def section(folders: list[Path], out: Path) -> list[str]:
             f"Often the model is the one that is wrong. {name} has the first "
             f"{len(audit['suspects']):,}, each with its number in the prepared train.jsonl."
         )
-        lines += [f"## Labels to check: {audit['task']}", ""]
+        lines += tracked([f"## Labels to check: {audit['task']}", ""])
         lines += pipe_table(["text", "given", "model"], rows, text_columns=3) if rows else []
-        lines += bullets([note])
+        lines += tracked(bullets([note]))
         if phrases:
             lines += ["These are labelled in more than one way, which may be right:", ""]
             lines += pipe_table(["phrase", "labels"], phrases, text_columns=2)

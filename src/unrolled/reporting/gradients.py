@@ -8,6 +8,7 @@ import numpy as np
 from unrolled.reporting.canvas import colours_of, grid
 from unrolled.reporting.markdown import bullets, pipe_table
 from unrolled.reporting.summary import Table
+from unrolled.reporting.tracked import tracked
 from unrolled.storage import read_json
 
 _SHOWN = (1e-14, 1e6)
@@ -33,7 +34,7 @@ def jacobians(folders: list[Path], out: Path) -> list[str]:
             ] * bool(under)
             lines += ["## How far a gradient reaches", "", f"![Jacobian norms]({image})", ""]
             lines += bullets(notes)
-    return lines
+    return tracked(lines)
 
 
 def recall(tables: list[Table], out: Path) -> list[str]:

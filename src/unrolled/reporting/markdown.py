@@ -14,16 +14,17 @@ METHOD = (
     "± their standard deviation. Square brackets hold a 95% interval, which counts the test "
     "sample, the noise of training, and the choice among a table's systems. It takes three runs."
 )
+_APART = "Whatever may quote the data is only in report.html, which git ignores."
 
 
 def render(
-    study: str, advice: list[str], sections: list[list[str]], commits: list[str], notes: list[str]
+    study: str, advice: list[str], body: list[str], commits: list[str], notes: list[str]
 ) -> str:
     lines = [f"# Results of the {study} study", "", *advice, *["## Method", ""] * bool(advice)]
     if commits:
         lines += [f"Trained at commit {', '.join(commits)}.", ""]
-    lines += [f"{METHOD} Every score is in [results.csv](results.csv).", "", *bullets(notes)]
-    return "\n".join(lines + [line for section in sections for line in section])
+    lines += [f"{METHOD} Every score is in [results.csv](results.csv). {_APART}", ""]
+    return "\n".join([*lines, *bullets(notes), *body])
 
 
 def short_commit(commit: str) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,13 @@ from unrolled.reporting.efficiency import label_curve
 from unrolled.reporting.examples import examples
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
 from unrolled.reporting.latex import latex_tables
-from unrolled.reporting.markdown import render, score_table, short_commit
+from unrolled.reporting.markdown import bullets, render, score_table, short_commit
 from unrolled.reporting.overview import overview
 from unrolled.reporting.page import write_page
 from unrolled.reporting.reliability import reliability
 from unrolled.reporting.settings import Report
 from unrolled.reporting.summary import Table, combines, summarize
+from unrolled.reporting.tracked import copy_figures, only_tracked, tracked
 from unrolled.reporting.translation import Translations
 from unrolled.scoring.best import best_models
 from unrolled.scoring.results import Results, Score, meaningful, results_in
@@ -70,8 +72,8 @@ def write_report(
     )
     provenance = {name: {k: stage.get(k) for k in _PROVENANCE} for name, stage in stages.items()}
 
-    out = job.output
-    models, sections = language.Models(scored, stages, book), [overview(tasks, settings.overview)]
+    out, drawn = job.output, job.scratch
+    models = language.Models(scored, stages, book)
     translations = Translations(scored, metrics, stages, book)
     beside = [teaching.Run(*run) for run in taught]
     chosen = {task: Chosen(model) for task, model in best_models(scored, metrics).items()}
@@ -86,32 +88,37 @@ def write_report(
         for task, every in by_task.items()
         if (own := [table for table in every if table.own])
     ]
+    body = tracked(overview(tasks, settings.overview))
     for table in tasks:
         best = chosen.get(table.task)
         if steps := settings.ladders.get(table.task):
-            sections += [translations.ladder(table, steps)]
+            body += tracked(translations.ladder(table, steps))
         else:
-            sections += [score_table(table), translations.significance(table)]
-        sections += [translations.lengths(table, settings.lengths.get(table.task, []), out)]
-        sections += [teaching.side_by_side(by_task[table.task], beside, stages)]
-        sections += [label_curve(by_task[table.task], out)]
-        sections += [depth_figure(table, out), analysis.sweeps(table), analysis.errors(table)]
-        sections += [class_scores(table.task, best)]
-        sections += [reliability(table, best.model.system if best else "", out)]
-    sections += [translations.ensembles(), translations.rescoring()]
-    sections += [analysis.mixes(tasks, out), models.tables(settings.tables, out)]
-    sections += [imported(function)(folders, out) for function, folders in own_sections.items()]
-    sections += [gradients.recall(tables, out), vectors.sizes(runs, out)]
-    sections += [vectors.neighbours(result_folders, settings.neighbours, out)]
+            body += tracked([*score_table(table), *translations.significance(table)])
+        body += _warnings(table)
+        parts = [
+            translations.lengths(table, settings.lengths.get(table.task, []), drawn),
+            teaching.side_by_side(by_task[table.task], beside, stages),
+            label_curve(by_task[table.task], drawn),
+            *(depth_figure(table, drawn), analysis.sweeps(table), analysis.errors(table)),
+            class_scores(table.task, best),
+            reliability(table, best.model.system if best else "", drawn),
+        ]
+        body += tracked(chain(*parts))
+    body += tracked([*translations.ensembles(), *translations.rescoring()])
+    body += tracked([*analysis.mixes(tasks, drawn), *models.tables(settings.tables, drawn)])
+    for function, folders in own_sections.items():
+        body += imported(function)(folders, drawn)
+    body += tracked([*gradients.recall(tables, drawn), *vectors.sizes(runs, drawn)])
+    body += vectors.neighbours(result_folders, settings.neighbours, drawn)
     # What is left: the biLMs' perplexities in both directions, and every score of word vectors.
     others = [r for r in tallied if r[0].scores[0].system not in set(models.rows) - models.bilms]
-    sections += [
-        score_table(table)
-        for table in summarize(others, metrics, {}, book)
-        if table.task not in (*metrics, "recall") and table.metric != "coverage"
-    ]
+    for table in summarize(others, metrics, {}, book):
+        if table.task not in (*metrics, "recall") and table.metric != "coverage":
+            body += [*tracked(score_table(table)), *_warnings(table)]
     opening = [line for one in advice for line in one.markdown()]
-    page = render(study, opening, sections, commits, settings.notes)
+    page = render(study, opening, only_tracked(body), commits, settings.notes)
+    copy_figures(page, drawn, out)
     book.save(out / "verdicts.json")
     (out / "tables.md").write_text(page, encoding="utf-8")
     (out / "tables.tex").write_text(latex_tables(page), encoding="utf-8")
@@ -139,7 +146,15 @@ def write_report(
     if classes := [row for task, own in chosen.items() for row in class_rows(task, own)]:
         write_csv(out / "classes.csv", list(classes[0]), classes)
     shown = [examples(task, *own.model[:2], settings.examples) for task, own in chosen.items()]
-    write_page(out, study, advice, sections, settings.notes, shown, provenance)
+    body = body if settings.examples else only_tracked(body)
+    write_page(out, drawn, study, advice, body, settings.notes, shown, provenance)
+
+
+def _warnings(table: Table) -> list[str]:
+    if not table.warnings:
+        return []
+    count = f"Warnings in the prepared data's data.json: {len(table.warnings)}."
+    return [*tracked([count, ""]), *bullets(table.warnings)]
 
 
 def _headlines(tables: list[Table]) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Report(Settings):
     notes: list[str] = []
     """Sentences to print above the tables."""
     examples: NonNegativeInt = 6
-    """How many wrong test predictions of each task `report.html` quotes, and half as many right."""
+    """Test errors that `report.html` shows for a task, and half as many right. 0 quotes no text."""
     overview: Overview | None = None
     """One table of several tasks, above the others."""
     baselines: dict[Name, Name] = {}

@@ -1,5 +1,6 @@
 """Scores gathered over seeds and folds."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
@@ -14,6 +15,7 @@ from unrolled.scoring.tallies import Tallies, run_name
 Column = tuple[str, str]  # split, metric
 UNTRAINED = tuple(dict.fromkeys(task_kind(name).baseline.system for name in TASKS))
 _SIMPLE = {"tfidf", *(system for name in TASKS for system in task_kind(name).baseline_systems)}
+_WARNING = re.compile(r"[^a-z].*: [\d,]+\.", re.DOTALL)  # how a run notes each of data.json's
 
 
 def named(system: str) -> str:
@@ -43,6 +45,7 @@ class Table:
     tallies: dict[str, Runs] = field(default_factory=dict)
     details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # one for each run
     notes: dict[str, None] = field(default_factory=dict)  # an ordered set
+    warnings: dict[str, None] = field(default_factory=dict)  # about the data, which they may quote
     seeded: set[str] = field(default_factory=set)  # systems that have noise of training
     outside: dict[str, None] = field(default_factory=dict)  # other tools' predictions
     confidence: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # bins for each run
@@ -136,7 +139,8 @@ def summarize(
             table = tables.setdefault((task, score.dataset, fraction), new)
             columns = table.values.setdefault(system, {})
             columns.setdefault((score.split, score.metric), []).append(score.value)
-            table.notes |= dict.fromkeys(run.notes)
+            for note in run.notes:
+                (table.warnings if _WARNING.fullmatch(note) else table.notes)[note] = None
             if score.seed is not None or combines(run) or system.startswith("mlp_"):
                 table.seeded.add(system)
             if run.details.get("outside"):

@@ -1,4 +1,4 @@
-"""Inside translators: a page of samples, attention maps, and the encoder's summaries in a plane."""
+"""Inside translators: samples, attention maps, and the encoder's summaries in a plane."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from unrolled.reporting.canvas import colours_of, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, pipe_table
+from unrolled.reporting.tracked import tracked
 from unrolled.storage import read_json
 
 
@@ -14,26 +15,26 @@ def translators(folders: list[Path], out: Path) -> list[str]:
     lines = []
     for folder in folders:
         found, name = read_json(folder / "translators.json"), folder.name
-        lines += [f"## Inside the translators: {name}", ""]
+        heading = [f"## Inside the translators: {name}", ""]
+        lines += tracked(heading) if found["summaries"] else heading
         if found["translations"]:
-            (out / f"translations-{name}.md").write_text(_samples(found), encoding="utf-8")
-            lines += [f"[Sample translations](translations-{name}.md)", ""]
+            lines += _samples(found)
         if found["maps"]:
             _draw_attention(found, out / f"attention-{name}.png")
             lines += [f"![Attention maps](attention-{name}.png)", ""]
         if found["summaries"]:
             _draw_summaries(found, out / f"summaries-{name}.png")
             lines += [f"![The encoder's summaries](summaries-{name}.png)", ""]
-            lines += bullets([_nearest(found)])
+            lines += tracked(bullets([_nearest(found)]))
     return lines
 
 
-def _samples(found: dict[str, Any]) -> str:
-    lines = ["# Sample translations", ""]
+def _samples(found: dict[str, Any]) -> list[str]:
+    lines = []
     for index, sentence in enumerate(found["sentences"]):
         rows = [[name, escape(texts[index])] for name, texts in found["translations"].items()]
         lines += pipe_table(["source", escape(sentence)], rows, text_columns=2)
-    return "\n".join(lines)
+    return lines
 
 
 def _draw_attention(found: dict[str, Any], path: Path) -> None:
