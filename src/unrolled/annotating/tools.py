@@ -1,35 +1,40 @@
 """Suggestions in the forms that annotation tools import. `readers/reviewed.py` takes them back."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
-from unrolled.data.readers.reviewed import FLAG, MARK, UNREVIEWED
+from unrolled.data.readers.reviewed import COLUMN, FLAG, MARK, NO_LABEL, ROUND, UNREVIEWED
 from unrolled.data.spreadsheet import write_csv
 from unrolled.runtime.answers import Record
 
 
-def write_for_tools(folder: Path, answers: list[Record], labels: list[str], several: bool) -> None:
-    """With ``several``, a text has any number of labels."""
-    marks = "spans" in answers[0]
+def write_for_tools(
+    folder: Path, answers: list[Record], labels: list[str], several: bool, column: str | None = None
+) -> None:
+    """With ``several``, a text has any number of labels. ``column`` is the task's `label_column`.
+
+    The JSON is ASCII and the CSV has a byte-order mark, so no project's `encoding` misreads them.
+    """
+    marks, about = "spans" in answers[0], {COLUMN: column} if column else {}
+    (folder / ".gitignore").write_text("# These files quote your text.\n*\n", "utf-8")
     (folder / "label-studio.xml").write_text(_configuration(labels, marks, several), "utf-8")
-    tasks = ",\n".join(map(_dumped, map(_label_studio, answers)))
+    tasks = ",\n".join(json.dumps(_label_studio(one, about)) for one in answers)
     (folder / "label-studio.json").write_text(f"[\n{tasks}\n]\n", "utf-8")
-    _write_lines(folder / "doccano.jsonl", (_doccano(one, several) for one in answers))
-    _write_lines(folder / "prodigy.jsonl", (_prodigy(one, labels) for one in answers))
+    types = [*labels, NO_LABEL] if marks or several else labels
+    (folder / "doccano-labels.json").write_text(json.dumps([{"text": x} for x in types]), "utf-8")
+    own = about | {ROUND: hashlib.sha256(tasks.encode()).hexdigest()[:12]}
+    _write_lines(folder / "doccano.jsonl", (_doccano(one, several) | own for one in answers))
+    _write_lines(folder / "prodigy.jsonl", (_prodigy(one, labels, about) for one in answers))
     if not marks:
-        rows = [_row(one, several) for one in answers]
+        rows = [_row(one, several) | about for one in answers]
         write_csv(folder / "suggestions.csv", list(rows[0]), rows, "utf-8-sig")  # for Excel
 
 
-def _dumped(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _write_lines(path: Path, records: Iterable[Record]) -> None:
-    path.write_text("".join(f"{_dumped(record)}\n" for record in records), "utf-8")
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records), "utf-8")
 
 
 def _configuration(labels: list[str], marks: bool, several: bool) -> str:
@@ -44,7 +49,7 @@ def _configuration(labels: list[str], marks: bool, several: bool) -> str:
     return ElementTree.tostring(view, "unicode") + "\n"
 
 
-def _label_studio(one: Record) -> Record:
+def _label_studio(one: Record, about: Record) -> Record:
     """Guesses are predictions, which become annotations only when a person submits them."""
     values = [
         {key: span[key] for key in ("start", "end", "text")} | {"labels": [span["label"]]}
@@ -58,7 +63,7 @@ def _label_studio(one: Record) -> Record:
     }
     result = [{"id": f"guess{n}", **form, "value": value} for n, value in enumerate(values)]
     return {
-        "data": {"text": one["text"], MARK: "label-studio"},
+        "data": {"text": one["text"], MARK: "label-studio"} | about,
         "predictions": [{"model_version": "unrolled", "result": result}],
     }
 
@@ -66,20 +71,22 @@ def _label_studio(one: Record) -> Record:
 def _doccano(one: Record, several: bool) -> Record:
     """It counts an emoji as two characters."""
     if "spans" not in one:
-        labels = [*one["labels"], UNREVIEWED] if several else [f"{UNREVIEWED} {one['labels'][0]}"]
+        guess = one["labels"] or [NO_LABEL]
+        labels = [*guess, UNREVIEWED] if several else [f"{UNREVIEWED} {guess[0]}"]
         return {"text": one["text"], "label": labels, MARK: "doccano"}
-    text = one["text"] + FLAG
+    text, spans = one["text"], [(s["start"], s["end"], s["label"]) for s in one["spans"]]
+    for label in [UNREVIEWED] if spans else [NO_LABEL, UNREVIEWED]:
+        spans.append((len(text) + 1, len(text + FLAG), label))
+        text += FLAG
 
     def place(offset: int) -> int:
         return len(text[:offset].encode("utf-16-le")) // 2
 
-    spans = [(span["start"], span["end"], span["label"]) for span in one["spans"]]
-    spans.append((len(one["text"]) + 1, len(text), UNREVIEWED))
     return {"text": text, "label": [[place(a), place(b), x] for a, b, x in spans], MARK: "doccano"}
 
 
-def _prodigy(one: Record, labels: list[str]) -> Record:
-    record = {"text": one["text"], "meta": {MARK: "prodigy"}}
+def _prodigy(one: Record, labels: list[str], about: Record) -> Record:
+    record = {"text": one["text"], "meta": {MARK: "prodigy"} | about}
     if "spans" not in one:
         return record | {"options": [{"id": x, "text": x} for x in labels], "accept": one["labels"]}
     tokens = [
@@ -90,5 +97,5 @@ def _prodigy(one: Record, labels: list[str]) -> Record:
 
 
 def _row(one: Record, several: bool) -> Record:
-    guess = _dumped(one["labels"]) if several else one["labels"][0]
+    guess = json.dumps(one["labels"], ensure_ascii=False) if several else one["labels"][0]
     return {"text": one["text"], "label": guess, "reviewed": "", "guess": guess, MARK: "csv"}

@@ -78,7 +78,8 @@ def suggest(
     answers = [answer_of(one, loaded, listed) for one in picked]
     labels = list(dict.fromkeys([*loaded.labels, *(listed.types.values() if listed else ())]))
     with replacing_folder(out) as partial:
-        write_for_tools(partial, answers, labels, loaded.chooses_some)
+        column = getattr(loaded.task.data, "label_column", None)
+        write_for_tools(partial, answers, labels, loaded.chooses_some, column)
     if data:
         remember(data, home.root, picked)
     words = sum(len(one.words) for one in picked)
@@ -105,6 +106,7 @@ def audit(
     from unrolled.annotating.suspects import ranked, suspects
     from unrolled.data.loose_files import LooseFiles
     from unrolled.data.passages import in_context
+    from unrolled.data.readers.label_names import merge_spellings
     from unrolled.model_home import home_of
 
     model_kind(model, teachable_kinds())
@@ -115,6 +117,7 @@ def audit(
         for path in files:
             read = LooseFiles.for_task([path], loaded.task, given)
             examples = in_context(read.examples())
+            merge_spellings(examples, read.notes, loaded.labels)
             note = "examples that the model was trained on, and so trusts (see `audits`)"
             read.notes[note] = sum(example.text in trained for example in examples)
             options.warn(read.warnings())

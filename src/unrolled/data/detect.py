@@ -11,8 +11,9 @@ from unrolled.data.readers import classes, table
 from unrolled.data.readers.cells import WORD_KEYS, with_lists
 from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
 from unrolled.data.readers.conllu import entity_key
-from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.lines import is_named_json, read_lines
 from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, read_records
+from unrolled.data.readers.reviewed import MARK
 from unrolled.data.readers.spans import marked_as
 from unrolled.data.readers.workbook import is_workbook, read_sheets
 from unrolled.data.tags import TAG
@@ -60,6 +61,16 @@ def is_blank(path: Path, encoding: str) -> bool:
     """An export in which nothing is labelled, and which so suits any kind of task."""
     records = Head(path, encoding).records
     return bool(records) and all(one.get("label", one.get("labels")) == [] for one in records)
+
+
+def holds_suggestions(path: Path, encoding: str) -> bool:
+    """They are in a tool's format, whichever one the task's other files have."""
+    if is_workbook(path):
+        sheets = read_sheets(path).values()
+        return any(MARK in cells for rows in sheets for _, cells in rows[: table.TITLE])
+    if not (is_named_json(path) or ".csv" in map(str.lower, path.suffixes)):
+        return False
+    return any(MARK in line for _, line in read_lines(path, encoding))
 
 
 def _kind_of_records(records: list[Record]) -> str:
@@ -114,7 +125,7 @@ class Head:
             return table.first_rows(self.lines, wanted)
         try:
             rows = table.read_named(self.path, self.encoding, wanted, Counter())
-            return [record for _, record in islice(rows, _HEAD)]
+            return [record for _, record in rows[:_HEAD]]
         except InputError:
             return []
 

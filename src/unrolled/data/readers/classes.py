@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.copies import Copies
+from unrolled.data.examples import is_suggested
+from unrolled.data.readers.label_names import plain, renamed
 from unrolled.data.readers.records import TEXT_KEYS, refuse_upload
 from unrolled.data.readers.reviewed import document_of
 from unrolled.data.readers.table import read_cells
@@ -37,10 +39,12 @@ def read_classes(
     examples, keys = [], (*keys, "label_column")
     columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
     rows, unit = read_cells(path, settings.encoding, columns, notes), unit_of(settings.language)
-    unlabelled = "-1" not in settings.relabel and _is_no_label(Counter(row[1][-1] for row in rows))
+    unlabelled = "-1" not in map(plain, settings.relabel) and _is_no_label(
+        Counter(plain(cells[-1]) for _, cells, _ in rows)
+    )
     for number, (*texts, label), record in rows:
         refuse_upload(path, number, texts[0])
-        if label == "-1" and unlabelled:
+        if plain(label) == "-1" and unlabelled and not document_of(record):
             notes[
                 "examples dropped for the label -1, which means none (or name it in `relabel`)"
             ] += 1
@@ -69,7 +73,7 @@ def relabelled(
     for example in examples:
         if not (example.label and all(example.sentences)):
             notes["examples dropped for an empty text or label"] += 1
-        elif label := relabel.get(example.label, example.label):
+        elif label := renamed(example.label, relabel, is_suggested(example)):
             example.label = label
             kept.append(example)
         else:

@@ -29,7 +29,9 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_JSON = {".json", ".jsonl", ".ndjson"}
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_JSON_REMEDY = "Save it as UTF-8, which JSON always is."
 
 
 class Storage(NamedTuple):
@@ -98,12 +100,14 @@ def checked(
     for line in lines:
         if "\0" in line:
             problem = "is not plain text. Save it as UTF-8 text, or set `encoding: utf-16-le`."
+            problem = f"is not plain text. {_JSON_REMEDY}" if is_named_json(path) else problem
             raise InputError(path, number, problem)
         if len(line) > most:
             problem = f"is longer than the limit of {most:,} characters. Break it up."
             raise InputError(path, number, problem)
         if not line.isascii() and _UNDECODED.search(line):
             remedy = "Save it as UTF-8, or set `encoding` (Windows often uses cp1252)."
+            remedy = _JSON_REMEDY if is_named_json(path) else remedy
             raise InputError(path, number, f"is not valid {encoding}. {remedy}")
         yield number, line
         number += line.endswith(("\n", "\r"))
@@ -117,7 +121,12 @@ def storage_of(path: Path, encoding: str) -> Storage:
         head = file.read(1 << 16)
     refuse_foreign(path, head)
     newline = "\r" if b"\r" in head and b"\n" not in head else "\n"
+    encoding = "utf-8" if is_named_json(path) else encoding
     return Storage(compression, marked_encoding(head, encoding), newline)
+
+
+def is_named_json(path: Path) -> bool:
+    return not _JSON.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:])
 
 
 def marked_encoding(head: bytes, otherwise: str) -> str:

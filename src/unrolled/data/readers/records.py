@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.readers.lines import joined, read_lines
+from unrolled.data.readers.lines import is_named_json, joined, read_lines
 from unrolled.data.readers.wrapping import unwrapped
 from unrolled.errors import InputError
 
@@ -25,8 +25,7 @@ _GAP = re.compile(r"[\s,]*")
 
 def is_json(path: Path, lines: list[str]) -> bool:
     """By its name or its start. A bracket alone is no proof, since it can be a first word."""
-    named = {".json", ".jsonl", ".ndjson"} & set(path.suffixes[-2:])
-    return bool(named or _START.match("\n".join(lines[:20])))
+    return is_named_json(path) or bool(_START.match("\n".join(lines[:20])))
 
 
 def is_squad(record: Record) -> bool:

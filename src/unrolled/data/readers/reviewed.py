@@ -1,44 +1,140 @@
-"""Suggestions that come back from an annotation tool. Only those that a person saw are labels."""
+"""Records that come back from an annotation tool. Only those that a person saw are labels."""
 
 from collections import Counter
 from typing import Any
 
 from unrolled.data.examples import SUGGESTED
 
+Record = dict[str, Any]
 MARK = "suggested_for"  # a key or a column, which names the tool
+COLUMN = "suggested_as"  # the `label_column` of the task that it was suggested for, if it has one
+ROUND = "suggested_round"  # tells one file of suggestions from another in a doccano project
 # doccano exports every text, seen or not. So each has this label, which the annotator removes.
 UNREVIEWED = "UNREVIEWED"
-FLAG = " [?]"  # ends a text for doccano, so that this label has a span of its own
+# Unless a project is shared, only the importer has that label. Anyone can give a text this one.
+NO_LABEL = "NO_LABEL"
+FLAG = " [?]"  # ends a text for doccano once for each of these, to give it a span of its own
 FORMULA = ("=", "+", "-", "@", "\t", "\r")  # a cell that starts so is written after an apostrophe
+SHEET = {"text", "reviewed", "guess"}  # tell our spreadsheet even without its mark
+_LABEL_KEYS = ("label", "labels", "entities", "cats", "annotations", "spans")
+_OF_SHEET = (*SHEET, MARK, COLUMN)
+_UNOPENED = (
+    "texts dropped for having no label, since doccano also exports those that nobody opened "
+    f"(give the label {NO_LABEL} to a text that has none)"
+)
 
 
-def document_of(record: dict[str, Any]) -> str:
-    return SUGGESTED * bool(_tool(record))
+def document_of(record: Record) -> str:
+    return SUGGESTED if noted(record, MARK) else ""
 
 
-def reviewed(record: dict[str, Any], notes: Counter[str]) -> dict[str, Any] | None:
-    """Any other record is given back as it is."""
-    match _tool(record):
-        case "doccano":
-            seen = UNREVIEWED not in str([v for key, v in record.items() if key != "text"])
-            record = record | {"text": str(record.get("text", "")).removesuffix(FLAG)}
-        case "prodigy":
-            seen = "answer" in record
-        case "label-studio":
-            seen = bool(record.get("annotation_id"))
-        case "csv":
-            record = {key: _as_typed(value) for key, value in record.items()}
-            ticked = str(record.get("reviewed", "")).lower() not in ("", "no", "n", "false", "0")
-            seen = ticked or record.get("label") != record.get("guess", record.get("label"))
-        case _:
-            return record
-    notes["suggestions dropped for not being reviewed"] += not seen
-    return record | {MARK: _tool(record)} if seen else None
-
-
-def _tool(record: dict[str, Any]) -> Any:
+def noted(record: Record, key: str) -> Any:
+    """What `suggest` wrote beside the text."""
     meta = record.get("meta")
-    return record.get(MARK) or (meta.get(MARK) if isinstance(meta, dict) else None)
+    return record.get(key) or (meta.get(key) if isinstance(meta, dict) else None)
+
+
+def is_answered(record: Record) -> bool:
+    """Whether Prodigy, Label Studio or an early doccano says that a person dealt with it."""
+    return any(map(record.get, ("answer", "annotation_id", "annotation_approver")))
+
+
+def reviewed(
+    records: list[tuple[int, Record]], notes: Counter[str], may_have_none: bool
+) -> list[tuple[int, Record]]:
+    """Of one file's. With ``may_have_none``, a text without labels would be learned as such."""
+    rounds, kept = _rounds_with_marks([one for _, one in records]), []
+    for number, record in records:
+        if {key.lower() for key in record} >= SHEET:
+            record = {MARK: "csv"} | {_own_name(k): _as_typed(v) for k, v in record.items()}
+        elif noted(record, MARK) == "csv":
+            record = {key: _as_typed(value) for key, value in record.items()}
+        is_suggested = noted(record, MARK) == "doccano"
+        if is_suggested and isinstance(record.get("text"), str):
+            record = record | {"text": record["text"].removesuffix(FLAG).removesuffix(FLAG)}
+        if not _was_seen(record):
+            notes["suggestions dropped for not being reviewed"] += 1
+        elif not may_have_none:
+            kept.append((number, record))
+        elif _is_doccano(record):
+            lost_its_mark = is_suggested and str(record.get(ROUND)) in rounds
+            if _has_labels(record) or is_answered(record) or lost_its_mark:
+                kept.append((number, _confirmed(record)))
+            else:
+                notes[_UNOPENED] += 1
+        elif _lacks_answer(record) and not _has_labels(record):
+            notes["tasks dropped for having no annotation"] += 1
+        else:
+            kept.append((number, record))
+    return kept
+
+
+def _was_seen(record: Record) -> bool:
+    """Only a suggestion has labels that nobody may have seen."""
+    match noted(record, MARK):
+        case "doccano":
+            return not _is_marked(record)
+        case "csv" if not is_answered(record):
+            if str(record.get("reviewed") or "").lower() not in ("", "no", "n", "false", "0"):
+                return True
+            others = [value for key, value in record.items() if key not in _OF_SHEET]
+            given = [record["label"]] if "label" in record else others  # it may be renamed
+            return "guess" in record and record["guess"] not in given
+        case "prodigy" | "label-studio":
+            return is_answered(record)
+    return True
+
+
+def _is_marked(record: Record) -> bool:
+    return UNREVIEWED in str([value for key, value in record.items() if key != "text"])
+
+
+def _rounds_with_marks(records: list[Record]) -> set[str]:
+    """Where some marks are left, the file's owner had them all, and removed the others."""
+    own = [record for record in records if noted(record, MARK) == "doccano"]
+    if len({str(record.get("text")) for record in own}) < len(own):  # several members' files in one
+        return set()
+    return {str(record.get(ROUND)) for record in own if _is_marked(record)}
+
+
+def _is_doccano(record: Record) -> bool:
+    """By the keys that one or another of its versions writes."""
+    if noted(record, MARK) == "doccano":
+        return True
+    has_keys = bool({"Comments", "data", "annotation_approver"} & set(record))
+    return has_keys and "id" in record and bool({"label", "entities", "annotations"} & set(record))
+
+
+def _lacks_answer(record: Record) -> bool:
+    """Prodigy's streams and Label Studio's short exports can hold what nobody was shown."""
+    is_task = "_input_hash" in record or {"annotator", "annotation_id"} <= set(record)
+    return is_task and not is_answered(record)
+
+
+def _has_labels(record: Record) -> bool:
+    return any(record.get(key) not in (None, "", "[]", []) for key in _LABEL_KEYS)
+
+
+def _confirmed(record: Record) -> Record:
+    """Without `NO_LABEL`. It gets an annotator, so that it has a vote even if nothing is left."""
+    found = {"annotator": "doccano"} | record
+    for key in _LABEL_KEYS:
+        if isinstance(labels := record.get(key), list):
+            found[key] = [one for one in labels if _name_of(one) != NO_LABEL]
+        elif isinstance(labels, str):
+            found[key] = "#".join(one for one in labels.split("#") if one != NO_LABEL)
+    return found
+
+
+def _name_of(label: Any) -> Any:
+    """Of a class, or of a span in either of doccano's shapes."""
+    if isinstance(label, dict):
+        return label.get("label")
+    return label[-1] if isinstance(label, list) and label else label
+
+
+def _own_name(key: str) -> str:
+    return key.lower() if key.lower() in (*_OF_SHEET, "label") else key
 
 
 def _as_typed(cell: Any) -> Any:

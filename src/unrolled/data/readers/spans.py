@@ -12,7 +12,7 @@ from unrolled.data.readers.cells import PART_KEYS, TAG_KEYS, WORD_KEYS, is_liste
 from unrolled.data.readers.marks import SPAN_KEYS, marks_of, span_lists
 from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences, usual_counting
 from unrolled.data.readers.records import TEXT_KEYS, Record, text_of
-from unrolled.data.readers.reviewed import document_of
+from unrolled.data.readers.reviewed import document_of, is_answered
 from unrolled.data.readers.table import read_named
 from unrolled.data.readers.wrapping import PARTIAL
 from unrolled.data.tags import TAG, stacked_spans, without_blanks
@@ -35,8 +35,9 @@ def read_spans(
                 text_of(path, number, record, settings.text_column),
                 marks_of(record, notes),
             )
-            bare = not (marks or {"answer", *SPAN_KEYS} & set(record))
-            notes["records with no key for spans, which are read as having none"] += bare
+            if not (marks or is_answered(record) or _lists_spans(record)):
+                notes['records dropped for having no list of spans (write "spans": [])'] += 1
+                continue
             who = record.get("_session_id")
             if record.get(PARTIAL) and (first := firsts.setdefault((text, who), index)) < index:
                 texts[first][1].extend(mark for mark in marks if mark not in texts[first][1])
@@ -60,6 +61,10 @@ def read_spans(
     return sentences
 
 
+def _lists_spans(record: Record) -> bool:
+    return any(record.get(key) is not None for key in SPAN_KEYS)
+
+
 def read_word_labels(path: Path, encoding: str, notes: Counter[str]) -> list[Labelled]:
     found = []
     for number, record in _records(path, encoding, None, notes):
@@ -74,7 +79,7 @@ def _records(
     path: Path, encoding: str, column: str | None, notes: Counter[str]
 ) -> list[tuple[int, Record]]:
     wanted = {"text_column": [column] if column else [*TEXT_KEYS, *WORD_KEYS]}
-    read = list(read_named(path, encoding, wanted, notes))
+    read = read_named(path, encoding, wanted, notes, may_have_none=True)
     listed = with_lists([record for _, record in read], column)
     found = [(number, record) for (number, _), record in zip(read, listed, strict=True)]
     for key in (key for key in (*WORD_KEYS, *TAG_KEYS) if is_listed(listed, key)):

@@ -5,13 +5,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import Record, is_json, read_records
-from unrolled.data.readers.reviewed import reviewed
+from unrolled.data.readers.reviewed import COLUMN, MARK, SHEET, UNREVIEWED, noted, reviewed
 from unrolled.data.readers.workbook import Row, is_workbook, only_sheet, read_sheets, read_workbook
 from unrolled.data.readers.wrapping import with_denials
 from unrolled.errors import InputError
@@ -20,6 +21,8 @@ Columns = dict[str, list[str]]  # for each setting, the names to try in turn
 DELIMITERS = "\t,;"
 TITLE = 20  # rows that may stand above the header
 _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?= ))?")
+_OWN = {"text_column": "text", "label_column": "label"}  # as `suggest` names them
+_PLAIN = {"text", "label", "id", "comments"}
 csv.field_size_limit(1 << 30)
 
 
@@ -39,7 +42,7 @@ def read_cells(
     path: Path, encoding: str, columns: Columns, notes: Counter[str]
 ) -> list[tuple[int, list[str], Record]]:
     """The same, each with its whole record. A label may be missing from some, but not from all."""
-    rows, records = [], with_denials(list(read_named(path, encoding, columns, notes)), notes)
+    rows, records = [], with_denials(read_named(path, encoding, columns, notes), notes)
     blank = {
         name: None for key, names in columns.items() if key == "label_column" for name in names[-1:]
     }
@@ -63,20 +66,67 @@ def read_cells(
 
 
 def read_named(
-    path: Path, encoding: str, columns: Columns, notes: Counter[str], names: Sequence[str] = ()
-) -> Iterator[tuple[int, Record]]:
+    path: Path,
+    encoding: str,
+    columns: Columns,
+    notes: Counter[str],
+    names: Sequence[str] = (),
+    may_have_none: bool = False,
+) -> list[tuple[int, Record]]:
     """JSON's records, or the rows below a header that has ``columns``, by their columns' names.
 
     Case and spaces around a name are ignored. ``names`` stand for a header that the file lacks.
+    What nobody reviewed is left out. ``may_have_none`` says that no labels is an answer too.
     """
+    records = reviewed(list(_records(path, encoding, columns, notes, names)), notes, may_have_none)
+    wanted, kept = columns.get("label_column", []), []
+    for number, record in records:
+        column = noted(record, COLUMN)
+        if column and len(wanted) == 1 and not places([str(column)], {"": wanted}):
+            notes[f"suggestions dropped for naming another `label_column` under {COLUMN}"] += 1
+        else:
+            kept.append((number, record | _under_wanted_names(record, columns, notes)))
+    return kept
+
+
+def _is_own(keys: list[str], columns: Columns) -> bool:
+    """Suggestions, or only a text and a label: either suits a project with any names of columns."""
+    found = {key.strip().casefold() for key in keys} - {""}
+    has_no_choice = MARK in found or found >= SHEET or {"text", "label"} <= found <= _PLAIN
+    return has_no_choice and "text" in found and set(columns) <= set(_OWN)
+
+
+def _under_wanted_names(record: Record, columns: Columns, notes: Counter[str]) -> Record:
+    keys, is_suggested = list(record), noted(record, MARK)
+    if not _is_own([*keys, MARK] if is_suggested else [k for k in keys if k != MARK], columns):
+        return {}
+    found = {
+        names[0]: record[keys[own[0]]]
+        for key, names in columns.items()
+        if not places(keys, {key: names}) and (own := places(keys, {key: [_OWN[key]]}))
+    }
+    if found and not is_suggested:
+        notes["records read by `text` and `label`, for having no other columns"] += 1
+    return found
+
+
+def _records(
+    path: Path, encoding: str, columns: Columns, notes: Counter[str], names: Sequence[str]
+) -> Iterator[tuple[int, Record]]:
     lines = None if is_workbook(path) else _lines(path, encoding)
     if lines and is_json(path, lines):
         yield from read_records(path, encoding, notes)
         return
     if lines and is_fasttext(lines):
         for number, line in ((n, line) for n, line in enumerate(lines, 1) if line.strip()):
-            yield number, {"text": _FASTTEXT.sub("", line), "label": _FASTTEXT.findall(line)}
+            labels = _FASTTEXT.findall(line)
+            mark = {MARK: "doccano"} if UNREVIEWED in labels else {}
+            yield number, {"text": _FASTTEXT.sub("", line), "label": labels or None} | mark
         return
+    if names:
+        with suppress(NoHeader):  # suggestions have a header, even where the project's files don't
+            _headed(path, lines, {"": [MARK]}, Counter())
+            names = ()
     header, rows = (
         (names, read_grid(path, encoding)) if names else _headed(path, lines, columns, notes)
     )
@@ -85,9 +135,7 @@ def read_named(
     header = [name.strip() for name in header]
     first = {name: header.index(name) for name in header if name}
     for number, cells in rows:
-        record = {name: cells[place].strip() for name, place in first.items()}
-        if seen := reviewed(record, notes):
-            yield number, seen
+        yield number, {name: cells[place].strip() for name, place in first.items()}
 
 
 def first_rows(lines: list[str], columns: Columns) -> list[Record]:
@@ -115,7 +163,7 @@ def _headed(
         sheets, headed = read_sheets(path), {}
         for name, rows in sheets.items():
             for number, header in reversed(rows[:TITLE]):
-                if places(header, columns):
+                if places(header, columns) or _is_own(header, columns):
                     _note_choices(header, columns, notes)
                     headed[name] = [(number, header), *_filled(rows[number:])]
         if headed:
@@ -124,7 +172,8 @@ def _headed(
             return header, rows
     for number, line in enumerate((lines or [])[:TITLE], 1):
         for delimiter in DELIMITERS:
-            if lines and places(header := cells_of(line, delimiter), columns):
+            header = cells_of(line, delimiter)
+            if lines and (places(header, columns) or _is_own(header, columns)):
                 _note_choices(header, columns, notes)
                 return header, _rows(path, lines[number:], number, delimiter, _width(header))
     raise NoHeader(path, None, f"has no header row with {_wanted(columns)}")

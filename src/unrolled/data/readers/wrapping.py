@@ -3,8 +3,6 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from unrolled.data.readers.reviewed import reviewed
-
 Record = dict[str, Any]
 PARTIAL = "_partial"  # the record answers one question about its text, and others may add to it
 DENIED = "_denied"  # a label that the text was said not to have
@@ -14,10 +12,8 @@ def unwrapped(record: Record, notes: Counter[str]) -> list[Record]:
     if isinstance(record.get("data"), dict):
         return _label_studio(record, notes)
     if "_input_hash" in record or record.get("answer") in ("accept", "reject", "ignore"):
-        found = _prodigy(record, notes)
-    else:
-        found = _older_doccano(record)
-    return list(filter(None, (reviewed(one, notes) for one in found)))
+        return _prodigy(record, notes)
+    return _older_doccano(record)
 
 
 def _prodigy(record: Record, notes: Counter[str]) -> list[Record]:
@@ -81,7 +77,8 @@ def _label_studio(task: Record, notes: Counter[str]) -> list[Record]:
             else:
                 spans.append({"labels": paths or value.get("hypertextlabels", []), **value})
         own = {"spans": spans} | ({"label": choices} if choices else {})
-        records.append({**task["data"], **own, "id": task.get("id"), "annotator": f"#{index}"})
+        who = {"id": task.get("id"), "annotator": f"#{index}", "annotation_id": f"#{index}"}
+        records.append({**task["data"], **own, **who})
     return records
 
 

@@ -1,12 +1,19 @@
 """Accuracy and macro F1, for examples that have one label each."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from unrolled.scoring.tallies import scores_of
 from unrolled.tasks.metric import Metric
+
+
+def is_imbalanced(labels: Iterable[str]) -> bool:
+    """Whether accuracy could be high for a model that never gives some class."""
+    counts = sorted(Counter(labels).values())
+    return len(counts) > 1 and counts[-1] >= min(0.75 * sum(counts), 10 * counts[0])
 
 
 class ClassMetric(Metric):
