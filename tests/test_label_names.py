@@ -53,6 +53,11 @@ def test_a_stray_cell_is_named_and_never_costs_its_column(file, marks, stray, da
     assert f"a.csv:{row + 2}: has '{stray}' under '{'abc'[column]}'" in str(error.value)
 
 
+def test_columns_may_be_ticked_in_other_ways(file):
+    path = file("text,a,b,c\none,x,Yes,0.000e+00\ntwo,,no,1.000e+00\n", "a.csv")
+    assert [one.labels for one in read(path, "multilabel")[0]] == [["a", "b"], ["c"]]
+
+
 def test_a_column_of_counts_is_left_out_by_name(file):
     rows = [(f"text {n}", n % 2, "TRUE", likes) for n, likes in enumerate([0, 0, 1, 0, 7, 12])]
     found, notes = read(file(table([("text", "a", "b", "likes"), *rows]), "a.csv"), "multilabel")
@@ -60,7 +65,9 @@ def test_a_column_of_counts_is_left_out_by_name(file):
     assert notes == {"columns left out for not holding 0 and 1 (likes)": 1}
 
 
-@given(st.lists(st.tuples(st.integers(-2, 11), st.sampled_from(["{}", "{}.0", "{},00"]))))
+@given(
+    st.lists(st.tuples(st.integers(-2, 11), st.sampled_from(["{}", "{}.0", "{},00", "{}.0e+00"])))
+)
 def test_spellings_of_a_number_are_one_class(written):
     texts = [Classified(["a"], form.format(number)) for number, form in written]
     before, notes = [one.label for one in texts], Counter()

@@ -7,7 +7,7 @@ from typing import Any
 
 from unrolled.data.examples import Categorised
 
-_WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]00?)?")
+_WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?(?:[eE]\+0+)?")
 
 
 def plain(label: str) -> str:

@@ -46,7 +46,8 @@ def reviewed(
     rounds, kept = _rounds_with_marks([one for _, one in records]), []
     for number, record in records:
         if {key.lower() for key in record} >= SHEET:
-            record = {MARK: "csv"} | {_own_name(k): _as_typed(v) for k, v in record.items()}
+            record = {_own_name(key): _as_typed(value) for key, value in record.items()}
+            record |= {MARK: "csv"} if record["guess"] else {}
         elif noted(record, MARK) == "csv":
             record = {key: _as_typed(value) for key, value in record.items()}
         is_suggested = noted(record, MARK) == "doccano"
@@ -116,14 +117,14 @@ def _has_labels(record: Record) -> bool:
 
 
 def _confirmed(record: Record) -> Record:
-    """Without `NO_LABEL`. It gets an annotator, so that it has a vote even if nothing is left."""
-    found = {"annotator": "doccano"} | record
+    """Without `NO_LABEL`. If nothing is left it gets an annotator, which gives it a vote."""
+    found = dict(record)
     for key in _LABEL_KEYS:
         if isinstance(labels := record.get(key), list):
             found[key] = [one for one in labels if _name_of(one) != NO_LABEL]
         elif isinstance(labels, str):
             found[key] = "#".join(one for one in labels.split("#") if one != NO_LABEL)
-    return found
+    return found if _has_labels(found) else {"annotator": "doccano"} | found
 
 
 def _name_of(label: Any) -> Any:

@@ -17,7 +17,7 @@ from unrolled.data.readers.wrapping import DENIED, PARTIAL
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.errors import InputError
 
-YES, NO = {"1", "1.0", "true"}, {"0", "false"}
+YES, NO = {"1", "1.0", "true", "yes", "x"}, {"0", "false", "no"}
 _JOINING_HASH = r"(?<=[^\s|;,])#(?=[^\s#|;,])|\s#\s"  # as doccano joins labels; not that of C#
 _BEFORE_HASHTAG = r"[\s|;,]*#"
 _LABELS = [*NAMES["label_column"], "tags", "categories", "topics", "emotions"]
@@ -119,7 +119,7 @@ def _other_keys(records: list[Record]) -> list[str]:
 
 def _mark(record: Record, key: str) -> str:
     value = record.get(key)
-    return "" if value is None or value != value else plain(str(value).strip())
+    return "" if value is None or value != value else plain(str(value).strip().lower())
 
 
 def _cells(
