@@ -44,7 +44,7 @@ def test_the_guides_examples_run_as_written(project):
 
     scores = {row["system"]: float(row["value"]) for row in project.scores()}
     assert scores["spelling"] > scores["mean_rating"] + 50
-    assert re.search(r"- common: \d+ words", (project.root / "reports/tiny/tables.md").read_text())
+    assert re.search(r"common: \d+ words", (project.root / "reports/tiny/report.html").read_text())
     (project.root / "new.txt").write_text("Ada visits Oslo .")
     answer = project.run("unrolled", "predict", "best/tiny/films", "new.txt")
     assert round(json.loads(answer)["stars"]) == 3

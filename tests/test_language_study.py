@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 from contextlib import chdir
 
@@ -134,14 +135,16 @@ def test_the_report_labels_its_rows_and_keeps_text_as_text(study):
     assert rows["system"].endswith("| test | published | test with kn3 | published with kn3 |")
     assert "| 123 |" in rows["elman"] and rows["elman"].endswith("| 106 |")
     assert {f"{name} (**adapts at test time**)" for name in ("both", "best")} <= set(rows)
-    assert "````text\n: A ```B :|\n````" in page
+    whole = (report / "report.html").read_text()
+    assert '<code class="language-text">: A ```B :|\n</code>' in whole
     assert "(**adapts at test time**) |" in page.partition("## Odd")[2].split("\n")[4]
     assert page.count("count different tokens") == 1
     assert page.count("## Language models on text") == 2  # `narrow` has a vocabulary of its own
     assert "within it at 4 of 4 points" in page
-    assert r"Not in the vocabulary: a\|b, nowhere." in page
-    assert "oslo" not in rows["oslo"][6:]
-    images = ["training-classic", "jacobians-reach", "recall", "pairs"]
+    assert "Not in the vocabulary: a|b, nowhere." in whole
+    assert "oslo" not in re.search(r"<td>oslo</td>\n<td>(.+)</td>", whole)[1]
+    assert 'alt="Word pairs' in whole
+    images = ["training-classic", "jacobians-reach", "recall"]
     assert all(f"({name}.png)" in page and (report / f"{name}.png").exists() for name in images)
     trained = {run.data.tags["system"] for run in study.runs()}
     assert trained >= {"kn3", "elman", "both", "gated"}

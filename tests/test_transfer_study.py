@@ -105,10 +105,11 @@ def test_the_report_has_every_part(study):
     for part in (
         *("three stacks two and word2vec", "ner: test f1 by fraction of the labels", "| 30% |"),
         *("pos: dev accuracy in the sweep", "unseen in training", "(wrong ends)"),
-        *("ner: test f1 by layers", "In test accuracy, layer", r"Ada likes Oslo \<b\>"),
+        *("ner: test f1 by layers", "In test accuracy, layer"),
         *("In test perplexity, bilm is", "more goes on from bilm"),
     ):
         assert part in page
+    assert "Ada likes Oslo &lt;b&gt;" in Path("reports/tiny/report.html").read_text()
     for figure in ("labels-ner", "depth-ner", "mixes", "pretraining"):
         assert Path(f"reports/tiny/{figure}.png").stat().st_size > 5000
 

@@ -55,6 +55,7 @@ class TaskModel(Predicting):
     def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
         """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
         from unrolled.data.loose_files import LooseFiles
+        from unrolled.data.readers.label_names import merge_spellings
         from unrolled.data.task_files import summed
         from unrolled.tasks.metric import metric_of
 
@@ -64,6 +65,7 @@ class TaskModel(Predicting):
             task = self._network.task
         files = LooseFiles.for_task(list(map(Path, paths)), task, data)
         examples = files.examples()
+        merge_spellings(examples, files.notes, self.labels)
         met = Counter(label for example in examples for label in getattr(example, "labels", ()))
         files.notes["files with no span at all"] = len(paths) * bool(self.labels and not met)
         files.notes["suggested examples, which are harder than most"] = sum(

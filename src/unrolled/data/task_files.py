@@ -13,6 +13,7 @@ from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.examples import Labelled, Sentence, group_of, is_suggested
 from unrolled.data.groups import unseen
 from unrolled.data.last_check import listed
+from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.errors import InputError
 
@@ -46,7 +47,9 @@ def read_splits(
             )
             problem = f"gives no examples for {split}.{lost} Check the files, and any `relabel`."
             raise InputError(paths[0], None, problem)
-    _note_doubts([example for examples in splits.values() for example in examples], notes)
+    every = [example for examples in splits.values() for example in examples]
+    merge_spellings(every, notes)
+    _note_doubts(every, notes)
     return splits
 
 

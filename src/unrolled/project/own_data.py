@@ -18,10 +18,12 @@ from unrolled.project.habits import habits_of, has_a_text_a_line
 from unrolled.project.scaffold import INPUTS
 from unrolled.project.target_text import target_files
 from unrolled.settings.data import Habit
+from unrolled.tasks.classification.metric import ClassMetric, is_imbalanced
 
 _SHARED = ("encoding", "language")  # between the text and the labels
 _MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags
 _PLENTY = 100_000
+_IMBALANCED = "imbalanced classes, so macro F1 chooses the model; examples of {!r} among {:,}"
 _LEFT = "words of text that are not in the target language, and too few to pretrain on"
 
 
@@ -37,6 +39,7 @@ class OwnData:
     tokens: int = 0  # in those
     held_tokens: int = 0  # in dev and test
     has_documents: bool = False
+    is_imbalanced: bool = False  # so that accuracy would hide a class that is never given
     widest: int = 0  # span, in words, but for one in 500
     wider: str = ""  # a kind that suits the labels better than the one that was asked for
     habits: list[Habit] = field(default_factory=list)  # in which the labels split text
@@ -118,6 +121,12 @@ class OwnData:
         count = len({label for one in splits["train"] for label in getattr(one, "labels", ())})
         if count > (_MANY_TYPES if hasattr(splits["train"][0], "spans") else _MANY_CLASSES):
             self.notes["labels, which will make training slow (merge or drop the rarest)"] = count
+        if task_kind(kind).metric is ClassMetric:
+            classes = Counter(one.label for own in splits.values() for one in own)
+            if is_imbalanced(classes.elements()):
+                self.is_imbalanced = True
+                commonest, most = classes.most_common(1)[0]
+                self.notes[_IMBALANCED.format(commonest, classes.total())] = most
         widths = sorted(b - a for one in splits["train"] for a, b, _ in getattr(one, "spans", ()))
         self.widest = widths[len(widths) * 499 // 500] if widths else 0
         if task and needs_wider(kind, train.files, options):

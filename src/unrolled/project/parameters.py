@@ -111,6 +111,7 @@ def _task(name: str, own: OwnData, data: dict[str, Any], timed: bool) -> list[st
         f"    data:{made}",
         *(f"      {key}: {inline(value)}" for key, value in (suited["data"] | data).items()),
         *["    metric: proportional_f1  # opinions have no sharp ends"] * (name == "opinion"),
+        *(["    metric: macro_f1  # the classes are imbalanced"] if own.is_imbalanced else []),
         *(f"    {part}: {inline(suited[part])}" for part in ("model", "training")),
         f"    fractions: {inline(sizes.fractions(own, timed))}  # shows what more labels would buy",
         "",

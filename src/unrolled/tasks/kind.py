@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Protocol, get_args
 
 from unrolled.data import tokenizer
 from unrolled.data.dataset import Dataset
-from unrolled.data.detect import Head
+from unrolled.data.detect import Head, holds_suggestions
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits, check_labels, folds_of, read_splits
 from unrolled.runtime.answers import Record, Request, marking
@@ -77,7 +77,8 @@ class TaskKind:
 
     def format_of(self, path: Path, settings: Any) -> str:
         """A file that fits nothing goes to the usual reader."""
-        return self.detect(path, settings) if settings.format == "auto" else str(settings.format)
+        is_open = settings.format == "auto" or holds_suggestions(path, settings.encoding)
+        return self.detect(path, settings) if is_open else str(settings.format)
 
     def detect(self, path: Path, settings: Any) -> str:
         """By default, the first format after `auto`."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.loose_files import LooseFiles
+from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.task_data import TaskData
 from unrolled.errors import InputError
@@ -34,9 +35,11 @@ def score_predictions(
     """``options`` are keys of the task's `data`, by which the files are read."""
     sheet, folds = Scoresheet(job.output, task, metric, None), TaskData(data_folder).folds()
     kind = folds[0].about["kind"]
+    ours = [one for data in folds for split in SPLITS for one in data.examples(split)]
     with open_dataset(raw, Source(source=source, train=files)) as dataset:
         paths = dataset.files("train")
         given = LooseFiles.at(paths, kind, options).examples()
+        merge_spellings(given, Counter(), sorted(_label_set(kind, ours)))
         for data in folds:
             sheet.add(data, system, {"test": _aligned(kind, given, data, paths[0])})
     sheet.results.details["outside"] = True
@@ -44,7 +47,6 @@ def score_predictions(
         f"{system} is another tool's predictions, taken as they are: its noise of training is not "
         "counted, and nothing checks that it kept clear of test."
     )
-    ours = [one for data in folds for split in SPLITS for one in data.examples(split)]
     if foreign := sorted(_label_set(kind, given) - _label_set(kind, ours)):
         sheet.results.notes.append(
             f"{system} has labels that the task lacks, such as "

@@ -35,7 +35,7 @@ class CategorisedData(TaskSource):
     label_column: str | None = None
     """Likewise. Without one, each column of 0 and 1 is a label."""
     separator: Annotated[str, Field(min_length=1)] | None = None
-    """Between the labels in a cell. Left out, the first in a file of `#`, a bar, `;` and `,`."""
+    """Between the labels in a cell. Left out, a bar, `;` or `,`, or a `#` between labels."""
     columns: list[str] = []
     """The names of the columns, for a table that has no header."""
     relabel: dict[Label, Label | None] = {}

@@ -27,6 +27,9 @@ def labelled_files(paths: list[Path], notes: Counter[str]) -> list[Path]:
 def read_brat(path: Path, settings: MarkedData, notes: Counter[str]) -> list[Sentence]:
     if not (source := path.with_suffix(".txt")).is_file():
         raise InputError(path, None, f"has no {source.name} beside it. Put its text there.")
+    if not read_whole(path, settings.encoding).strip():  # brat needs one before it shows a text
+        notes["texts dropped for an empty .ann file (if one has no spans, write a # note)"] += 1
+        return []
     marks, numbers = [], []
     for number, line in read_lines(path, settings.encoding):
         if found := _SPAN.fullmatch(line.strip(" \t")):
