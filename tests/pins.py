@@ -15,6 +15,7 @@ from tiny_study import Project, settings_in
 
 from unrolled.data.dataset import visible_files
 from unrolled.pipeline.digests import digest
+from unrolled.pipeline.recipes import DEFAULTS
 from unrolled.scoring.results import Results
 from unrolled.study import WholeStudy
 
@@ -60,7 +61,7 @@ def defaults():
         for key, field in model.model_fields.items():
             if not field.is_required():
                 text = json.dumps(field.default, default=lambda s: s.model_dump(exclude_unset=True))
-                found[f"{model.__name__}.{key}"] = json.loads(text)
+                found[f"{model.__name__}.{key} v{DEFAULTS}"] = json.loads(text)
     return found
 
 

@@ -192,7 +192,9 @@ def test_documents_that_were_split_by_sentence_are_held_out_anew(prepared, tmp_p
 
 def test_a_test_file_that_is_all_in_train_is_refused(prepared):
     said = [made_up(random.Random(n)) for n in range(30)]
-    with pytest.raises(UserError, match="every test example. Take them out of the training files"):
+    with pytest.raises(
+        UserError, match=r"every test example\. Take them out of the training files"
+    ):
         prepared({"a.conll": conll(said), "b.conll": conll(said[:5])}, test="b.conll")
 
 

@@ -1,6 +1,7 @@
 """What makes a stage run again: every setting is changed in turn, and every default written out."""
 
 import copy
+import json
 import shutil
 import subprocess
 import time
@@ -19,6 +20,7 @@ from tiny_study import RUNNERS, run
 
 from unrolled.errors import UserError
 from unrolled.pipeline.digests import digest
+from unrolled.pipeline.recipes import changed_keys
 from unrolled.pipeline.records import Ledger, read_record
 from unrolled.settings.base import Settings
 
@@ -231,11 +233,34 @@ def test_an_edit_while_dvc_trains_is_not_taken_for_trained(after):
     assert load_file(project.root / VECTORS)["vectors"].shape[1] == 6
 
 
+def test_a_record_holds_the_defaults_and_sees_one_change(project):
+    def changes(name, edit):
+        stage = graph.stages[name]
+        record = json.loads(json.dumps(Ledger(graph).recipe(stage)))
+        edit(record["parameters"][stage.keys[0]])
+        found = Ledger(graph).differences(stage, record)
+        return found + changed_keys(stage, record) if found else found
+
+    graph, name = project.graph(), "finetune@ner-bilm-1"
+    assert changes(name, lambda task: task["model"].update(dropout=0.5)) == [
+        "parameters",
+        "tasks.ner.model.dropout, whose default changed",
+    ]
+    assert changes("tokenize@plain", lambda corpus: corpus["text"][0].update(language="de"))
+    assert changes("report", lambda study: study["report"].update(examples=1))
+    assert not changes(name, lambda task: task["model"].pop("dropout"))  # a key that is new
+    assert not changes(name, lambda task: task["model"].update(gone=1))  # and one that is gone
+    assert not changes(name, lambda task: task.update(shrink_dev=False))  # it has all its labels
+    assert not changes("prepare@ner", lambda kind: None)
+    assert not changes("tokenize@plain", lambda corpus: corpus["text"][0].pop("language"))
+
+
 @pytest.mark.runners
-def test_handover_corrects_a_lock_that_has_the_wrong_parameters(after):
-    project, stage = after("dvc"), "train_word2vec@word2vec"
-    project.set("word2vec.word2vec.size", 12)
-    project.run("dvc", "commit", "--force", stage)
-    assert "up to date" in project.run("dvc", "status", stage)
-    project.run("unrolled", "handover")
-    assert "modified" in project.run("dvc", "status", stage)
+def test_dvc_sees_the_precision_and_needs_no_compute_section(after):
+    project, stage = after("dvc"), "train_bilm@bilm"
+    parameters = yaml.safe_load((path := project.root / "params.yaml").read_text())
+    del parameters["compute"]
+    path.write_text(yaml.safe_dump(parameters))
+    assert not run(project, "dvc", stage)[1]
+    project.set("compute.precision", "float32")
+    assert run(project, "dvc", stage)[1] == {stage}

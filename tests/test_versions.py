@@ -14,10 +14,10 @@ PINNED = json.loads(pins.PINS.read_text())
 ADD = "Run `python tests/pins.py`."
 
 
-def test_no_default_has_changed():
+def test_no_default_changes_unseen_by_dvc():
     for key, value in pins.defaults().items():
         assert key in PINNED, f"{key} is new. {ADD}"
-        assert value == PINNED[key], f"{key}: parameter files that leave it out rely on its default"
+        assert value == PINNED[key], f"{key}: its default changed. Raise DEFAULTS. {ADD}"
 
 
 @pytest.mark.xdist_group("every stage")

@@ -107,11 +107,12 @@ def audit(
     from unrolled.data.loose_files import LooseFiles
     from unrolled.data.passages import in_context
     from unrolled.data.readers.label_names import merge_spellings
+    from unrolled.data.same_text import key_of
     from unrolled.model_home import home_of
 
     model_kind(model, teachable_kinds())
     data, rows = home_of(model).data(), []
-    trained = {example.text for example in data.examples("train")} if data else set()
+    trained = {key_of(example.words) for example in data.examples("train")} if data else set()
     with opened_model(model, teachable_kinds(), cores) as loaded:
         given = options.data_options(changes, format=form, encoding=encoding)
         for path in files:
@@ -119,7 +120,7 @@ def audit(
             examples = in_context(read.examples())
             merge_spellings(examples, read.notes, loaded.labels)
             note = "examples that the model was trained on, and so trusts (see `audits`)"
-            read.notes[note] = sum(example.text in trained for example in examples)
+            read.notes[note] = sum(key_of(example.words) in trained for example in examples)
             options.warn(read.warnings())
             rows += [{"file": str(path)} | row for row in suspects(loaded, examples)]
     for row in ranked(rows)[:number]:

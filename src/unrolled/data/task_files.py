@@ -58,7 +58,7 @@ def folds_of(
 ) -> dict[int | None, Splits]:
     sides, stratify = dataset.sides, getattr(dataset.settings, "stratify", False)
     if (column := dataset.settings.group_column) and not any(map(group_of, splits["train"])):
-        remedy = "Correct `group_column`, which needs a table or JSON records."
+        remedy = "Correct `group_column`, which needs a row or a record for each text."
         raise InputError(dataset.folder, None, f"has no values under '{column}'. {remedy}")
     for split in ("dev", "test"):
         if biased := sum(map(is_suggested, splits[split])):

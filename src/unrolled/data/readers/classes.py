@@ -8,7 +8,7 @@ from unrolled.data.copies import Copies
 from unrolled.data.examples import is_suggested
 from unrolled.data.readers.label_names import plain, renamed
 from unrolled.data.readers.records import TEXT_KEYS, refuse_upload
-from unrolled.data.readers.reviewed import document_of
+from unrolled.data.readers.reviewed import MARK, document_of, noted
 from unrolled.data.readers.table import read_cells
 from unrolled.data.tokenizer import unit_of, words
 
@@ -44,14 +44,13 @@ def read_classes(
     )
     for number, (*texts, label), record in rows:
         refuse_upload(path, number, texts[0])
-        if plain(label) == "-1" and unlabelled and not document_of(record):
+        if plain(label) == "-1" and unlabelled and not noted(record, MARK):
             notes[
                 "examples dropped for the label -1, which means none (or name it in `relabel`)"
             ] += 1
             continue
-        examples.append(
-            one := example(*(words(t, unit) for t in texts), label, document=document_of(record))
-        )
+        document = document_of(record, settings.group_column)
+        examples.append(one := example(*(words(t, unit) for t in texts), label, document=document))
         if label and copies:
             copies.note(path, record, one.text, [label], [one])
     return examples

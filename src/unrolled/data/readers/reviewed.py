@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from unrolled.data.examples import SUGGESTED
+from unrolled.data.examples import SUGGESTED, in_group
+from unrolled.data.readers.label_names import plain
 
 Record = dict[str, Any]
 MARK = "suggested_for"  # a key or a column, which names the tool
@@ -24,8 +25,16 @@ _UNOPENED = (
 )
 
 
-def document_of(record: Record) -> str:
-    return SUGGESTED if noted(record, MARK) else ""
+def document_of(record: Record, group_column: str | None) -> str:
+    """How the names of its examples' documents start."""
+    mark = SUGGESTED if noted(record, MARK) else ""
+    if not group_column:
+        return mark
+    meta, wanted = record.get("meta"), group_column.casefold()
+    cells = (meta if isinstance(meta, dict) else {}) | record
+    value = next((v for key, v in cells.items() if key.strip().casefold() == wanted), None)
+    is_blank = value is None or value != value  # pandas writes NaN
+    return mark if is_blank else mark + in_group(plain(str(value)))
 
 
 def noted(record: Record, key: str) -> Any:

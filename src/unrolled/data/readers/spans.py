@@ -18,7 +18,7 @@ from unrolled.data.readers.wrapping import PARTIAL
 from unrolled.data.tags import TAG, stacked_spans, without_blanks
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
-from unrolled.settings.data import MarkedData
+from unrolled.settings.data import MarkedData, TaskSource
 
 
 def read_spans(
@@ -46,11 +46,14 @@ def read_spans(
                 texts[index] = text, marks
         usual = usual_counting(list(texts.values()), settings.language)
         for index, (number, record) in enumerate(records):  # noqa: B007 (the error names it)
+            document = document_of(record, settings.group_column)
             if row := _tagged_words(record):
-                sentences += _from_tags(*row, settings, notes)
+                sentences += [
+                    replace(s, document=document) for s in _from_tags(*row, settings, notes)
+                ]
             elif index in texts:
                 found = marked_sentences(*texts[index], settings, notes, usual)
-                found = [replace(s, document=document_of(record) + s.document) for s in found]
+                found = [replace(s, document=document + s.document) for s in found]
                 if copies:
                     copies.note(
                         path, record, texts[index][0], (m[:3] for m in texts[index][1]), found
@@ -65,13 +68,17 @@ def _lists_spans(record: Record) -> bool:
     return any(record.get(key) is not None for key in SPAN_KEYS)
 
 
-def read_word_labels(path: Path, encoding: str, notes: Counter[str]) -> list[Labelled]:
+def read_word_labels(path: Path, settings: TaskSource, notes: Counter[str]) -> list[Labelled]:
     found = []
-    for number, record in _records(path, encoding, None, notes):
+    for number, record in _records(path, settings.encoding, None, notes):
         row = _tagged_words(record, (*PART_KEYS, *TAG_KEYS))
         if not row or not len(row[0]) == len(row[1]) > 0:
             raise InputError(path, number, "should have `tokens`, and as many `tags`. Correct it.")
-        found.append(Labelled([normalize(str(word)) for word in row[0]], list(map(str, row[1]))))
+        words, document = (
+            map(normalize, map(str, row[0])),
+            document_of(record, settings.group_column),
+        )
+        found.append(Labelled(list(words), list(map(str, row[1])), document))
     return found
 
 

@@ -49,7 +49,7 @@ def read_cells(
     is_labelled = any(places(list(record), columns) for _, record in records)
     for number, record in records:
         if isinstance(record.get("translation"), dict):  # as Hugging Face nests a pair
-            record = record["translation"]
+            record = {k: v for k, v in record.items() if k != "translation"} | record["translation"]
         if not (found := places(list(record), columns)) and is_labelled:
             found = places(list(record := record | blank), columns)
         if not found:

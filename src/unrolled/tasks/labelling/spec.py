@@ -76,7 +76,7 @@ class LabellingKind(MarkingKind):
     ) -> list[Labelled]:
         settings = dataset.settings
         if settings.format == "jsonl":
-            return read_word_labels(path, settings.encoding, notes)
+            return read_word_labels(path, settings, notes)
         if settings.format == "conllu":
             return read_conllu(path, settings.encoding, settings.field)
         return read_conll_labels(path, settings, notes)

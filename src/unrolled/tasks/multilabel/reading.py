@@ -47,7 +47,7 @@ def read_categorised(path: Path, dataset: Dataset[Any], notes: Counter[str]) -> 
         except (ValueError, TypeError):
             problem = f'has {str(cell)[:80]!r} for its labels. Write a list, as in ["a", "b"].'
             raise InputError(path, number, problem) from None
-        document = document_of(record)
+        document = document_of(record, settings.group_column)
         labels = {renamed(label, settings.relabel, bool(document)) for label in given}
         if found := words(text, unit_of(settings.language)):
             examples.append(Categorised(found, sorted(filter(None, labels)), document))

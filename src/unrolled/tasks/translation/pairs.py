@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from unrolled.data.dataset import Dataset
+from unrolled.data.same_text import key_of
 from unrolled.errors import InputError, UserError
 from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.parallel import (
@@ -22,10 +23,10 @@ def drop_repeats(
 ) -> None:
     """Only where dev or test will be taken from train."""
     if dataset.settings.folds or not (splits["dev"] and splits["test"]):
-        first: dict[str, Pair] = {}
+        first: dict[tuple[str, str], Pair] = {}
         for pair in splits["train"]:
-            first.setdefault(pair.source.casefold(), pair)
-        notes["pairs dropped for repeating a source"] = len(splits["train"]) - len(first)
+            first.setdefault((key_of([pair.source]), key_of([pair.target])), pair)
+        notes["pairs dropped for repeating an earlier one"] = len(splits["train"]) - len(first)
         splits["train"] = list(first.values())
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import polib
 
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.table import PAIR_NAMES, NoHeader, read_grid, read_table
+from unrolled.data.readers.reviewed import document_of
+from unrolled.data.readers.table import PAIR_NAMES, NoHeader, read_cells, read_grid
 from unrolled.errors import InputError
 from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.settings import ParallelData
@@ -43,9 +44,8 @@ def read_pair_table(path: Path, settings: ParallelData, notes: Counter[str]) -> 
     """Columns by their names, or else the only two. Tatoeba's third one credits the writers."""
     named = {f"languages[{i}]": [name] for i, name in enumerate(settings.languages or ())}
     try:
-        rows = [
-            cells for _, cells in read_table(path, settings.encoding, named or PAIR_NAMES, notes)
-        ]
+        found = read_cells(path, settings.encoding, named or PAIR_NAMES, notes)
+        rows = [[*cells, document_of(record, settings.group_column)] for _, cells, record in found]
     except NoHeader:
         rows = [cells for _, cells in read_grid(path, settings.encoding)]
         headed = rows and (
@@ -58,7 +58,8 @@ def read_pair_table(path: Path, settings: ParallelData, notes: Counter[str]) -> 
             raise InputError(path, None, f"has {len(rows[0])} columns. {remedy}") from None
         if headed:
             notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
-    return _complete((tuple(cells[:2]) for cells in rows), notes)
+        rows = [cells[:2] for cells in rows]
+    return _complete(map(tuple, rows), notes)
 
 
 def read_tmx(path: Path, settings: ParallelData, notes: Counter[str]) -> list[Pair]:
@@ -96,11 +97,12 @@ def _messages(entry: polib.POEntry, notes: Counter[str]) -> Iterator[tuple[str, 
 
 
 def _complete(lines: Iterable[tuple[str, ...]], notes: Counter[str]) -> list[Pair]:
+    """Each line has a source, a target and perhaps a document."""
     pairs = []
-    for sides in lines:
-        source, target = (" ".join(side.split()) for side in sides)
+    for line in lines:
+        source, target = (" ".join(side.split()) for side in line[:2])
         if source and target:
-            pairs.append(Pair(source, target))
+            pairs.append(Pair(source, target, *line[2:]))
         else:
             notes["pairs dropped for an empty side"] += 1
     return pairs
