@@ -40,7 +40,7 @@ class TaskModel(Predicting):
 
     def __init__(self, path: Location, *, device: str = "cpu", cores: int = 1) -> None:
         """``cores`` are for an export. Any other model follows ``torch.set_num_threads``."""
-        folder = Path(path)
+        self._folder = folder = Path(path)
         kind = model_kind(folder, self._KINDS, exports=True)
         if is_export(folder):
             if str(device) != "cpu":
@@ -54,9 +54,11 @@ class TaskModel(Predicting):
 
     def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
         """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
+        from unrolled.data.groups import unseen
         from unrolled.data.loose_files import LooseFiles
         from unrolled.data.readers.label_names import merge_spellings
         from unrolled.data.task_files import summed
+        from unrolled.model_home import home_of
         from unrolled.tasks.metric import metric_of
 
         if isinstance(self._network, Exported):
@@ -71,6 +73,9 @@ class TaskModel(Predicting):
         files.notes["suggested examples, which are harder than most"] = sum(
             map(is_suggested, examples)
         )
+        if home := home_of(self._folder).data():
+            repeats = len(examples) - len(unseen(examples, home.examples("train")))
+            files.notes["examples that the model was trained on, which flatter it"] = repeats
         lacking = Counter({label: met[label] for label in sorted(set(met) - set(self.labels))})
         files.notes.update(summed(lacking, "uses of the label {}, which the model lacks"))
         for note, count in files.warnings().items():

@@ -120,12 +120,6 @@ class Adviser:
             yield f"It has hardly learned {listed}{more}."
         if (unknown := chosen.unknown_share()) > _UNKNOWN:
             yield f"{unknown:.0%} of the test's words are in none of its vocabularies."
-        for corpus in self.corpora:
-            if (found := chosen.found_in(corpus)) > len(chosen.test) / 100:
-                yield (
-                    f"At least {found:,} of the {len(chosen.test):,} test examples are in the raw "
-                    f"text {corpus.name}, which may flatter what was pretrained on it."
-                )
 
     def _steps(self) -> Iterator[str]:
         table = self.table

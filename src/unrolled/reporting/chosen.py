@@ -1,21 +1,12 @@
 """What a task's best model did on test, read from the predictions in its folder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from unrolled.data.corpus import Corpus
 from unrolled.kinds import task_kind
 from unrolled.scoring.best import Model
 from unrolled.storage import read_json, read_jsonl
-
-_OPENING, _SHORTEST = 10, 5  # words by which a test text is sought in the raw text
-_BLOCK = 1 << 20
 
 
 class Counts(NamedTuple):
@@ -77,26 +68,3 @@ class Chosen:
             known.update(word.lower() for word in content.get("words") or content["terms"])
         words = [word for example in self.test for own in example.sentences for word in own]
         return sum(word.lower() not in known for word in words) / max(1, len(words))
-
-    def found_in(self, folder: Path) -> int:
-        """How many test examples have their opening words in a corpus's training text."""
-        corpus = Corpus(folder)
-        ids = {word: index for index, word in enumerate(corpus.words)}
-        texts = (one.sentences[0] for one in self.test if len(one.sentences[0]) >= _SHORTEST)
-        openings = (np.array([ids.get(w, len(ids)) for w in words[:_OPENING]]) for words in texts)
-        wanted = np.array([[*_hashes(opening)][-1][0] for opening in openings], np.uint64)
-        text, found = corpus.split("train")[0], np.zeros(len(wanted), bool)
-        for start in range(0, len(text), _BLOCK):
-            for hashes in _hashes(text[start : start + _BLOCK + _OPENING]):
-                ordered = np.sort(hashes)
-                found |= ordered[ordered.searchsorted(wanted) % len(ordered)] == wanted
-        return int(found.sum())
-
-
-def _hashes(ids: NDArray[Any]) -> Iterator[NDArray[np.uint64]]:
-    """Of all the runs of each length that is sought."""
-    hashes = words = ids.astype(np.uint64) + 1
-    for length in range(2, 1 + min(_OPENING, len(ids))):
-        hashes = hashes[:-1] * np.uint64(0x9E3779B97F4A7C15) + words[length - 1 :]
-        if length >= _SHORTEST:
-            yield hashes
