@@ -1,14 +1,20 @@
-"""What each version of each stage gives. `python tests/pins.py` adds what is new, and nothing else.
+"""What each version of each stage gives. `python tests/pins.py` adds what is new, and changes no pin.
 
-Processors round differently, so weights are pinned by a few sums, within a tolerance.
+Processors round differently, so weights are pinned by a few sums, within a tolerance. A stage that
+has no weights is pinned by a sample of what it wrote, in which a near tie may change a few parts.
 """
 
+import hashlib
 import json
+import re
 import tempfile
 from contextlib import chdir
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
+import onnx
+import pytest
 from every_stage import add_every_stage
 from safetensors.numpy import load_file
 from tiny_study import Project, settings_in
@@ -20,6 +26,9 @@ from unrolled.scoring.results import Results
 from unrolled.study import WholeStudy
 
 PINS = Path(__file__).with_name("pins.json")
+NUMBER = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
+DIGEST = re.compile(r"[0-9a-f]{12,}")  # of weights, which differ in their last bits
+OF_THE_MACHINE = ("provenance.json",)
 
 
 def fingerprint(folder):
@@ -48,10 +57,43 @@ def fingerprint(folder):
     return exact, [round(float(number), 4) for number in near]
 
 
+def sample(folder):
+    """Its numbers, and a short digest of each line without them."""
+    numbers, lines = [], []
+    for file in visible_files(folder):
+        if file.suffix == ".safetensors":
+            numbers += [
+                np.abs(array).mean() for _, array in sorted(load_file(file).items()) if array.size
+            ]
+        elif file.suffix == ".onnx":
+            tensors = map(onnx.numpy_helper.to_array, onnx.load(file).graph.initializer)
+            numbers += [np.abs(array).mean() for array in tensors if array.size]
+        elif file.suffix not in (".png", ".html", ".spm") and file.name not in OF_THE_MACHINE:
+            for line in DIGEST.sub("", file.read_text()).splitlines():
+                numbers += map(float, NUMBER.findall(line))
+                lines.append(hashlib.sha256(NUMBER.sub("", line).encode()).hexdigest()[:2])
+    numbers = [float(f"{number:.4g}") for number in numbers]
+    return numbers[:: 1 + len(numbers) // 40], " ".join(lines[:: 1 + len(lines) // 60])
+
+
+def differs(found, pinned):
+    """Two samples, by more than rounding would make them."""
+    (numbers, lines), (old_numbers, old_lines) = found, pinned
+    near = [
+        a == pytest.approx(b, rel=0.01) for a, b in zip_longest(numbers, old_numbers, fillvalue=0)
+    ]
+    same = [a == b for a, b in zip_longest(lines.split(), old_lines.split())]
+    return any(own.count(False) > len(own) // 10 for own in (near, same))
+
+
 def outputs(project):
+    found = {}
     with chdir(project.root):
-        stages = project.graph().stages.values()
-        return {f"{stage.name} v{stage.version}": fingerprint(stage.output) for stage in stages}
+        for stage in project.graph().stages.values():
+            exact, near = fingerprint(stage.output)
+            more = None if near or "digest" in exact else sample(stage.output)
+            found[f"{stage.name} v{stage.version}"] = exact, near, more
+    return found
 
 
 def defaults():
@@ -74,7 +116,8 @@ def finished_study(root):
 
 def add_pins(found):
     pins = json.loads(PINS.read_text()) if PINS.exists() else {}
-    lines = (f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted((found | pins).items()))
+    kept = {name: pins.get(name, pin) for name, pin in found.items()}  # older versions go
+    lines = (f"{json.dumps(k)}: {json.dumps(v)}" for k, v in sorted(kept.items()))
     PINS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from tiny_study import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def prose(page):
@@ -27,4 +27,4 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", prose(PAGES[0]), re.MULTILINE)
-    assert sorted(listed) == [page.name for page in PAGES[1:]]
+    assert sorted(listed) == [page.name for page in PAGES[2:]]

@@ -26,11 +26,13 @@ def test_every_stage_gives_what_its_version_gave(tmp_path):
     graph = project.graph()
     assert {stage.kind.name for stage in graph.stages.values()} == {k.name for k in STAGE_KINDS}
     assert {graph.study.tasks[run.task].kind for run in graph.study.runs()} == set(TASKS)
-    for name, (exact, near) in pins.outputs(project).items():
+    for name, (exact, near, sample) in pins.outputs(project).items():
         assert name in PINNED, f"{name} is new. {ADD}"
         problem = f"{name} gives another result. If that is meant, raise its version. {ADD}"
         assert exact == PINNED[name][0], problem
         assert near == pytest.approx(PINNED[name][1], abs=0.01), problem
+        assert "digest" in exact or near or any(sample), f"{name} is pinned by names alone"
+        assert not sample or not pins.differs(sample, PINNED[name][2]), problem
 
 
 def test_a_kinds_version_concerns_its_own_models_alone(after, monkeypatch):
