@@ -1,4 +1,4 @@
-"""What each version of each stage gives. `python tests/pins.py` adds what is new, and changes no pin.
+"""What each version of each stage gives. `python tests/pins.py` adds new pins, and changes none.
 
 Processors round differently, so weights are pinned by a few sums, within a tolerance. A stage that
 has no weights is pinned by a sample of what it wrote, in which a near tie may change a few parts.
