@@ -7,21 +7,37 @@ from contextlib import ExitStack, nullcontext
 import pytest
 import torch
 from test_stored_formats import FIRST
+from tiny_study import Project
 
 import unrolled
 from unrolled.errors import UserError
+from unrolled.gpus import working_gpus
 from unrolled.settings.training import Compute
 from unrolled.training.device import claim_device
 
 SLURM = ["--workflow-profile", "profiles/slurm"]
+TORCH = """
+from unittest.mock import Mock
+open({asked!r}, "w").close()
+ones = Mock(side_effect=RuntimeError({error!r}) if {error!r} else None)
+"""
 
 
 @pytest.fixture
 def listed(tmp_path, monkeypatch):
-    """Makes `nvidia-smi` list so many GPUs."""
+    """Makes `nvidia-smi` list so many GPUs, on which a new process's torch runs or raises."""
 
-    def make(count):
+    def make(count, error=""):
         (folder := tmp_path / "bin").mkdir()
+        (folder / "torch.py").write_text(TORCH.format(error=error, asked=str(folder / "asked")))
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+        environment = Project.environment
+
+        def with_stub(project):
+            found = environment(project)
+            return found | {"PYTHONPATH": f"{folder}{os.pathsep}{found['PYTHONPATH']}"}
+
+        monkeypatch.setattr(Project, "environment", with_stub)
         lines = "".join(f"echo 'GPU {n}: Stub (UUID: GPU-{n})'\n" for n in range(count))
         (folder / "nvidia-smi").write_text(f"#!/bin/sh\n{lines}")
         (folder / "nvidia-smi").chmod(0o755)
@@ -68,6 +84,41 @@ def test_the_plan_asks_for_a_gpu_a_process_on_one_node(project, listed, count, o
     assert (resources["_train_bilm"]["gpu"], resources["_train_bilm"]["nodes"]) == (wanted, "1")
     assert resources["_finetune"]["gpu"] == "1"
     assert "gpu" not in resources["_train_word2vec"]
+
+
+@pytest.mark.parametrize(
+    ("count", "error", "wanted"),
+    [(0, "", 0), (2, "", 2), (2, "driver is too old", 0), (2, "CUDA error: out of memory", 2)],
+)
+def test_only_gpus_that_torch_runs_on_count_and_it_is_not_asked_without_any(
+    listed, tmp_path, count, error, wanted
+):
+    listed(count, error)
+    assert working_gpus() == wanted
+    assert (tmp_path / "bin/asked").exists() == bool(count)
+
+
+def test_no_job_waits_for_a_gpu_that_torch_cannot_use(project, listed):
+    listed(1, "Torch not compiled with CUDA enabled")
+    project.set("compute.device", "auto")
+    assert plan(project)["_finetune"]["gpu"] == "0"
+
+
+def test_what_downloads_stays_on_the_login_node(project):
+    project.set("datasets", ["banking77"])
+    project.set("transformers.encoder", {"model": "a/b"})
+    with (project.root / "Snakefile").open("a") as file:  # a dry run does not say
+        file.write("\nprint('local:', *sorted(workflow._localrules))\n")
+    output = project.run("snakemake", "--dry-run", *SLURM)
+    assert "local: _fetch _mark_outdated _pin_transformer\n" in output
+
+
+def test_on_slurm_whatever_runs_a_network_gets_a_trainers_time(project):
+    project.set("audits.names", {"task": "ner", "embedding": "random"})
+    resources = plan(project, *SLURM)
+    times = {rule: resources[f"_{rule}"]["runtime"] for rule in ("audit", "train_bilm", "prepare")}
+    assert times == {"audit": "120", "train_bilm": "1440", "prepare": "30"}
+    assert resources["_audit"]["mem_mb"] == "8000"
 
 
 @pytest.mark.runners

@@ -78,6 +78,8 @@ def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
         yield f"    threads: pipeline.threads({stage})"
     if has_device:
         yield f"    resources:\n        gpu=pipeline.gpus({stage}),\n        nodes=1,"
+        yield "        mem_mb=lambda wildcards, attempt: 8000 * attempt,"
+        yield "        runtime=lambda wildcards, attempt: 120 * attempt,"
     command = pattern(name).replace("{", "{wildcards.") + kind.version_flag
     command += " --shard {wildcards.shard}" * shard
     yield f'    shell:\n        "{{STAGE}} {command} 2>&1 | tee -i {{log}}"'

@@ -10,20 +10,12 @@ default-resources:
   # slurm_account: yours
   # slurm_partition: yours
 
+# A rule that runs a network asks for 8000 MB and 120 minutes by itself. These override any rule's.
 set-resources:
   _tokenize: {mem_mb: 8000 * attempt, runtime: 120 * attempt}
   _train_word2vec: {mem_mb: 8000 * attempt, runtime: 480 * attempt}
   _train_bilm: &pretraining {mem_mb: 16000 * attempt, runtime: 1440}
   _train_language_model: *pretraining
-  _continue_bilm: &training {mem_mb: 8000 * attempt, runtime: 120 * attempt}
-  _finetune: *training
-  _finetune_variant: *training
-  _label_text: *training
-  _label_text_shard: *training
-  _teach: *training
-  _adapt: *training
-  _run_ensemble: *training
-  _rescore: *training
 
 # As in profiles/default, which this replaces.
 rerun-triggers: mtime

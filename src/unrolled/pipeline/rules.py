@@ -19,7 +19,7 @@ from snakemake.io import ancient
 from snakemake.persistence import FileBackupMixin
 
 from unrolled.errors import UserError, plain_message
-from unrolled.gpus import listed_gpus
+from unrolled.gpus import listed_gpus, working_gpus
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.locks import lock_study
 from unrolled.pipeline.records import Ledger
@@ -58,7 +58,11 @@ class Rules:
         workflow.onerror(lambda log: self._fail())
         logging.raiseExceptions = False  # on a full disk, each line of its log would be a traceback
         _skip_backups({path for s in self.graph.stages.values() for path in (s.output, s.record)})
-        self._gpus = listed_gpus() * (self.study.compute.device != "cpu")
+        self._gpus = 0
+        if self.study.compute.device == "auto":
+            self._gpus = working_gpus()
+        elif self.study.compute.device == "cuda":
+            self._gpus = listed_gpus()
         # Without a global limit, `gpu=1` would limit nothing. A cluster has limits of its own.
         if (
             self._gpus
