@@ -8,11 +8,17 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pytest
+from safetensors.numpy import save
 
 REVISION = "ab" * 20
-SAFE = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
-FILES = [*SAFE, "modeling.py", "pytorch_model.bin"]
+SAFE = ["README.md", "config.json", "model.safetensors", "modules.json", "tokenizer.json"]
+FILES = [*SAFE, "modeling.py", "pytorch_model.bin", "onnx/model.safetensors"]
+BODIES = {
+    "README.md": b"---\nlicense: mit\n---\n# A model",
+    "model.safetensors": save({"embeddings.table": np.zeros(1)}),
+}
 FETCH = f"""
 published.configuration(published.Published("a/b", "{REVISION}", 0, ""))
 folder = published.files_of("a/b", "{REVISION}", published.Path())
@@ -25,8 +31,8 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         name = self.path.rpartition("/")[2]
-        body = json.dumps({"name": name}).encode()
-        if self.path.startswith("/api/models/a/b/revision/") and self.server.files:
+        body = BODIES.get(name, b"{}")
+        if self.path.startswith("/api/models/a/b") and self.server.files:
             listed = [{"rfilename": file} for file in FILES]
             body = json.dumps({"id": "a/b", "sha": REVISION, "siblings": listed}).encode()
         elif name not in self.server.files:
@@ -71,3 +77,20 @@ def test_a_broken_download_is_an_error_and_the_next_one_completes_it(ask):
     assert "unrolled.errors.UserError: 'a/b'" in broken.stderr
     assert ask(FETCH, FILES).stdout.split() == SAFE
     assert ask(FETCH, [], offline="1").stdout.split() == SAFE
+
+
+def test_a_downloaded_model_is_found_offline_by_any_of_its_names_with_its_licence(ask):
+    code = "for revision in {}:\n    found = published.look_up('a/b', revision)\n"
+    code += "    print(published.download(found).name, found.licence)"
+    assert not ask(code.format(["v1"]), FILES).returncode
+    found = ask(code.format([None, "v1", REVISION, "v2"]), [], offline="1")
+    assert found.stdout.splitlines() == [f"{REVISION} mit"] * 3
+    assert "Go online" in found.stderr
+
+
+def test_a_copy_that_may_lack_a_sentence_encoders_modules_is_completed_first(ask):
+    bare = ["config.json", "model.safetensors", "tokenizer.json"]
+    ask(f"for file in {bare}: published.hf_hub_download('a/b', file)", FILES)
+    code = "print(*sorted(published.download(published.look_up('a/b', None)).iterdir()))"
+    assert "Go online" in ask(code, [], offline="1").stderr
+    assert "modules.json" in ask(code, FILES).stdout

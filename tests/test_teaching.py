@@ -13,7 +13,7 @@ import pytest
 import torch
 import yaml
 from safetensors.torch import load_file
-from tiny_encoder import write_encoder
+from tiny_encoder import add_modules, write_encoder
 from tiny_study import PEOPLE, PLACES, Project, run, tagged_sentences, write_inputs
 
 from unrolled.data.tags import WordSpan, tag_set, to_tags
@@ -21,6 +21,8 @@ from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.run import run_shard
+from unrolled.project.own_data import OwnData
+from unrolled.project.teaching import Plan
 from unrolled.scoring.results import Results
 from unrolled.tasks.model import network_of
 from unrolled.teaching import label, raw_text, student
@@ -334,6 +336,40 @@ def test_a_shrunk_dev_is_all_that_picks_the_weights(project, monkeypatch):
     project.build(*needed(project, "finetune@ner-random-1"))
     whole = len(TaskData(project.root / "data/prepared/tiny/tasks/ner").examples("dev"))
     assert seen == [whole, round(0.3 * whole)]
+
+
+@pytest.fixture
+def planned(tmp_path):
+    write_intents(tmp_path / "intents.csv")
+    paths = {"text": [], "train": [tmp_path / "intents.csv"], "dev": [], "test": []}
+    return lambda teacher: Plan.make(OwnData.read(paths, "classification", {}), str(teacher), 20)
+
+
+def test_init_tries_a_teacher_and_leaves_its_layers_to_the_default(planned, tmp_path):
+    own = write_encoder(tmp_path / "own")
+    written = yaml.safe_load("\n".join(planned(own).sections("intents", None)))
+    assert set(written["transformers"]["encoder"]) == {"model", "revision"}
+    (tmp_path / "bad").mkdir()
+    for name in ("config.json", "model.safetensors"):
+        shutil.copy(own / name, tmp_path / "bad")
+    with pytest.raises(UserError, match="bad: has no tokenizer"):
+        planned(tmp_path / "bad")
+
+
+def test_init_copies_a_teachers_folder_into_the_project(planned, tmp_path):
+    own = add_modules(write_encoder(tmp_path / "private/own"), {}, "Dense")
+    (own / "notes.txt").touch()
+    plan = planned(own).copy_into(tmp_path / "mine")
+    assert "private" not in "".join(plan.sections("intents", None))
+    (own / "notes.txt").unlink()
+    assert digest(tmp_path / "mine" / plan.teacher.name) == digest(own)
+
+
+def test_init_plans_for_the_cores_that_it_may_use(planned, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: {0}, raising=False)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+    assert planned(write_encoder(tmp_path / "own")).cores == 1
 
 
 @pytest.mark.runners

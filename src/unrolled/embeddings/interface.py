@@ -34,6 +34,13 @@ class Embedder(nn.Module):
         """(batch, time, layers, width), before any mixing."""
         return self(words)[:, :, None]
 
+    def read_whole_texts(self) -> bool:
+        """For a task that labels texts, before anything else is asked, even ``width``.
+
+        Returns whether it now gives a vector of its own for a text, in each word's place.
+        """
+        return False
+
     def precompute(self, sentences: Sequence[Sequence[str]], cache: LayerCache) -> None:
         """A hint that these sentences will be read many times, in place of any earlier."""
 

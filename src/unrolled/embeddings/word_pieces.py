@@ -17,8 +17,12 @@ class WordPieces:
 
     def split(self, word: str) -> list[int]:
         """Never none: tokenizers drop control characters and lone accents."""
-        text = " " + word.encode(errors="replace").decode()  # as it stands inside a sentence
-        return self.tokenizer.encode(text, add_special_tokens=False).ids[:MOST] or [self.unknown]
+        return self.of_text(" " + word)[:MOST] or [self.unknown]  # as it stands inside a sentence
+
+    def of_text(self, text: str) -> list[int]:
+        text = text.encode(errors="replace").decode()
+        ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
+        return ids
 
     def edges(self) -> tuple[list[int], list[int]]:
         """The marks that open and close a window."""

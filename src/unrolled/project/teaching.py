@@ -1,17 +1,22 @@
 """A teacher for a user's task, and as much raw text as there is time for."""
 
 import math
-import os
+import shutil
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from unrolled.embeddings.transformer.pin import shape_of, usual_layers
-from unrolled.embeddings.transformer.published import Published, look_up
+from joblib import cpu_count
+
+from unrolled.embeddings.transformer.pin import examined, shape_of, usual_layers
+from unrolled.embeddings.transformer.published import Published, look_up, wanted_files
+from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.errors import UserError
-from unrolled.gpus import listed_gpus
+from unrolled.gpus import working_gpus
 from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
+from unrolled.project.scaffold import INPUTS
 from unrolled.project.yaml_text import inline
 from unrolled.settings.base import between
 
@@ -38,7 +43,7 @@ _LEAST, _PLENTY = 20_000, 100_000  # words of raw text
 class Plan:
     own: OwnData
     teacher: Published
-    layers: list[int]
+    depth: int  # the highest of its layers that is read
     width: int
     rows: int  # of its table of pieces
     seconds: float  # that the user has
@@ -55,18 +60,36 @@ class Plan:
         files = own.labels["train"]
         marks = task_kind(files.kind).tokenized
         english = files.settings.language.lower().replace("_", "-").split("-")[0] == "en"
-        cores = _GPU * listed_gpus() or os.cpu_count() or 1
+        cores = _GPU * working_gpus() or cpu_count()  # within its affinity and its cgroup's quota
         for one in TEACHERS[marks, english] if name == "auto" else [name]:
             found = look_up(one, None)
             depth, width, rows = shape_of(found)
-            layers = usual_layers(depth) if marks else [depth]
-            plan = cls(own, found, layers, width, rows, 60 * minutes, cores)
-            plan = replace(plan, words=own.words)
-            while plan.words > _LEAST and plan.estimate > plan.seconds:
-                plan = replace(plan, words=between(_LEAST, 0.9 * plan.words, plan.words))
+            highest = usual_layers(depth, is_sentence_encoder=not marks)[-1]  # true of TEACHERS
+            plan = cls(own, found, highest, width, rows, 60 * minutes, cores)._cut_to_time()
             if plan.estimate <= plan.seconds and plan.words >= min(own.words, _PLENTY):
                 break
+        if not found.folder:
+            print(f"Fetching {found.name} ({found.size / 1e6:,.0f} MB) to try it.", flush=True)
+        pinned = examined(found, TransformerSettings(model=found.name))["settings"]
+        return replace(plan, depth=pinned["layers"][-1])._cut_to_time()
+
+    def _cut_to_time(self) -> "Plan":
+        plan = replace(self, words=self.own.words)
+        while plan.words > _LEAST and plan.estimate > plan.seconds:
+            plan = replace(plan, words=between(_LEAST, 0.9 * plan.words, plan.words))
         return plan
+
+    def copy_into(self, root: Path) -> "Plan":
+        """A teacher in a folder joins the user's other files, so nothing names where it was."""
+        source = self.teacher.folder
+        if not source or not self.teacher.revision.startswith("sha256-"):
+            return self
+        target = INPUTS / "teacher" / source.resolve().name
+        for file in wanted_files(source):
+            copy = root / target / file.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+        return replace(self, teacher=self.teacher._replace(name=target.as_posix()))
 
     @property
     def marks(self) -> bool:
@@ -95,7 +118,7 @@ class Plan:
     def estimate(self) -> float:
         """In seconds."""
         own, seeds = self.own, len(sizes.SEEDS)
-        weights = 12 * self.width**2 * self.layers[-1]
+        weights = 12 * self.width**2 * self.depth
         shared = (self.taught_words + own.held_tokens + 4000 * seeds) * weights / _WEIGHTS
         if own.text:
             read = sizes.bilm(own.words, 0, self.pretraining_words)[1]["epochs"] * own.words
@@ -111,15 +134,17 @@ class Plan:
 
     def announcement(self) -> str:
         teacher, minutes = self.teacher, math.ceil(self.estimate / 60)
-        terms = f" Its licence is {teacher.licence}." * bool(teacher.licence)
-        fetched = f" The study downloads it once: {teacher.size / 1e6:,.0f} MB."
-        fetched *= not teacher.revision.startswith("sha256-")
-        text = f" It labels {self.words:,} of your {self.own.words:,} words." * bool(self.own.text)
-        more = " Raise --minutes to label more." * (self.words < self.own.words)
+        said = [f"The teacher is {teacher.name}."]
+        if teacher.licence:
+            said.append(f"Its licence is {teacher.licence}.")
+        if self.own.text:
+            said.append(f"It labels {self.words:,} of your {self.own.words:,} words.")
+        said.append(f"The study should take about {minutes} minutes on this machine.")
         if self.estimate > self.seconds:
-            more = " That is the least for these labels. A smaller --teacher would be quicker."
-        time = f" The study should take about {minutes} minutes on this machine."
-        return f"The teacher is {teacher.name}.{terms}{fetched}{text}{time}{more}"
+            said.append("That is the least for these labels. A smaller --teacher would be quicker.")
+        elif self.words < self.own.words:
+            said.append("Raise --minutes to label more.")
+        return " ".join(said)
 
     def sections(self, task: str, source: dict[str, Any] | None) -> list[str]:
         encoder = {"model": self.teacher.name, "revision": self.teacher.revision}
@@ -133,7 +158,7 @@ class Plan:
         raw |= {"variations": self.variations} if self.variations else {}
         seeds = sizes.SEEDS
         lines = [
-            *("", "transformers:", f"  encoder: {inline(encoder | {'layers': self.layers})}", ""),
+            *("", "transformers:", f"  encoder: {inline(encoder)}", ""),
             "pieces:  # its table of word pieces, which the student keeps",
             *(f"  pieces: {inline({'transformer': 'encoder', 'size': size})}", ""),
             *("unlabelled:  # for the teacher to label", f"  raw: {inline(raw)}", ""),

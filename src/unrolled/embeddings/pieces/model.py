@@ -7,6 +7,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.transformer.spec import public_name
 from unrolled.embeddings.word_pieces import WordPieces
 from unrolled.embeddings.words import Words
 from unrolled.errors import InputError
@@ -21,6 +22,7 @@ class PieceEmbedder(Embedder):
     def __init__(self, folder: Path, unfreeze: bool) -> None:
         super().__init__()
         self.description, path = read_description(folder), folder / "tokenizer.json"
+        self.description["model"] = public_name(self.description["model"])  # older ones hold paths
         try:
             self.rules = path.read_bytes()
             self.pieces = WordPieces(Tokenizer.from_buffer(self.rules), self.description["unknown"])

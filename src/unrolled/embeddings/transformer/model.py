@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from importlib import metadata
 from itertools import islice
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
+from pydantic import ValidationError
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -18,9 +19,11 @@ from unrolled.data.passages import Passage, filled, place_of
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.transformer.published import files_of
+from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.embeddings.transformer.windows import Window, Windows
 from unrolled.embeddings.words import BATCH_TOKENS, Words
+from unrolled.errors import InputError
 from unrolled.model_folder import read_description
 from unrolled.storage import write_json
 from unrolled.training.device import has_bfloat16
@@ -40,6 +43,7 @@ class TransformerEmbedder(Embedder):
 
     Frozen, it gives a learned mix of standardised layers. Unfrozen, it gives the highest of them,
     sentence by sentence, and the layers below those that train are still computed only once.
+    A sentence encoder that reads whole texts gives every word its own vector for the text.
     """
 
     mean: Tensor
@@ -61,11 +65,23 @@ class TransformerEmbedder(Embedder):
             self.upper.without_table()
             self.upper.blocks.requires_grad_(True)
             self.upper.own_rate = settings.learning_rate  # type: ignore[assignment]
-        self.scalars = nn.Parameter(torch.zeros(len(self.read)))
-        self.register_buffer("mean", torch.zeros(len(self.read), self.width))
-        self.register_buffer("deviation", torch.ones(len(self.read), self.width))
+        self._final_norm: bool = self.description.get("final_norm", False)
+        self._sentence: SentenceReading | None = None
+        self._start_mix()
         self._stored: dict[Passage, Tensor] = {}
         self._recent: dict[Passage, Tensor] = {}
+
+    def read_whole_texts(self) -> bool:
+        if "sentence" in self.description and not self._sentence:
+            try:
+                self._sentence = SentenceReading(**self.description["sentence"])
+            except ValidationError as error:
+                problem = "has settings that this release does not know. Upgrade unrolled."
+                raise InputError(self.folder / "model.json", None, problem) from error
+            self.width, self.read = self._sentence.width, self.read[-1:]
+            self.frozen_layers, self.reads_documents = self.frozen_layers[-1:], False
+            self._start_mix()
+        return self._sentence is not None
 
     def forward(self, words: Words) -> Tensor:
         weights = self.scalars.softmax(0)[:, None] / self.deviation
@@ -96,18 +112,31 @@ class TransformerEmbedder(Embedder):
         versions = [metadata.version(library) for library in _LIBRARIES]
         made_by = [self.settings.revision, self.settings.window, self.frozen_layers, versions]
         made_by += [bool(self.upper), str(self._dtype), self.scalars.device.type]
-        lengths = [
-            sum(len(window.ids) for window in self._windows.of(one)) if self.upper else len(one)
-            for one in passages
-        ]
+        if self._final_norm or self._sentence:
+            made_by += [
+                self._final_norm,
+                self._sentence.model_dump_json() if self._sentence else None,
+            ]
+        lengths = list(map(self._row_count, passages))
         key = hashlib.sha256(json.dumps([_LAYOUT, made_by, passages, lengths]).encode()).hexdigest()
         blocks = (rows.numpy() for rows in self._computed(passages))
-        stored = cache.stored(key, lengths, (len(self.frozen_layers), self.width), blocks)
+        width = self.description["width"] if self.upper else self.width
+        stored = cache.stored(key, lengths, (len(self.frozen_layers), width), blocks)
         self._stored = dict(zip(passages, map(torch.from_numpy, stored), strict=True))
 
     def save(self, folder: Path) -> None:
         """Layers that were trained are among the task's own weights."""
         write_json(folder / "model.json", self.description)
+
+    def _start_mix(self) -> None:
+        self.scalars = nn.Parameter(torch.zeros(len(self.read)))
+        self.register_buffer("mean", torch.zeros(len(self.read), self.width))
+        self.register_buffer("deviation", torch.ones(len(self.read), self.width))
+
+    def _row_count(self, passage: Passage) -> int:
+        if self.upper:
+            return sum(len(window.ids) for window in self._windows.of(passage))
+        return 1 if self._sentence else len(passage)
 
     def _place(self, words: Sequence[str]) -> tuple[Passage, int]:
         return place_of(words) if self.reads_documents else (tuple(words), 0)
@@ -116,15 +145,20 @@ class TransformerEmbedder(Embedder):
         """(batch, time, layers, width)"""
         places, device = list(map(self._place, sentences)), self.scalars.device
         rows = self._frozen([passage for passage, _ in places])
-        if not self.upper:
-            found = zip(rows, places, sentences, strict=True)
-            own = [all_[start : start + len(words)] for all_, (_, start), words in found]
-            return pad_sequence(own, batch_first=True).to(device)
-        split = [self._windows.of(words) for words in sentences]
-        windows = [window for own in split for window in own]
-        below = torch.cat(rows)[:, 0].split([len(window.ids) for window in windows])
-        states = iter(self.upper(windows, self.read, pad_sequence([*below], True).to(device)))
-        return pad_sequence([_by_word(own, states) for own in split], batch_first=True)
+        if self.upper:
+            split = [self._windows.of(words) for words in sentences]
+            windows = [window for own in split for window in own]
+            whole = torch.cat([own[:, 0].float() for own in rows])  # a CPU's autocast refuses half
+            pieces = whole.split([len(window.ids) for window in windows])
+            below = pad_sequence([*pieces], batch_first=True).to(device)
+            states = iter(self.upper(windows, self.read, below, self._final_norm))
+            rows = [self._pooled(own, states) for own in split]
+        if self._sentence:
+            texts = pad_sequence(rows, batch_first=True).to(device)
+            return texts.expand(-1, max(map(len, sentences)), -1, -1)
+        found = zip(rows, places, sentences, strict=True)
+        own = [all_[start : start + len(words)] for all_, (_, start), words in found]
+        return pad_sequence(own, batch_first=True).to(device)
 
     def _frozen(self, passages: list[Passage]) -> list[Tensor]:
         held = {one: self._stored.get(one, self._recent.get(one)) for one in passages}
@@ -138,11 +172,11 @@ class TransformerEmbedder(Embedder):
         return [computed[one] if (rows := held[one]) is None else rows for one in passages]
 
     def _computed(self, passages: list[Passage]) -> Iterator[Tensor]:
-        """For each passage (words, layers, width), or below tuned layers a row for each piece."""
+        """For each passage (rows, layers, width). Below tuned layers, a row is a piece."""
 
         def read(batch: list[Window]) -> list[Tensor]:
             with torch.no_grad(), torch.autocast(self.scalars.device.type, enabled=False):
-                states = self._lower(batch, self.frozen_layers)
+                states = self._lower(batch, self.frozen_layers, final_norm=self._final_norm)
             return [own[: len(window.ids)] for own, window in zip(states, batch, strict=True)]
 
         for group in filled(passages, len, _SORTED):
@@ -151,10 +185,20 @@ class TransformerEmbedder(Embedder):
             sizes = [len(window.ids) for window in windows]
             states = iter(map_batches(read, windows, sizes, BATCH_TOKENS // 2))
             for own in split:
-                rows = (
-                    torch.cat([*islice(states, len(own))]) if self.upper else _by_word(own, states)
-                )
+                if self.upper:
+                    rows = torch.cat([*islice(states, len(own))])
+                else:
+                    rows = self._pooled(own, states)
                 yield rows.clamp(-6e4, 6e4).half().cpu()
+
+    @cached_property
+    def _pooled(self) -> Callable[[list[Window], Iterator[Tensor]], Tensor]:
+        """A passage's pieces become a row for each word, or one for the whole text."""
+        if not self._sentence:
+            return _by_word
+        name, revision = self.settings.model, str(self.settings.revision)
+        folder = files_of(name, revision, self.folder, self._sentence.files)
+        return SentenceHead(self._sentence, folder)
 
     @cached_property
     def _files(self) -> Path:
@@ -164,7 +208,8 @@ class TransformerEmbedder(Embedder):
     def _windows(self) -> Windows:
         from unrolled.embeddings.transformer.encoder import load_windows
 
-        return load_windows(self._files, self.settings.window)
+        windows = load_windows(self._files, self.settings.window)
+        return self._sentence.windows(windows) if self._sentence else windows
 
     @property
     def _lower(self) -> "Encoder":

@@ -1,29 +1,36 @@
-"""Finding a transformer's files, on the hub or in a folder. They are never copied."""
+"""Finding a transformer's files, on the hub or in a folder."""
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from huggingface_hub import (
     HfApi,
+    constants,
     get_hf_file_metadata,
     hf_hub_download,
     hf_hub_url,
-    snapshot_download,
+    try_to_load_from_cache,
 )
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from safetensors import safe_open
 
 from unrolled.errors import InputError, UserError
 
-_WEIGHTS = "model*.safetensors"
-# Neither pickled weights nor code is among them.
-_FILES = [_WEIGHTS, "model.safetensors.index.json", "config.json", "tokenizer*.json"]
+WEIGHTS = "model*.safetensors"
+# Neither pickled weights nor code is among them. A folder's revision is the digest of these.
+_FILES = [WEIGHTS, "model.safetensors.index.json", "config.json", "tokenizer*.json"]
 _FILES += ["special_tokens_map.json", "vocab.*", "merges.txt", "*.model"]
-# A model has one of these. It is fetched last, so a download that has it is whole.
+_MODULES = ["modules.json", "config_sentence_transformers.json", "sentence_bert_config.json"]
+_MODULES += ["[0-9]*_*/config.json", "[0-9]*_*/model.safetensors"]  # of a sentence encoder
+_CARD = "README.md"
+_WANTED = [*_FILES, *_MODULES, _CARD, "LICENSE*", "NOTICE*"]
+# A model has one of these. It is fetched after the rest, so a download that has it can be loaded.
 _LAST = ("model.safetensors", "model.safetensors.index.json")
 _NO_WEIGHTS = "has no model.safetensors, and other weights can run code. Choose another model."
 
@@ -33,6 +40,8 @@ class Published(NamedTuple):
     revision: str
     size: int  # of its weights, in bytes
     licence: str
+    folder: Path | None = None  # where it was found, if not on the hub
+    asked: str | None = None  # the branch or tag that led to the revision
 
 
 def look_up(name: str, revision: str | None) -> Published:
@@ -42,39 +51,65 @@ def look_up(name: str, revision: str | None) -> Published:
             raise InputError(folder, None, "has no config.json. Name a transformer's folder.")
         if not (size := _size(folder)):
             raise InputError(folder, None, _NO_WEIGHTS)
-        return Published(name, _checked_digest(folder, revision), size, "")
+        return Published(name, _checked_digest(folder, revision), size, _licence(folder), folder)
     try:
         with _reaching(name):
             found = HfApi().model_info(name, revision=revision)
     except UserError:
-        if not (kept := _downloaded(name, revision)):
+        if not ((kept := _downloaded(name, revision)) and _is_described(kept)):
             raise
-        return Published(name, kept.name, _size(kept), "")
-    weights = [file.rfilename for file in found.siblings or () if fnmatch(file.rfilename, _WEIGHTS)]
+        return Published(name, kept.name, _size(kept), _licence(kept), kept)
+    weights = [one.rfilename for one in found.siblings or () if _matches(one.rfilename, [WEIGHTS])]
     if not weights:
         raise UserError(f"'{name}' {_NO_WEIGHTS}")
     with _reaching(name):  # a mirror's listing may leave the sizes out
         files = [get_hf_file_metadata(hf_hub_url(name, w, revision=found.sha)) for w in weights]
     licence = (found.card_data and found.card_data.license) or ""
-    return Published(name, str(found.sha), sum(file.size or 0 for file in files), str(licence))
+    size = sum(file.size or 0 for file in files)
+    return Published(name, str(found.sha), size, str(licence), asked=revision)
 
 
 def configuration(found: Published) -> dict[str, Any]:
-    path = Path(found.name, "config.json").expanduser()
-    if not path.is_file():
-        with _reaching(found.name):
-            path = Path(hf_hub_download(found.name, "config.json", revision=found.revision))
+    with _reaching(found.name):
+        folder = found.folder or _fetched(found.name, "config.json", found.revision).parent
+    return dict(read_config(folder / "config.json"))
+
+
+def read_config(path: Path, kind: type = dict) -> Any:
     try:
-        return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
+        return kind(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
         raise InputError(path, None, f"cannot be read ({error}). Get a fresh copy.") from error
 
 
-def files_of(name: str, revision: str, near: Path) -> Path:
-    """The folder of exactly that revision. A relative one is sought above ``near``."""
+def card_of(folder: Path) -> str:
+    return (folder / _CARD).read_text("utf-8", "replace") if (folder / _CARD).is_file() else ""
+
+
+def download(found: Published) -> Path:
+    """Its folder, with every file that is read."""
+    if found.folder:
+        return found.folder
+    with _reaching(found.name):
+        folder = _download(found.name, found.revision)
+        _fetched(found.name, "config.json", found.asked)  # the cache notes where that name leads
+    return folder
+
+
+def wanted_files(folder: Path) -> list[Path]:
+    return sorted({path for pattern in _WANTED for path in folder.glob(pattern) if path.is_file()})
+
+
+def files_of(name: str, revision: str, near: Path, also: Sequence[str] = ()) -> Path:
+    """The folder of exactly that revision. A relative one is sought above ``near``.
+
+    ``also`` are files that are needed besides the transformer's own.
+    """
     if not revision.startswith("sha256-"):
+        if (kept := _downloaded(name, revision)) and all((kept / x).is_file() for x in also):
+            return kept
         with _reaching(name):
-            return _downloaded(name, revision) or _download(name, revision)
+            return _download(name, revision)
     for root in (*near.resolve().parents, Path()):
         if ((folder := root / Path(name).expanduser()) / "config.json").is_file():
             _checked_digest(folder, revision)
@@ -85,23 +120,56 @@ def files_of(name: str, revision: str, near: Path) -> Path:
 def _download(name: str, revision: str) -> Path:
     """File by file: when the hub fails, ``snapshot_download`` returns a half-filled folder."""
     listed = [file.rfilename for file in HfApi().model_info(name, revision=revision).siblings or ()]
-    wanted = [file for file in listed if any(fnmatch(file, pattern) for pattern in _FILES)]
-    for file in sorted(wanted, key=lambda file: file in _LAST):
-        hf_hub_download(name, file, revision=revision)
-    return Path(hf_hub_download(name, "config.json", revision=revision)).parent
+    wanted = [file for file in listed if _matches(file, _WANTED)]
+    for file in sorted(wanted, key=lambda file: (file in _LAST, file == _CARD)):
+        _fetched(name, file, revision)
+    return _fetched(name, "config.json", revision).parent
+
+
+def _fetched(name: str, file: str, revision: str | None) -> Path:
+    return Path(hf_hub_download(name, file, revision=revision))
+
+
+def _matches(file: str, patterns: list[str]) -> bool:
+    return any(Path("/", file).match(f"/{pattern}") for pattern in patterns)
 
 
 def _downloaded(name: str, revision: str | None) -> Path | None:
-    with suppress(LocalEntryNotFoundError, HFValidationError):
-        options: dict[str, Any] = {"allow_patterns": _FILES, "local_files_only": True}
-        folder = Path(snapshot_download(name, revision=revision, **options))
-        whole = any((folder / file).is_file() for file in _LAST)
-        return folder if whole and any(folder.glob("tokenizer*.json")) else None
-    return None
+    """Without a revision, and where the cache does not know `main`, the one fetched last."""
+    folders = []
+    with suppress(HFValidationError):
+        if isinstance(path := try_to_load_from_cache(name, "config.json", revision=revision), str):
+            folders.append(Path(path).parent)
+        if revision is None:
+            own = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+            folders += sorted(own.glob("snapshots/*"), key=lambda one: -one.stat().st_mtime)
+    whole = (one for one in folders if any((one / file).is_file() for file in _LAST))
+    return next((one for one in whole if any(one.glob("tokenizer*.json"))), None)
+
+
+def _is_described(folder: Path) -> bool:
+    """Whether a cached copy tells if it is a sentence encoder. Other programs fetch fewer files.
+
+    The card comes after the modules, and no sentence encoder keeps the head of its pretraining.
+    """
+    if (folder / _CARD).is_file() or (folder / "modules.json").is_file():
+        return True
+    with safe_open(min(folder.glob(WEIGHTS)), "numpy") as weights:
+        names = weights.keys()
+    return not any(name.startswith("embeddings.") for name in names)
+
+
+def _licence(folder: Path) -> str:
+    """From the YAML that heads its card."""
+    before, _, rest = card_of(folder).partition("---")
+    with suppress(YAMLError, AttributeError):
+        if not before.strip():
+            return str(YAML(typ="safe").load(rest.partition("\n---")[0]).get("license") or "")
+    return ""
 
 
 def _size(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.glob(_WEIGHTS))
+    return sum(file.stat().st_size for file in folder.glob(WEIGHTS))
 
 
 def _checked_digest(folder: Path, wanted: str | None) -> str:

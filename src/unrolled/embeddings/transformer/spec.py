@@ -1,5 +1,6 @@
 """The settings and the stage of a published transformer."""
 
+from pathlib import PurePath
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -16,7 +17,7 @@ class TransformerSettings(Settings):
     revision: str | None = None
     """A commit, a tag or a branch; for a folder, its digest. What is found is recorded and kept."""
     layers: Annotated[list[PositiveInt], Field(min_length=1)] | None = None
-    """Those that a task mixes, counted from 1. Of twelve, the default is 4, 7 and 10."""
+    """Those that a task mixes, from 1. Of twelve: 4, 7 and 10; of a sentence encoder 4, 7, 12."""
     documents: bool = True
     """While frozen, it reads a sentence amid the others of its document."""
     window: Annotated[int, Field(ge=32)] = 512
@@ -27,6 +28,12 @@ class TransformerSettings(Settings):
     """With a task's `unfreeze`, this many train, down from the highest of `layers`."""
     learning_rate: PositiveFloat = 0.00005
     """Their peak rate. It follows the task's schedule."""
+
+
+def public_name(model: str) -> str:
+    """Without a path that leads out of the project, and so tells of the user's machine."""
+    path = PurePath(model)
+    return path.name if path.is_absolute() or model.startswith("~") or ".." in path.parts else model
 
 
 class TransformerSections(Study):

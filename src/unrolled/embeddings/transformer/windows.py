@@ -4,36 +4,63 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from unrolled.embeddings.word_pieces import WordPieces
 
 CONTEXT = -1  # the owner of a piece that is read only for its neighbours' sake
+_UNSPACED = r"[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\uff01-\uff65]"
+_ADDED_SPACE = regex.compile(  # by splitting a text into words and joining those again
+    r" (?=[.,;:!?%)\]}]+(?: |$)|(?i:n't|'(?:s|re|ve|ll|d|m))\b)"
+    rf"|(?<=[(\[{{$£¿¡]|\p{{L}}'|{_UNSPACED}) | (?={_UNSPACED})"
+)
 
 
 class Window(NamedTuple):
     ids: list[int]
     owners: list[int]  # each piece's word, counted from the passage's start
+    prompt: int = 0  # pieces up to the end of a prompt
 
 
 class Windows:
     """Every piece is owned in one window, where it has an eighth of a window on either side."""
 
     def __init__(self, pieces: WordPieces, size: int) -> None:
-        self.pieces = pieces
+        self.pieces, self.size, self.margin = pieces, size, size // 8
         self.opening, self.closing = pieces.edges()
-        self.room, self.margin = size - len(self.opening) - len(self.closing), size // 8
 
     def of(self, passage: Sequence[str]) -> list[Window]:
         split = [self.pieces.of(word) for word in passage]
         ids = [piece for own in split for piece in own]
-        owners = [word for word, own in enumerate(split) for _ in own]
+        return self._cut(ids, [word for word, own in enumerate(split) for _ in own], self.opening)
+
+    def _cut(self, ids: list[int], owners: list[int], opening: list[int]) -> list[Window]:
+        room = self.size - len(opening) - len(self.closing)
         # The passage's two ends need no margin.
-        inner, step = max(1, len(ids) - 2 * self.margin), self.room - 2 * self.margin
+        inner, step = max(1, len(ids) - 2 * self.margin), room - 2 * self.margin
         cuts = (self.margin + np.linspace(0, inner, -(-inner // step) + 1).astype(int)).tolist()
         found = []
         for start, end in zip([0, *cuts[1:-1]], [*cuts[1:-1], len(ids)], strict=True):
-            before = self.opening + ids[max(0, start - self.margin) : start]
+            before = opening + ids[max(0, start - self.margin) : start]
             after = ids[end : end + self.margin] + self.closing
             own = [CONTEXT] * len(before) + owners[start:end] + [CONTEXT] * len(after)
             found.append(Window(before + ids[start:end] + after, own))
         return found
+
+
+class TextWindows(Windows):
+    """For a sentence encoder, which reads running text, after its prompt in every window."""
+
+    def __init__(self, pieces: WordPieces, size: int, prompt: str, lowercase: bool) -> None:
+        super().__init__(pieces, size)
+        self.prompt, self.lowercase = prompt, lowercase
+        self.prompt_length = len(self._ids(prompt.rstrip()))
+
+    def of(self, passage: Sequence[str]) -> list[Window]:
+        ids = self._ids(self.prompt + _ADDED_SPACE.sub("", " ".join(passage)))
+        opening, ids = self.opening + ids[: self.prompt_length], ids[self.prompt_length :]
+        windows = self._cut(ids, [0] * len(ids), opening)
+        return [one._replace(prompt=len(opening) if self.prompt else 0) for one in windows]
+
+    def _ids(self, text: str) -> list[int]:
+        return self.pieces.of_text(text.lower() if self.lowercase else text)

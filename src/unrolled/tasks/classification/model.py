@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from unrolled.data.vocabulary import Vocabulary
+from unrolled.embeddings.interface import Embedder
 from unrolled.model_kinds import is_tfidf
 from unrolled.nn.pooling import span_max, span_mean, whole
 from unrolled.tasks.choosing import Choosing
@@ -16,7 +18,17 @@ from unrolled.tasks.word_network import recurrent
 
 
 class ClassifierNetwork(Teachable[Classified, str], Choosing[Classified]):
-    """A labelled phrase pools its own part of its text's outputs, so it costs no second pass."""
+    """A labelled phrase pools its own part of its text's outputs, so it costs no second pass.
+
+    A sentence encoder has no such parts, so beside one each phrase is read as a text.
+    """
+
+    def __init__(
+        self, settings: Any, embedding: Embedder, vocabulary: Vocabulary, labels: list[str]
+    ) -> None:
+        whole_texts = embedding.read_whole_texts()
+        super().__init__(settings, embedding, vocabulary, labels)
+        self.phrases_alone = whole_texts and bool(getattr(self.settings, "phrase_weight", 0))
 
     def build(self) -> None:
         model = self.settings
@@ -29,11 +41,17 @@ class ClassifierNetwork(Teachable[Classified, str], Choosing[Classified]):
         """A score for each label: (texts, labels), and below them the phrases if asked."""
         return self.rows(batch, phrases)[0]
 
+    def sentences(self, example: Classified) -> list[list[str]]:
+        return [example.words, *(_phrases(example) if self.phrases_alone else ())]
+
     def row_count(self, example: Classified) -> int:
         return 1
 
     def rows(self, batch: list[Classified], phrases: bool = False) -> tuple[Tensor, Tensor]:
-        x, lengths = self.inputs([text.words for text in batch])
+        texts = [text.words for text in batch]
+        if phrases and self.phrases_alone:
+            texts, phrases = texts + [words for text in batch for words in _phrases(text)], False
+        x, lengths = self.inputs(texts)
         outputs = (self.stack(x, lengths) if self.stack else x).flatten(0, 1).float()
         steps = x.shape[1]
         spans = [
@@ -66,3 +84,7 @@ class ClassifierNetwork(Teachable[Classified, str], Choosing[Classified]):
         if is_tfidf(folder):
             return TfidfNetwork.load(folder)
         return super().load(folder, embedding_folder)
+
+
+def _phrases(text: Classified) -> list[list[str]]:
+    return [text.words[phrase.start : phrase.end] for phrase in text.phrases]
