@@ -144,7 +144,7 @@ stages:
   pin_transformer:  # Download a transformer, and record which revision of it is read.
     foreach: ${transformers}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml pin_transformer@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml pin_transformer@${key} --version 2 --defaults 2
       params: ["transformers.${key}"]
       outs:
         - results/${name}/embeddings/${key}: *kept
@@ -153,7 +153,7 @@ stages:
   extract_pieces:  # Take a transformer's table of pieces, and make it narrow.
     foreach: ${pieces}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml extract_pieces@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml extract_pieces@${key} --version 2 --defaults 2
       params: ["pieces.${key}"]
       deps:
         - results/${name}/embeddings/${item.transformer}
@@ -462,7 +462,7 @@ stages:
       - records/${name}/register.json: *kept
 
   report:  # Write the tables, the figures and the page.
-    cmd: python3 workflow/scripts/stage.py params.yaml report --version 4 --defaults 2
+    cmd: python3 workflow/scripts/stage.py params.yaml report --version 5 --defaults 2
     params: [{params.yaml: }]
     deps:
       - results/${name}

@@ -120,7 +120,7 @@ def test_the_raw_text_is_sized_to_the_time(init, labels):
     assert patient.unlabelled["raw"].words is None
     assert hurried.bilm["bilm"].training.epochs < patient.bilm["bilm"].training.epochs
     assert [one.seed for one in patient.students.values()] == [1, 2, 3]
-    assert Path(patient.transformers["encoder"].model).is_absolute()
+    assert patient.transformers["encoder"].model == "inputs/teacher/own"
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,8 @@ def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
             yield f"        {wildcard}=one_of(study.{key}),"
     if kind.priority:
         yield f"    priority: {kind.priority}"
+    if kind.downloads:
+        yield "    localrule: True"
     has_device = kind.compute in ("device", "training")
     if has_device or kind.workers:
         yield f"    threads: pipeline.threads({stage})"

@@ -29,7 +29,9 @@ class Labeller:
 
     def __init__(self) -> None:
         self.pieces = AutoTokenizer.from_pretrained(MODEL)
-        self.model = AutoModelForTokenClassification.from_pretrained(MODEL).eval()
+        self.model = AutoModelForTokenClassification.from_pretrained(
+            MODEL, use_kernels=False
+        ).eval()
 
     def entities(self, sentence: str) -> list[tuple[int, int, str]]:
         tokens = tokenize(sentence)

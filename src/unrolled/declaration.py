@@ -79,6 +79,7 @@ class StageKind(Generic[S]):
     # Jobs in which Snakemake does its work beforehand, each given a `Job.shard`.
     shards: Callable[[Entry[S]], int] | None = None
     priority: int = 0
+    downloads: bool = False  # so it runs on a cluster's login node, which reaches the network
     tags: Callable[[Entry[S]], dict[str, str]] | None = None  # make it an MLflow run
     report: str = ""  # "module:name", given such stages' outputs and the report's folder
     in_git: bool = False  # git keeps its output, not DVC

@@ -22,5 +22,7 @@ rule _audit:
     resources:
         gpu=pipeline.gpus("audit@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} audit@{wildcards.name} --version 1 2>&1 | tee -i {log}"

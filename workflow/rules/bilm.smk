@@ -22,6 +22,8 @@ rule _train_bilm:
     resources:
         gpu=pipeline.gpus("train_bilm@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} train_bilm@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -46,5 +48,7 @@ rule _continue_bilm:
     resources:
         gpu=pipeline.gpus("continue_bilm@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} continue_bilm@{wildcards.name} --version 1 2>&1 | tee -i {log}"

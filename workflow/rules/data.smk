@@ -18,6 +18,7 @@ rule _fetch:
     wildcard_constraints:
         name=one_of(study.datasets),
     priority: 3
+    localrule: True
     shell:
         "{STAGE} fetch@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 

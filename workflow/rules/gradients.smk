@@ -40,5 +40,7 @@ rule _train_recall:
     resources:
         gpu=pipeline.gpus("train_recall@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} train_recall@{wildcards.name} --version 1 2>&1 | tee -i {log}"

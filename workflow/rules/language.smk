@@ -23,6 +23,8 @@ rule _train_language_model:
     resources:
         gpu=pipeline.gpus("train_language_model@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} train_language_model@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -49,6 +51,8 @@ rule _adapt:
     resources:
         gpu=pipeline.gpus("adapt@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} adapt@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 

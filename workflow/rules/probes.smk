@@ -24,6 +24,8 @@ rule _probe_labels:
     resources:
         gpu=pipeline.gpus("probe_labels@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} probe_labels@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -51,6 +53,8 @@ rule _probe_senses:
     resources:
         gpu=pipeline.gpus("probe_senses@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} probe_senses@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -82,5 +86,7 @@ rule _find_contexts:
     resources:
         gpu=pipeline.gpus("find_contexts@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} find_contexts@{wildcards.name} --version 1 2>&1 | tee -i {log}"

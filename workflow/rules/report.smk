@@ -35,4 +35,4 @@ rule _report:
     log:
         f"logs/{NAME}/report.log",
     shell:
-        "{STAGE} report --version 4 2>&1 | tee -i {log}"
+        "{STAGE} report --version 5 2>&1 | tee -i {log}"

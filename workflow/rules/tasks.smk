@@ -41,6 +41,8 @@ rule _score_averaged:
     resources:
         gpu=pipeline.gpus("score_averaged@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} score_averaged@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -87,6 +89,8 @@ rule _finetune:
     resources:
         gpu=pipeline.gpus("finetune@{task}-{embedding}-{seed}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} --version 1 2>&1 | tee -i {log}"
 
@@ -111,5 +115,7 @@ rule _finetune_variant:
     resources:
         gpu=pipeline.gpus("finetune_variant@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} finetune_variant@{wildcards.name} --version 1 2>&1 | tee -i {log}"

@@ -44,6 +44,8 @@ rule _label_text_shard:
     resources:
         gpu=pipeline.gpus("label_text@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} label_text@{wildcards.name} --version 1 --shard {wildcards.shard} 2>&1 | tee -i {log}"
 
@@ -73,6 +75,8 @@ rule _label_text:
     resources:
         gpu=pipeline.gpus("label_text@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} label_text@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -100,6 +104,8 @@ rule _teach:
     resources:
         gpu=pipeline.gpus("teach@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} teach@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -128,6 +134,8 @@ rule _back_translate:
     resources:
         gpu=pipeline.gpus("back_translate@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} back_translate@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -156,5 +164,7 @@ rule _finetune_back_translated:
     resources:
         gpu=pipeline.gpus("finetune_back_translated@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} finetune_back_translated@{wildcards.name} --version 1 2>&1 | tee -i {log}"

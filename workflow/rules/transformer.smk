@@ -17,5 +17,6 @@ rule _pin_transformer:
     wildcard_constraints:
         name=one_of(study.transformers),
     priority: 3
+    localrule: True
     shell:
-        "{STAGE} pin_transformer@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} pin_transformer@{wildcards.name} --version 2 2>&1 | tee -i {log}"

@@ -22,6 +22,8 @@ rule _run_ensemble:
     resources:
         gpu=pipeline.gpus("run_ensemble@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} run_ensemble@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -51,6 +53,8 @@ rule _rescore:
     resources:
         gpu=pipeline.gpus("rescore@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} rescore@{wildcards.name} --version 1 2>&1 | tee -i {log}"
 
@@ -74,5 +78,7 @@ rule _probe_translators:
     resources:
         gpu=pipeline.gpus("probe_translators@{name}"),
         nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} probe_translators@{wildcards.name} --version 1 2>&1 | tee -i {log}"

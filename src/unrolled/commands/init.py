@@ -84,14 +84,14 @@ def init(
     if teacher:
         from unrolled.project.teaching import Plan
 
-        is_local = Path(teacher).is_dir() and teacher != "auto"
-        plan = Plan.make(own, str(Path(teacher).resolve()) if is_local else teacher, minutes or 20)
+        plan = Plan.make(own, teacher, minutes or 20)
     name = re.sub(r"[^A-Za-z0-9_]+", "-", folder.resolve().name).strip("-_") or "study"
     task = task or (own.labels["train"].kind if own.labels else "")
     try:
         alone = not folder.exists() or not any(folder.iterdir())
         scaffold.write_workflow(folder)
         if given:
+            plan = plan.copy_into(folder) if plan else None
             content = parameters(name, task, own, own.copy_into(folder), data, plan)
         else:
             name, content = "starter", (FILES / "params.yaml").read_text(encoding="utf-8")

@@ -59,6 +59,7 @@ FEATURE = Feature(
             output="data/raw/{study}/{name}",
             arguments=lambda at: {},
             priority=3,
+            downloads=True,
         ),
         StageKind(
             name="copy",

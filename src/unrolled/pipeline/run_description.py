@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from unrolled.declaration import Stage
+from unrolled.embeddings.transformer.spec import public_name
 from unrolled.pipeline.recipes import Record
 from unrolled.settings.study import Study, Variant
 
@@ -55,6 +56,8 @@ def _embedding(study: Study, name: str) -> dict[str, Any]:
     for section in study.embedding_sections:
         if section and name in getattr(study, section):
             found |= getattr(study, section)[name].model_dump(mode="json")
+    if name in getattr(study, "transformers", ()):
+        found["model"] = public_name(found["model"])
     return found | {part: _embedding(study, part) for part in found.get("of", ())}
 
 

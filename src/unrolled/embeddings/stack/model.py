@@ -32,6 +32,11 @@ class StackEmbedder(Embedder):
         depth = torch.arange(max(layers.shape[2] for layers in found), device=words.device)
         return torch.cat([x[:, :, depth.clamp(max=x.shape[2] - 1)] for x in found], -1)
 
+    def read_whole_texts(self) -> bool:
+        answers = [part.read_whole_texts() for part in self.parts.values()]
+        self.width = sum(part.width for part in self.parts.values())
+        return any(answers)
+
     def precompute(self, sentences: Sequence[Sequence[str]], cache: LayerCache) -> None:
         for part in self.parts.values():
             part.precompute(sentences, cache)

@@ -51,10 +51,13 @@ FEATURE = Feature(
             name="pin_transformer",
             summary="Download a transformer, and record which revision of it is read.",
             function="embeddings.transformer.pin:pin_transformer",
+            version=2,
+            corrected="a model's own pooling, final norm and longest window are followed",
             section="transformers",
             output="results/{study}/embeddings/{name}",
             arguments=name_and_settings,
             priority=3,
+            downloads=True,
         )
     ],
 )

@@ -28,7 +28,9 @@ def score_averaged(
     sheet = Scoresheet(job.output, task, metric, None)
     with claim_device(compute, 0) as device, torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is a choice on dev
-        embedding = load_embedding(embedding_folder).to(device).eval()
+        embedding = load_embedding(embedding_folder)
+        embedding.read_whole_texts()
+        embedding.to(device).eval()
 
         def means(texts: list[list[str]]) -> list[list[float]]:
             rows = zip(embedding(Words(texts, device)), texts, strict=True)
