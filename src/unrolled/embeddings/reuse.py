@@ -1,6 +1,7 @@
 """Taking an embedding from elsewhere, or none at all."""
 
 import shutil
+import sys
 from pathlib import Path
 
 from safetensors.numpy import save_file
@@ -9,6 +10,7 @@ from unrolled.data.readers.vectors import read_vectors
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.data.word_list import WordList
 from unrolled.embeddings.folders import START, copy_embedding, copy_model
+from unrolled.embeddings.screening import Evidence, is_older, prepared_around, screen
 from unrolled.errors import InputError
 from unrolled.job import Job
 from unrolled.model_kinds import is_tfidf
@@ -30,7 +32,8 @@ def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
             if settings.word_list
             else read_vectors(path, settings.limit, settings.encoding)
         )
-        write_json(job.output / "model.json", {"kind": "word2vec", "settings": {}})
+        about = {"kind": "word2vec", "settings": {}, "word_list": settings.word_list}
+        write_json(job.output / "model.json", about)
         Vocabulary(words).save(job.output)
         save_file({"vectors": vectors}, job.output / "weights.safetensors")
     elif weights:
@@ -51,6 +54,11 @@ def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
         copy_model(path, job.output / START)
     else:
         copy_embedding(path, job.output)
+    if is_older(job.output):
+        study = prepared_around(path)
+        screened = screen(job.output, Evidence([study] if study else []))
+        if screened.dropped:
+            print(f"warning: {path}: {screened}", file=sys.stderr)
 
 
 def describe_random(job: Job) -> None:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from unrolled.data import examples
 from unrolled.data.batching import map_batches
 from unrolled.data.passages import filled, in_context
+from unrolled.data.privacy import FEWEST_TEXTS, MARK
 from unrolled.data.task_data import TaskData
 from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
@@ -129,7 +130,7 @@ class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
         return {k: v for k, v in self.state_dict().items() if _PRETRAINED not in k}
 
     def save(self, folder: Path) -> None:
-        description = {"kind": self.task.kind, "settings": self.task.saved()}
+        description = {"kind": self.task.kind, "settings": self.task.saved(), MARK: FEWEST_TEXTS}
         if self.calibration != Calibration():
             description["calibration"] = self.calibration._asdict()
         save_model(folder, description, self.own_weights())

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unrolled.data.privacy import Census, texts_of
 from unrolled.data.task_data import TaskData
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
 from unrolled.embeddings.interface import Embedder
@@ -102,10 +103,13 @@ class WordNetwork(TaskNetwork[Example, Prediction]):
 
 
 def _met(train: list[Any], min_count: int) -> tuple[list[str], list[str]]:
-    """The words and the labels of the examples."""
+    """The words of the examples that may be stored, and their labels."""
+    census = Census()
+    for text in texts_of(train):
+        census.add(text)
     words = (word for example in train for words in example.sentences for word in words)
     labels = {label for example in train for label in getattr(example, "labels", ()) if label}
-    return Vocabulary.counted(words, min_count).words, sorted(labels)
+    return list(filter(census.allows, Vocabulary.counted(words, min_count).words)), sorted(labels)
 
 
 def recurrent(model: Network, width: int, both_ways: bool = True, **changes: int) -> nn.Module:

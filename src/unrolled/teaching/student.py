@@ -13,9 +13,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.data.batching import Batch, shuffled_batches
+from unrolled.data.privacy import VARIED, is_variation
 from unrolled.data.tags import tag_set
 from unrolled.errors import UserError
 from unrolled.job import Job
+from unrolled.kinds import task_kind
 from unrolled.scoring.results import run_key
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json
@@ -23,7 +25,7 @@ from unrolled.tasks.finetune import finetune
 from unrolled.tasks.objective import Supervised
 from unrolled.tasks.teachable import Teachable
 from unrolled.tasks.trainer import Fitted, Trainer
-from unrolled.teaching.raw_text import RawText
+from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.teaching.schemes import in_scheme
 from unrolled.training.loop import Objective
 
@@ -58,7 +60,13 @@ class StudentTrainer(Trainer):
     @cached_property
     def unlabelled(self) -> list[Any]:
         text = self.lessons.text
-        found = [example for chunk in text.chunks for example in text.examples(chunk, self.data)]
+        chunks = {chunk: text.examples(chunk, self.data) for chunk in text.chunks}
+        if not task_kind(self.data.about["kind"]).tokenized:
+            trained_on = {word for example in chunks[OWN] for word in example.words}
+            for example in (one for chunk in text.gathered for one in chunks[chunk]):
+                if is_variation(example.words, trained_on):
+                    example.document = VARIED
+        found = [example for examples in chunks.values() for example in examples]
         if not found:
             raise UserError("All the raw text is also in dev or test. Add some under `unlabelled`.")
         return found

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from unrolled.data.privacy import FEWEST_TEXTS, MARK
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.bilm.spec import BiLMModel
 from unrolled.embeddings.words import Words
@@ -41,6 +42,7 @@ class BiLMNetwork(nn.Module):
         self.settings = settings
         self.vocabulary = vocabulary
         self.unit = unit  # of its corpus
+        self.mark = {MARK: FEWEST_TEXTS}  # empty if its words were chosen before that rule
         self.boundary = len(vocabulary)
         spelling, width = settings.characters, settings.width
         self.characters = CharacterCNN(**spelling.model_dump(exclude={"max_bytes"}))
@@ -114,7 +116,7 @@ class BiLMNetwork(nn.Module):
 
     def save(self, folder: Path) -> None:
         description = {"kind": "bilm", "unit": self.unit, "settings": self.settings.model_dump()}
-        save_model(folder, description, self.state_dict())
+        save_model(folder, description | self.mark, self.state_dict())
         self.vocabulary.save(folder)
 
     @classmethod
@@ -123,6 +125,7 @@ class BiLMNetwork(nn.Module):
         settings, unit = BiLMModel(**description["settings"]), description.get("unit", "words")
         model = cls(settings, Vocabulary.load(folder), unit=unit)
         model.load_state_dict(read_weights(folder))
+        model.mark = {MARK: description[MARK]} if MARK in description else {}
         return model.eval()
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from unrolled.data.corpus import Corpus, pieces
-from unrolled.data.vocabulary import Vocabulary
+from unrolled.data.privacy import Census
+from unrolled.data.vocabulary import UNKNOWN, Vocabulary
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
 from unrolled.embeddings.bilm.spec import BiLMSettings
@@ -31,10 +32,13 @@ def untrained(
     """A new model with its objective. Its vocabulary and counts come from train alone."""
     training = settings.training
     text = text_of(corpus, "train", training.max_length, scratch)
-    size = min(settings.model.vocabulary - 2, int(np.count_nonzero(corpus.counts)))
-    known = corpus.counts[:size]
+    census = Census()
+    census.add_corpus(corpus.words, *corpus.split("train"))
+    seen = corpus.words[: np.count_nonzero(corpus.counts)]
+    ids = [i for i, word in enumerate(seen) if census.allows(word)][: settings.model.vocabulary - 2]
+    vocabulary, known = Vocabulary([seen[i] for i in ids]), corpus.counts[ids]
     counts = torch.tensor([len(text.ids) - known.sum(), *known, len(text.offsets) - 1])
-    model = BiLMNetwork(settings.model, Vocabulary(corpus.words[:size]), counts, corpus.unit)
+    model = BiLMNetwork(settings.model, vocabulary, counts, corpus.unit)
     return LanguageModelling(model, text, text_of(corpus, "dev"), training, settings.seed)
 
 
@@ -67,6 +71,7 @@ def train_bilm(
         for split in SPLITS
         for metric, value in perplexities(tokens[split]).items()
     ]
-    unknown = np.insert(test.ids >= len(model.vocabulary.words), test.offsets[1:], False)
+    lacking = np.array(model.vocabulary.ids(corpus.words)) == UNKNOWN
+    unknown = np.insert(lacking[test.ids], test.offsets[1:], False)
     details = {"parameters": sum(weight.numel() for weight in model.parameters())}
     Results(scores, [counted(model.boundary + 1, unknown)], curve, details).save(job.output)

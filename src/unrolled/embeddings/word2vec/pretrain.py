@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
 from unrolled.data.corpus import Corpus, pieces
+from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census
 from unrolled.data.spooling import counts_of, spooled, stretches
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.word2vec.spec import Word2VecSettings
@@ -56,9 +57,13 @@ def train_word2vec(
     with job.timing("training"):
         curve = _fit(job, model, ids, offsets, spellings, settings, compute.checkpoint_seconds)
 
-    words, vectors = list(model.wv.index_to_key), model.wv.vectors
+    # The words that may not be stored have still been the others' contexts.
+    census = Census()
+    census.add_corpus(corpus.words, ids, offsets)
+    words = list(filter(census.allows, model.wv.index_to_key))
+    vectors = model.wv.vectors[[model.wv.key_to_index[word] for word in words]]
     description = {"kind": "word2vec", "unit": corpus.unit, "settings": settings.model_dump()}
-    write_json(job.output / "model.json", description)
+    write_json(job.output / "model.json", description | {MARK: FEWEST_TEXTS})
     Vocabulary(words, settings.lowercase).save(job.output)
     save_file({"vectors": vectors}, job.output / "weights.safetensors")
     found = {("analogy", "google_analogies"): analogy_scores(words, vectors)}

@@ -27,7 +27,7 @@ class Word2VecSettings(Settings):
     subsample: NonNegativeFloat = 0.001
     """Words commoner than this are skipped at random."""
     min_count: PositiveInt = 3
-    """Rarer words get no vector."""
+    """Rarer words get no vector. Nor do identifiers, or words that under three texts have."""
     lowercase: bool = True
     epochs: PositiveInt = 5
     learning_rate: PositiveFloat = 0.05

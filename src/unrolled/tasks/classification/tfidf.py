@@ -1,22 +1,30 @@
 """Logistic regression on TF-IDF: a baseline that can be a task's best model, so it is saved."""
 
+import math
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from unrolled.data.dataset import SPLITS
+from unrolled.data.examples import Labelled
+from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census, texts_of
 from unrolled.data.task_data import TaskData
+from unrolled.embeddings.screening import Evidence, Screened
 from unrolled.runtime.answers import Found
 from unrolled.runtime.terms import PARTS
 from unrolled.scoring.confidence import Calibration
-from unrolled.storage import write_json
+from unrolled.storage import read_json, write_json
 from unrolled.tasks.calibrating import fit_calibration, reliability
 from unrolled.tasks.classification.bag_of_words import best_on_dev
 from unrolled.tasks.classification.many_classes import EachClass, has_many, most_features
 
 SYSTEM = "tfidf"
+# Rare words have no feature of their own. Short runs of letters, weighed above words, stand in.
+_SCALES = {"letters": 1.0, "terms": 0.5}
+_LONGEST = {"letters": 4, "terms": math.inf}  # in characters
 
 
 class Tfidf:
@@ -28,10 +36,13 @@ class Tfidf:
         self.settings = settings
         most = most_features(texts["train"]) if settings.kind == "classification" else None
         self.parts = {
-            k: TfidfVectorizer(analyzer=f, sublinear_tf=True, max_features=most)
-            for k, f in PARTS.items()
+            part: TfidfVectorizer(
+                analyzer=split, sublinear_tf=True, vocabulary=_stored(texts["train"], part, most)
+            )
+            for part, split in PARTS.items()
         }
-        both = FeatureUnion(list(self.parts.items())).fit(texts["train"])
+        both = FeatureUnion(list(self.parts.items()), transformer_weights=_SCALES)
+        both.fit(texts["train"])
         self.parts = dict(both.transformer_list)
         x = {split: both.transform(own) for split, own in texts.items()}
         self.model = self._fit(x, texts)
@@ -65,11 +76,46 @@ class Tfidf:
 
     def save(self, folder: Path) -> None:
         about = {"kind": self.settings.kind, "tfidf": True, "settings": self.settings.saved()}
-        write_json(folder / "model.json", about | {"calibration": self.calibration._asdict()})
+        about |= {MARK: FEWEST_TEXTS, "calibration": self.calibration._asdict()}
+        write_json(folder / "model.json", about)
         labels, arrays = self._learned()
         write_json(folder / "labels.json", {"labels": labels})
         names = {key: part.get_feature_names_out().tolist() for key, part in self.parts.items()}
         write_json(folder / "vocabulary.json", names)
+        scales = [_SCALES[part] for part, own in names.items() for _ in own]
+        arrays["weight"] = arrays["weight"] * np.array(scales, np.float32)[:, None]
         arrays["idf"] = np.concatenate([part.idf_ for part in self.parts.values()])
         floats = {name: np.ascontiguousarray(own, np.float32) for name, own in arrays.items()}
         save_file(floats, folder / "weights.safetensors")
+
+
+def _stored(train: list[Any], part: str, most: int | None) -> list[str]:
+    """The commonest features that may be stored. With none, one that no text has."""
+    census = _counted(train, part)
+    held = (name for name in census.counts if census.holds(name) and len(name) <= _LONGEST[part])
+    ranked = sorted(held, key=lambda name: (-census.counts[name], name))
+    return sorted(ranked[:most]) or [""]
+
+
+def _counted(examples: list[Any], part: str) -> Census:
+    census = Census()
+    for words in texts_of(examples):
+        census.add(words, lambda own: PARTS[part](Labelled(list(own))))
+    return census
+
+
+def screen_tfidf(folder: Path, evidence: Evidence) -> Screened:
+    """Drop what may not be stored from a copy of an older model."""
+    old, new, kept = read_json(folder / "vocabulary.json"), {}, list[bool]()
+    for part, split in PARTS.items():
+        census = _counted(evidence.labelled, part)
+        public = {name for word in evidence.public for name in split(Labelled([word]))}
+        own = [census.holds(name) or name in public for name in old[part]]
+        new[part], kept = list(compress(old[part], own)), kept + own
+    write_json(folder / "vocabulary.json", new)
+    weights = load_file(folder / "weights.safetensors")
+    weights |= {name: weights[name][np.array(kept, bool)] for name in ("weight", "idf")}
+    if not any(kept):  # a batch is padded with the first row
+        weights["weight"] = np.zeros((1, len(weights["bias"])), np.float32)
+    save_file(weights, folder / "weights.safetensors")
+    return Screened(len(kept), kept.count(False), evidence.has_project)

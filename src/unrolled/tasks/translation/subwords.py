@@ -1,11 +1,11 @@
 """SentencePiece vocabularies. Unseen characters fall back to bytes, so no text is unknown."""
 
 import io
-from collections.abc import Iterable
 from pathlib import Path
 
 import sentencepiece
 
+from unrolled.data.privacy import screened_subwords
 from unrolled.errors import InputError
 
 PAD, START, END, UNKNOWN = range(4)
@@ -29,8 +29,8 @@ class Subwords:
         return found
 
     @classmethod
-    def learn(cls, lines: Iterable[str], size: int) -> "Subwords":
-        """``size`` is an upper limit: a small text gives fewer pieces."""
+    def learn(cls, lines: list[str], size: int) -> "Subwords":
+        """``size`` is an upper limit: a piece needs several texts, so a small text gives fewer."""
         proto = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(lines),
@@ -47,7 +47,7 @@ class Subwords:
             num_threads=1,
             minloglevel=2,
         )
-        return cls(proto.getvalue())
+        return cls(screened_subwords(proto.getvalue(), lines)[0])
 
     def __len__(self) -> int:
         return len(self._processor)

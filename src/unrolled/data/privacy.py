@@ -1,0 +1,134 @@
+"""What a model may store of a user's text: the one rule, for every table of words or pieces.
+
+An entry needs ``FEWEST_TEXTS`` different texts that hold it outside any identifier. A model reads
+every other word by its characters or its pieces.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import compress, groupby
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unrolled.data.identifiers import identifiers, is_identifier
+from unrolled.data.same_text import key_of
+from unrolled.data.spooling import stretches
+from unrolled.data.tokenizer import tokens_of
+
+FEWEST_TEXTS = 3
+MARK = "fewest_texts"  # the key of a `model.json` whose tables follow the rule
+VARIED = "varied:"  # the document of an example that may be an altered copy of another
+_LONGEST = 100  # words of a corpus that are one text
+_SPACE = "▁"  # as SentencePiece writes it
+_ENDS = frozenset(".!?。！？।؟")
+
+
+class Census:
+    """How many different texts hold each word, or each of some other features.
+
+    A sentence counts only where it is first met. It is the same sentence in another case, with
+    other punctuation, with other identifiers in it, or inside another text.
+    """
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self._seen: set[int] = set()
+
+    def new_parts(self, words: Sequence[str]) -> list[slice]:
+        """The stretches of a text that count. It is then a text that has been met."""
+        hidden, counted, start = identifiers(words), set[int](), 0
+        ends = [at + 1 for at, word in enumerate(words) if word in _ENDS and at not in hidden]
+        sentences = []
+        for end in (*ends, len(words)):
+            sentences.append([at for at in range(start, end) if at not in hidden])
+            start = end
+        keys = [hash(key_of([words[at] for at in places])) for places in sentences]
+        shown = [word for at, word in enumerate(words) if at not in hidden]
+        wholes = [hash(key_of(list(words))), hash(key_of(shown))]
+        if self._seen.isdisjoint(wholes):
+            for key, places in zip(keys, sentences, strict=True):
+                if key not in self._seen:
+                    counted.update(places)
+        self._seen.update(wholes + keys)
+        runs = (list(run) for own, run in groupby(range(len(words)), counted.__contains__) if own)
+        return [slice(run[0], run[-1] + 1) for run in runs]
+
+    def add(
+        self, words: Sequence[str], features: Callable[[Sequence[str]], Iterable[str]] = iter
+    ) -> None:
+        parts = self.new_parts(words)
+        self.count(feature.lower() for part in parts for feature in features(words[part]))
+
+    def count(self, features: Iterable[str]) -> None:
+        """Those of one text's new parts."""
+        self.counts.update(set(features))
+
+    def add_corpus(
+        self, words: Sequence[str], ids: NDArray[np.uint32], offsets: NDArray[np.int64]
+    ) -> None:
+        """It skips the sentences that could change no verdict, which are most of a large corpus."""
+        unsure = np.array([not is_identifier(word) for word in words], bool)
+        is_end = np.array([word in _ENDS for word in words], bool)
+        for _, bounds in stretches(offsets):
+            block = ids[bounds[0] : bounds[-1]]
+            places = bounds[0] + np.flatnonzero(unsure[block])
+            for row in np.unique(np.searchsorted(bounds, places, "right") - 1).tolist():
+                for own in _texts_in(ids[bounds[row] : bounds[row + 1]], is_end):
+                    if waiting := own[unsure[own]].tolist():
+                        self.add([words[index] for index in own.tolist()])
+                        unsure[waiting] = [not self.allows(words[index]) for index in waiting]
+
+    def holds(self, feature: str) -> bool:
+        return self.counts[feature] >= FEWEST_TEXTS
+
+    def allows(self, word: str) -> bool:
+        return self.holds(word.lower()) and not is_identifier(word)
+
+
+def _texts_in(line: NDArray[np.uint32], is_end: NDArray[np.bool_]) -> Iterator[NDArray[np.uint32]]:
+    """A corpus may be one line. It is cut where a sentence ends, if any does."""
+    while len(line) > _LONGEST:
+        ends = np.flatnonzero(is_end[line[:_LONGEST]])
+        cut = ends[-1] + 1 if len(ends) else _LONGEST
+        yield line[:cut]
+        line = line[cut:]
+    yield line
+
+
+def texts_of(examples: Iterable[Any]) -> Iterator[list[str]]:
+    return (words for one in examples if one.document != VARIED for words in one.sentences)
+
+
+def is_variation(words: Sequence[str], trained_on: set[str]) -> bool:
+    """Altered copies lie among a classifier's raw text, and have only its training text's words."""
+    return trained_on.issuperset(words)
+
+
+def screened_subwords(proto: bytes, lines: Iterable[str]) -> tuple[bytes, list[bool]]:
+    """A SentencePiece model with only the pieces that may be stored, and which those are.
+
+    Whatever holds a piece holds its halves, so each one that stays can still be merged.
+    """
+    from sentencepiece import sentencepiece_model_pb2
+
+    model, census = cast(Any, sentencepiece_model_pb2).ModelProto.FromString(proto), Census()
+    learned = {one.piece for one in model.pieces if one.type == one.NORMAL} - {_SPACE}
+    longest = max(map(len, learned), default=0)
+
+    @lru_cache(1 << 16)
+    def pieces_in(word: str) -> set[str]:
+        spelt = _SPACE + word
+        return learned & {spelt[i : i + n + 1] for i in range(len(spelt)) for n in range(longest)}
+
+    for line in lines:
+        words, starts, ends = tokens_of(line)
+        parts = (line[starts[part.start] : ends[part.stop - 1]] for part in census.new_parts(words))
+        census.count(piece for part in parts for word in part.split() for piece in pieces_in(word))
+    kept = [one.piece not in learned or census.holds(one.piece) for one in model.pieces]
+    pieces = list(compress(model.pieces, kept))
+    del model.pieces[:]
+    model.pieces.extend(pieces)
+    return model.SerializeToString(), kept

@@ -1,0 +1,169 @@
+"""Bringing a model that was stored before the rule of ``data.privacy`` under it.
+
+Such a model has no counts, so its words are counted anew in whatever text is still at hand.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from unrolled.data.corpus import Corpus
+from unrolled.data.privacy import (
+    FEWEST_TEXTS,
+    MARK,
+    Census,
+    is_variation,
+    screened_subwords,
+    texts_of,
+)
+from unrolled.data.task_data import TaskData
+from unrolled.data.vocabulary import Vocabulary
+from unrolled.storage import read_json, read_jsonl, write_json
+
+_WEIGHTS, _WORDS = "weights.safetensors", "vocabulary.json"
+
+
+@dataclass
+class Evidence:
+    studies: list[Path]  # folders of prepared data
+    examples: list[Any] = field(default_factory=list)  # any others
+
+    @cached_property
+    def tasks(self) -> list[TaskData]:
+        return [TaskData(path.parent) for path in self._files("tasks/*/data.json")]
+
+    @cached_property
+    def corpora(self) -> list[Corpus]:
+        return [Corpus(path.parent) for path in self._files("corpora/*/corpus.json")]
+
+    @property
+    def has_project(self) -> bool:
+        return bool(self.tasks or self.corpora)
+
+    @cached_property
+    def labelled(self) -> list[Any]:
+        return [one for data in self.tasks for one in data.examples("train")] + self.examples
+
+    @cached_property
+    def public(self) -> frozenset[str]:
+        """Words that say nothing of anybody's text, for when there is none to count in."""
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        return frozenset(() if self.has_project else [*ENGLISH_STOP_WORDS, *".,;:!?()'\"-"])
+
+    def allows(self, word: str) -> bool:
+        return self._census.allows(word) or word.lower() in self.public
+
+    @cached_property
+    def _census(self) -> Census:
+        census = Census()
+        for words in self._texts():
+            census.add(words)
+        for corpus in self.corpora:
+            census.add_corpus(corpus.words, *corpus.split("train"))
+        return census
+
+    def _texts(self) -> Iterator[list[str]]:
+        yield from texts_of(self.labelled)
+        yield from (words for data in self.tasks for words in data.spare())
+        trained_on = {word for words in texts_of(self.labelled) for word in words}
+        for path in self._files("unlabelled/*/*.jsonl"):
+            raw = (words for document in read_jsonl(path) for words in document)
+            yield from (words for words in raw if not is_variation(words, trained_on))
+
+    def _files(self, pattern: str) -> list[Path]:
+        return [path for study in self.studies for path in sorted(study.glob(pattern))]
+
+
+@dataclass
+class Screened:
+    before: int  # entries in the tables that lacked the mark
+    dropped: int
+    has_project: bool
+
+    def __str__(self) -> str:
+        start = (
+            f"The model is from an earlier release. Dropped {self.dropped:,} of the "
+            f"{self.before:,} entries in its tables of words: identifiers, and all that"
+        )
+        if self.has_project:
+            return f"{start} fewer than {FEWEST_TEXTS} texts of its project hold."
+        return (
+            f"{start} could not be shown to be common, since its project's data/prepared was not "
+            "around it. To keep the common ones, take the model from inside its project."
+        )
+
+
+def prepared_around(folder: Path) -> Path | None:
+    """The prepared data of the study whose ``results`` or ``best`` have this model."""
+    for study in folder.resolve().parents:
+        prepared = study.parent.parent / "data/prepared" / study.name
+        if study.parent.name in ("results", "best") and prepared.is_dir():
+            return prepared
+    return None
+
+
+def is_older(folder: Path) -> bool:
+    """Whether it, or a model inside it, may store any word of a user's text."""
+    return bool(_unmarked(folder))
+
+
+def screen(folder: Path, evidence: Evidence) -> Screened:
+    """Of any model but TF-IDF. It changes the folder, which must be a copy."""
+    found = Screened(0, 0, evidence.has_project)
+    for own in _unmarked(folder):
+        about, weights = read_json(own / "model.json"), load_file(own / _WEIGHTS)
+        if about["kind"] == "translation":
+            kept = _subwords(own, weights, evidence)
+        else:
+            kept = _words(own, about["kind"], weights, evidence)
+        save_file(weights, own / _WEIGHTS)
+        write_json(own / "model.json", about | {MARK: FEWEST_TEXTS})
+        found.before += len(kept)
+        found.dropped += kept.count(False)
+    return found
+
+
+def _unmarked(folder: Path) -> list[Path]:
+    """Vectors from a file have no settings, and hold no text that was counted here."""
+    described = {path.parent: read_json(path) for path in sorted(folder.rglob("model.json"))}
+    return [
+        own
+        for own, about in described.items()
+        if about.get("settings") and MARK not in about
+        if (own / _WORDS).is_file() or (own / "source.spm").is_file()
+    ]
+
+
+def _words(folder: Path, kind: str, weights: dict[str, Any], evidence: Evidence) -> list[bool]:
+    old = Vocabulary.load(folder)
+    kept = list(map(evidence.allows, old.words))
+    Vocabulary(list(filter(evidence.allows, old.words)), old.lowercase).save(folder)
+    if kind == "word2vec":
+        rows, names = kept, ["vectors"]
+    elif kind == "bilm":  # the unknown word comes first, and the boundary last
+        rows, names = [True, *kept, True], [n for n in weights if n.startswith("softmax.")]
+    else:
+        rows, names = [True, *kept], [name for name in weights if name == "table.weight"]
+    weights.update({name: weights[name][np.array(rows, bool)] for name in names})
+    return kept
+
+
+def _subwords(folder: Path, weights: dict[str, Any], evidence: Evidence) -> list[bool]:
+    pairs = [one for one in evidence.labelled if hasattr(one, "target")]
+    lines = [pair.source for pair in pairs] + [pair.target for pair in pairs]
+    tables = {"source": ["source_table.weight"]}
+    tables["target"] = ["target_table.weight", "output_table.weight", "bias"]
+    kept: list[bool] = []
+    for side, names in tables.items():
+        path = folder / f"{side}.spm"
+        proto, own = screened_subwords(path.read_bytes(), lines)
+        path.write_bytes(proto)
+        weights.update({name: weights[name][np.array(own)] for name in names if name in weights})
+        kept += own
+    return kept
