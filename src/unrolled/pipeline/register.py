@@ -4,6 +4,7 @@ import shutil
 import warnings
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from unrolled.embeddings.folders import copy_model
@@ -61,16 +62,33 @@ def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> Non
     trained = f"tags.weights = '{digest(folder / 'weights.safetensors')}'"
     run = next((one.info.run_id for one in client.search_runs([experiment], trained)), None)
     entry = client.create_logged_model(experiment, task, run, tags)
-    logged = mlflow.pyfunc.log_model(
-        name=task,
-        model_id=entry.model_id,
+    with TemporaryDirectory() as scratch:
+        _save(folder, saved := Path(scratch, "model"), entry.model_id)
+        client.log_model_artifacts(entry.model_id, str(saved))
+    client.finalize_logged_model(entry.model_id, "READY")
+    mlflow.register_model(entry.model_uri, name, tags=tags)
+
+
+def _save(folder: Path, target: Path, model_id: str) -> None:
+    """As `log_model` would, less the paths of this machine that it leaves in the files."""
+    from mlflow.models import Model
+    from mlflow.pyfunc import save_model
+
+    about = Model(model_uuid=model_id, model_id=model_id)
+    save_model(
+        target,
+        mlflow_model=about,
         python_model=str(PACKAGE / "pipeline/served.py"),
         artifacts={"model": str(folder)},
         code_paths=[str(PACKAGE)],
         signature=_signature(read_json(folder / "model.json")["kind"]),
         pip_requirements=[f"{n}=={metadata.version(n).partition('+')[0]}" for n in _NEEDED],
     )
-    mlflow.register_model(logged.model_uri, name, tags=tags)
+    flavor = about.flavors["python_function"]
+    flavor["model_code_path"], flavor["artifacts"]["model"]["uri"] = "served.py", folder.name
+    about.save(str(target / "MLmodel"))
+    for compiled in list(target.rglob("__pycache__")):
+        shutil.rmtree(compiled)
 
 
 def _signature(kind: str) -> Any:
