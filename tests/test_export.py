@@ -12,22 +12,29 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from packaging.utils import parse_wheel_filename
+from packaging.version import Version
 from typer.testing import CliRunner
 
 import unrolled
 from unrolled.cli import app
+from unrolled.data.privacy import FEWEST_TEXTS, MARK
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.spec import BiLMModel
 from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.errors import UserError
 from unrolled.export import graph, write
+from unrolled.export.edits import merged
 from unrolled.export.settings import Export
 from unrolled.kinds import task_kind
 from unrolled.runtime import word_cache
 from unrolled.runtime.exported import Exported
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Cell
+from unrolled.storage import read_json, write_json
 from unrolled.tasks.model import network_of
 from unrolled.tasks.spans.model import FlatNetwork
 
@@ -55,6 +62,13 @@ def run(*arguments, given=None):
     return CliRunner().invoke(app, list(map(str, arguments)), given, catch_exceptions=False).stdout
 
 
+def vouch_for(folder):
+    """So that an export keeps all the words of a stored sample."""
+    for path in folder.rglob("model.json"):
+        write_json(path, read_json(path) | {MARK: FEWEST_TEXTS})
+    return folder
+
+
 def untrained(folder, kind, embedding=None, labels=("LOC", "PER"), **model):
     torch.manual_seed(0)
     model = {"hidden": 7, "word_size": 5, "characters": SPELLING} | model
@@ -67,6 +81,7 @@ def untrained(folder, kind, embedding=None, labels=("LOC", "PER"), **model):
             torch.nn.init.normal_(weight, std=0.2)
     (folder / "model").mkdir()
     network.save(folder / "model")
+    vouch_for(folder / "model")
     return network_of(kind).load(folder / "model")
 
 
@@ -139,7 +154,8 @@ def test_a_very_long_sentence_and_a_full_cache_change_nothing(tmp_path, monkeypa
 def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     for name in ("student", "words", "moods", "tfidf"):
-        run("export", MODELS / name, folder / name, "--wheel", f"my-{name}")
+        model = vouch_for(shutil.copytree(MODELS / name, folder / "models" / name))
+        run("export", model, folder / name, "--wheel", f"my-{name}")
     return folder
 
 
@@ -225,6 +241,10 @@ def test_any_damaged_or_missing_file_is_named(exported, tmp_path, name):
         ("teacher", [], "reads a transformer"),
         ("bilm", [], "holds a bilm model"),
         ("ner", ["--wheel", "json"], "already means something"),
+        ("ner", ["--wheel", "tqdm"], "would replace it"),
+        ("ner", ["--wheel", "spacy"], "would replace it"),
+        ("ner", ["--wheel", "markdown-it-py"], "would replace it"),
+        ("ner", ["--wheel", "markdown_it"], "would replace it"),
         ("ner", ["--wheel", "../up"], "cannot name a package"),
     ],
 )
@@ -243,11 +263,68 @@ def test_only_an_earlier_export_is_replaced_and_only_by_one_that_passes(tmp_path
     with pytest.raises(UserError, match=r"differ from the model's .* not written"):
         run("export", MODELS / "student", out)
     assert before == {path: path.read_bytes() for path in out.iterdir()}
-    (out / "notes.txt").write_text("mine")
-    with pytest.raises(UserError, match="holds more than an export"):
-        run("export", MODELS / "ner", out)
+    with pytest.raises(UserError, match="holds something other than an export"):
+        run("export", MODELS / "ner", tmp_path)
     with pytest.raises(UserError, match="is an export, which can only predict"):
         run("export", out, tmp_path / "again")
+
+
+def test_exporting_again_keeps_a_users_edits_and_files_and_renews_the_rest(tmp_path):
+    card = (out := tmp_path / "out") / "README.md"
+    run("export", MODELS / "ner", out)
+    edited = card.read_text().replace("## Labels", "For invoices only.\n\n## Labels")
+    card.write_text(edited.replace("## Data", "## Our data") + "\n## Contact\n\nAda\n")
+    (out / ".git").mkdir()
+    for name in ("notes.txt", ".git/HEAD"):
+        (out / name).write_text("mine")
+    for _ in range(2):
+        run("export", MODELS / "moods", out, "--wheel", "my_model")
+    run("export", MODELS / "moods", tmp_path / "fresh", "--wheel", "my_model")
+    fresh = (tmp_path / "fresh/README.md").read_text().replace("## Data", "## Our data")
+    expected = fresh.replace("## Labels", "For invoices only.\n\n## Labels")
+    assert card.read_text() == expected + "\n## Contact\n\nAda\n"
+    assert (out / "notes.txt").read_text() == (out / ".git/HEAD").read_text() == "mine"
+    with zipfile.ZipFile(next(out.glob("*.whl"))) as wheel:
+        assert wheel.read("my_model/model/README.md") == card.read_bytes()
+        assert "my_model/model/notes.txt" not in wheel.namelist()
+
+
+@given(*[st.lists(st.sampled_from("abcde"), max_size=8)] * 2, st.integers(0, 8))
+def test_a_merge_loses_neither_side(base, new, place):
+    assert merged(base, base, new) == new
+    assert merged(base, new, base) == new
+    both = merged(base, [*base[:place], "mine", *base[place:]], new)
+    assert "mine" in both
+    assert set(both) >= set(new) - set(base)
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_an_older_exports_card_is_set_aside_if_it_was_edited(tmp_path, edited):
+    out = shutil.copytree(MODELS / "export", tmp_path / "out")
+    if edited:
+        (out / "README.md").write_text("Mine.")
+    for _ in range(2):
+        run("export", MODELS / "ner", out)
+    assert [path.read_text() for path in out.glob("README.*.md")] == (["Mine."] if edited else [])
+
+
+def test_a_newer_model_has_a_higher_version_and_the_same_one_the_same_wheel(tmp_path):
+    def version(name, out, *flags):
+        run("export", tmp_path / f"results/s/variants/{name}", out, "--wheel", "my_ner", *flags)
+        (wheel,) = out.glob("*.whl")
+        return parse_wheel_filename(wheel.name)[1]
+
+    for name, finished in (("words", "2026-03-01T23:00:00"), ("spans", "2026-03-02T01:00:00")):
+        shutil.copytree(MODELS / name, folder := tmp_path / f"results/s/variants/{name}")
+        (folder / "metrics.json").unlink(missing_ok=True)
+        record = tmp_path / f"records/s/finetune_variant@{name}.json"
+        write_json(record, {"finished": f"{finished}+00:00"})
+    one, other = tmp_path / "one", tmp_path / "other"
+    first = version("words", one)
+    assert Version("1.0+mffffffff") < first == version("words", one) == version("words", other)
+    assert first.release == (20260301, 230000, 0)
+    assert first < version("spans", other) < version("spans", other, "--int8")
+    assert version("spans", other, "--int8") < version("words", other)
 
 
 @pytest.mark.slow

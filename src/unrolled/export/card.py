@@ -7,7 +7,9 @@ from unrolled.export.checking import Check
 from unrolled.export.origin import Origin
 
 
-def card(rules: dict[str, Any], origin: Origin, check: Check, package: str | None) -> str:
+def card(
+    rules: dict[str, Any], origin: Origin, check: Check, stored: list[str], package: str | None
+) -> str:
     metric, labels = rules["task"]["metric"], rules["decoder"]["labels"]
     teachers = "Not known: the folder was exported without its study's results and records."
     if origin.teachers is not None:
@@ -18,6 +20,7 @@ def card(rules: dict[str, Any], origin: Origin, check: Check, package: str | Non
         "Scores of the original": scores or ["Not known."],
         "Against the original": summary(check, metric),
         "Data": origin.data or ["Not known."],
+        "What it holds of the text that it learned from": stored,
         "Teacher": [teachers],
         "It holds pieces of": origin.pretrained,
     }
@@ -27,7 +30,8 @@ def card(rules: dict[str, Any], origin: Origin, check: Check, package: str | Non
         f"    {f'python -m {package}' if package else 'unrolled predict FOLDER'} < texts.txt\n",
     ]
     for title, items in sections.items():
-        lines += [f"## {title}\n", *(f"- {_plain(item)}" for item in items), ""] * bool(items)
+        if items:
+            lines += [f"## {title}\n", *(f"- {_plain(item)}" for item in items), ""]
     return "\n".join(lines)
 
 

@@ -32,9 +32,13 @@ def dev_examples(model: Any, prepared: Path | None, files: list[Path]) -> list[A
     return [example(**{k: v for k, v in row.items() if k != "predicted"}) for row in rows]
 
 
-def check(model: Any, exported: Exported, dev: list[Any], int8: bool) -> Check:
-    """Scores decide whether it passes, because a near tie can change a prediction harmlessly."""
-    task, examples = model.task, dev or _made_up(model)
+def check(model: Any, original: Any, exported: Exported, dev: list[Any], int8: bool) -> Check:
+    """Scores decide whether it passes, because a near tie can change a prediction harmlessly.
+
+    ``model`` is the ``original`` less any words that were dropped. Answers are compared with the
+    original's, so that they show what dropping cost.
+    """
+    task, examples = model.task, dev or _made_up(original)
     scores = [one.scores(examples) for one in (model, exported)]
     error = float(np.sqrt(np.mean((scores[0] - scores[1]) ** 2)) / max(scores[0].std(), 1e-6))
     if not error <= _TOLERATED[int8]:
@@ -43,6 +47,8 @@ def check(model: Any, exported: Exported, dev: list[Any], int8: bool) -> Check:
             f"The export's scores differ from the model's by {error:.1%}, so it was not written. "
             + remedy
         )
+    if original is not model:
+        scores[0] = original.scores(examples)
     decoders = zip((model.decoder(), exported.decoder), scores, strict=True)
     first, second = ([one for one, _ in decode(examples, own)] for decode, own in decoders)
     same, metric = sum(a == b for a, b in zip(first, second, strict=True)), None
@@ -57,7 +63,7 @@ def _made_up(model: Any) -> list[Any]:
     known = (
         model.vocabulary.words if hasattr(model, "vocabulary") else model.weighting.rows["terms"]
     )
-    words, chance = [*list(known)[:2000], "Qzx", "été", "1,024"], random.Random(0)
+    words, chance = [*filter(None, list(known)[:2000]), "Qzx", "été", "1,024"], random.Random(0)
     words += [word.title() for word in words[::4]]
     example = task_kind(model.task.kind).example
     return [example(chance.choices(words, k=1 + number % 40)) for number in range(200)]

@@ -1,13 +1,16 @@
 """Where a model came from, as far as the project around its folder still tells."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from unrolled.data.catalog import CATALOG, ENTRY, load_entry
 from unrolled.model_home import home_of
 from unrolled.scoring.results import Results, Score, run_key
 from unrolled.storage import read_json
+
+_STAGES = {"variants": "finetune_variant", "students": "teach", "baselines": "score_baseline"}
 
 
 @dataclass
@@ -62,7 +65,28 @@ def _published(folder: Path) -> list[str]:
     """The transformers that a model reads, or whose pieces it has."""
     found: list[Any] = [read_json(path) for path in sorted(folder.glob("embedding/**/model.json"))]
     return [
-        f"{one.get('settings', one)['model']} (licence: {one['licence'] or 'none stated'})"
+        f"{_name(one.get('settings', one))} (licence: {one['licence'] or 'none stated'})"
         for one in found
         if "licence" in one
     ]
+
+
+def _name(source: dict[str, Any]) -> str:
+    """A transformer that was given as a folder goes by that folder's name, without its path."""
+    is_local = str(source.get("revision")).startswith("sha256-")
+    return PureWindowsPath(source["model"]).name if is_local else str(source["model"])
+
+
+def trained_at(folder: Path) -> datetime:
+    """By its stage's record, which is the same in every clone, or else by its weights' file."""
+    _, stage, root = home_of(folder)
+    match stage.relative_to(root).parts:
+        case ("results", study, "tasks", task, embedding, seed):
+            name = f"finetune@{task}-{embedding}-{seed.removeprefix('seed')}"
+        case ("results", study, section, own) if section in _STAGES:
+            name = f"{_STAGES[section]}@{own}"
+        case _:
+            study = name = ""
+    if (record := root / "records" / study / f"{name}.json").is_file():
+        return datetime.fromisoformat(read_json(record)["finished"]).astimezone(UTC)
+    return datetime.fromtimestamp((folder / "weights.safetensors").stat().st_mtime, UTC)

@@ -1,33 +1,40 @@
 """Writing an export: the command's work, and the stage's."""
 
 import json
+import shutil
+import sys
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 
-from unrolled.embeddings.folders import published_bytes
+from unrolled.embeddings.folders import copy_model, published_bytes
+from unrolled.embeddings.screening import Evidence, Screened, is_older, prepared_around, screen
 from unrolled.errors import InputError, UserError
 from unrolled.export.card import card, summary
 from unrolled.export.checking import check, dev_examples
+from unrolled.export.edits import CARD, Earlier
 from unrolled.export.graph import array_of
 from unrolled.export.networks import converted
-from unrolled.export.origin import origin_of
+from unrolled.export.origin import origin_of, trained_at
 from unrolled.export.settings import Export
+from unrolled.export.stored_text import stored_text
 from unrolled.export.wheel import package_name, write_wheel
 from unrolled.export_folder import MANIFEST, RULES, checksum
 from unrolled.job import Job
 from unrolled.kinds import TASKS
-from unrolled.model_kinds import model_kind
+from unrolled.model_kinds import is_tfidf, model_kind
 from unrolled.runtime.decoders import DECODERS
 from unrolled.runtime.exported import Exported
 from unrolled.settings.training import Compute
-from unrolled.storage import read_json, replacing_folder, write_json
+from unrolled.storage import replacing_folder, write_json
+from unrolled.tasks.classification.tfidf import screen_tfidf
 from unrolled.tasks.model import network_of
 from unrolled.training.device import claim_device
 
-_CARD, _SERVING = "README.md", "MLmodel"
+_SERVING = "MLmodel"
 _MLFLOW = {
     "flavors": {"python_function": {"loader_module": "unrolled.api.served"}},
     "signature": {"inputs": '[{"type": "string", "name": "text", "required": true}]'},
@@ -42,27 +49,35 @@ def export_best(
             f"'{name}' has no best model to export: none was trained, or all read a transformer. "
             "Add a run or a student, or remove it from `exports`."
         )
-    _write(best_folder / name, job.output, settings, [], data_folder / "dev.jsonl")
+    earlier = Earlier(job.last or job.output)
+    _write(best_folder / name, job.output, settings, [], data_folder / "dev.jsonl", earlier)
+    for line in earlier.carry_files(job.output):
+        print(f"{job.title}: {line}", file=sys.stderr)
 
 
 def export_model(source: Path, target: Path, settings: Export, dev: list[Path]) -> list[str]:
-    """It replaces an earlier export, and nothing else. Gives what there is to say."""
-    if target.exists():
-        has_manifest = (target / MANIFEST).is_file()
-        ours = {MANIFEST, *read_json(target / MANIFEST).get("files", ())} if has_manifest else set()
-        if not target.is_dir() or any(path.name not in ours for path in target.iterdir()):
-            raise InputError(target, None, "holds more than an export. Name a new folder.")
+    """It replaces an earlier export, and keeps what was added to it. Gives what there is to say."""
+    is_free = not target.exists() or (target.is_dir() and not any(target.iterdir()))
+    if not is_free and not ((target / MANIFEST).is_file() and Earlier(target).sums):
+        raise InputError(target, None, "holds something other than an export. Name a new folder.")
+    earlier = Earlier(target)
     with replacing_folder(target) as partial:
-        return _write(source, partial, settings, dev, None)
+        return _write(source, partial, settings, dev, None, earlier) + earlier.carry_files(partial)
 
 
 def _write(
-    source: Path, folder: Path, settings: Export, dev: list[Path], prepared: Path | None
+    source: Path,
+    folder: Path,
+    settings: Export,
+    dev: list[Path],
+    prepared: Path | None,
+    earlier: Earlier,
 ) -> list[str]:
     package = package_name(settings.wheel) if settings.wheel is not None else None
     with claim_device(Compute(device="cpu"), 0), torch.no_grad():
-        model, origin = _exportable(source), origin_of(source)
-        examples = dev_examples(model, prepared or origin.dev, dev)
+        original, origin = _exportable(source), origin_of(source)
+        examples = dev_examples(original, prepared or origin.dev, dev)
+        model, screened = _screened(source, examples) if is_older(source) else (original, None)
         files, shapes = converted(model, settings.int8)
         for name, content in files.items():
             if isinstance(content, bytes):
@@ -71,16 +86,32 @@ def _write(
                 write_json(folder / name, content)
         write_json(folder / RULES, rules := _rules(model, settings.int8) | shapes)
         _list_files(folder)
-        found = check(model, Exported(folder), examples, settings.int8)
-    (folder / _CARD).write_text(card(rules, origin, found, package), encoding="utf-8")
+        found = check(model, original, Exported(folder), examples, settings.int8)
+    dropped = [str(screened)] if screened and screened.dropped else []
+    stored = stored_text(model, counted=not screened or screened.has_project) + dropped
+    generated = card(rules, origin, found, stored, package)
+    (folder / CARD).write_text(earlier.with_edits(generated), "utf-8", "surrogateescape")
     _list_files(folder)
-    lines = summary(found, model.task.metric)
+    lines = dropped + summary(found, model.task.metric)
     if package:
         has_pieces = any(rule["type"] == "pieces" for rule in shapes["inputs"].values())
-        lines.append(f"Its wheel is {write_wheel(folder, package, has_pieces).name}.")
+        wheel = write_wheel(folder, package, has_pieces, trained_at(source), earlier.sums)
+        lines.append(f"Its wheel is {wheel.name}.")
     (folder / _SERVING).write_text(json.dumps(_MLFLOW, indent=1) + "\n")
-    _list_files(folder)
+    _list_files(folder, card=generated)
     return lines
+
+
+def _screened(source: Path, dev: list[Any]) -> tuple[Any, Screened]:
+    """An older model without the words that it should not store. Its own folder stays as it is."""
+    study = prepared_around(source)
+    evidence = Evidence(sorted(study.parent.iterdir()) if study else [], dev)
+    with TemporaryDirectory() as name:
+        copy_model(source, copy := Path(name))
+        if (source / "embedding").is_dir():
+            shutil.copytree(source / "embedding", copy / "embedding")
+        screened = (screen_tfidf if is_tfidf(copy) else screen)(copy, evidence)
+        return _exportable(copy), screened
 
 
 def _exportable(source: Path) -> Any:
@@ -110,6 +141,6 @@ def _rules(model: Any, int8: bool) -> dict[str, Any]:
     }
 
 
-def _list_files(folder: Path) -> None:
+def _list_files(folder: Path, **more: str) -> None:
     files = sorted(path for path in folder.iterdir() if path.name != MANIFEST)
-    write_json(folder / MANIFEST, {"files": {path.name: checksum(path) for path in files}})
+    write_json(folder / MANIFEST, {"files": {path.name: checksum(path) for path in files}, **more})
