@@ -99,7 +99,7 @@ stages:
   reuse:  # Take a finished embedding, or a task's model, from elsewhere.
     foreach: ${pretrained}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key} --version 2 --defaults 2
       params: ["pretrained.${key}"]
       deps:
         - ${item.from}
@@ -110,7 +110,7 @@ stages:
   train_word2vec:  # Train CBOW or skip-gram vectors on a tokenized corpus.
     foreach: ${word2vec}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key} --version 2 --defaults 2
       params: ["word2vec.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
@@ -121,7 +121,7 @@ stages:
   train_bilm:  # Pretrain a biLM on a tokenized corpus.
     foreach: ${bilm}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key} --version 1 --defaults 2 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key} --version 2 --defaults 2 --compute ${compute}
       params: ["bilm.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
@@ -132,7 +132,7 @@ stages:
   continue_bilm:  # Go on pretraining a biLM, on a task's training text.
     foreach: ${continued}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key} --version 1 --defaults 2 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key} --version 2 --defaults 2 --compute ${compute}
       params: ["continued.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -176,7 +176,7 @@ stages:
   score_baseline:  # Score the simple systems that a task's models have to beat.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key} --version 2 --defaults 2
       params: ["tasks.${key}"]
       deps:
         - data/prepared/${name}/tasks/${key}
@@ -187,7 +187,7 @@ stages:
   score_averaged:  # Score an MLP on the mean of a text's vectors.
     foreach: ${averaged}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key} --version 2 --defaults 2
       params: ["averaged.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -199,7 +199,7 @@ stages:
   score_predictions:  # Score another tool's predictions.
     foreach: ${predictions}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_predictions@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml score_predictions@${key} --version 2 --defaults 2
       params: ["predictions.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -213,7 +213,7 @@ stages:
       task: ${grid.tasks}
       embedding: ${grid.embeddings}
       seed: ${grid.seeds}
-    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 1 --defaults 2 --compute ${compute}
+    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 2 --defaults 2 --compute ${compute}
     params: ["tasks.${item.task}"]
     deps:
       - data/prepared/${name}/tasks/${item.task}
@@ -225,7 +225,7 @@ stages:
   finetune_variant:  # Train and score a task's model with changed settings.
     foreach: ${variants}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 1 --defaults 2 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 2 --defaults 2 --compute ${compute}
       params: ["tasks.${item.task}", "variants.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -237,7 +237,7 @@ stages:
   gather_text:  # Choose raw text for a task, split as its labels are, without dev and test.
     foreach: ${unlabelled}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key} --version 2 --defaults 2
       params: ["unlabelled.${key}", "tasks.${item.task}.data"]
       deps:
         - data/raw/${name}
@@ -262,7 +262,7 @@ stages:
   teach:  # Train and score a student, on true labels and on its teachers'.
     foreach: ${students}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 1 --defaults 2 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 2 --defaults 2 --compute ${compute}
       params: ["tasks.${item.task}", "students.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -276,7 +276,7 @@ stages:
   back_translate:  # Train a translator the other way round, and have it translate the raw text.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 1 --defaults 2 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 2 --defaults 2 --compute ${compute}
       params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -289,7 +289,7 @@ stages:
   finetune_back_translated:  # Train and score a translator, on true pairs and on back-translated ones.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 1 --defaults 2 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 2 --defaults 2 --compute ${compute}
       params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -302,7 +302,7 @@ stages:
   audit:  # Rank the training examples that are likeliest to be labelled wrongly.
     foreach: ${audits}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 1 --defaults 2 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 2 --defaults 2 --compute ${compute}
       params: ["tasks.${item.task}", "audits.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -359,7 +359,7 @@ stages:
   probe_labels:  # Train a linear classifier on each layer of an embedding.
     foreach: ${probes.labels}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key} --version 1 --defaults 2 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key} --version 2 --defaults 2 --compute ${compute}
       params: ["probes.labels.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -397,7 +397,7 @@ stages:
   run_ensemble:  # Translate with several models that search together.
     foreach: ${ensembles}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key} --version 2 --defaults 2
       params: ["ensembles.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -409,7 +409,7 @@ stages:
   rescore:  # Rank n-best lists anew, with weights tuned on dev.
     foreach: ${rescoring}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key} --version 2 --defaults 2
       params: ["rescoring.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -453,7 +453,7 @@ stages:
         - records/${name}/train_recall@${key}.json: *kept
 
   register:  # Keep each task's best model on dev, in a folder and in MLflow's registry.
-    cmd: python3 workflow/scripts/stage.py params.yaml register --version 1 --defaults 2
+    cmd: python3 workflow/scripts/stage.py params.yaml register --version 2 --defaults 2
     params: [{params.yaml: }]
     deps:
       - results/${name}
@@ -473,7 +473,7 @@ stages:
   export:  # Write a task's best model as ONNX, and check it on dev.
     foreach: ${exports}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml export@${key} --version 1 --defaults 2
+      cmd: python3 workflow/scripts/stage.py params.yaml export@${key} --version 2 --defaults 2
       params: ["exports.${key}"]
       deps:
         - best/${name}

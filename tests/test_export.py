@@ -30,6 +30,7 @@ from unrolled.export import graph, write
 from unrolled.export.edits import merged
 from unrolled.export.settings import Export
 from unrolled.kinds import task_kind
+from unrolled.pipeline.records import Ledger
 from unrolled.runtime import word_cache
 from unrolled.runtime.exported import Exported
 from unrolled.scoring.results import Results
@@ -325,6 +326,27 @@ def test_a_newer_model_has_a_higher_version_and_the_same_one_the_same_wheel(tmp_
     assert first.release == (20260301, 230000, 0)
     assert first < version("spans", other) < version("spans", other, "--int8")
     assert version("spans", other, "--int8") < version("words", other)
+
+
+def test_the_stage_keeps_an_edited_card_and_is_then_current(project):
+    project.set("grid.embeddings", ["random"])
+    project.set("variants", {})
+    project.set("exports.ner", {})
+    project.build(
+        *(name for name in project.graph().stages if "bilm" not in name and name != "report")
+    )
+    card = Path("exports/tiny/ner/README.md")
+    edited = card.read_text() + "\nFor invoices only.\n"
+    card.unlink()  # as many editors do, which leaves the stage's own copy unchanged
+    card.write_text(edited)
+    card.with_name(".notes").write_text("mine")
+    for int8 in (False, True):
+        project.set("exports.ner.int8", int8)
+        project.build("export@ner")
+        assert card.read_text().endswith("\nFor invoices only.\n")
+        assert ("in int8" in card.read_text()) == int8
+        assert card.with_name(".notes").read_text() == "mine"
+        assert not Ledger(graph := project.graph()).changes(graph.stages["export@ner"])
 
 
 @pytest.mark.slow

@@ -27,7 +27,8 @@ def rows(count):
     for number in range(count):
         stem = draw.choice(list(STEMS))
         label = STEMS[stem if draw.random() < 0.9 else draw.choice(list(STEMS))]
-        yield f"Ada asks about the {stem}{number}x today", label
+        ending = "".join("ghjkmqvwxz"[int(digit)] for digit in str(number))
+        yield f"Ada asks about the {stem}{ending} today", label
 
 
 def write_table(path, header, content):

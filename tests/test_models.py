@@ -173,7 +173,8 @@ def test_killed_pretraining_resumes_to_the_same_bytes(parts, tmp_path, monkeypat
 @pytest.mark.parametrize("algorithm", ["cbow", "skipgram"])
 def test_word2vec_trains_the_end_of_a_very_long_line(project, job, algorithm):
     rng = random.Random(0)
-    line = rng.choices("abcdefgh", k=19000) + ["left", "up"] * 250 + ["right", "up"] * 250
+    line = rng.choices("abcdefgh", k=19000)
+    line += [word for side in rng.choices(["left", "right"], k=500) for word in (side, "up")]
     (project.root / "inputs/text.txt").write_text(" ".join(line) + "\na b\na b\n")
     project.set("corpora.plain.text", {"source": "text", "format": "tokenized"})
     project.build("copy@text", "tokenize@plain")

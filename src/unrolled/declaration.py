@@ -19,6 +19,9 @@ from unrolled.settings.study import Study, Variant
 S = TypeVar("S", bound=Study)
 WHOLE_FILE = ""  # as a parameter key
 GRID = "grid"  # the section whose entries are all its tasks with all its embeddings and seeds
+# Corrections that several stages share.
+WORDS_SCREENED = "no identifier or rare word is stored"
+COPIES_GROUPED = "copies of a text count once in an interval"
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class StageKind(Generic[S]):
     function: str  # "module:name", called with a Job, the inputs and the arguments
     version: int = 1  # rises when the same recipe would give another result
     corrected: str = ""  # what its version does better than the last, for `unrolled status`
+    affects: Callable[[Entry[S]], bool] = lambda at: True  # others keep the version before
     versions_by_task: bool = False  # it also rises with that of the kind of `item.task`
     section: str = ""  # one stage for each of its entries, or without one a single stage
     keys: tuple[str, ...] | None = None  # the parameters that it reads; by default its entry
@@ -83,6 +87,7 @@ class StageKind(Generic[S]):
     tags: Callable[[Entry[S]], dict[str, str]] | None = None  # make it an MLflow run
     report: str = ""  # "module:name", given such stages' outputs and the report's folder
     in_git: bool = False  # git keeps its output, not DVC
+    editable: bool = False  # users add to its output, and it carries that over from `job.last`
     unversioned: tuple[str, ...] = ()  # files of its output that a fresh clone lacks
 
     @property
@@ -133,10 +138,11 @@ class Stage:
 
     @property
     def version(self) -> int:
+        own = self.kind.version if self.kind.affects(self.entry) else self.kind.version - 1
         if not self.kind.versions_by_task:
-            return self.kind.version
+            return own
         task = self.entry.study.tasks[self.entry.item.task]
-        return self.kind.version + task_kind(task.kind).version - 1
+        return own + task_kind(task.kind).version - 1
 
     @cached_property
     def arguments(self) -> dict[str, Any]:

@@ -34,4 +34,4 @@ rule _reuse:
     wildcard_constraints:
         name=one_of(study.pretrained),
     shell:
-        "{STAGE} reuse@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} reuse@{wildcards.name} --version 2 2>&1 | tee -i {log}"

@@ -27,7 +27,7 @@ rule _probe_labels:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} probe_labels@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} probe_labels@{wildcards.name} --version 2 2>&1 | tee -i {log}"
 
 
 rule _probe_senses:

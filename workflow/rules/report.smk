@@ -16,7 +16,7 @@ rule _register:
     log:
         f"logs/{NAME}/register.log",
     shell:
-        "{STAGE} register --version 1 2>&1 | tee -i {log}"
+        "{STAGE} register --version 2 2>&1 | tee -i {log}"
 
 
 rule _report:

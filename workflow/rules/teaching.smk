@@ -20,7 +20,7 @@ rule _gather_text:
         name=one_of(study.unlabelled),
     priority: 3
     shell:
-        "{STAGE} gather_text@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} gather_text@{wildcards.name} --version 2 2>&1 | tee -i {log}"
 
 
 rule _label_text_shard:
@@ -107,7 +107,7 @@ rule _teach:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} teach@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} teach@{wildcards.name} --version 2 2>&1 | tee -i {log}"
 
 
 rule _back_translate:
@@ -137,7 +137,7 @@ rule _back_translate:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} back_translate@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} back_translate@{wildcards.name} --version 2 2>&1 | tee -i {log}"
 
 
 rule _finetune_back_translated:
@@ -167,4 +167,4 @@ rule _finetune_back_translated:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune_back_translated@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} finetune_back_translated@{wildcards.name} --version 2 2>&1 | tee -i {log}"

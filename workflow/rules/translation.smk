@@ -25,7 +25,7 @@ rule _run_ensemble:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} run_ensemble@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} run_ensemble@{wildcards.name} --version 2 2>&1 | tee -i {log}"
 
 
 rule _rescore:
@@ -56,7 +56,7 @@ rule _rescore:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} rescore@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} rescore@{wildcards.name} --version 2 2>&1 | tee -i {log}"
 
 
 rule _probe_translators:

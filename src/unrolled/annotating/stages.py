@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from unrolled.declaration import Feature, StageKind
+from unrolled.declaration import WORDS_SCREENED, Feature, StageKind
 from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.loading import Problem, check_name
@@ -52,6 +52,8 @@ FEATURE = Feature(
             name="audit",
             summary="Rank the training examples that are likeliest to be labelled wrongly.",
             function="annotating.audit:audit_labels",
+            version=2,
+            corrected=WORDS_SCREENED,
             versions_by_task=True,
             section="audits",
             keys=("tasks.{item.task}", "audits.{name}"),

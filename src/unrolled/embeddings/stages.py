@@ -1,6 +1,6 @@
 """The stages for embeddings that are not trained here."""
 
-from unrolled.declaration import Feature, StageKind
+from unrolled.declaration import WORDS_SCREENED, Feature, StageKind
 from unrolled.settings.study import Study
 
 FEATURE = Feature(
@@ -19,6 +19,9 @@ FEATURE = Feature(
             name="reuse",
             summary="Take a finished embedding, or a task's model, from elsewhere.",
             function="embeddings.reuse:reuse_embedding",
+            version=2,
+            corrected=WORDS_SCREENED,
+            affects=lambda at: at.item.path.is_dir(),  # a published file holds nobody's text
             section="pretrained",
             inputs={"path": "{item.path}"},
             output="results/{study}/embeddings/{name}",

@@ -31,6 +31,8 @@ FEATURE = Feature(
             name="export",
             summary="Write a task's best model as ONNX, and check it on dev.",
             function="export.write:export_best",
+            version=2,
+            corrected="the card says what it holds of your text, and a wheel's version rises",
             section="exports",
             inputs={
                 "best_folder": "best/{study}",
@@ -38,6 +40,7 @@ FEATURE = Feature(
             },
             output="exports/{study}/{name}",
             arguments=name_and_settings,
+            editable=True,
         )
     ],
 )

@@ -41,7 +41,8 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False, tell: Tell = lamb
         ledger, kept = Ledger(graph), workplace / "output"
         published = not force and not ledger.changes(stage)
         record = read_record(workplace / "record.json")
-        if published or not (force or ledger.differences(stage, record, kept)):
+        anew = force or stage.kind.editable  # what was kept lacks the user's latest edits
+        if published or not (anew or ledger.differences(stage, record, kept)):
             tell(None)
             sys.stderr.write(f"{stage.name}: nothing it depends on has changed; reusing it\n")
         else:
@@ -49,7 +50,7 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False, tell: Tell = lamb
         if not published:
             with replacing(stage.record) as partial:  # on a full disk, neither is replaced
                 shutil.copyfile(workplace / "record.json", partial)
-                _link(kept, stage.output)
+                _link(kept, stage.output, stage.kind.editable)
 
 
 def run_shard(graph: Graph, stage: Stage, index: int, force: bool = False) -> None:
@@ -110,7 +111,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
     }
     if stage.kind.sides:
         record["splits"] = sides_digest(stage)
-    _link(job.output, workplace / "output")
+    _link(job.output, workplace / "output", stage.kind.editable)
     (workplace / WAITING).unlink(missing_ok=True)
     shutil.rmtree((workplace / WAITING).with_suffix(""), ignore_errors=True)
     if about and waits:
@@ -120,11 +121,12 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
         shutil.rmtree(unfinished)
 
 
-def _link(source: Path, target: Path) -> None:
-    hidden = shutil.ignore_patterns(".*")
+def _link(source: Path, target: Path, whole: bool) -> None:
+    """``whole`` keeps hidden files and links, which can only be a user's."""
+    hidden = None if whole else shutil.ignore_patterns(".*")
     with replacing_folder(target) as partial:
         shutil.copytree(
-            source, partial, copy_function=link_or_copy, ignore=hidden, dirs_exist_ok=True
+            source, partial, whole, copy_function=link_or_copy, ignore=hidden, dirs_exist_ok=True
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unrolled.declaration import Feature, StageKind, name_and_settings
+from unrolled.declaration import COPIES_GROUPED, Feature, StageKind, name_and_settings
 from unrolled.embeddings.word2vec.spec import Word2VecSections
 from unrolled.probes.settings import Probes
 from unrolled.settings.loading import Problem, check_name
@@ -33,6 +33,8 @@ FEATURE = Feature(
             name="probe_labels",
             summary="Train a linear classifier on each layer of an embedding.",
             function="probes.labels:probe_labels",
+            version=2,
+            corrected=COPIES_GROUPED,
             section="probes.labels",
             inputs={
                 "data_folder": "data/prepared/{study}/tasks/{item.task}",

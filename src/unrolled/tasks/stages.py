@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from unrolled.declaration import GRID, Entry, Feature, StageKind
+from unrolled.declaration import COPIES_GROUPED, GRID, WORDS_SCREENED, Entry, Feature, StageKind
 from unrolled.kinds import task_kind
 from unrolled.settings.base import Name, Settings
 from unrolled.settings.data import Patterns
@@ -42,7 +42,8 @@ def _finetuning(
         name=name,
         summary=summary,
         function="tasks.finetune:finetune",
-        version=1,
+        version=2,
+        corrected=WORDS_SCREENED,
         versions_by_task=True,
         section=section,
         keys=("tasks.{item.task}", *keys),
@@ -175,6 +176,8 @@ FEATURE = Feature(
             name="score_baseline",
             summary="Score the simple systems that a task's models have to beat.",
             function="tasks.baselines:score_baseline",
+            version=2,
+            corrected=f"{WORDS_SCREENED}, and {COPIES_GROUPED}",
             section="tasks",
             inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
             output="results/{study}/baselines/{name}",
@@ -184,6 +187,8 @@ FEATURE = Feature(
             name="score_averaged",
             summary="Score an MLP on the mean of a text's vectors.",
             function="tasks.classification.averaged:score_averaged",
+            version=2,
+            corrected=COPIES_GROUPED,
             section="averaged",
             keys=("averaged.{name}", "tasks.{item.task}"),
             inputs={
@@ -201,6 +206,8 @@ FEATURE = Feature(
             name="score_predictions",
             summary="Score another tool's predictions.",
             function="tasks.outside:score_predictions",
+            version=2,
+            corrected=COPIES_GROUPED,
             section="predictions",
             keys=("predictions.{name}", "tasks.{item.task}"),
             inputs={

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from unrolled.data.stages import bad_language, catalog_overrides
-from unrolled.declaration import Entry, Feature, Some, StageKind
+from unrolled.declaration import WORDS_SCREENED, Entry, Feature, Some, StageKind
 from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.loading import Problem, check_name
 from unrolled.tasks.stages import run_arguments, run_overrides
@@ -109,6 +109,8 @@ FEATURE = Feature(
             name="gather_text",
             summary="Choose raw text for a task, split as its labels are, without dev and test.",
             function="teaching.gather:gather_text",
+            version=2,
+            corrected="both sides of a held-out pair are left out",
             section="unlabelled",
             keys=("unlabelled.{name}", "tasks.{item.task}.data"),
             inputs={
@@ -148,6 +150,8 @@ FEATURE = Feature(
             name="teach",
             summary="Train and score a student, on true labels and on its teachers'.",
             function="teaching.student:teach",
+            version=2,
+            corrected=WORDS_SCREENED,
             versions_by_task=True,
             section="students",
             keys=("tasks.{item.task}", "students.{name}"),
@@ -171,6 +175,8 @@ FEATURE = Feature(
             name="back_translate",
             summary="Train a translator the other way round, and have it translate the raw text.",
             function="teaching.back_translation:back_translate",
+            version=2,
+            corrected=WORDS_SCREENED,
             versions_by_task=True,
             section="back_translated",
             keys=("tasks.{item.task}", "back_translated.{name}"),
@@ -188,6 +194,8 @@ FEATURE = Feature(
             name="finetune_back_translated",
             summary="Train and score a translator, on true pairs and on back-translated ones.",
             function="teaching.back_translation:finetune_back_translated",
+            version=2,
+            corrected=WORDS_SCREENED,
             versions_by_task=True,
             section="back_translated",
             keys=("tasks.{item.task}", "back_translated.{name}"),

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from unrolled.declaration import Feature, StageKind, name_and_settings
+from unrolled.declaration import WORDS_SCREENED, Feature, StageKind, name_and_settings
 from unrolled.embeddings.kind import EmbeddingKind
 from unrolled.settings.base import Name, Seed, Settings, Share
 from unrolled.settings.loading import Problem, check_name
@@ -135,6 +135,8 @@ FEATURE = Feature(
             name="train_bilm",
             summary="Pretrain a biLM on a tokenized corpus.",
             function="embeddings.bilm.pretrain:train_bilm",
+            version=2,
+            corrected=WORDS_SCREENED,
             section="bilm",
             inputs={"corpus_folder": "data/prepared/{study}/corpora/{item.corpus}"},
             output="results/{study}/embeddings/{name}",
@@ -147,6 +149,8 @@ FEATURE = Feature(
             name="continue_bilm",
             summary="Go on pretraining a biLM, on a task's training text.",
             function="embeddings.bilm.continued:continue_bilm",
+            version=2,
+            corrected=WORDS_SCREENED,
             section="continued",
             inputs={
                 "data_folder": "data/prepared/{study}/tasks/{item.task}",

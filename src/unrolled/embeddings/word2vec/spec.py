@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from unrolled.declaration import Feature, StageKind, name_and_settings
+from unrolled.declaration import WORDS_SCREENED, Feature, StageKind, name_and_settings
 from unrolled.embeddings.kind import EmbeddingKind
 from unrolled.settings.base import Fraction, Name, Seed, Settings
 from unrolled.settings.loading import Problem, check_name
@@ -55,6 +55,8 @@ FEATURE = Feature(
             name="train_word2vec",
             summary="Train CBOW or skip-gram vectors on a tokenized corpus.",
             function="embeddings.word2vec.pretrain:train_word2vec",
+            version=2,
+            corrected=WORDS_SCREENED,
             section="word2vec",
             inputs={"corpus_folder": "data/prepared/{study}/corpora/{item.corpus}"},
             output="results/{study}/embeddings/{name}",
