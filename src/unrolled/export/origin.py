@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import filterfalse
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from unrolled.data.catalog import CATALOG, ENTRY, load_entry
 from unrolled.model_home import home_of
-from unrolled.scoring.results import Results, Score, run_key
+from unrolled.scoring.results import Results, Score, is_warning, run_key
 from unrolled.storage import read_json
 
 _STAGES = {"variants": "finetune_variant", "students": "teach", "baselines": "score_baseline"}
@@ -34,7 +35,7 @@ def origin_of(folder: Path) -> Origin:
     if run != stage and not is_baseline:  # the model of a later fold or fraction
         own = [s for s in own if run_key(s.fraction, s.fold) == run.name] or own
     origin.scores = [s for s in own if (s.fraction, s.fold) == (own[0].fraction, own[0].fold)]
-    origin.data = [_credit(root, own[0].dataset), *results.notes]
+    origin.data = [_credit(root, own[0].dataset), *filterfalse(is_warning, results.notes)]
     if own[0].fraction < 1:
         origin.data.append(f"It learned from {own[0].fraction:.0%} of the training labels.")
     is_student = any("taught" in one for one in results.details.get("runs", []))

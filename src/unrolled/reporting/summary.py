@@ -1,6 +1,5 @@
 """Scores gathered over seeds and folds."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
@@ -9,13 +8,12 @@ from typing import Any
 from unrolled.kinds import TASKS, task_kind
 from unrolled.reporting.book import Book
 from unrolled.scoring.bootstrap import Estimate, Runs, Side, mean_score, paired_gain
-from unrolled.scoring.results import Results
+from unrolled.scoring.results import Results, is_warning
 from unrolled.scoring.tallies import Tallies, run_name
 
 Column = tuple[str, str]  # split, metric
 UNTRAINED = tuple(dict.fromkeys(task_kind(name).baseline.system for name in TASKS))
 _SIMPLE = {"tfidf", *(system for name in TASKS for system in task_kind(name).baseline_systems)}
-_WARNING = re.compile(r"[^a-z].*: [\d,]+\.", re.DOTALL)  # how a run notes each of data.json's
 
 
 def named(system: str) -> str:
@@ -140,7 +138,7 @@ def summarize(
             columns = table.values.setdefault(system, {})
             columns.setdefault((score.split, score.metric), []).append(score.value)
             for note in run.notes:
-                (table.warnings if _WARNING.fullmatch(note) else table.notes)[note] = None
+                (table.warnings if is_warning(note) else table.notes)[note] = None
             if score.seed is not None or combines(run) or system.startswith("mlp_"):
                 table.seeded.add(system)
             if run.details.get("outside"):

@@ -1,6 +1,7 @@
 """What a run leaves for the tables: ``metrics.json`` and ``curve.csv``."""
 
 import csv
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,11 @@ def meaningful(scores: list[Score]) -> list[Score]:
     """Of English questions that word vectors know too few words of, only the coverage is left."""
     few = {s.dataset for s in scores if s.metric == "coverage" and s.value < _COVERAGE}
     return [score for score in scores if score.dataset not in few or score.metric == "coverage"]
+
+
+def is_warning(note: str) -> bool:
+    """Whether a note repeats one of the prepared data's warnings, which may quote the data."""
+    return bool(re.fullmatch(r"(?s)[^a-z].*: [\d,]+\.", note))
 
 
 def run_key(fraction: float, fold: int | None) -> str:
