@@ -30,6 +30,7 @@ STAGE = "finetune@ner-random-1"
 
 @pytest.fixture
 def ready(project):
+    project.set("compute.tracking", "live")
     project.set("grid.embeddings", ["random"])
     project.set("tasks.ner.training.epochs", 3)
     project.build("copy@names", "prepare@ner", "skip_pretraining")

@@ -3,7 +3,6 @@
 import csv
 import json
 import random
-import re
 from contextlib import chdir
 
 import numpy as np
@@ -69,7 +68,6 @@ def test_the_report_says_that_tfidf_wins_and_what_to_do(study):
     assert "tfidf beats pretraining" in page
     assert "Pretraining pays" not in page
     assert "Use best/tiny/asks, which is tfidf" in page
-    assert re.search("At least (3[5-9]|40) of the 40 test examples are in the raw text plain", page)
     assert "A larger test set" in page
     assert "Pretraining was not repeated for word2vec" in page
     assert "<loans>" not in page

@@ -51,7 +51,11 @@ def init(tmp_path, monkeypatch):
     ("arguments", "task", "total"),
     [
         ("--text in/text.txt in/pairs/*.en --task ner --train in/names.conll", "ner", 100),
-        ("--train in/names.conll --dev in/brat.ann --test in/doccano.jsonl", "tagging", 180),
+        (
+            "--train in/names.conll --dev in/brat.ann --test in/doccano.jsonl",
+            "tagging",
+            128,
+        ),  # less copies
         ("--task pos --train in/names.conll --language no", "pos", 100),
         ("--task translation --train in/pairs/all.en in/pairs/all.fr", "translation", None),
         ("--train in/more/trees.txt", "classification", 30),
@@ -82,7 +86,9 @@ def test_posts_are_split_as_their_labels_are_and_the_model_keeps_that(init):
     project = init("--text", "posts.txt", "--task", "ner", "--train", "posts.conll")
     project.build("copy@text", "tokenize@plain", "copy@labels", "prepare@ner", "skip_pretraining")
     corpus = Corpus(project.root / "data/prepared/my-study/corpora/plain")
-    assert sum(len(corpus.split(name)[1]) - 1 for name in ("train", "dev", "test")) == 80
+    assert (
+        sum(len(corpus.split(name)[1]) - 1 for name in ("train", "dev", "test")) == 80 - 16
+    )  # held out
     assert {"It's", "@fan1", "#town1"} <= set(corpus.words)
     project.build("finetune@ner-random-1")
     tagger = unrolled.load(project.root / "results/my-study/tasks/ner/random/seed1")

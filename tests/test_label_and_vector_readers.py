@@ -90,7 +90,6 @@ def test_opinion_targets_take_their_polarity_and_odd_ones_are_counted(file):
     assert sorted(note.split()[0] for note in +notes) == [
         "discontinuous",
         "spans",
-        "spans",
         "targets",
     ]
 

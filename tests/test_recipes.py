@@ -85,7 +85,7 @@ class Walk:
         self.written = self.now = self.before.study.model_dump(exclude_unset=True, by_alias=True)
         with Repo(".") as repo:
             self.dvc = {stage.addressing: stage for stage in repo.index.stages}
-        monkeypatch.setattr("unrolled.settings.loading._parse", self.parsed)
+        monkeypatch.setattr("unrolled.settings.loading.parse_yaml", self.parsed)
         monkeypatch.setattr("dvc.dependency.param.load_path", lambda *_, **__: self.now)
         for stage in self.dvc.values():
             for keys in stage.params:

@@ -133,8 +133,8 @@ def test_snakemakes_own_report_holds_ours(after):
 
 
 def test_nothing_trains_while_any_own_file_is_bad(project):
-    append(project.root / "inputs/names.conll", "\nAda\tPERSON\n")
     project.build("copy@text", "tokenize@plain")
+    append(project.root / "inputs/names.conll", "\nAda\tPERSON\n")
     stage = [sys.executable, "workflow/scripts/stage.py", "params.yaml", "train_word2vec@word2vec"]
     assert re.search(r"inputs/names.conll:\d+: 'PERSON'", project.run(*stage, succeed=False))
     assert not (project.root / "mlflow.db").exists()
@@ -199,7 +199,7 @@ def test_a_temporary_experiment_logs_to_the_projects_store(after):
 
 def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(after, capsys):
     project, stage = after("snakemake"), "finetune@ner-bilm-1"
-    project.set("compute.checkpoint_seconds", 0)
+    project.set("compute", {"checkpoint_seconds": 0, "tracking": "live"})
     project.set("tasks.ner.training", {"epochs": 1, "batch_tokens": 8})
     command = [sys.executable, "workflow/scripts/stage.py", "params.yaml", stage]
     work = project.root / "results/tiny/.work" / stage

@@ -18,7 +18,7 @@ from tiny_tasks import add_tasks
 import unrolled
 from unrolled.data.examples import Categorised, Sentence
 from unrolled.data.loose_files import LooseFiles
-from unrolled.data.tags import WordSpan, in_order, stacked_spans, stacked_tags, to_tags
+from unrolled.data.tags import WordSpan, flattened, in_order, stacked_spans, stacked_tags, to_tags
 from unrolled.errors import UserError
 from unrolled.nn.biaffine import RULED_OUT, BandedBiaffine
 from unrolled.runtime.decoders import Spans, without_clashes
@@ -72,13 +72,14 @@ def test_overlapping_offsets_are_all_read(file, spans):
     path = file(json.dumps({"text": " ".join(["ab"] * 10), "label": marks}), "a.jsonl")
     assert set(read(path, "spans")[1][0].spans) == set(spans)
     _, (flat,), notes = read(path, "tagging")
-    assert len(flat.spans) + sum(notes.values()) == len(spans)
+    assert set(flat.spans) == set(spans)
+    assert len(flattened(flat.spans)) + sum(notes.values()) == len(spans)
 
 
 def test_the_kind_is_chosen_by_the_labels(file):
     nested = "Mira B-PER|B-ORG\nHolt I-PER|I-ORG\nleft O\n\n" * 3
     assert read(file(nested))[0] == "spans"
-    assert read(file(nested), "tagging")[1][0].labels == ["PER"]
+    assert read(file(nested), "tagging")[1][0].labels == ["PER", "ORG"]
     assert read(file(nested[:41] + "Oslo B-LOC\n\n" * 99))[0] == "tagging"
     assert read(file("text,label\na,x#y\nb,x\nc,y\n", "a.csv"))[0] == "multilabel"
     assert read(file('text,label\na,"Toys, Games"\nb,C#\nc,Toys\n', "a.csv"))[0] == "classification"

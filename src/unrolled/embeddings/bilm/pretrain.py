@@ -11,6 +11,7 @@ from unrolled.data.vocabulary import UNKNOWN, Vocabulary
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
 from unrolled.embeddings.bilm.spec import BiLMSettings
+from unrolled.errors import UserError
 from unrolled.job import Job
 from unrolled.language.scores import SPLITS, counted, save_tokens
 from unrolled.scoring.results import Results, Score
@@ -33,9 +34,13 @@ def untrained(
     training = settings.training
     text = text_of(corpus, "train", training.max_length, scratch)
     census = Census()
-    census.add_corpus(corpus.words, *corpus.split("train"))
+    is_spelt = corpus.unit == "characters"  # a single symbol gives nothing away
+    if not is_spelt:
+        census.add_corpus(corpus.words, *corpus.split("train"))
     seen = corpus.words[: np.count_nonzero(corpus.counts)]
-    ids = [i for i, word in enumerate(seen) if census.allows(word)][: settings.model.vocabulary - 2]
+    ids = [i for i, word in enumerate(seen) if is_spelt or census.allows(word)]
+    if not (ids := ids[: settings.model.vocabulary - 2]):
+        raise UserError(f"'{corpus.name}' has no word that three different texts hold. Add text.")
     vocabulary, known = Vocabulary([seen[i] for i in ids]), corpus.counts[ids]
     counts = torch.tensor([len(text.ids) - known.sum(), *known, len(text.offsets) - 1])
     model = BiLMNetwork(settings.model, vocabulary, counts, corpus.unit)
