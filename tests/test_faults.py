@@ -77,6 +77,7 @@ def test_a_full_disk_is_named(ready, monkeypatch):
 
 def test_users_own_words_reach_mlflow_as_a_value(project):
     add_tasks(project)
+    project.set("compute.tracking", "live")
     project.set("tasks.classification.data.relabel", {"Q&A": "good", "../x": None})
     project.set("variants.moods", {"task": "classification", "embedding": "random"})
     project.build("copy@more", "prepare@classification", "skip_pretraining")

@@ -121,7 +121,7 @@ def test_classifiers_translators_and_language_models(models):
         lines
     )
     scored = [vars(kn.score(line)) | {"text": line} for line in lines]
-    assert records("score", models["kn"], stdin=stdin) == scored
+    assert records("perplexity", models["kn"], stdin=stdin) == scored
     written = records("generate", models["kn"], "--file", "-", stdin="Ada\nChen\n")
     assert [row["text"] for row in written] == [kn.generate("Ada"), kn.generate("Chen")]
     assert not hasattr(classifier, "tag")

@@ -144,6 +144,8 @@ class Adviser:
                 yield "A teacher and its student: try unrolled init with --teacher auto."
             if self.chosen and self.chosen.kind.back_translates:
                 yield "Raw text in the target language: unrolled init sets up back-translation."
+        if self.chosen and self.chosen.model.system in table.tallies:
+            found = table.estimate(self.chosen.model.system)
         if found.of_test > _WIDE:
             yield (
                 f"A larger test set: this one alone leaves {found.of_test:.0f} points of doubt on "
