@@ -8,7 +8,10 @@ pretrained:  # run that study first, or point this at your own store
   word2vec: {from: results/word-vectors/embeddings/word2vec}
 
 transformers:
-  roberta: {model: FacebookAI/roberta-base, revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b}
+  roberta:
+    model: FacebookAI/roberta-base
+    revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
+    precision: bfloat16
 
 pieces:
   cased: {transformer: roberta}

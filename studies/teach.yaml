@@ -9,11 +9,15 @@ pretrained:  # run that study first, or point this at your own store
   word2vec: {from: results/word-vectors/embeddings/word2vec}
 
 transformers:
-  roberta: {model: FacebookAI/roberta-base, revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b}
+  roberta:
+    model: FacebookAI/roberta-base
+    revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
+    precision: bfloat16
   minilm:
     model: sentence-transformers/all-MiniLM-L6-v2
     revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
     layers: [6]
+    precision: bfloat16
 
 pieces:
   cased: {transformer: roberta}

@@ -21,8 +21,12 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _no_outside_settings():
-    """Tests must never reach a user's tracking server or mirror."""
+def _no_outside_settings(tmp_path_factory):
+    """Tests must never reach a user's tracking server or mirror, or leave files in their home."""
+    from huggingface_hub import constants
+
+    assets = str(tmp_path_factory.mktemp("assets"))
+    os.environ["HF_ASSETS_CACHE"] = constants.HF_ASSETS_CACHE = assets
     for name in list(os.environ):
         if name.startswith(("UNROLLED_", "DVC_ROOT", "MLFLOW_TRACKING")):
             del os.environ[name]

@@ -1,10 +1,17 @@
 """Words to the pieces of a published tokenizer."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
 MOST = 16  # pieces of a word
+
+
+class Window(NamedTuple):
+    ids: list[int]
+    owners: list[int]  # each piece's word, counted from the passage's start
+    prompt: int = 0  # pieces up to the end of a prompt
 
 
 class WordPieces:

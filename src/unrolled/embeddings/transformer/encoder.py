@@ -13,8 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from unrolled.embeddings.transformer.published import WEIGHTS, read_config
-from unrolled.embeddings.transformer.windows import Window, Windows
-from unrolled.embeddings.word_pieces import WordPieces
+from unrolled.embeddings.word_pieces import Window
 from unrolled.embeddings.words import padded
 from unrolled.errors import InputError, plain_message
 from unrolled.nn.recurrent import real_steps
@@ -68,8 +67,7 @@ def _refuse_code(folder: Path, config: Any) -> None:
     raise InputError(folder, None, problem)
 
 
-@cache
-def load_windows(folder: Path, size: int) -> Windows:
+def describe_tokenizer(folder: Path) -> dict[str, Any]:
     problem = "has no tokenizer that the `tokenizers` library can run, as a student's must be"
     remedy = "Choose a model that has one, such as FacebookAI/roberta-base or xlm-roberta-base."
     with _loading(folder, problem, remedy):
@@ -78,8 +76,11 @@ def load_windows(folder: Path, size: int) -> Windows:
             raise TypeError(f"{type(tokenizer).__name__} is written in Python")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(folder, None, "has no tokenizer. Add the model's tokenizer.json.")
-    pieces = WordPieces(tokenizer.backend_tokenizer, tokenizer.unk_token_id or 0)
-    return Windows(pieces, min(size, tokenizer.model_max_length))
+    return {
+        "rules": tokenizer.backend_tokenizer.to_str(),
+        "unknown": tokenizer.unk_token_id or 0,
+        "longest": tokenizer.model_max_length,
+    }
 
 
 class Encoder(nn.Module):
@@ -130,8 +131,19 @@ class Encoder(nn.Module):
 
         With ``final_norm``, the top layer is the network's output, and not its last block's.
         """
-        device, states = self.network.device, list[Tensor]()
-        ids, lengths = padded([window.ids for window in windows], device)
+        ids, lengths = padded([window.ids for window in windows], self.network.device)
+        mask = real_steps(lengths, ids.shape[1]).long()
+        return torch.stack(self.states(ids, mask, layers, below, final_norm), 2)
+
+    def states(
+        self,
+        ids: Tensor,
+        mask: Tensor | None,
+        layers: Sequence[int],
+        below: Tensor | None = None,
+        final_norm: bool = False,
+    ) -> list[Tensor]:
+        states = list[Tensor]()
 
         def enter(_: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
             if states:  # a block that several layers share
@@ -146,11 +158,10 @@ class Encoder(nn.Module):
             hooks.enter_context(self.blocks[0].register_forward_pre_hook(enter))
             for block in set(self.blocks):
                 hooks.enter_context(block.register_forward_hook(leave))
-            mask = real_steps(lengths, ids.shape[1]).long()
             output = self.network(input_ids=ids if below is None else 0 * ids, attention_mask=mask)
         if final_norm and self.depth in layers:
             states[-1] = output[0]
-        return torch.stack([states[layer - self.first] for layer in layers], 2)
+        return [states[layer - self.first] for layer in layers]
 
 
 @cache

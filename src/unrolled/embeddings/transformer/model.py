@@ -1,11 +1,9 @@
 """A transformer, as a task reads it."""
 
-import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from importlib import metadata
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,10 +16,14 @@ from unrolled.data.batching import map_batches
 from unrolled.data.passages import Passage, filled, place_of
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.layer_cache import LayerCache
+from unrolled.embeddings.passage_cache import PassageCache
+from unrolled.embeddings.transformer.assets import made_by
+from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_encoder, int8_graph
 from unrolled.embeddings.transformer.published import files_of
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
 from unrolled.embeddings.transformer.spec import TransformerSettings
-from unrolled.embeddings.transformer.windows import Window, Windows
+from unrolled.embeddings.transformer.windows import Windows, load_windows
+from unrolled.embeddings.word_pieces import Window
 from unrolled.embeddings.words import BATCH_TOKENS, Words
 from unrolled.errors import InputError
 from unrolled.model_folder import read_description
@@ -31,8 +33,8 @@ from unrolled.training.device import has_bfloat16
 if TYPE_CHECKING:  # transformers takes seconds to import, and stored layers need none of it
     from unrolled.embeddings.transformer.encoder import Encoder
 
-_LAYOUT = 1  # rises when the same text would give other stored layers
-_LIBRARIES = ("torch", "transformers", "tokenizers")
+_LAYOUT = 2  # rises when the same text would give other stored layers
+_INT8_BATCH, _FIXED_BATCH = 384, 128  # pieces
 _SORTED = 8192  # words whose windows are batched by length together
 _RECENT = 50_000  # rows that are held of passages which were not stored
 _CALIBRATION = 20_000  # words
@@ -104,29 +106,26 @@ class TransformerEmbedder(Embedder):
         self.deviation = deviation.clamp(min=0.1 * float(deviation.median()) + 1e-6)
 
     def precompute(self, sentences: Sequence[Sequence[str]], cache: LayerCache) -> None:
-        distinct = {self._place(words)[0] for words in sentences if words}
-        passages = sorted(distinct, key=lambda passage: (len(passage), passage))
         self._stored, self._recent = {}, {}
-        if not passages:
+        if not (passages := {self._place(words)[0] for words in sentences if words}):
             return
-        versions = [metadata.version(library) for library in _LIBRARIES]
-        made_by = [self.settings.revision, self.settings.window, self.frozen_layers, versions]
-        made_by += [bool(self.upper), str(self._dtype), self.scalars.device.type]
-        if self._final_norm or self._sentence:
-            made_by += [
-                self._final_norm,
-                self._sentence.model_dump_json() if self._sentence else None,
-            ]
-        lengths = list(map(self._row_count, passages))
-        key = hashlib.sha256(json.dumps([_LAYOUT, made_by, passages, lengths]).encode()).hexdigest()
-        blocks = (rows.numpy() for rows in self._computed(passages))
-        width = self.description["width"] if self.upper else self.width
-        stored = cache.stored(key, lengths, (len(self.frozen_layers), width), blocks)
-        self._stored = dict(zip(passages, map(torch.from_numpy, stored), strict=True))
+        way = "int8" if self._is_int8 else [str(self._dtype), self.scalars.device.type]
+        reader = [_LAYOUT, made_by(), way, self.settings.revision, self.settings.window]
+        reader += [self.settings.layers if self._is_int8 else None, self.frozen_layers]
+        reader += [bool(self.upper), self._final_norm]
+        reader += [self._sentence.model_dump() if self._sentence else None]
+        row = len(self.frozen_layers), self.description["width"] if self.upper else self.width
+        self._stored = PassageCache(cache, json.dumps(reader), row).stored(
+            passages, self._row_count, partial(self._computed, to_store=True)
+        )
 
     def save(self, folder: Path) -> None:
         """Layers that were trained are among the task's own weights."""
-        write_json(folder / "model.json", self.description)
+        description = self.description
+        if description.get("suits_int8") and self.settings.precision == "auto":
+            taken = {"precision": "int8" if self._is_int8 else "bfloat16"}
+            description = description | {"settings": description["settings"] | taken}
+        write_json(folder / "model.json", description)
 
     def _start_mix(self) -> None:
         self.scalars = nn.Parameter(torch.zeros(len(self.read)))
@@ -171,25 +170,36 @@ class TransformerEmbedder(Embedder):
                 total -= len(self._recent.pop(next(iter(self._recent))))
         return [computed[one] if (rows := held[one]) is None else rows for one in passages]
 
-    def _computed(self, passages: list[Passage]) -> Iterator[Tensor]:
+    def _computed(self, passages: list[Passage], to_store: bool = False) -> Iterator[Tensor]:
         """For each passage (rows, layers, width). Below tuned layers, a row is a piece."""
-
-        def read(batch: list[Window]) -> list[Tensor]:
-            with torch.no_grad(), torch.autocast(self.scalars.device.type, enabled=False):
-                states = self._lower(batch, self.frozen_layers, final_norm=self._final_norm)
-            return [own[: len(window.ids)] for own, window in zip(states, batch, strict=True)]
-
         for group in filled(passages, len, _SORTED):
             split = [self._windows.of(passage) for passage in group]
-            windows = [window for own in split for window in own]
-            sizes = [len(window.ids) for window in windows]
-            states = iter(map_batches(read, windows, sizes, BATCH_TOKENS // 2))
+            states = iter(self._states([window for own in split for window in own], to_store))
             for own in split:
                 if self.upper:
                     rows = torch.cat([*islice(states, len(own))])
                 else:
                     rows = self._pooled(own, states)
                 yield rows.clamp(-6e4, 6e4).half().cpu()
+
+    def _states(self, windows: list[Window], to_store: bool) -> list[Tensor]:
+        """For each window (pieces, layers, width)."""
+
+        def read(batch: list[Window]) -> list[Tensor]:
+            with torch.no_grad(), torch.autocast(self.scalars.device.type, enabled=False):
+                states = self._lower(batch, self.frozen_layers, final_norm=self._final_norm)
+            return [own[: len(window.ids)] for own, window in zip(states, batch, strict=True)]
+
+        def read_in_one_shape(batch: list[Window]) -> list[Tensor]:
+            """torch rounds by a batch's shape, and stored rows must not depend on their batch."""
+            spare = _FIXED_BATCH // len(batch[0].ids) - len(batch)
+            return read(batch + batch[:1] * spare)[: len(batch)]
+
+        if self._is_int8:
+            return _by_length(partial(self._int8, layers=self.frozen_layers), windows, _INT8_BATCH)
+        if to_store and self.scalars.device.type == "cpu":
+            return _by_length(read_in_one_shape, windows, _FIXED_BATCH)
+        return map_batches(read, windows, [len(one.ids) for one in windows], BATCH_TOKENS // 2)
 
     @cached_property
     def _pooled(self) -> Callable[[list[Window], Iterator[Tensor]], Tensor]:
@@ -206,10 +216,27 @@ class TransformerEmbedder(Embedder):
 
     @cached_property
     def _windows(self) -> Windows:
-        from unrolled.embeddings.transformer.encoder import load_windows
-
-        windows = load_windows(self._files, self.settings.window)
+        windows = self._word_windows
         return self._sentence.windows(windows) if self._sentence else windows
+
+    @property
+    def _word_windows(self) -> Windows:
+        return load_windows(self._files, str(self.settings.revision), self.settings.window)
+
+    @cached_property
+    def _is_int8(self) -> bool:
+        """`auto` is settled by the device that first reads, and a saved model keeps to that."""
+        if self.upper:
+            return False
+        if self.settings.precision == "auto":
+            return "suits_int8" in self.description and self.scalars.device.type == "cpu"
+        return self.settings.precision == "int8"
+
+    @property
+    def _int8(self) -> Int8Encoder:
+        revision, layers = str(self.settings.revision), self.settings.layers or []
+        graph = int8_graph(self._files, revision, layers, self._final_norm, self._word_windows)
+        return int8_encoder(graph, torch.get_num_threads())
 
     @property
     def _lower(self) -> "Encoder":
@@ -219,8 +246,21 @@ class TransformerEmbedder(Embedder):
 
     @property
     def _dtype(self) -> torch.dtype:
-        reduced = self.settings.precision == "auto" and has_bfloat16(self.scalars.device)
+        reduced = self.settings.precision != "float32" and has_bfloat16(self.scalars.device)
         return torch.bfloat16 if reduced else torch.float32
+
+
+def _by_length(
+    read: Callable[[list[Window]], Iterable[Tensor]], windows: list[Window], pieces: int
+) -> list[Tensor]:
+    """Reads batches that need no padding, and gives the results in the windows' own order."""
+    lengths, states = [len(window.ids) for window in windows], dict[int, Tensor]()
+    for _, alike in groupby(
+        sorted(range(len(windows)), key=lengths.__getitem__), lengths.__getitem__
+    ):
+        for batch in filled(alike, lengths.__getitem__, pieces):
+            states |= zip(batch, read([windows[index] for index in batch]), strict=True)
+    return [states[index] for index in range(len(windows))]
 
 
 def _by_word(windows: list[Window], states: Iterator[Tensor]) -> Tensor:

@@ -1,10 +1,13 @@
 """The stage that tries a transformer, and gives it a folder like any other embedding's."""
 
+import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
+from unrolled.embeddings.transformer.assets import asset
+from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_graph
 from unrolled.embeddings.transformer.published import (
     WEIGHTS,
     Published,
@@ -14,11 +17,31 @@ from unrolled.embeddings.transformer.published import (
 )
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
 from unrolled.embeddings.transformer.spec import TransformerSettings
+from unrolled.embeddings.transformer.windows import Windows, load_windows
 from unrolled.errors import InputError, UserError, plain_message
 from unrolled.job import Job
 from unrolled.storage import write_json
 
+if TYPE_CHECKING:
+    from unrolled.embeddings.transformer.encoder import Encoder
+
 _SAMPLE = ("Ada", "visits", "Oslo", "today", ".")
+_TRIAL = (
+    "The council of Porto Alegre voted on Tuesday to close 14 schools , although Maria Okafor , "
+    "who leads the teachers ' union , had warned of a strike . Why was my order sent back ? Sales "
+    "of the drug fell to $ 2.1 million after a study linked it to liver damage in older men . "
+    "Rain is expected across northern Scotland , and the ferry to Orkney will not sail until "
+    "Friday . I loved the first half of the film , but its ending made no sense at all . Chen beat "
+    "Novak 6-4 7-5 in the final , her third title this year . To install it , open the menu and "
+    "choose a folder that has enough free space ."
+)
+_FAR = 0.3  # int8's error, as a share of how much a unit varies from piece to piece
+
+
+class _Trial(NamedTuple):
+    window: int  # that its positions allow
+    final_norm: bool  # whether one follows the highest layer that is read
+    int8_error: float | None  # None if it was not tried, or cannot be run so
 
 
 def pin_transformer(job: Job, name: str, settings: TransformerSettings) -> None:
@@ -37,8 +60,13 @@ def examined(found: Published, settings: TransformerSettings) -> dict[str, Any]:
         sentence = SentenceReading.of(folder, width)
     layers = sorted(set(settings.layers or usual_layers(depth, sentence is not None)))
     settings = settings.model_copy(update={"revision": found.revision, "layers": layers})
+    asked = settings.model_dump(include={"revision", "layers", "window", "precision"})
     try:
-        window, final_norm = _tried(folder, layers, settings.window, sentence)
+        kept = asset(
+            "trial.json",
+            [asked, sentence.model_dump() if sentence else None],
+            lambda: json.dumps(_tried(folder, settings, sentence)).encode(),
+        )
     except Exception as error:  # each family fails in its own way
         if plain_message(error):
             raise
@@ -47,6 +75,9 @@ def examined(found: Published, settings: TransformerSettings) -> dict[str, Any]:
             f"'{found.name}' fails on a sample sentence ({cause}). Choose another model, such as "
             "one of the families of BERT, RoBERTa or ModernBERT."
         ) from error
+    window, final_norm, int8_error = _Trial(*json.loads(kept.read_bytes()))
+    if settings.precision == "int8" and int8_error is None:
+        raise UserError(f"'{found.name}' cannot be run in int8. Set its `precision` to `auto`.")
     description = {
         "kind": "transformer",
         "settings": settings.model_dump() | {"window": window},
@@ -54,6 +85,8 @@ def examined(found: Published, settings: TransformerSettings) -> dict[str, Any]:
         "published_bytes": sum(file.stat().st_size for file in folder.glob(WEIGHTS)),
         "licence": found.licence,
     }
+    if int8_error is not None and int8_error < _FAR:
+        description["suits_int8"] = True
     if final_norm:
         description["final_norm"] = True
     if sentence:
@@ -62,13 +95,11 @@ def examined(found: Published, settings: TransformerSettings) -> dict[str, Any]:
 
 
 @torch.no_grad()
-def _tried(
-    folder: Path, layers: list[int], window: int, sentence: SentenceReading | None
-) -> tuple[int, bool]:
-    """The window that its positions allow, and whether a norm follows the highest of ``layers``."""
-    from unrolled.embeddings.transformer.encoder import Encoder, load_windows
+def _tried(folder: Path, settings: TransformerSettings, sentence: SentenceReading | None) -> _Trial:
+    from unrolled.embeddings.transformer.encoder import Encoder
 
-    windows = load_windows(folder, window)
+    revision, layers, window = str(settings.revision), settings.layers or [], settings.window
+    windows = load_windows(folder, revision, window)
     encoder = Encoder(folder, 0, layers[-1], torch.float32)
     rows = encoder.network.get_input_embeddings().weight.shape[0]
     if (pieces := windows.pieces.tokenizer.get_vocab_size(with_added_tokens=False)) > rows:
@@ -83,7 +114,35 @@ def _tried(
         raise ValueError("it does not give a finite vector for each piece")
     if sentence:
         SentenceHead(sentence, folder)(sample, iter(normed))
-    return window, not torch.equal(plain, normed)
+    final_norm, error = not torch.equal(plain, normed), None
+    if settings.precision in ("auto", "int8"):
+        windows = load_windows(folder, revision, window)
+        try:
+            int8 = Int8Encoder(int8_graph(folder, revision, layers, final_norm, windows), 1)
+            error = _int8_error(int8, encoder, windows, layers, final_norm)
+        except (MemoryError, OSError):  # these say nothing about the model
+            raise
+        except Exception:  # the exporter and the runtime each fail in their own ways
+            error = None
+    return _Trial(window, final_norm, error)
+
+
+def _int8_error(
+    int8: Int8Encoder, exact: "Encoder", windows: Windows, layers: list[int], final_norm: bool
+) -> float | None:
+    """In its worst layer, at lengths that it was not traced at. None if a batch changes it."""
+    words, errors, spread = _TRIAL.split(), [], None
+    for passage in (words, words[:12]):
+        one = windows.of(passage)[0]
+        found, wanted = int8([one], layers)[0], exact([one], layers, final_norm=final_norm)[0]
+        if spread is None:
+            spread = wanted.std(0)
+            spread = spread.clamp(min=0.1 * float(spread.median()) + 1e-6)
+        errors.append(((found - wanted) / spread).square().mean((0, 2)).sqrt().max())
+    other = one._replace(ids=one.ids[::-1])
+    if not torch.equal(int8([other, one, other], layers)[1], found):
+        return None
+    return float(torch.stack(errors).max())
 
 
 def usual_layers(depth: int, is_sentence_encoder: bool) -> list[int]:

@@ -13,7 +13,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from unrolled.embeddings.transformer.published import card_of, read_config
-from unrolled.embeddings.transformer.windows import TextWindows, Window, Windows
+from unrolled.embeddings.transformer.windows import TextWindows, Windows
+from unrolled.embeddings.word_pieces import Window
 from unrolled.errors import InputError
 from unrolled.settings.base import Settings
 

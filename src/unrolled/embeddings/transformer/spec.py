@@ -22,8 +22,8 @@ class TransformerSettings(Settings):
     """While frozen, it reads a sentence amid the others of its document."""
     window: Annotated[int, Field(ge=32)] = 512
     """Pieces that are read at once, if the model takes so many. Longer text is read in parts."""
-    precision: Literal["auto", "float32"] = "auto"
-    """`auto` computes frozen layers in bfloat16 where the hardware has it."""
+    precision: Literal["auto", "int8", "bfloat16", "float32"] = "auto"
+    """Of frozen layers. `auto` is `int8` on a CPU if a trial finds it close, else `bfloat16`."""
     tuned_layers: PositiveInt = 6
     """With a task's `unfreeze`, this many train, down from the highest of `layers`."""
     learning_rate: PositiveFloat = 0.00005
@@ -52,7 +52,7 @@ FEATURE = Feature(
             summary="Download a transformer, and record which revision of it is read.",
             function="embeddings.transformer.pin:pin_transformer",
             version=2,
-            corrected="a model's own pooling, final norm and longest window are followed",
+            corrected="its own pooling and final norm are followed, and a CPU reads it in int8",
             section="transformers",
             output="results/{study}/embeddings/{name}",
             arguments=name_and_settings,

@@ -1,12 +1,16 @@
 """A passage's pieces, cut into what a transformer can read at once."""
 
+import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import regex
+from tokenizers import Tokenizer
 
-from unrolled.embeddings.word_pieces import WordPieces
+from unrolled.embeddings.transformer.assets import asset
+from unrolled.embeddings.word_pieces import Window, WordPieces
 
 CONTEXT = -1  # the owner of a piece that is read only for its neighbours' sake
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\uff01-\uff65]"
@@ -14,12 +18,6 @@ _ADDED_SPACE = regex.compile(  # by splitting a text into words and joining thos
     r" (?=[.,;:!?%)\]}]+(?: |$)|(?i:n't|'(?:s|re|ve|ll|d|m))\b)"
     rf"|(?<=[(\[{{$£¿¡]|\p{{L}}'|{_UNSPACED}) | (?={_UNSPACED})"
 )
-
-
-class Window(NamedTuple):
-    ids: list[int]
-    owners: list[int]  # each piece's word, counted from the passage's start
-    prompt: int = 0  # pieces up to the end of a prompt
 
 
 class Windows:
@@ -46,6 +44,18 @@ class Windows:
             own = [CONTEXT] * len(before) + owners[start:end] + [CONTEXT] * len(after)
             found.append(Window(before + ids[start:end] + after, own))
         return found
+
+
+@cache
+def load_windows(folder: Path, revision: str, size: int) -> Windows:
+    def make() -> bytes:
+        from unrolled.embeddings.transformer.encoder import describe_tokenizer
+
+        return json.dumps(describe_tokenizer(folder)).encode()
+
+    about = json.loads(asset("tokenizer.json", revision, make).read_bytes())
+    pieces = WordPieces(Tokenizer.from_str(about["rules"]), about["unknown"])
+    return Windows(pieces, min(size, about["longest"]))
 
 
 class TextWindows(Windows):
