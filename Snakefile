@@ -10,6 +10,7 @@ pipeline = Rules(workflow)
 study = pipeline.study
 NAME = study.name
 STAGE = pipeline.command
+TEE = pipeline.tee
 
 
 # `make generate` writes these. Their rules start with _, which leaves plain names free as targets.
@@ -37,6 +38,19 @@ rule _mark_outdated:
     output:
         touch(pipeline.marker),
     localrule: True
+
+
+rule _keep_model:
+    """Publish the models that are expected to win, before anything is compared."""
+    input:
+        pipeline.before_publishing(),
+    output:
+        touch(pipeline.published),
+    log:
+        f"logs/{NAME}/model.log",
+    priority: 4
+    shell:
+        "{STAGE} model 2>&1 | tee -i {log}"
 
 
 TARGETS = pipeline.targets()

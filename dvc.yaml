@@ -303,7 +303,7 @@ stages:
     foreach: ${audits}
     do:
       cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 2 --defaults 2 --compute ${compute}
-      params: ["tasks.${item.task}", "audits.${key}"]
+      params: [{params.yaml: }]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
@@ -452,7 +452,19 @@ stages:
         - results/${name}/recall/${key}: *kept
         - records/${name}/train_recall@${key}.json: *kept
 
-  register:  # Keep each task's best model on dev, in a folder and in MLflow's registry.
+  train_final:  # Where there are folds, train the system that is expected to win on every label.
+    foreach: ${tasks}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml train_final@${key} --version 1 --defaults 2 --compute ${compute}
+      params: [{params.yaml: }]
+      deps:
+        - data/prepared/${name}
+        - results/${name}/embeddings
+      outs:
+        - results/${name}/models/${key}: *kept
+        - records/${name}/train_final@${key}.json: *kept
+
+  register:  # Keep each task's best model, in a folder and in MLflow's registry.
     cmd: python3 workflow/scripts/stage.py params.yaml register --version 2 --defaults 2
     params: [{params.yaml: }]
     deps:

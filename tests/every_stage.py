@@ -41,6 +41,12 @@ students.pupil:
 unlabelled.french: {task: translation, text: {source: pairs, train: all.fr}, words: 100}
 back_translated.back: {task: translation, embedding: random, text: french}
 exports.classification: {}
+tasks.folded:
+  kind: tagging
+  data: {source: names, folds: 2}
+  model: {hidden: 6, word_size: 6, characters: null}
+  training: {epochs: auto, batch_tokens: 256, learning_rate: 0.02}
+variants.whole: {task: folded, embedding: random}
 audits.names: {task: ner, embedding: random, folds: 2}
 probes.contexts.uses: {embedding: bilm, beside: word2vec, corpus: plain, queries: {Oslo: [Oslo]}}
 """)

@@ -10,17 +10,27 @@ import unrolled
 
 @pytest.mark.runners
 @pytest.mark.parametrize("runner", ["snakemake", "dvc"])
-def test_a_pulled_clone_has_nothing_to_do_on_either_branch(after, tmp_path, runner):
+def test_a_pulled_clone_gets_the_page_and_the_runs_and_trains_nothing(after, tmp_path, runner):
     def share():
         if runner == "snakemake":
             project.run("unrolled", "handover")
         project.commit()
         project.run("dvc", "push")
 
-    def assert_finished(where):
+    def assert_finished(where, pulled=False):
+        if pulled:
+            assert run(where, "snakemake") == ({"report"}, set())
+            assert not where.run("git", "status", "--porcelain")
         assert "Nothing to be done" in where.run("snakemake")
         assert "up to date" in where.run("dvc", "status")
-        return unrolled.load(where.root / "best/tiny/ner").tag("Ada visits Oslo."), where.scores()
+        answer = unrolled.load(where.root / "best/tiny/ner").tag("Ada visits Oslo.")
+        page = (where.root / "reports/tiny/report.html").read_text()
+        runs = {
+            one.info.run_name: one.data.metrics
+            for one in where.runs()
+            if "current" in one.data.tags
+        }
+        return answer, where.scores(), page, runs
 
     project = after(runner)
     project.run("dvc", "remote", "add", "--default", "shelf", str(tmp_path / "remote"))
@@ -35,14 +45,12 @@ def test_a_pulled_clone_has_nothing_to_do_on_either_branch(after, tmp_path, runn
 
     project.run("git", "checkout", "-q", "-")
     project.run("dvc", "checkout")
-    assert assert_finished(project) == first
+    assert assert_finished(project, pulled=True) == first
     project.run("git", "clone", "-q", "--branch", "longer", ".", str(tmp_path / "clone"))
     clone = Project(tmp_path / "clone")
     clone.run("dvc", "pull")
-    assert assert_finished(clone) == second
+    assert assert_finished(clone, pulled=True) == second
     assert not run(clone, "dvc")[0]
-    clone.run("snakemake", "--forcerun", "report")
-    assert (clone.root / "reports/tiny/report.html").exists()
 
 
 @pytest.mark.slow

@@ -216,7 +216,7 @@ def test_the_reference_model_gives_its_expected_outputs():
     found = model(Words([words], CPU))[0, :, 0, :16].numpy()
     for index, word in enumerate(words):  # the two boundaries are no ordinary words
         if word in ("<S>", "</S>"):
-            found[index] = model._encode(Words([["a"]], CPU))[-2 if word == "<S>" else -1]
+            found[index] = model.encode(Words([["a"]], CPU))[-2 if word == "<S>" else -1]
     worst = np.abs(found - expected).max()
     print(f"{len(errors)} sentences: {max(errors):.1e}; {len(words)} words: {worst:.1e}")
     assert (len(errors), len(words)) == (30, 458)

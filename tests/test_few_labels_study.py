@@ -67,7 +67,7 @@ def test_the_report_says_that_tfidf_wins_and_what_to_do(study):
     page = (study.root / "reports/tiny/report.html").read_text()
     assert "tfidf beats pretraining" in page
     assert "Pretraining pays" not in page
-    assert "Use best/tiny/asks, which is tfidf" in page
+    assert "Use best/tiny/asks: logistic regression" in page
     assert "A larger test set" in page
     assert "Pretraining was not repeated for word2vec" in page
     assert "<loans>" not in page

@@ -38,7 +38,7 @@ def snakemake_jobs(project):
                 for part in ("input", "output")
             )
             jobs[command[1]] = (
-                {path for path in inputs if not path.endswith(".outdated")},
+                {path for path in inputs if not path.startswith(".snakemake/")},
                 outputs,
             )
     return jobs
@@ -83,7 +83,12 @@ def test_both_runners_have_the_same_graph(project, monkeypatch, study):
     else:
         adopt(study, "params.yaml")
     dvc = dvc_stages(monkeypatch, project)
-    assert snakemake_jobs(project) == {command: stage[:2] for command, stage in dvc.items()}
+    jobs, stages = snakemake_jobs(project), project.graph().stages
+    jobs.pop("python3 workflow/scripts/stage.py params.yaml model", None)  # Snakemake's alone
+    assert set(jobs) == set(dvc)
+    for command, (inputs, outputs) in jobs.items():  # DVC has to wait for whole folders
+        assert inputs == set(map(str, stages[command.split()[3]].inputs)) <= dvc[command][0]
+        assert outputs == dvc[command][1]
     keys = {name: set(stage.keys) for name, stage in project.graph().stages.items()}
     assert {command.split()[3]: stage[2] for command, stage in dvc.items()} == keys
 
@@ -122,6 +127,7 @@ def test_a_named_target_asks_for_its_own_stages_only(project):
         "train_bilm@bilm",
         "score_baseline@ner",
         "finetune@ner-bilm-1",
+        "train_final@ner",
     }
 
 

@@ -110,7 +110,7 @@ def test_no_document_group_or_near_copy_is_scored_while_it_is_in_train(prepared,
         for fold in found.folds():
             split = {side: set(map(letters, own)) for side, own in texts(fold).items()}
             owners = {side: {mix.owners.get(x, x) for x in own} for side, own in split.items()}
-            assert all(split.values())
+            assert split["train"] and split["test"] and bool(split["dev"]) != ("folds" in data)
             assert not split["dev"] & split["test"]
             for side in ("dev", "test"):
                 assert not split[side] & split["train"]

@@ -66,8 +66,9 @@ def test_the_parameters_fit_the_files(init, arguments, task, total):
     project = init(*arguments.split())
     shutil.rmtree("in")
     project.build(*(n for n in project.graph().stages if re.match("copy|tokenize|prepare", n)))
-    sizes = TaskData(project.root / "data/prepared/my-study/tasks" / task).about["examples"]
-    assert all(sizes.values())
+    data = TaskData(project.root / "data/prepared/my-study/tasks" / task)
+    sizes = data.folds()[0].about["examples"]
+    assert data.has_every_label == (task in ("ner", "pos", "classification")) == (not sizes["dev"])
     assert total in (None, sum(sizes.values()))
     assert ("bilm" in project.graph().study.grid.embeddings) == ("--text" in arguments)
 
@@ -75,24 +76,28 @@ def test_the_parameters_fit_the_files(init, arguments, task, total):
 def test_posts_are_split_as_their_labels_are_and_the_model_keeps_that(init):
     posts = [
         f"It's @fan{n} again. Ada visits #town{n} today ! so good{' , so good' * (n % 4)}"
-        for n in range(80)
+        for n in range(160)
     ]
     Path("posts.txt").write_text("\n".join(posts))
     rows = (
         "".join(f"{w} {'B-PER' if w[0] == '@' else 'O'}\n" for w in post.replace(".", " .").split())
-        for post in posts
+        for post in posts[80:]
     )
     Path("posts.conll").write_text("\n".join(rows))
     project = init("--text", "posts.txt", "--task", "ner", "--train", "posts.conll")
     project.build("copy@text", "tokenize@plain", "copy@labels", "prepare@ner", "skip_pretraining")
     corpus = Corpus(project.root / "data/prepared/my-study/corpora/plain")
-    assert (
-        sum(len(corpus.split(name)[1]) - 1 for name in ("train", "dev", "test")) == 80 - 16
-    )  # held out
+    assert sum(len(corpus.split(name)[1]) - 1 for name in ("train", "dev", "test")) == 80
     assert {"It's", "@fan1", "#town1"} <= set(corpus.words)
     project.build("finetune@ner-random-1")
     tagger = unrolled.load(project.root / "results/my-study/tasks/ner/random/seed1")
     assert [span.text for span in tagger.tag("It's @fan99 again. Ada visits")] == ["@fan99"]
+
+
+def test_text_that_is_only_the_labelled_text_is_not_pretrained_on(init):
+    sentences = (" ".join(word for word, _ in one) for one in tagged_sentences(100, 1))
+    Path("same.txt").write_text("\n".join(sentences))
+    assert not init("--text", "same.txt", "--train", "in/names.conll").graph().study.corpora
 
 
 def test_lines_that_only_look_wrapped_are_told_from_wrapped_ones(tmp_path):
@@ -125,7 +130,7 @@ def test_the_raw_text_is_sized_to_the_time(init, labels):
     assert hurried.unlabelled["raw"].words < 100_000
     assert patient.unlabelled["raw"].words is None
     assert hurried.bilm["bilm"].training.epochs < patient.bilm["bilm"].training.epochs
-    assert [one.seed for one in patient.students.values()] == [1, 2, 3]
+    assert [task.data.folds for task in patient.tasks.values()] == [4]
     assert patient.transformers["encoder"].model == "inputs/teacher/own"
 
 
@@ -252,9 +257,7 @@ def test_the_walk_through_prints_what_it_shows(installed, tmp_path):
     steps = [step.split("\n", 1) for step in re.split(r"^\$ ", blocks, flags=re.MULTILINE)[1:]]
     script = "\nprintf '\\0'\n".join(command for command, _ in steps)
     output = installed(tmp_path / "own").run("bash", "-euo", "pipefail", "-c", script)
+    (tmp_path / "printed.txt").write_text(output)  # to correct the page by
     for (command, shown), printed in zip(steps, output.split("\0"), strict=True):
         assert shown_as(shown, printed), f"$ {command}\n{printed[-3000:]}"
-    assert (
-        "the best small model on dev"
-        in (tmp_path / "own/mine/reports/mine/report.html").read_text()
-    )
+    assert "because it usually wins" in (tmp_path / "own/mine/reports/mine/report.html").read_text()

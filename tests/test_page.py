@@ -67,7 +67,7 @@ def test_the_page_stands_alone_with_the_verdict_first_and_text_as_text(report):
     rows = csv.DictReader((report / "results.csv").read_text().splitlines())
     key = ("random", "test", "f1")
     (row,) = (r for r in rows if (r["system"], r["split"], r["metric"]) == key)
-    assert f"Test f1: no pretraining {float(row['value']):.1f}" in html.unescape(text)
+    assert f"no pretraining</td><td>{float(row['value']):.1f}<" in html.unescape(text)
 
 
 def test_labels_stay_text_in_markdown_csv_and_latex(report):

@@ -221,6 +221,7 @@ def test_a_stage_killed_in_mid_epoch_resumes_exactly_in_the_same_mlflow_run(afte
 
 @pytest.mark.slow
 def test_four_jobs_share_an_empty_mlflow_store(project):
+    project.set("compute.tracking", "live")
     project.set("grid", {"tasks": ["ner"], "embeddings": ["random"], "seeds": [1, 2, 3, 4]})
     project.run("snakemake", "ner", "--cores", "4")
     assert [found.info.status for found in project.runs()] == ["FINISHED"] * 4

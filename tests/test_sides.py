@@ -112,3 +112,9 @@ def test_a_project_from_before_the_file_keeps_its_sides_too(project):
 def test_the_first_format_opens():
     sides = Sides.load(FIRST / "sides.json")
     assert [sides.of(Sentence([word])) for word in "abcd"] == [*SPLITS, None]
+
+
+def test_folds_spread_a_class_of_three():
+    train = [Classified([f"w{n}k{k}"], f"c{k}") for k in range(30) for n in range(3)]
+    for fold in fold_splits({"train": train, "dev": [], "test": []}, 4, stratify=True):
+        assert max(Counter(one.label for one in fold["test"]).values()) == 1

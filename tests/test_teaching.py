@@ -3,11 +3,13 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
 from collections import Counter
 from contextlib import chdir
+from pathlib import Path
 
 import pytest
 import torch
@@ -48,7 +50,7 @@ variants:
   wise:
     task: ner
     embedding: encoder
-    change: {model: {shortcut: true}, training: {epochs: 9}, keep_models: true}
+    change: {model: {shortcut: true}, training: {epochs: 9}}
 students.pupil:
   task: ner
   embedding: table
@@ -110,15 +112,16 @@ def test_the_report_has_size_and_speed_and_the_best_model_is_small(taught):
         ["pupil", "student"],
     ]
     assert all(float(row[-1].replace(",", "")) > 0 for row in rows)
-    assert "Every system picks its weights on the same fraction of dev" in page
-    assert "In test, pupil is" in page.partition("## Method")[0]
+    assert "Each fraction is of a fold's training labels" in page
+    assert re.search("pupil is .* wise", page.partition("## Method")[0])
 
     from unrolled.scoring.best import best_models
 
     runs = {
-        name: Results.load(taught.root / name) for name in ("results/tiny/variants/wise", PUPIL)
+        Path(name): Results.load(taught.root / name)
+        for name in ("results/tiny/variants/wise", PUPIL)
     }
-    assert best_models(runs, {"ner": "f1"})["ner"].folder == PUPIL
+    assert best_models(runs, {"ner": "f1"})["ner"].folder == Path(PUPIL)
     assert not best_models(dict([next(iter(runs.items()))]), {"ner": "f1"})
 
 
@@ -146,9 +149,7 @@ def test_each_run_is_labelled_by_the_teacher_of_its_own_fold_and_fraction(taught
     teacher = taught.root / "results/tiny/variants/wise"
     for data in TaskData(taught.root / "data/prepared/tiny/tasks/ner").folds():
         for key in (f"{fraction}-fold{data.about['fold']}" for fraction in (1, 0.5)):
-            model = network_of("tagging").load(
-                teacher if key == "1-fold0" else teacher / "models" / key
-            )
+            model = network_of("tagging").load(teacher / "models" / key)
             stored = load_file(taught.root / LABELS / key / "000001.safetensors")["chances"].float()
             expected = torch.cat(model.chances(text.examples("000001", data)))
             torch.testing.assert_close(stored, expected, atol=0.02, rtol=0)
@@ -213,7 +214,6 @@ def test_a_kill_changes_no_byte_of_the_student(copy, monkeypatch):
         ("variants.wise.change.fractions", [1], "not trained on 0.5"),
         ("variants.wise.change.refit", True, "refitted on dev"),
         ("variants.wise.change.shrink_dev", False, "more dev labels"),
-        ("variants.wise.change.keep_models", False, "keep_models: true"),
         ("students.pupil.teachers", ["wize"], "Did you mean 'wise'"),
         ("students.pupil.system", "wise", "another run has its task"),
         ("students.pupil.task", "translation", "can be taught"),

@@ -12,7 +12,7 @@ from tiny_study import PARAMETERS, SPELLING, Project
 from tiny_tasks import write_more_inputs
 
 from unrolled.data.examples import Sentence
-from unrolled.data.splits import fold_splits
+from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.data.task_data import TaskData
 from unrolled.embeddings import layer_cache
 from unrolled.embeddings.bilm import stored_layers
@@ -58,7 +58,10 @@ variants:
   ahead: {task: ner, embedding: glove, change: {fractions: [1], model: {bidirectional: false}}}
 probes:
   labels:
-    linear: {embedding: bilm, task: pos, training: {epochs: 30, learning_rate: 0.1}}
+    linear:
+      embedding: bilm
+      task: pos
+      training: {epochs: 60, learning_rate: 0.1, evaluations_per_epoch: 0.01}
   senses:
     centroids: {embedding: bilm, train: semcor, test: senses}
   contexts:
@@ -76,8 +79,13 @@ def finished(tmp_path_factory):
         project.set(f"files.{name}", f"inputs/{path}")
     project.set("bilm.bilm.model", {"hidden": 16, "characters": SPELLING, "tied_words": True})
     project.set(
-        "bilm.bilm.training", {"batch_tokens": 64, "optimizer": "muon", "learning_rate": 0.02}
+        "bilm.bilm.training",
+        {"epochs": 3, "batch_tokens": 64, "optimizer": "muon", "learning_rate": 0.02},
     )
+    project.set("tasks.pos.data.folds", None)
+    project.build("prepare@pos")  # so that it has a dev set, which its folds then keep
+    project.set("tasks.pos.data.folds", 3)
+    project.set("tasks.pos.keep_models", True)
     project.build(*project.graph().stages)
     return project
 
@@ -115,13 +123,16 @@ def test_the_report_has_every_part(study):
 
 
 def test_the_sweep_keeps_what_is_best_on_dev_and_refitting_adds_dev(study):
-    folder, data = Path("results/tiny/tasks/pos/random/seed1"), Path("data/prepared/tiny/tasks/pos")
+    folder, data = (
+        Path("results/tiny/tasks/pos/random/seed1"),
+        Path("data/prepared/tiny/tasks/pos/fold0"),
+    )
     results, sizes = Results.load(folder), TaskData(data).about["examples"]
     run = results.details["runs"][0]
     (_, idle), (_, best) = run["sweep"]
     assert idle + 30 < best == pytest.approx(results.scores[0].value)
     assert run["examples"] == sizes["train"] + sizes["dev"]
-    model = network_of("labelling").load(folder)
+    model = network_of("labelling").load(folder / "models/1-fold0")
     assert (model.task.training.learning_rate, model.task.training.epochs) == (0.03, run["epochs"])
     stored = [row["predicted"] for row in read_jsonl(folder / "test.jsonl")]
     assert model.predict(TaskData(data).examples("test")) == stored
@@ -132,8 +143,8 @@ def test_test_labels_change_no_weight_and_a_kill_changes_nothing(study, job, tmp
         raise KeyboardInterrupt
 
     data = shutil.copytree("data/prepared/tiny/tasks/pos", tmp_path / "data")
-    rows = read_jsonl(data / "test.jsonl")
-    write_jsonl(data / "test.jsonl", (row | {"labels": row["labels"][::-1]} for row in rows))
+    rows = read_jsonl(data / "fold0/test.jsonl")
+    write_jsonl(data / "fold0/test.jsonl", (row | {"labels": row["labels"][::-1]} for row in rows))
     embedding, settings = Path("results/tiny/embeddings/three"), study.graph().study.tasks["pos"]
     arguments = ("pos", "three", 1, data, embedding, settings, Compute(device="cpu"))
     with pytest.raises(KeyboardInterrupt):
@@ -146,7 +157,9 @@ def test_test_labels_change_no_weight_and_a_kill_changes_nothing(study, job, tmp
 
 def test_folds_test_everything_once_and_keep_documents_whole():
     train = [Sentence([f"w{number}"], document=f"d{number % 23}") for number in range(200)]
-    folds = fold_splits({"train": train, "dev": [], "test": [Sentence(["given"])]}, 4)
+    folds = fold_splits(
+        complete_splits({"train": train, "dev": [], "test": [Sentence(["given"])]}), 4
+    )
     tested = [sentence.text for fold in folds for sentence in fold["test"]]
     assert sorted(tested + [s.text for s in folds[0]["dev"]]) == sorted(s.text for s in train)
     for fold in folds:

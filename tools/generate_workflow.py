@@ -36,9 +36,9 @@ def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
             else f'"{pattern(template)}"'
         )
 
-    def source(template: str | Some) -> str:
+    def source(key: str, template: str | Some) -> str:
         if isinstance(template, Some):
-            return f"pipeline.outputs_in({path(template.folder)})"
+            return f"pipeline.inputs({stage}, {key!r})".replace("'", '"')
         if "{item" not in pattern(template):
             return f"ancient({path(template)})"
         text = template.replace("{study}", "{NAME}").replace(
@@ -56,7 +56,7 @@ def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
     yield f'    """{summary}\n\n    Runs unrolled.{kind.function}.\n    """'
     yield "    input:"
     for key, template in kind.inputs.items():
-        yield f"        {key.replace('_folder', '')}={source(template)},"
+        yield f"        {key.replace('_folder', '')}={source(key, template)},"
     yield f"        stale=pipeline.stale({stage}),"
     if shard:
         yield f"    output:\n        done=temp(touch({mark})),"
@@ -84,7 +84,7 @@ def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
         yield "        runtime=lambda wildcards, attempt: 120 * attempt,"
     command = pattern(name).replace("{", "{wildcards.") + kind.version_flag
     command += " --shard {wildcards.shard}" * shard
-    yield f'    shell:\n        "{{STAGE}} {command} 2>&1 | tee -i {{log}}"'
+    yield f'    shell:\n        "{{STAGE}} {command} 2>&1 | {{TEE}} {{log}}"'
 
 
 def annotation_of(section: str) -> Any:

@@ -42,7 +42,7 @@ class Entry(Generic[S]):
 
 
 class Some(NamedTuple):
-    """An input that no template can name. Both runners wait for all of ``folder``.
+    """An input that no template can name. DVC waits for all of ``folder``.
 
     ``pick`` gives the name below it of what is read, a list or a mapping of names, or None.
     """
@@ -153,6 +153,9 @@ class Stage:
     @cached_property
     def inputs(self) -> tuple[Path, ...]:
         return tuple(dict.fromkeys(_paths(self._read)))
+
+    def inputs_for(self, argument: str) -> list[Path]:
+        return list(_paths(self._read[argument]))
 
     @property
     def tags(self) -> dict[str, str]:

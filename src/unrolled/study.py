@@ -26,7 +26,7 @@ NAMED = list(
 )
 # Words that already mean something as a target or as a row of the tables.
 _RESERVED = (
-    *("all", "fetch", "tokenize", "pretrain", "finetune", "register", "report"),
+    *("all", "fetch", "tokenize", "pretrain", "finetune", "register", "report", "model"),
     *(RANDOM, "analogy", "similarity", "language_model"),
     *(system for name in TASKS for system in task_kind(name).baseline_systems),
 )

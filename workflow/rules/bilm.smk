@@ -25,7 +25,7 @@ rule _train_bilm:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} train_bilm@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} train_bilm@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _continue_bilm:
@@ -51,4 +51,4 @@ rule _continue_bilm:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} continue_bilm@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} continue_bilm@{wildcards.name} --version 2 2>&1 | {TEE} {log}"

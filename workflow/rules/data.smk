@@ -20,7 +20,7 @@ rule _fetch:
     priority: 3
     localrule: True
     shell:
-        "{STAGE} fetch@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} fetch@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _copy:
@@ -40,7 +40,7 @@ rule _copy:
         name=one_of(study.files),
     priority: 3
     shell:
-        "{STAGE} copy@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} copy@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _tokenize:
@@ -49,8 +49,8 @@ rule _tokenize:
     Runs unrolled.data.tokenize_corpus:tokenize_corpus.
     """
     input:
-        raw=pipeline.outputs_in(f"data/raw/{NAME}"),
-        held_out=pipeline.outputs_in(f"data/raw/{NAME}"),
+        raw=pipeline.inputs("tokenize@{name}", "raw"),
+        held_out=pipeline.inputs("tokenize@{name}", "held_out"),
         stale=pipeline.stale("tokenize@{name}"),
     output:
         result=update(directory(f"data/prepared/{NAME}/corpora/{{name}}")),
@@ -62,7 +62,7 @@ rule _tokenize:
     priority: 3
     threads: pipeline.threads("tokenize@{name}")
     shell:
-        "{STAGE} tokenize@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} tokenize@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _prepare:
@@ -82,7 +82,7 @@ rule _prepare:
         name=one_of(study.tasks),
     priority: 3
     shell:
-        "{STAGE} prepare@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} prepare@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _hold_out:
@@ -102,4 +102,4 @@ rule _hold_out:
         name=one_of(study.tasks),
     priority: 3
     shell:
-        "{STAGE} hold_out@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} hold_out@{wildcards.name} --version 1 2>&1 | {TEE} {log}"

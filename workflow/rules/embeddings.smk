@@ -15,7 +15,7 @@ rule _skip_pretraining:
     log:
         f"logs/{NAME}/skip_pretraining.log",
     shell:
-        "{STAGE} skip_pretraining --version 1 2>&1 | tee -i {log}"
+        "{STAGE} skip_pretraining --version 1 2>&1 | {TEE} {log}"
 
 
 rule _reuse:
@@ -34,4 +34,4 @@ rule _reuse:
     wildcard_constraints:
         name=one_of(study.pretrained),
     shell:
-        "{STAGE} reuse@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} reuse@{wildcards.name} --version 2 2>&1 | {TEE} {log}"

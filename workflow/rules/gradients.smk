@@ -8,8 +8,8 @@ rule _measure_jacobians:
     Runs unrolled.gradients.jacobians:measure_jacobians.
     """
     input:
-        models=pipeline.outputs_in(f"results/{NAME}/language_models/trained"),
-        texts=pipeline.outputs_in(f"data/prepared/{NAME}/corpora"),
+        models=pipeline.inputs("measure_jacobians@{name}", "model_folders"),
+        texts=pipeline.inputs("measure_jacobians@{name}", "text_folders"),
         stale=pipeline.stale("measure_jacobians@{name}"),
     output:
         result=update(directory(f"results/{NAME}/jacobians/{{name}}")),
@@ -19,7 +19,7 @@ rule _measure_jacobians:
     wildcard_constraints:
         name=one_of(study.jacobians),
     shell:
-        "{STAGE} measure_jacobians@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} measure_jacobians@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _train_recall:
@@ -43,4 +43,4 @@ rule _train_recall:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} train_recall@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} train_recall@{wildcards.name} --version 1 2>&1 | {TEE} {log}"

@@ -26,7 +26,7 @@ rule _train_language_model:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} train_language_model@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} train_language_model@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _adapt:
@@ -35,7 +35,7 @@ rule _adapt:
     Runs unrolled.language.adapt:adapt.
     """
     input:
-        corpus=pipeline.outputs_in(f"data/prepared/{NAME}/corpora"),
+        corpus=pipeline.inputs("adapt@{name}", "corpus_folder"),
         model=lambda w: ancient(
             f"results/{NAME}/language_models/trained/{study.adapted[w.name].model}"
         ),
@@ -54,7 +54,7 @@ rule _adapt:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} adapt@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} adapt@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _mix:
@@ -63,7 +63,7 @@ rule _mix:
     Runs unrolled.language.mixture:mix.
     """
     input:
-        rows=pipeline.outputs_in(f"results/{NAME}/language_models"),
+        rows=pipeline.inputs("mix@{name}", "rows"),
         stale=pipeline.stale("mix@{name}"),
     output:
         result=update(directory(f"results/{NAME}/mixtures/{{name}}")),
@@ -73,7 +73,7 @@ rule _mix:
     wildcard_constraints:
         name=one_of(study.mixtures),
     shell:
-        "{STAGE} mix@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} mix@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _sample:
@@ -94,4 +94,4 @@ rule _sample:
     wildcard_constraints:
         name=one_of(study.samples),
     shell:
-        "{STAGE} sample@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} sample@{wildcards.name} --version 1 2>&1 | {TEE} {log}"

@@ -20,4 +20,4 @@ rule _extract_pieces:
     wildcard_constraints:
         name=one_of(study.pieces),
     shell:
-        "{STAGE} extract_pieces@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} extract_pieces@{wildcards.name} --version 2 2>&1 | {TEE} {log}"

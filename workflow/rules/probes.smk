@@ -27,7 +27,7 @@ rule _probe_labels:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} probe_labels@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} probe_labels@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _probe_senses:
@@ -56,7 +56,7 @@ rule _probe_senses:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} probe_senses@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} probe_senses@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _find_contexts:
@@ -89,4 +89,4 @@ rule _find_contexts:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} find_contexts@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} find_contexts@{wildcards.name} --version 1 2>&1 | {TEE} {log}"

@@ -2,13 +2,41 @@
 # Written by `make generate` from the stages' declarations. Do not edit it.
 
 
+rule _train_final:
+    """Where there are folds, train the system that is expected to win on every label.
+
+    Runs unrolled.teaching.final:train_final.
+    """
+    input:
+        data=pipeline.inputs("train_final@{name}", "data_folder"),
+        text=pipeline.inputs("train_final@{name}", "text_folder"),
+        embeddings=pipeline.inputs("train_final@{name}", "embedding_folders"),
+        stale=pipeline.stale("train_final@{name}"),
+    output:
+        result=update(directory(f"results/{NAME}/models/{{name}}")),
+        record=update(f"records/{NAME}/train_final@{{name}}.json"),
+    log:
+        f"logs/{NAME}/train_final@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.tasks),
+    priority: 4
+    threads: pipeline.threads("train_final@{name}")
+    resources:
+        gpu=pipeline.gpus("train_final@{name}"),
+        nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
+    shell:
+        "{STAGE} train_final@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
+
+
 rule _register:
-    """Keep each task's best model on dev, in a folder and in MLflow's registry.
+    """Keep each task's best model, in a folder and in MLflow's registry.
 
     Runs unrolled.pipeline.register:register_models.
     """
     input:
-        results=pipeline.outputs_in(f"results/{NAME}"),
+        results=pipeline.inputs("register", "result_folders"),
         stale=pipeline.stale("register"),
     output:
         result=update(directory(f"best/{NAME}")),
@@ -16,7 +44,7 @@ rule _register:
     log:
         f"logs/{NAME}/register.log",
     shell:
-        "{STAGE} register --version 2 2>&1 | tee -i {log}"
+        "{STAGE} register --version 2 2>&1 | {TEE} {log}"
 
 
 rule _report:
@@ -25,7 +53,7 @@ rule _report:
     Runs unrolled.reporting.report:write_report.
     """
     input:
-        results=pipeline.outputs_in(f"results/{NAME}"),
+        results=pipeline.inputs("report", "result_folders"),
         stale=pipeline.stale("report"),
     output:
         result=report(
@@ -35,4 +63,4 @@ rule _report:
     log:
         f"logs/{NAME}/report.log",
     shell:
-        "{STAGE} report --version 5 2>&1 | tee -i {log}"
+        "{STAGE} report --version 5 2>&1 | {TEE} {log}"

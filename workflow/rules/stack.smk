@@ -19,4 +19,4 @@ rule _stack:
     wildcard_constraints:
         name=one_of(study.stacks),
     shell:
-        "{STAGE} stack@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} stack@{wildcards.name} --version 1 2>&1 | {TEE} {log}"

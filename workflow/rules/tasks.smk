@@ -18,7 +18,7 @@ rule _score_baseline:
     wildcard_constraints:
         name=one_of(study.tasks),
     shell:
-        "{STAGE} score_baseline@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} score_baseline@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _score_averaged:
@@ -44,7 +44,7 @@ rule _score_averaged:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} score_averaged@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} score_averaged@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _score_predictions:
@@ -64,7 +64,7 @@ rule _score_predictions:
     wildcard_constraints:
         name=one_of(study.predictions),
     shell:
-        "{STAGE} score_predictions@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} score_predictions@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _finetune:
@@ -92,7 +92,7 @@ rule _finetune:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _finetune_variant:
@@ -118,4 +118,4 @@ rule _finetune_variant:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune_variant@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} finetune_variant@{wildcards.name} --version 2 2>&1 | {TEE} {log}"

@@ -8,7 +8,7 @@ rule _gather_text:
     Runs unrolled.teaching.gather:gather_text.
     """
     input:
-        raw=pipeline.outputs_in(f"data/raw/{NAME}"),
+        raw=pipeline.inputs("gather_text@{name}", "raw"),
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.unlabelled[w.name].task}"),
         stale=pipeline.stale("gather_text@{name}"),
     output:
@@ -20,7 +20,7 @@ rule _gather_text:
         name=one_of(study.unlabelled),
     priority: 3
     shell:
-        "{STAGE} gather_text@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} gather_text@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _label_text_shard:
@@ -31,7 +31,7 @@ rule _label_text_shard:
     input:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.students[w.name].task}"),
         text=lambda w: ancient(f"data/prepared/{NAME}/unlabelled/{study.students[w.name].text}"),
-        teachers=pipeline.outputs_in(f"results/{NAME}/variants"),
+        teachers=pipeline.inputs("label_text@{name}", "teacher_folders"),
         stale=pipeline.stale("label_text@{name}"),
     output:
         done=temp(touch(f".snakemake/{NAME}.shards/label_text@{{name}}/{{shard}}")),
@@ -47,7 +47,7 @@ rule _label_text_shard:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} label_text@{wildcards.name} --version 1 --shard {wildcards.shard} 2>&1 | tee -i {log}"
+        "{STAGE} label_text@{wildcards.name} --version 1 --shard {wildcards.shard} 2>&1 | {TEE} {log}"
 
 
 rule _label_text:
@@ -58,7 +58,7 @@ rule _label_text:
     input:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.students[w.name].task}"),
         text=lambda w: ancient(f"data/prepared/{NAME}/unlabelled/{study.students[w.name].text}"),
-        teachers=pipeline.outputs_in(f"results/{NAME}/variants"),
+        teachers=pipeline.inputs("label_text@{name}", "teacher_folders"),
         stale=pipeline.stale("label_text@{name}"),
         shards=pipeline.shards(
             "label_text@{name}", f".snakemake/{NAME}.shards/label_text@{{name}}/{{shard}}"
@@ -78,7 +78,7 @@ rule _label_text:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} label_text@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} label_text@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
 
 
 rule _teach:
@@ -107,7 +107,7 @@ rule _teach:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} teach@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} teach@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _back_translate:
@@ -137,7 +137,7 @@ rule _back_translate:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} back_translate@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} back_translate@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _finetune_back_translated:
@@ -167,4 +167,4 @@ rule _finetune_back_translated:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune_back_translated@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} finetune_back_translated@{wildcards.name} --version 2 2>&1 | {TEE} {log}"

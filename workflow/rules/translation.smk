@@ -9,7 +9,7 @@ rule _run_ensemble:
     """
     input:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.ensembles[w.name].task}"),
-        models=pipeline.outputs_in(f"results/{NAME}/variants"),
+        models=pipeline.inputs("run_ensemble@{name}", "model_folders"),
         stale=pipeline.stale("run_ensemble@{name}"),
     output:
         result=update(directory(f"results/{NAME}/ensembles/{{name}}")),
@@ -25,7 +25,7 @@ rule _run_ensemble:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} run_ensemble@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} run_ensemble@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _rescore:
@@ -35,12 +35,12 @@ rule _rescore:
     """
     input:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.rescoring[w.name].task}"),
-        lister=pipeline.outputs_in(f"results/{NAME}/variants"),
-        lists=pipeline.outputs_in(f"data/raw/{NAME}"),
+        lister=pipeline.inputs("rescore@{name}", "lister_folder"),
+        lists=pipeline.inputs("rescore@{name}", "lists_folder"),
         language=lambda w: ancient(
             f"results/{NAME}/language_models/trained/{study.rescoring[w.name].language_model}"
         ),
-        models=pipeline.outputs_in(f"results/{NAME}/variants"),
+        models=pipeline.inputs("rescore@{name}", "model_folders"),
         stale=pipeline.stale("rescore@{name}"),
     output:
         result=update(directory(f"results/{NAME}/rescoring/{{name}}")),
@@ -56,7 +56,7 @@ rule _rescore:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} rescore@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} rescore@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _probe_translators:
@@ -65,7 +65,7 @@ rule _probe_translators:
     Runs unrolled.tasks.translation.probe:probe_translators.
     """
     input:
-        models=pipeline.outputs_in(f"results/{NAME}/variants"),
+        models=pipeline.inputs("probe_translators@{name}", "model_folders"),
         stale=pipeline.stale("probe_translators@{name}"),
     output:
         result=update(directory(f"results/{NAME}/probes/{{name}}")),
@@ -81,4 +81,4 @@ rule _probe_translators:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} probe_translators@{wildcards.name} --version 1 2>&1 | tee -i {log}"
+        "{STAGE} probe_translators@{wildcards.name} --version 1 2>&1 | {TEE} {log}"

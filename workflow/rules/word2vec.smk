@@ -19,4 +19,4 @@ rule _train_word2vec:
         name=one_of(study.word2vec),
     priority: 1
     shell:
-        "{STAGE} train_word2vec@{wildcards.name} --version 2 2>&1 | tee -i {log}"
+        "{STAGE} train_word2vec@{wildcards.name} --version 2 2>&1 | {TEE} {log}"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from unrolled.declaration import WORDS_SCREENED, Feature, StageKind
+from unrolled.declaration import WHOLE_FILE, WORDS_SCREENED, Feature, StageKind
 from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.loading import Problem, check_name
@@ -21,7 +21,7 @@ class Audit(Settings):
     """So many models are trained, each without a part of the examples."""
     seed: Seed = 1
     change: dict[Literal["model", "training"], Any] = {}
-    """Settings that replace the task's."""
+    """Settings that replace the task's. Left out, those of a teacher on this embedding."""
 
 
 class AuditSections(Study):
@@ -42,6 +42,14 @@ def _references(study: AuditSections) -> Iterator[Problem]:
             yield from bad_trials((*at, "change"), task, {**audit.change, "sweep": {}})
 
 
+def _change(study: Any, audit: Audit) -> dict[Any, Any]:
+    teachers = (study.variants[name] for one in study.students.values() for name in one.teachers)
+    alike = [one for one in teachers if (one.task, one.embedding) == (audit.task, audit.embedding)]
+    if audit.change or not alike:
+        return audit.change
+    return {part: keys for part, keys in alike[0].change.items() if part in ("model", "training")}
+
+
 FEATURE = Feature(
     name="annotating",
     summary="Audits of the training labels.",
@@ -56,7 +64,7 @@ FEATURE = Feature(
             corrected=WORDS_SCREENED,
             versions_by_task=True,
             section="audits",
-            keys=("tasks.{item.task}", "audits.{name}"),
+            keys=(WHOLE_FILE,),
             inputs={
                 "data_folder": "data/prepared/{study}/tasks/{item.task}",
                 "embedding_folder": "results/{study}/embeddings/{item.embedding}",
@@ -64,7 +72,7 @@ FEATURE = Feature(
             output="results/{study}/audits/{name}",
             arguments=lambda at: {
                 "task": at.item.task,
-                "settings": at.study.tasks[at.item.task].changed(at.item.change),
+                "settings": at.study.tasks[at.item.task].changed(_change(at.study, at.item)),
                 "folds": at.item.folds,
                 "seed": at.item.seed,
             },

@@ -89,13 +89,14 @@ def init(
     task = task or (own.labels["train"].kind if own.labels else "")
     try:
         alone = not folder.exists() or not any(folder.iterdir())
-        scaffold.write_workflow(folder)
+        folder.mkdir(parents=True, exist_ok=True)
         if given:
             plan = plan.copy_into(folder) if plan else None
             content = parameters(name, task, own, own.copy_into(folder), data, plan)
         else:
             name, content = "starter", (FILES / "params.yaml").read_text(encoding="utf-8")
         (folder / "params.yaml").write_text(content, encoding="utf-8")
+        scaffold.write_workflow(folder)
     except OSError as error:
         problem = f"cannot be written ({error.strerror}). Name another folder."
         raise InputError(folder, None, problem) from error
@@ -111,5 +112,7 @@ def init(
         print(
             "With few labels, --teacher auto usually gives a much better model. It downloads one."
         )
-    print(f"\n  cd {shlex.quote(str(folder))}\n  snakemake --cores all    # or: dvc repro\n")
-    print(f"Then open reports/{name}/report.html. Each task's best model is in best/{name}/.")
+    print(f"\n  cd {shlex.quote(str(folder))}")
+    if own.folds or plan:
+        print(f"  snakemake model    # only the model, in best/{name}/{task}")
+    print(f"  snakemake          # the whole study, and reports/{name}/report.html")

@@ -21,12 +21,13 @@ from unrolled.storage import write_json, write_jsonl
 def prepare_task(
     job: Job, raw: Path, kind: str, settings: TaskSource, sides_file: Path | None = None
 ) -> None:
-    """The first fold goes in the output folder, and any later ones in folders below it."""
+    """The output folder has all the labels or the first fold, and other folds are below it."""
     shared, sides = Counter[str](), Sides()
     with open_dataset(raw, settings) as dataset:
         if sides_file and not dataset.is_published:  # the catalog's data never grows
             dataset = replace(dataset, sides=(sides := _earlier_sides(sides_file, job.last)))
         folds = task_kind(kind).folds(dataset, shared)
+        numbered = [fold for fold in folds if fold is not None]
         for index, (fold, splits) in enumerate(folds.items()):
             folder, notes = job.output / f"fold{fold}" if index else job.output, shared.copy()
             folder.mkdir(exist_ok=True)
@@ -47,11 +48,13 @@ def prepare_task(
                 "kind": kind,
                 "dataset": settings.source,
                 "fold": fold,
-                "folds": list(folds) if len(folds) > 1 and not index else [],
+                "folds": numbered if len(folds) > 1 and not index else [],
                 "labelled_by_model": dataset.labelled_by_model,
                 "examples": {split: len(splits[split]) for split in SPLITS},
                 "warnings": warnings,
             }
+            if index and None in folds:
+                about["of_folds"] = len(numbered)
             write_json(folder / "data.json", about)
     if sides_file:
         sides.save(sides_file)

@@ -102,11 +102,6 @@ def texts_of(examples: Iterable[Any]) -> Iterator[list[str]]:
     return (words for one in examples if one.document != VARIED for words in one.sentences)
 
 
-def is_variation(words: Sequence[str], trained_on: set[str]) -> bool:
-    """Altered copies lie among a classifier's raw text, and have only its training text's words."""
-    return trained_on.issuperset(words)
-
-
 def screened_subwords(proto: bytes, lines: Iterable[str]) -> tuple[bytes, list[bool]]:
     """A SentencePiece model with only the pieces that may be stored, and which those are.
 

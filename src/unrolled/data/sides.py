@@ -59,6 +59,9 @@ class Sides:
     def note_suggested(self, examples: list[Any]) -> None:
         self._suggested.update(_key(example, False) for example in examples)
 
+    def has(self, side: str) -> bool:
+        return side in self._known.values()
+
     def of(self, example: Any) -> str | None:
         return self._known.get(_key(example, True)) or self._known.get(_key(example, False))
 

@@ -133,10 +133,9 @@ def _strata(
 
 
 def fold_splits(
-    splits: dict[str, list[Example]], count: int, sides: Sides | None = None, stratify: bool = False
+    splits: dict[str, list[Example]], count: int, stratify: bool = False
 ) -> list[dict[str, list[Example]]]:
     """Train in ``count`` parts, each of which is test once. Dev is the same in all of them."""
-    splits = complete_splits(splits, ("dev",), sides, stratify)
     train = splits["train"]
     grouped = divisible(train, groups(train, by_premise=stratify))
     if len(grouped) < count:
@@ -145,8 +144,8 @@ def fold_splits(
             "Lower `folds`."
         )
     parts: list[Group] = [[] for _ in range(count)]
-    classes = _large_classes(train, grouped) if stratify else set()
-    for stratum in _strata(train, grouped, classes).values():
+    classes = {_class_of(train, group) for group in grouped} if stratify else set()
+    for stratum in _strata(train, grouped, classes).values():  # even a rare class is spread out
         for group in sorted(stratum, key=len, reverse=True):
             min(parts, key=len).extend(group)
     return [

@@ -35,6 +35,11 @@ class TaskData:
         return [words for fold in self.folds() for words in fold.held_out()]
 
     def folds(self) -> list["TaskData"]:
-        """This one, and any later folds of a cross-validation."""
-        later = self.about.get("folds", [])[1:]
-        return [self, *(TaskData(self.folder / f"fold{fold}") for fold in later)]
+        """Those of a cross-validation, or else this one alone."""
+        own, folds = [] if self.has_every_label else [self], self.about.get("folds", [])
+        return [*own, *(TaskData(self.folder / f"fold{fold}") for fold in folds[len(own) :])]
+
+    @property
+    def has_every_label(self) -> bool:
+        """Then it has no test, and its folds are all in folders below it."""
+        return bool(self.about.get("folds")) and self.about["fold"] is None

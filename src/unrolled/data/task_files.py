@@ -18,6 +18,7 @@ from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.errors import InputError
 
 Splits = dict[str, list[Any]]
+FEW = 2000  # examples, below which a tenth of them is too small a dev set to choose by
 _LONG, _NAMED = 400, 5
 _UNSCORED = {
     "dev": "dev examples left unscored, since train or test has their text or group",
@@ -54,8 +55,9 @@ def read_splits(
 
 
 def folds_of(
-    splits: Splits, dataset: Dataset[Any], notes: Counter[str]
+    splits: Splits, dataset: Dataset[Any], notes: Counter[str], has_final: bool = False
 ) -> dict[int | None, Splits]:
+    """With ``has_final``, a user's folds come after one called None, which trains on them all."""
     sides, stratify = dataset.sides, getattr(dataset.settings, "stratify", False)
     if (column := dataset.settings.group_column) and not any(map(group_of, splits["train"])):
         remedy = "Correct `group_column`, which needs a row or a record for each text."
@@ -80,14 +82,20 @@ def folds_of(
     if count := dataset.settings.folds:
         notes["test sentences that the folds leave unused"] = len(splits["test"])
         standard = [split for split in standard if split != "test"]
-        folds = dict(enumerate(fold_splits(splits, count, sides, stratify)))
+        has_final &= not dataset.is_published
+        if has_final and len(splits["train"]) < FEW and not sides.has("dev"):
+            sides.note({"train": splits["train"]})
+        else:
+            splits = complete_splits(splits, ("dev",), sides, stratify)
+        folds = {None: splits | {"test": []}} if has_final else {}
+        folds |= dict(enumerate(fold_splits(splits, count, stratify)))
     elif splits["train"] or not (suggested and splits["dev"]):
         folds = {None: complete_splits(splits, sides=sides, stratify=stratify)}
     else:
         folds = {None: splits}
     for index, own in enumerate(folds.values()):
         own["train"] = own["train"] + suggested
-        for split in (split for split in ("dev", "test") if split not in standard):
+        for split in (split for split in ("dev", "test") if own[split] and split not in standard):
             kept = unseen(own[split], own["train"] + (own["test"] if split == "dev" else []))
             if not kept:
                 remedy = f"Take them out of the training files, or give other examples for {split}."

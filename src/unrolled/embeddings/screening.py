@@ -17,7 +17,6 @@ from unrolled.data.privacy import (
     FEWEST_TEXTS,
     MARK,
     Census,
-    is_variation,
     screened_subwords,
     texts_of,
 )
@@ -72,9 +71,10 @@ class Evidence:
         yield from texts_of(self.labelled)
         yield from (words for data in self.tasks for words in data.spare())
         trained_on = {word for words in texts_of(self.labelled) for word in words}
-        for path in self._files("unlabelled/*/*.jsonl"):
+        for path in self._files("unlabelled/*/[0-9]*.jsonl"):
             raw = (words for document in read_jsonl(path) for words in document)
-            yield from (words for words in raw if not is_variation(words, trained_on))
+            # Release 0.1 put altered copies among these. They have only the training text's words.
+            yield from (words for words in raw if not trained_on.issuperset(words))
 
     def _files(self, pattern: str) -> list[Path]:
         return [path for study in self.studies for path in sorted(study.glob(pattern))]

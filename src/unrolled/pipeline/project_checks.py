@@ -7,6 +7,8 @@ from pathlib import Path
 from unrolled.data.catalog import CATALOG, ENTRY
 from unrolled.errors import suggest
 from unrolled.kinds import TASKS
+from unrolled.project import FILES
+from unrolled.project.scaffold import add_catalog_entries
 from unrolled.settings.loading import Problem, refuse
 from unrolled.settings.study import Study
 from unrolled.storage import read_json
@@ -14,12 +16,14 @@ from unrolled.storage import read_json
 
 def check_project(parameters: Path, study: Study, own: list[Path]) -> None:
     """``own`` are the folders that the study writes."""
+    add_catalog_entries(Path(), study.datasets)
     refuse(parameters, [*_bad_paths(study, own), *_namesakes(parameters, study)])
     refuse(parameters, list(_bad_starts(study)))
 
 
 def _bad_paths(study: Study, folders: list[Path]) -> Iterator[Problem]:
-    known = sorted(entry.parent.name for entry in CATALOG.glob(f"*/{ENTRY}"))
+    entries = (entry for root in (Path(), FILES) for entry in (root / CATALOG).glob(f"*/{ENTRY}"))
+    known = sorted({entry.parent.name for entry in entries})
     for name in study.datasets:
         if name not in known:
             yield ("datasets",), f"'{name}' is not in {CATALOG}. {suggest(name, known)}"

@@ -11,11 +11,11 @@ from unrolled.embeddings.folders import copy_model
 from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.pipeline.digests import digest
-from unrolled.pipeline.run_description import WAITING
-from unrolled.scoring.best import best_models
-from unrolled.scoring.results import results_in
+from unrolled.scoring.best import Model, Wish, best_models
+from unrolled.scoring.results import Results, results_in
 from unrolled.sources import PACKAGE
 from unrolled.storage import read_json, write_json
+from unrolled.tasks.out_of_fold import OUT_OF_FOLD, adjust
 
 _NEEDED = (  # to load a model. The package's own code is logged with it.
     *("torch", "numpy", "scipy", "pydantic", "safetensors", "sentencepiece", "sentencex", "regex"),
@@ -24,25 +24,35 @@ _NEEDED = (  # to load a model. The package's own code is logged with it.
 
 
 def register_models(
-    job: Job, study: str, result_folders: list[Path], metrics: dict[str, str], untracked: list[Path]
+    job: Job,
+    study: str,
+    result_folders: list[Path],
+    metrics: dict[str, str],
+    wishes: dict[str, Wish],
 ) -> None:
-    """``untracked`` are the outputs of the stages that have no MLflow run of their own."""
-    chosen = {}
-    for task, best in best_models(results_in(result_folders), metrics).items():
-        copy_model(best.folder, job.output / task)
-        if (best.folder / "embedding").exists():
-            shutil.copytree(best.folder / "embedding", job.output / task / "embedding")
-        chosen[task] = {"system": best.system, "seed": best.seed, "from": best.folder.as_posix()}
-    write_json(job.output / "chosen.json", {"tasks": chosen})
-    if (waiting := sorted(Path("results", study).glob(f".work/*/{WAITING}"))) or chosen:
+    chosen = copy_kept(best_models(results_in(result_folders), metrics, wishes), job.output)
+    if chosen:
         from unrolled.pipeline.store import reaching_store  # MLflow takes seconds to import
-        from unrolled.pipeline.tracking import log_baselines, log_waiting
 
         with reaching_store(), warnings.catch_warnings(action="ignore"):
-            log_waiting(study, waiting)
-            log_baselines(study, untracked)
             for task, about in chosen.items():
                 _register(study, task, job.output / task, about)
+
+
+def copy_kept(models: dict[str, Model], folder: Path) -> dict[str, dict[str, Any]]:
+    """Gives what ``chosen.json`` says of each."""
+    chosen = {}
+    for task, best in models.items():
+        copy_model(best.folder, folder / task)
+        if (best.folder / "embedding").exists():
+            shutil.copytree(best.folder / "embedding", folder / task / "embedding")
+        chosen[task] = {"system": best.system, "seed": best.seed, "from": best.folder.as_posix()}
+        chosen[task]["because"] = best.reason
+        if not best.folder.is_relative_to(best.stage):  # it was trained before its folds
+            chosen[task]["scored"] = best.stage.as_posix()
+            adjust(folder / task, Results.load(best.stage).details.get(OUT_OF_FOLD, {}))
+    write_json(folder / "chosen.json", {"tasks": chosen})
+    return chosen
 
 
 def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> None:

@@ -20,9 +20,12 @@ from snakemake.persistence import FileBackupMixin
 
 from unrolled.errors import UserError, plain_message
 from unrolled.gpus import listed_gpus, working_gpus
+from unrolled.pipeline import early
+from unrolled.pipeline.console import Console
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.locks import lock_study
 from unrolled.pipeline.records import Ledger
+from unrolled.pipeline.run import was_pulled
 from unrolled.pipeline.stage_command import FORCE, is_forced
 
 Lookup = Callable[[Any], Any]  # of a job's wildcards
@@ -50,11 +53,15 @@ class Rules:
                 self.started.write_text(str(time.time_ns()))
                 self._began = self.started.stat().st_mtime  # by the clock that dates the logs
         self.marker = self.started.with_suffix(".outdated")
+        self.published = self.started.with_suffix(".published")
         script = "workflow/scripts/stage.py"
         self.command = shlex.join(["python3", script, str(self.graph.parameters)])
         self._workflow = workflow
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         workflow.onstart(lambda log: self._start())
+        console = Console(workflow, self.graph)
+        self.tee = console.tee
+        workflow.onsuccess(lambda log: console.conclude())
         workflow.onerror(lambda log: self._fail())
         logging.raiseExceptions = False  # on a full disk, each line of its log would be a traceback
         _skip_backups({path for s in self.graph.stages.values() for path in (s.output, s.record)})
@@ -90,8 +97,10 @@ class Rules:
     @cached_property
     def outdated(self) -> set[str]:
         """A cluster's node is told what to run, and need not read every file to find out."""
-        is_main = self._workflow.is_main_process
-        return set(Ledger(self.graph).outdated(self.forced) if is_main else ())
+        if not self._workflow.is_main_process:
+            return set()
+        pulled = {name for name, s in self.graph.stages.items() if was_pulled(self.graph, s)}
+        return pulled.union(Ledger(self.graph).outdated(self.forced))
 
     def _start(self) -> None:
         with _plainly():
@@ -112,8 +121,23 @@ class Rules:
             _refuse_full_disk()
 
     def stale(self, pattern: str) -> Lookup:
-        """The input that makes a stage run when its record is out of date."""
-        return lambda wildcards: [str(self.marker)] * (pattern.format(**wildcards) in self.outdated)
+        """The input that makes a stage run when its record is out of date.
+
+        When the whole study is asked for and has a new model, its comparisons wait for that.
+        """
+
+        def of(wildcards: Any) -> list[str]:
+            stage = self.graph.stages[pattern.format(**wildcards)]
+            if stage.name not in self.outdated:
+                return []
+            is_whole = set(self._workflow.dag_settings.targets) <= {"all"}
+            compares = stage.name not in self._first and stage.arguments.get("task")
+            waits = (
+                is_whole and self._first & self.outdated and (compares or stage.name == "register")
+            )
+            return [str(self.marker), str(self.published)] if waits else [str(self.marker)]
+
+        return of
 
     def shards(self, pattern: str, mark: str) -> Lookup:
         """The inputs that spread the work of a stage that has to run, one for each ``{shard}``."""
@@ -125,9 +149,28 @@ class Rules:
 
         return of
 
-    def outputs_in(self, folder: str) -> list[Any]:
-        """The stage reads those that its settings name. DVC waits for all, so Snakemake does."""
-        return [ancient(str(path)) for path in self.graph.producers if path.is_relative_to(folder)]
+    def inputs(self, pattern: str, argument: str) -> Lookup:
+        """Those that a stage's settings name."""
+
+        def of(wildcards: Any) -> list[Any]:
+            stage = self.graph.stages[pattern.format(**wildcards)]
+            return [ancient(str(path)) for path in stage.inputs_for(argument)]
+
+        return of
+
+    @cached_property
+    def _first(self) -> set[str]:
+        """The stages that the models need, if those can be published before the comparisons."""
+        found, waiting = set[str](), early.first_stages(self.graph)
+        while waiting:
+            found.add((stage := waiting.pop()).name)
+            waiting += filter(None, map(self.graph.producers.get, stage.inputs))
+        return found
+
+    def before_publishing(self) -> list[Any]:
+        stages = [self.graph.stages[name] for name in sorted(self._first)]
+        paths = (path for stage in stages for path in (stage.output, stage.record))
+        return [str(self.marker), *(ancient(str(path)) for path in paths)]
 
     def threads(self, pattern: str) -> Lookup:
         def of(wildcards: Any) -> int:
@@ -143,11 +186,17 @@ class Rules:
         wanted = self.study.compute.device == "cuda" or bool(self._gpus)
         return lambda wildcards: self.graph.stages[pattern.format(**wildcards)].processes * wanted
 
-    def targets(self) -> dict[str, list[str]]:
-        return {
+    def targets(self) -> dict[str, Any]:
+        found = {
             name: [str(path) for stage in group for path in (stage.output, stage.record)]
             for name, group in self.graph.targets().items()
         }
+
+        def model(wildcards: Any) -> list[str]:
+            is_early = self._first and "register" in self.outdated
+            return [str(self.published)] if is_early else found["register"] + found["export"]
+
+        return {**found, early.NAME: model}
 
 
 @contextmanager

@@ -6,11 +6,14 @@ then its last output stands. A stage that a runner wrongly takes for stale does 
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -25,11 +28,13 @@ from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import Record, effective
 from unrolled.pipeline.records import Ledger, read_record, sides_digest
-from unrolled.pipeline.run_description import WAITING, described
+from unrolled.pipeline.run_description import described
 from unrolled.sources import PACKAGE
 from unrolled.storage import link_or_copy, read_json, replacing, replacing_folder, write_json
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
+_LOGS_RUNS = "register"  # the stage that links models to their MLflow runs
+_SEEN = "seen.json"  # in a workplace: which of the stage's results its unversioned files belong to
 Tell = Callable[[Path | None], object]  # gives any helpers the scratch folder, if there is work
 
 
@@ -41,6 +46,7 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False, tell: Tell = lamb
         ledger, kept = Ledger(graph), workplace / "output"
         published = not force and not ledger.changes(stage)
         record = read_record(workplace / "record.json")
+        pulled = was_pulled(graph, stage)
         anew = force or stage.kind.editable  # what was kept lacks the user's latest edits
         if published or not (anew or ledger.differences(stage, record, kept)):
             tell(None)
@@ -51,6 +57,43 @@ def run_stage(graph: Graph, stage: Stage, force: bool = False, tell: Tell = lamb
             with replacing(stage.record) as partial:  # on a full disk, neither is replaced
                 shutil.copyfile(workplace / "record.json", partial)
                 _link(kept, stage.output, stage.kind.editable)
+        elif pulled:
+            _write_unversioned(graph, stage)
+        if pulled:
+            _log_finished(graph)
+        if stage.kind.unversioned:
+            write_json(workplace / _SEEN, _identity(read_json(stage.record)))
+
+
+def was_pulled(graph: Graph, stage: Stage) -> bool:
+    """Its output came from git or DVC, which bring neither its unversioned files nor any runs."""
+    if not stage.kind.unversioned or (record := read_record(stage.record)) is None:
+        return False
+    seen = graph.workplace(stage) / _SEEN
+    paths = [seen, *(stage.output / name for name in stage.kind.unversioned)]
+    return not all(path.exists() for path in paths) or read_json(seen) != _identity(record)
+
+
+def _identity(record: Record) -> Record:
+    return {key: record.get(key) for key in ("output", "finished")}
+
+
+def _write_unversioned(graph: Graph, stage: Stage) -> None:
+    """The rest of the output and the record stay as they are, so git and DVC see no change."""
+    with tempfile.TemporaryDirectory(dir=graph.workplace(stage)) as scratch:
+        job = Job(Path(scratch, "output"), Path(scratch), stage.name, cache=graph.cache)
+        job.output.mkdir()
+        imported(stage.kind.function)(job, **stage.arguments)
+        for name in stage.kind.unversioned:
+            with replacing(stage.output / name) as partial:
+                shutil.copyfile(job.output / name, partial)
+
+
+def _log_finished(graph: Graph) -> None:
+    if graph.study.tasks or any(stage.tags for stage in graph.stages.values()):
+        from unrolled.pipeline.tracking import log_finished  # MLflow takes seconds to import
+
+        log_finished(graph)
 
 
 def run_shard(graph: Graph, stage: Stage, index: int, force: bool = False) -> None:
@@ -90,32 +133,32 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
     action = imported(stage.kind.function)
     tell(scratch)
 
-    commit, started = _commit(), time.monotonic()
-    about = described(stage, recipe, commit) if stage.tags else None
+    origin = recipe | {"commit": _commit()}
+    if experiment := os.environ.get("DVC_EXP_NAME"):
+        origin["dvc_experiment"] = experiment
     waits = stage.kind.versions_by_task and graph.study.compute.tracking == "afterwards"
-    if about and not waits:
-        from unrolled.pipeline.tracking import tracked  # MLflow takes seconds to import
+    with ExitStack() as tracking:
+        if stage.tags and not waits:
+            from unrolled.pipeline.tracking import tracked  # MLflow takes seconds to import
 
-        with tracked(job, graph.study.name, stage, about) as logging_job:
-            action(logging_job, **stage.arguments)
-    else:
+            about = described(stage, origin)
+            job = tracking.enter_context(tracked(job, graph.study.name, stage, about))
+        started = time.monotonic()
+        if stage.kind.name == _LOGS_RUNS:
+            _log_finished(graph)
         action(job, **stage.arguments)
-    record = recipe | {
+        seconds = time.monotonic() - started
+    record = origin | {
         "code": code,
         "output": digest(job.output, stage.kind.unversioned),
-        "commit": commit,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "seconds": round(time.monotonic() - started, 1),
+        "seconds": round(seconds, 1),
         "core_seconds": {name: round(spent, 2) for name, spent in job.core_seconds.items()},
         "versions": {library: metadata.version(library) for library in _LIBRARIES},
     }
     if stage.kind.sides:
         record["splits"] = sides_digest(stage)
     _link(job.output, workplace / "output", stage.kind.editable)
-    (workplace / WAITING).unlink(missing_ok=True)
-    shutil.rmtree((workplace / WAITING).with_suffix(""), ignore_errors=True)
-    if about and waits:
-        write_json(workplace / WAITING, about._asdict())
     write_json(workplace / "record.json", record)
     for unfinished in workplace.glob("unfinished-*"):
         shutil.rmtree(unfinished)

@@ -1,6 +1,5 @@
 """What MLflow is told about a training stage. Nothing here imports MLflow."""
 
-import os
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,7 +9,6 @@ from unrolled.embeddings.transformer.spec import public_name
 from unrolled.pipeline.recipes import Record
 from unrolled.settings.study import Study, Variant
 
-WAITING = "mlflow.json"  # in the workplace of a stage whose run `register` has yet to log
 _KEY = re.compile(r"\w[\w -]{0,99}")
 
 
@@ -21,21 +19,37 @@ class Description(NamedTuple):
     data: dict[str, str]  # its first input, with its digest
 
 
-def described(stage: Stage, recipe: Record, commit: str | None) -> Description:
-    tags = stage.tags | {"stage": stage.name, "mlflow.source.name": stage.kind.function}
-    tags |= {f"digest.{path}": digest for path, digest in recipe["inputs"].items()}
-    if commit:
-        tags["mlflow.source.git.commit"] = commit.removesuffix("-modified")
-        tags["code_modified"] = str(commit.endswith("-modified"))
+def described(stage: Stage, record: Record, seed: str | None = None) -> Description:
+    """The record may be that of a stage that is yet to finish. ``seed`` replaces the stage's."""
+    names = stage.tags | ({"seed": seed} if seed else {})
     settings = stage.arguments["settings"].model_dump()
     if "data" in settings:  # its defaults may not be what was used: the catalog has its own
         settings["data"] = stage.arguments["settings"].data.model_dump(exclude_unset=True)
-    values = stage.tags | settings | {"compute": stage.arguments["compute"].model_dump()}
+    compute = stage.arguments["compute"].model_dump() | record["parameters"].get("compute", {})
+    values = names | settings | {"compute": compute}
     values |= _built_on(stage.entry.study, stage.entry.item)
-    if experiment := os.environ.get("DVC_EXP_NAME"):
+    name, tags = "{task}/{system}/seed{seed}".format(**names), names | _origin(stage, record)
+    return Description(name, tags, dict(_flat(values)), _data(record))
+
+
+def described_baseline(stage: Stage, record: Record, task: str, system: str) -> Description:
+    names = {"task": task, "system": system}
+    return Description(f"{task}/{system}", names | _origin(stage, record), names, _data(record))
+
+
+def _origin(stage: Stage, record: Record) -> dict[str, str]:
+    tags = {"stage": stage.name, "mlflow.source.name": stage.kind.function}
+    tags |= {f"digest.{path}": digest for path, digest in record["inputs"].items()}
+    if commit := record.get("commit"):
+        tags["mlflow.source.git.commit"] = commit.removesuffix("-modified")
+        tags["code_modified"] = str(commit.endswith("-modified"))
+    if experiment := record.get("dvc_experiment"):
         tags["dvc_experiment"] = experiment
-    name = "{task}/{system}/seed{seed}".format(**stage.tags)
-    return Description(name, tags, dict(_flat(values)), dict(list(recipe["inputs"].items())[:1]))
+    return tags
+
+
+def _data(record: Record) -> dict[str, str]:
+    return dict(list(record["inputs"].items())[:1])
 
 
 def _built_on(study: Study, run: object) -> dict[str, Any]:
@@ -47,7 +61,9 @@ def _built_on(study: Study, run: object) -> dict[str, Any]:
     for number, name in enumerate(found.get("teachers", []), 1):
         teacher = study.variants[name]
         settings = study.varied(teacher).model_dump(include={"model", "training"})
-        found["teacher" + str(number) * (number > 1)] = settings | _built_on(study, teacher)
+        found[f"teacher{number}" if number > 1 else "teacher"] = settings | _built_on(
+            study, teacher
+        )
     return found
 
 

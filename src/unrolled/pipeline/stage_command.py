@@ -47,14 +47,14 @@ def _run(parameters: Path, name: str, shard: int | None) -> None:
     # These take a moment to import, in which Ctrl-C has to be answered too.
     from threadpoolctl import threadpool_limits
 
-    from unrolled.pipeline import torchrun
+    from unrolled.pipeline import early, torchrun
     from unrolled.pipeline.graph import Graph
     from unrolled.pipeline.run import run_shard, run_stage
     from unrolled.pipeline.trial import try_own_files
     from unrolled.pipeline.under_dvc import guarded
 
     graph = Graph(parameters)
-    if name not in graph.stages:
+    if name not in (*graph.stages, early.NAME):
         advice = suggest(name, list(graph.stages))
         raise UserError(f"{parameters} has no stage '{name}'. {advice}")
     # Snakemake sets these and DVC does not. A library reads them when it is loaded, as numpy is.
@@ -64,6 +64,9 @@ def _run(parameters: Path, name: str, shard: int | None) -> None:
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     for variable, value in _MLFLOW.items():
         os.environ.setdefault(f"MLFLOW_{variable}", value)
+    if name == early.NAME:
+        early.publish(graph)
+        return
     stage, force = graph.stages[name], is_forced(name)
     if torchrun.under_torchrun():
         torchrun.take_part(graph, stage, force)

@@ -1,29 +1,47 @@
-"""Each training stage as an MLflow run, in one experiment a study."""
+"""Stages as MLflow runs, in one experiment a study: as they train, or from what they left."""
 
-import shutil
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
+from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 from unrolled.declaration import Stage
 from unrolled.job import CurvePoint, Job
 from unrolled.pipeline.digests import digest
-from unrolled.pipeline.run_description import Description
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.recipes import Record
+from unrolled.pipeline.records import Ledger, read_record
+from unrolled.pipeline.run_description import Description, described, described_baseline
+from unrolled.pipeline.saved_views import CURRENT, save_views
 from unrolled.pipeline.store import open_experiment, reaching_store
 from unrolled.reporting.figures import draw_curves
 from unrolled.scoring.results import Results, Score, meaningful, results_in, run_folder
-from unrolled.storage import read_json, replacing
+from unrolled.storage import replacing
 
 _BATCH = 1000  # metrics, which is the most that MLflow takes at once
+_WEIGHTS = "weights.safetensors"
+
+
+class _Outcome(NamedTuple):
+    """What one run shows. A stage has one for each seed, or for each baseline."""
+
+    about: Description
+    output: str  # the digest of the stage's whole output
+    folder: Path
+    results: Results
+    weights: Path | None
 
 
 @contextmanager
@@ -40,7 +58,7 @@ def tracked(job: Job, study: str, stage: Stage, about: Description) -> Iterator[
             del unsent[:_BATCH]
 
     def log(point: CurvePoint) -> None:
-        unsent.extend(_of_curve(point))
+        unsent.extend(_of_curve(point, _now()))
         with _if_possible(stage):
             send()
 
@@ -54,10 +72,14 @@ def tracked(job: Job, study: str, stage: Stage, about: Description) -> Iterator[
     finally:
         with _if_possible(stage):
             send()
-            if status == "FINISHED":
-                _log_results(client, run, job)
+            if status == "FINISHED" and (job.output / "metrics.json").exists():
+                results, weights = Results.load(job.output), job.output / _WEIGHTS
+                outcome = _Outcome(about, str(digest(job.output)), job.output, results, weights)
+                _log_outcome(client, run, outcome, _now())
         with _if_possible(stage):
             client.set_terminated(run, status)
+            if status == "FINISHED" and not (job.output / "metrics.json").exists():
+                client.delete_run(run)  # the stage found nothing to train
 
 
 @contextmanager
@@ -88,80 +110,138 @@ def _new_run(client: MlflowClient, experiment: str, scratch: Path, about: Descri
 
 
 def _started(client: MlflowClient, experiment: str, scratch: Path, about: Description) -> str:
-    """Log what the run still lacks. Its first start may have broken off, or had another device."""
     run = _resumed_run(client, scratch) or _new_run(client, experiment, scratch, about)
+    _log_description(client, run, about)
+    return run
+
+
+def log_finished(graph: Graph) -> None:
+    """Give each finished stage the runs that the store lacks, from its record and its output."""
+    stages = [
+        stage for stage in graph.stages.values() if stage.output.is_relative_to(graph.results)
+    ]
+    with reaching_store(), FileLock(graph.results / ".work" / "mlflow.lock"):
+        client, experiment = open_experiment(graph.study.name)
+        known, ledger = list(_runs_in(client, experiment)), Ledger(graph)
+        current: dict[str, Run] = {}
+        for stage in stages:
+            if (record := read_record(stage.record)) is None:
+                continue
+            for outcome in _outcomes(stage, record):
+                run = _run_of(outcome, known)
+                if run is None and not ledger.changes(stage):  # else its settings are not today's
+                    run = _log_afterwards(client, experiment, outcome, record)
+                if run and run.info.lifecycle_stage == "active":
+                    current[run.info.run_id] = run
+        for run in (run for run in known if run.info.lifecycle_stage == "active"):
+            if CURRENT in run.data.tags and run.info.run_id not in current:
+                client.delete_tag(run.info.run_id, CURRENT)
+        for run in current.values():
+            if CURRENT not in run.data.tags:
+                client.set_tag(run.info.run_id, CURRENT, "True")
+        metrics = {name: task.metric for name, task in graph.study.tasks.items()}
+        save_views(client, experiment, metrics, list(current.values()))
+
+
+def _outcomes(stage: Stage, record: Record) -> Iterator[_Outcome]:
+    if stage.tags:
+        for folder, results in results_in([stage.output], unscored=True).items():
+            seed = None if folder == stage.output else folder.name.removeprefix("seed")
+            about = described(stage, record, seed)
+            yield _Outcome(about, record["output"], folder, results, folder / _WEIGHTS)
+        return
+    for folder, results in results_in([stage.output]).items():
+        saved = {one["system"]: one["fold"] for one in results.details.get("saved", [])[:1]}
+        scores = [score for score in results.scores if score.task in stage.entry.study.tasks]
+        for task, system in dict.fromkeys((score.task, score.system) for score in scores):
+            own = Results([score for score in scores if score.system == system])
+            about, weights = described_baseline(stage, record, task, system), None
+            if system in saved:
+                weights = run_folder(folder, system, 1, saved[system]) / _WEIGHTS
+            yield _Outcome(about, record["output"], folder, own, weights)
+
+
+def _runs_in(client: MlflowClient, experiment: str) -> Iterator[Run]:
+    """The deleted ones too, which must not come back."""
+    token = None
+    while True:
+        page = client.search_runs([experiment], "", ViewType.ALL, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
+
+
+def _run_of(outcome: _Outcome, runs: list[Run]) -> Run | None:
+    """Earlier releases did not tag a trained run with its output. Its scores identify it."""
+    finals = _finals(outcome.results.scores).items()
+    for run in runs:
+        tags, about = run.data.tags, outcome.about.tags
+        named = all(tags.get(key) == about.get(key) for key in ("task", "system", "seed"))
+        if named and run.info.status == "FINISHED":
+            scored_alike = bool(finals) and finals <= run.data.metrics.items()
+            if tags["output"] == outcome.output if "output" in tags else scored_alike:
+                return run
+    return None
+
+
+def _log_afterwards(
+    client: MlflowClient, experiment: str, outcome: _Outcome, record: Record
+) -> Run:
+    about, end = outcome.about, int(datetime.fromisoformat(record["finished"]).timestamp() * 1000)
+    start = end - int(record["seconds"] * 1000)
+    run = client.create_run(experiment, start, about.tags, about.name).info.run_id
+    _log_description(client, run, about)
+    client.log_batch(run, [m for point in outcome.results.curve for m in _of_curve(point, end)])
+    _log_outcome(client, run, outcome, end)
+    client.set_terminated(run, end_time=end)
+    return client.get_run(run)
+
+
+def _log_description(client: MlflowClient, run: str, about: Description) -> None:
+    """What the run still lacks. Its first start may have broken off, or had another device."""
     known = client.get_run(run).data.params
     client.log_batch(run, params=[Param(*p) for p in about.parameters.items() if p[0] not in known])
     for data, own in about.data.items():
         dataset = Dataset(Path(data).name, own[:16], "local", f'{{"uri": "{data}"}}')
         client.log_inputs(run, [DatasetInput(dataset)])
-    return run
+
+
+def _log_outcome(client: MlflowClient, run: str, outcome: _Outcome, when: int) -> None:
+    results = outcome.results
+    tags = [RunTag("labels", label) for label in {s.labels for s in results.scores} if label]
+    tags.append(RunTag("output", outcome.output))
+    if outcome.weights and (weights := digest(outcome.weights)):
+        tags.append(RunTag("weights", weights))
+    client.log_batch(run, _metrics(_finals(results.scores), 0, when), tags=tags)
+    client.log_artifact(run, str(outcome.folder / "metrics.json"))
+    if results.curve and results.scores:  # the figure takes its titles from the scores
+        with tempfile.TemporaryDirectory() as folder:
+            draw_curves([results], Path(folder, "curves.png"))
+            client.log_artifact(run, str(Path(folder, "curves.png")))
 
 
 def _finals(scores: list[Score]) -> dict[str, float]:
-    several, first = len({score.dataset for score in scores}) > 1, scores[0]
-    repeats, systems = defaultdict(list), len({score.system for score in scores}) > 1
-    for s in meaningful(scores):  # folds are averaged
-        name = f"final_{s.dataset if several else s.split}_{s.metric}" + f"_{s.system}" * systems
-        repeats[name + f"_at_{s.fraction:g}" * (s.fraction != first.fraction)].append(s.value)
+    datasets, systems = {s.dataset for s in scores}, {s.system for s in scores}
+    repeats = defaultdict(list)
+    for score in meaningful(scores):  # folds are averaged
+        name = f"final_{score.dataset if len(datasets) > 1 else score.split}_{score.metric}"
+        if len(systems) > 1:
+            name += f"_{score.system}"
+        if score.fraction != scores[0].fraction:
+            name += f"_at_{score.fraction:g}"
+        repeats[name].append(score.value)
     return {name: fmean(found) for name, found in repeats.items()}
 
 
-def _log_results(client: MlflowClient, run: str, job: Job) -> None:
-    results = Results.load(job.output)
-    values = _finals(results.scores)
-    labels = [RunTag("labels", label) for label in {s.labels for s in results.scores} if label]
-    if (weights := job.output / "weights.safetensors").exists():
-        labels.append(RunTag("weights", str(digest(weights))))
-    client.log_batch(run, _metrics(values, 0), tags=labels)
-    client.log_artifact(run, str(job.output / "metrics.json"))
-    if results.curve:
-        draw_curves([results], job.scratch / "curves.png")
-        client.log_artifact(run, str(job.scratch / "curves.png"))
+def _of_curve(point: CurvePoint, when: int) -> list[Metric]:
+    values = {name: value for name, value in point.items() if name != "step"}
+    return _metrics(values, int(point["step"]), when)
 
 
-def log_baselines(study: str, folders: list[Path]) -> None:
-    """A run for each system of stages that train no network, unless it has one already."""
-    client, experiment = open_experiment(study)
-    for folder, results in results_in(folders).items():
-        own = str(digest(folder))
-        done = client.search_runs([experiment], f"tags.output = '{own}' and status = 'FINISHED'")
-        saved = {one["system"]: one["fold"] for one in results.details.get("saved", [])[:1]}
-        for system in dict.fromkeys(score.system for score in results.scores):
-            if any(run.data.tags["system"] == system for run in done):
-                continue
-            scores = [score for score in results.scores if score.system == system]
-            names = {"task": scores[0].task, "system": system}
-            tags = names | {"output": own}
-            if system in saved:
-                model = run_folder(folder, system, 1, saved[system])
-                tags["weights"] = str(digest(model / "weights.safetensors"))
-            run = client.create_run(experiment, tags=tags, run_name="/".join(names.values()))
-            params = [Param(*pair) for pair in names.items()]
-            client.log_batch(run.info.run_id, _metrics(_finals(scores), 0), params)
-            client.set_terminated(run.info.run_id)
+def _metrics(values: dict[str, float], step: int, when: int) -> list[Metric]:
+    return [Metric(name, value, when, step) for name, value in values.items()]
 
 
-def log_waiting(study: str, paths: list[Path]) -> None:
-    """The runs of stages that left them for afterwards."""
-    client, experiment = open_experiment(study)
-    for path in paths:
-        job, about = (
-            Job(path.parent / "output", path.with_suffix("")),
-            Description(**read_json(path)),
-        )
-        run = _started(client, experiment, job.scratch, about)
-        client.log_batch(run, [m for p in Results.load(job.output).curve for m in _of_curve(p)])
-        _log_results(client, run, job)
-        client.set_terminated(run)
-        path.unlink()
-        shutil.rmtree(job.scratch)
-
-
-def _of_curve(point: CurvePoint) -> list[Metric]:
-    return _metrics({k: value for k, value in point.items() if k != "step"}, int(point["step"]))
-
-
-def _metrics(values: dict[str, float], step: int) -> list[Metric]:
-    now = int(time.time() * 1000)
-    return [Metric(name, value, now, step) for name, value in values.items()]
+def _now() -> int:
+    """In milliseconds, as MLflow counts."""
+    return int(time.time() * 1000)

@@ -50,6 +50,8 @@ class Probe(nn.Module):
         ), None
 
     def evaluate(self) -> tuple[float, dict[str, float]]:
+        if "dev" not in self.labels:
+            return 0, {}
         accuracy = 100 * (self.predict("dev") == self.labels["dev"]).double().mean().item()
         return accuracy, {"accuracy": accuracy}
 
@@ -66,8 +68,9 @@ def probe_labels(
     settings: LabelProbe,
     compute: Compute,
 ) -> None:
-    data, sheet = TaskData(data_folder), Scoresheet(job.output, name, "accuracy", settings.seed)
-    examples = {split: data.examples(split) for split in SPLITS}
+    data = TaskData(data_folder).folds()[0]
+    sheet = Scoresheet(job.output, name, "accuracy", settings.seed)
+    examples = {split: data.examples(split) for split in SPLITS if data.about["examples"][split]}
     names = sorted({label for example in examples["train"] for label in example.labels})
     ids = {label: index for index, label in enumerate(names)}
     add_baseline(sheet, data)
@@ -82,12 +85,12 @@ def probe_labels(
             labels[split] = torch.tensor(wanted, device=device)
         for depth in range(layers["train"].shape[1]):
             torch.manual_seed(settings.seed)
-            vectors = {split: layers[split][:, depth] for split in SPLITS}
+            vectors = {split: layers[split][:, depth] for split in layers}
             probe = Probe(vectors, labels, settings).to(device)
             own = replace(job, scratch=job.scratch / str(depth), log=lambda point: None)
             train(probe, probe, settings.training, compute, own)
             predictions = {}
-            for split in ("dev", "test"):
+            for split in (split for split in examples if split != "train"):
                 flat = (names[index] for index in probe.predict(split).tolist())
                 predictions[split] = [list(islice(flat, len(s.words))) for s in examples[split]]
             sheet.add(data, f"layer{depth}", predictions)

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
+from unrolled.data.examples import is_suggested
+from unrolled.data.groups import divisible, groups
 from unrolled.data.last_check import last_check
 from unrolled.data.loose_files import LooseFiles, kind_named, needs_wider
 from unrolled.data.readers.text import read_text
-from unrolled.data.task_files import Splits, folds_of
+from unrolled.data.same_text import HeldOut
+from unrolled.data.task_files import FEW, Splits, folds_of
 from unrolled.errors import InputError, UserError
 from unrolled.kinds import task_kind
 from unrolled.project.habits import habits_of, has_a_text_a_line
@@ -22,7 +25,9 @@ from unrolled.tasks.classification.metric import ClassMetric, is_imbalanced
 
 _SHARED = ("encoding", "language")  # between the text and the labels
 _MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags
-_PLENTY = 100_000
+_LEAST, _PLENTY = 100, 100_000  # words
+_LABELLED = "words of text left out, since nearly all are in the labels that are scored"
+_FOLDS, _FEWEST_FOLDS = 4, 3
 _IMBALANCED = "imbalanced classes, so macro F1 chooses the model; examples of {!r} among {:,}"
 _LEFT = "words of text that are not in the target language, and too few to pretrain on"
 
@@ -36,6 +41,7 @@ class OwnData:
     words: int = 0  # of the text
     distinct: set[str] = field(default_factory=set)  # likewise, up to a number that is plenty
     examples: int = 0  # for training
+    folds: int | None = None
     tokens: int = 0  # in those
     held_tokens: int = 0  # in dev and test
     has_documents: bool = False
@@ -64,26 +70,37 @@ class OwnData:
                 own._read_targets(targets, {k: v for k, v in shared.items() if k != "language"})
                 text = sorted(set(given.files) - set(targets))
         if text:
-            own._read_text(text, shared)
+            own._read_text(text, shared, own._held_out(splits))
         return own
 
     def _read_targets(self, paths: list[Path], options: dict[str, Any]) -> None:
         self.target_text = text = _raw_text(paths, options)
         self.target_words = sum(len(w) for path in paths for w in read_text(path, text.settings))
 
-    def _read_text(self, paths: list[Path], options: dict[str, Any]) -> None:
-        self.text = _raw_text(paths, options)
+    def _held_out(self, splits: Splits) -> HeldOut:
+        if not self.labels:
+            return HeldOut([])
+        kind = task_kind(self.labels["train"].kind)
+        held = [*splits["dev"], *splits["test"], *(splits["train"] if self.folds else [])]
+        return HeldOut(words for one in held for words in kind.texts(one))
+
+    def _read_text(self, paths: list[Path], options: dict[str, Any], held: HeldOut) -> None:
+        self.text, new = _raw_text(paths, options), 0
         for path in self.text.files:
             before = self.words
             for words in read_text(path, self.text.settings):
                 self.words += len(words)
+                new += len(words) if new < _LEAST and words not in held else 0
                 self.distinct.update(words if len(self.distinct) < _PLENTY else ())
             self.notes["files that hold no text"] += self.words == before
-        if self.words < 100 and self.target_text:  # such as a README beside the target text
+        if self.words < _LEAST and self.target_text:  # such as a README beside the target text
             self.notes[_LEFT] = self.words
             self.text = None
-        elif self.words < 100:
+        elif self.words < _LEAST:
             raise InputError(paths[0], None, f"has {self.words} words. Give more text.")
+        elif new < _LEAST:
+            self.notes[_LABELLED] = self.words
+            self.text, self.words = None, 0
 
     def _read_labels(
         self, paths: dict[str, list[Path]], task: str | None, options: dict[str, Any]
@@ -111,8 +128,7 @@ class OwnData:
         if task_kind(kind).labelled and not any(one.labels for one in splits["train"]):
             lacking = "spans" if task_kind(kind).tokenized else "labels"
             raise InputError(paths["train"][0], None, f"has no {lacking}. See `unrolled inspect`.")
-        dataset = Dataset(paths["train"][0], train.settings, "")
-        splits = next(iter(folds_of(splits, dataset, self.notes).values()))
+        splits = self._split(splits, Dataset(paths["train"][0], train.settings, ""), kind)
         self.examples = len(splits["train"])
         self.tokens = sum(len(words) for one in splits["train"] for words in one.sentences)
         held_out = splits["dev"] + splits["test"]
@@ -136,6 +152,16 @@ class OwnData:
             found = habits_of(given, train.settings.language)
             self.habits = train.settings.tokenizing if "tokenizing" in options else found
         return splits
+
+    def _split(self, splits: Splits, dataset: Dataset[Any], kind: str) -> Splits:
+        """Few labels with no test set are cross-validated, so that all are learned and scored."""
+        train = splits["train"]
+        if task_kind(kind).teachable and not splits["test"] and len(train) < FEW:
+            chance = [one for one in train if not is_suggested(one)]
+            units = len(divisible(chance, groups(chance)))
+            self.folds = min(_FOLDS, units) if units >= _FEWEST_FOLDS else None
+        found = folds_of(splits, dataset.having(folds=self.folds), self.notes, has_final=True)
+        return found[None]
 
     def copy_into(self, root: Path) -> dict[str, list[str]]:
         """Returns each split's patterns inside the folder of labels."""

@@ -5,10 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from unrolled.data.dataset import visible_files
+from ruamel.yaml import YAML
+
+from unrolled.data.catalog import CATALOG
 from unrolled.errors import UserError
 from unrolled.project import FILES, dvc_file
-from unrolled.storage import replacing
+from unrolled.settings.loading import parse_yaml
+from unrolled.storage import replacing, replacing_folder
 
 INPUTS = Path("inputs")
 _SNAKEFILE = """\
@@ -54,15 +57,25 @@ def write_workflow(root: Path) -> None:
     _write(root / dvc_file.NAME, dvc_file.renewed(root))
     if not (root / "Snakefile").exists():
         _write(root / "Snakefile", _SNAKEFILE)
-    catalog = [str(path.relative_to(FILES)) for path in visible_files(FILES / "data/catalog")]
-    for name in (*_WORKFLOW, *_KEPT, *catalog):
+    for name in (*_WORKFLOW, *_KEPT):
         if not (root / name).exists():
             with replacing(root / name) as partial:
                 shutil.copyfile(FILES / name, partial)
+    if (root / "params.yaml").exists():
+        parameters = parse_yaml(root / "params.yaml", YAML(typ="safe"))
+        add_catalog_entries(root, parameters.get("datasets") or [])
     for name in _IGNORES:
         own = (root / name).read_text("utf-8").splitlines() if (root / name).exists() else []
         wanted = (FILES / name).read_text("utf-8").splitlines()
         _write(root / name, "".join(f"{x}\n" for x in own + [x for x in wanted if x not in own]))
+
+
+def add_catalog_entries(root: Path, names: list[str]) -> None:
+    """A project has copies of those that it uses, so that an upgrade cannot change its data."""
+    for entry in (FILES / CATALOG).iterdir():
+        if entry.name in names and not (root / CATALOG / entry.name).exists():
+            with replacing_folder(root / CATALOG / entry.name) as partial:
+                shutil.copytree(entry, partial, dirs_exist_ok=True)
 
 
 def start_versioning(root: Path, alone: bool) -> str:

@@ -8,14 +8,16 @@ from unrolled.settings.base import between
 
 Keys = dict[str, Any]
 _BILM_WORDS = 2_500_000  # that the biLM reads in all, if the text has fewer: a few core-minutes
-SEEDS = [1, 2, 3]  # the fewest that a verdict takes
 
 
-def fractions(own: OwnData, timed: bool) -> list[float]:
-    """Of the labels, for the curve. A tenth of them takes a third of the time."""
-    if own.examples < 200:
-        return [0.5, 1]
-    return [0.25, 1] if timed or own.examples > 3000 else [0.1, 0.3, 1]
+def seeds(own: OwnData) -> list[int]:
+    """A verdict takes three runs. Each fold is one, with a seed of its own."""
+    return [1] if own.folds else [1, 2, 3]
+
+
+def fractions(own: OwnData) -> list[float]:
+    """Of the labels, for the curve."""
+    return [0.5, 1] if own.examples < 200 else [0.25, 1]
 
 
 def back_translated_words(own: OwnData) -> int:
@@ -40,7 +42,7 @@ def bilm(words: int, distinct: int, most: float | None) -> tuple[Keys, Keys]:
     """Its model and its training."""
     read = min(words, most or words)
     hidden = 64 if read < 200_000 else 128 if read < 10_000_000 else 256
-    model: Keys = {"hidden": hidden, "layers": 2}
+    model: Keys = {"hidden": hidden}
     # Some words must fall outside it, or the biLM never learns what to do with an unknown one.
     model["vocabulary"] = between(3, min(max(2000, read / 50), distinct / 2), 16000)
     epochs: float = between(1, _BILM_WORDS / words, 6)
@@ -55,16 +57,14 @@ def bilm(words: int, distinct: int, most: float | None) -> tuple[Keys, Keys]:
 def task(own: OwnData) -> dict[str, Keys]:
     """Keys of its `data`, `model` and `training`."""
     kind, tokens = own.labels["train"].kind, max(1, own.tokens)
-    model: Keys = {"hidden": 64 if tokens < 100_000 else 128, "dropout": 0.3}
+    model: Keys = {"hidden": "auto", "dropout": 0.3}
     if kind == "tagging" and own.has_documents:
         model["document_votes"] = 2
     if kind == "spans":
         model["max_width"] = min(max(8, own.widest), 100)
-    # Taggers and classifiers are quick, and on few labels they gain from more and smaller steps.
-    passes, most, batches = (2500, 30, 40) if task_kind(kind).teachable else (2000, 15, 15)
-    training: Keys = {"epochs": between(3, passes / tokens**0.5, most)}
-    training |= {"batch_tokens": between(64, tokens / batches, 1024), "learning_rate": 0.006}
+    training: Keys = {"epochs": "auto", "batch_tokens": "auto", "learning_rate": 0.006}
     parts: dict[str, Keys] = {"data": {"tokenizing": own.habits} if own.habits else {}}
+    parts["data"] |= {"folds": own.folds} if own.folds else {}
     parts |= {"model": model, "training": training}
     suited = task_kind(kind).starting_settings(tokens)
     return {part: keys | suited.get(part, {}) for part, keys in parts.items()}

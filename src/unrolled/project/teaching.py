@@ -8,7 +8,7 @@ from typing import Any
 
 from joblib import cpu_count
 
-from unrolled.embeddings.transformer.pin import examined, shape_of, usual_layers
+from unrolled.embeddings.transformer.pin import examined, shape_of
 from unrolled.embeddings.transformer.published import Published, look_up, wanted_files
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.errors import UserError
@@ -17,25 +17,23 @@ from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS
-from unrolled.project.yaml_text import inline
+from unrolled.project.yaml_text import inline, wrapped
 from unrolled.settings.base import between
+from unrolled.tasks.sizes import of_network, of_student, of_teacher
 
-# By whether words are marked and whether they are English. The first that there is time for wins.
-# All are under the MIT or the Apache licence, and none was trained on a task's labels.
+# By whether words are marked and whether they are English. All are under the MIT or the Apache
+# licence, and none was trained on a task's labels.
 TEACHERS = {
-    (True, True): ["FacebookAI/roberta-base", "distilbert/distilroberta-base"],
-    (True, False): ["FacebookAI/xlm-roberta-base"],
-    (False, True): [
-        "sentence-transformers/all-mpnet-base-v2",
-        "sentence-transformers/all-MiniLM-L6-v2",
-    ],
-    (False, False): ["sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"],
+    (True, True): "FacebookAI/roberta-base",
+    (True, False): "FacebookAI/xlm-roberta-base",
+    (False, True): "sentence-transformers/all-mpnet-base-v2",
+    (False, False): "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
 # What a core gets through in a second, beside another.
-_WEIGHTS = 3.8e10  # a transformer's weights, times the words that they are applied to
-_TRAINED, _PRETRAINED, _LABELLED = 10_000, 7_000, 20_000  # words
+_WEIGHTS = 8e10  # a transformer's weights, times the words that they are applied to
+_TRAINED, _PRETRAINED, _LABELLED = 12_000, 7_000, 30_000  # words
 _GPU = 8  # as cores, for models of this size
-_OVERHEAD = 8  # seconds for each stage that loads torch
+_OVERHEAD = 60  # seconds, for starting the stages and writing the report
 _LEAST, _PLENTY = 20_000, 100_000  # words of raw text
 
 
@@ -61,17 +59,14 @@ class Plan:
         marks = task_kind(files.kind).tokenized
         english = files.settings.language.lower().replace("_", "-").split("-")[0] == "en"
         cores = _GPU * working_gpus() or cpu_count()  # within its affinity and its cgroup's quota
-        for one in TEACHERS[marks, english] if name == "auto" else [name]:
-            found = look_up(one, None)
-            depth, width, rows = shape_of(found)
-            highest = usual_layers(depth, is_sentence_encoder=not marks)[-1]  # true of TEACHERS
-            plan = cls(own, found, highest, width, rows, 60 * minutes, cores)._cut_to_time()
-            if plan.estimate <= plan.seconds and plan.words >= min(own.words, _PLENTY):
-                break
+        found = look_up(TEACHERS[marks, english] if name == "auto" else name, None)
+        _, width, rows = shape_of(found)
         if not found.folder:
             print(f"Fetching {found.name} ({found.size / 1e6:,.0f} MB) to try it.", flush=True)
         pinned = examined(found, TransformerSettings(model=found.name))["settings"]
-        return replace(plan, depth=pinned["layers"][-1])._cut_to_time()
+        return cls(
+            own, found, pinned["layers"][-1], width, rows, 60 * minutes, cores
+        )._cut_to_time()
 
     def _cut_to_time(self) -> "Plan":
         plan = replace(self, words=self.own.words)
@@ -111,26 +106,20 @@ class Plan:
         return self.words + self.own.tokens * (1 + self.variations)
 
     @property
-    def epochs(self) -> int:
-        return between(3, 5000 / max(1, self.taught_words) ** 0.57, 20)
-
-    @property
     def estimate(self) -> float:
-        """In seconds."""
-        own, seeds = self.own, len(sizes.SEEDS)
-        weights = 12 * self.width**2 * self.depth
-        shared = (self.taught_words + own.held_tokens + 4000 * seeds) * weights / _WEIGHTS
+        """In seconds, for the whole study."""
+        own, kind = self.own, self.own.labels["train"].kind
+        tokens, runs = max(1, own.tokens), own.folds + 1 if own.folds else len(sizes.seeds(own))
+        seconds = (self.taught_words + own.held_tokens) * 12 * self.width**2 * self.depth / _WEIGHTS
         if own.text:
             read = sizes.bilm(own.words, 0, self.pretraining_words)[1]["epochs"] * own.words
-            shared += 1.2 * read / _PRETRAINED
-        epochs = sizes.task(own)["training"]["epochs"]
-        epochs *= sum(fraction**0.5 for fraction in sizes.fractions(own, True))
-        run = 2 * _OVERHEAD + epochs * (own.tokens + own.held_tokens / 6) / _TRAINED
-        each = (2 + bool(own.text)) * run + 4 * _OVERHEAD + self.taught_words / _LABELLED
-        each += 1.25 * self.epochs * self.taught_words / _TRAINED
-        shared += run  # the audit
-        # The students come last, and cannot share a core.
-        return 60 + (shared + seeds * each) / min(self.cores, 2 * seeds) * 1.1
+            seconds += 1.2 * read / _PRETRAINED
+        rivals = (1 + bool(own.text)) * of_network(kind, tokens).epochs * tokens
+        head = 2 * of_teacher(kind, tokens).epochs * tokens  # with its curve, and the audit
+        student = 1.25 * of_student(self.taught_words).epochs * self.taught_words
+        student *= 0.6 if own.folds else 1  # a fold's trains half as long
+        seconds += runs * ((rivals + head + student) / _TRAINED + self.taught_words / _LABELLED)
+        return _OVERHEAD + seconds / min(self.cores, 1.5)  # the students cannot share a core
 
     def announcement(self) -> str:
         teacher, minutes = self.teacher, math.ceil(self.estimate / 60)
@@ -156,54 +145,45 @@ class Plan:
             else {"text": source or []}
         )
         raw |= {"variations": self.variations} if self.variations else {}
-        seeds = sizes.SEEDS
-        lines = [
-            *("", "transformers:", f"  encoder: {inline(encoder)}", ""),
-            "pieces:  # its table of word pieces, which the student keeps",
-            *(f"  pieces: {inline({'transformer': 'encoder', 'size': size})}", ""),
-            *("unlabelled:  # for the teacher to label", f"  raw: {inline(raw)}", ""),
-            *("variants:", "  teacher-1: &teacher", f"    task: {inline(task)}"),
-            *("    embedding: encoder", "    system: teacher", "    change:"),
-            *(f"      {part}: {inline(keys)}" for part, keys in self._teacher().items()),
-            *(f"  teacher-{seed}: {{<<: *teacher, seed: {seed}}}" for seed in seeds[1:]),
-            *("", "students:", "  student-1: &student", f"    task: {inline(task)}"),
-            *("    embedding: pieces", "    system: student", "    teachers: [teacher-1]"),
-            *("    text: raw", f"    shards: {between(1, self.words / 50_000, 8)}"),
-            *["    vector_weight: 8"] * (not self.marks),
+        run: dict[str, Any] = {"task": task}
+        run |= {} if self.own.folds else {"seeds": sizes.seeds(self.own)}
+        student = run | {"embedding": "pieces", "teachers": ["teacher"], "text": "raw"}
+        student |= {} if self.marks else {"vector_weight": 8}
+        return [
+            "# The teacher is a small head on a published transformer. It labels the raw text.",
+            f"transformers: {inline({'encoder': encoder})}",
+            f"unlabelled: {inline({'raw': raw})}",
+            "variants:",
+            "  teacher:",
+            *(f"    {key}: {inline(v)}" for key, v in (run | {"embedding": "encoder"}).items()),
+            *wrapped("    change", self._teacher()),
+            "",
+            "# The student learns from those labels and yours. It keeps the teacher's word pieces.",
+            f"pieces: {inline({'pieces': {'transformer': 'encoder', 'size': size}})}",
+            "students:",
+            "  student:",
+            *(f"    {key}: {inline(value)}" for key, value in student.items()),
             "    change:",
             *(f"      {part}: {inline(keys)}" for part, keys in self._student().items()),
+            "",
         ]
-        for seed in seeds[1:]:
-            lines += [
-                f"  student-{seed}: {{<<: *student, seed: {seed}, teachers: [teacher-{seed}]}}"
-            ]
-        return lines
-
-    def audit(self) -> dict[str, Any]:
-        """By the teacher's network."""
-        change = {part: self._teacher()[part] for part in ("model", "training")}
-        return {"embedding": "encoder", "change": change}
 
     def _teacher(self) -> dict[str, Any]:
         model: dict[str, Any] = {"word_size": 0, "characters": None}
-        training: dict[str, Any] = {"learning_rate": 0.003}
-        tokens = max(1, self.own.tokens)
+        rate = 0.003
         if not self.marks:
             model |= {"layers": 0, "pooling": "mean"}
-            training["epochs"] = between(5, 3000 / tokens**0.5, 40)
-        elif tokens < _PLENTY:  # a small head, and fewer tags to tell apart
-            model |= {"hidden": 64, "dropout": 0.5, "shortcut": True}
+        elif self.own.tokens < _PLENTY:  # fewer tags to tell apart
+            model |= {"dropout": 0.5, "shortcut": True}
             model |= {"scheme": "bio"} if self.own.labels["train"].kind == "tagging" else {}
-            training = {"epochs": between(5, 2000 / tokens**0.5, 50), "learning_rate": 0.002}
-            training["batch_tokens"] = between(64, tokens / 8, 256)
+            rate = 0.002
         else:
-            model |= {"hidden": 128, "shortcut": True}
-            training |= {"epochs": 3, "batch_tokens": 512}
-        training["evaluations_per_epoch"] = round(1 / training["epochs"], 3)
-        return {"model": model, "training": training, "keep_models": True}
+            model |= {"shortcut": True}
+        curve = sizes.fractions(self.own)
+        return {"fractions": curve, "training": {"learning_rate": rate}, "model": model}
 
     def _student(self) -> dict[str, Any]:
-        model: dict[str, Any] = {"hidden": 128, "min_count": 2}
+        model: dict[str, Any] = {"hidden": "auto"}
         if self.marks:
             # A second layer adds under half a point to a tagger, and halves its export's speed.
             model |= {"layers": 2} if self.own.labels["train"].kind == "spans" else {}
@@ -212,13 +192,8 @@ class Plan:
             model |= {"dropout": 0.1, "word_dropout": 0.4, "characters": None, "pooling": "mean"}
         if self.own.labels["train"].kind == "tagging":
             model |= {"output": "softmax"}
-        training: dict[str, Any] = {
-            "epochs": self.epochs,
-            "batch_tokens": between(128, self.taught_words / 100, 768),
-        }
-        training |= {"learning_rate": 0.005} | ({} if self.marks else {"optimizer": "muon"})
+        training: dict[str, Any] = {"epochs": "auto", "learning_rate": 0.005}
         return {
             "model": model,
-            "training": training | {"evaluations_per_epoch": round(2 / self.epochs, 3)},
-            "fractions": [1],
+            "training": training | ({} if self.marks else {"optimizer": "muon"}),
         }

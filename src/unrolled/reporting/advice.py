@@ -8,17 +8,31 @@ from typing import NamedTuple
 
 from unrolled.data.corpus import Corpus
 from unrolled.reporting.chosen import Chosen
-from unrolled.reporting.markdown import bullets, cell, escape, paragraph, percent
+from unrolled.reporting.markdown import bullets, cell, escape, paragraph, percent, pipe_table
 from unrolled.reporting.summary import Table, named
-from unrolled.reporting.teaching import BACK_TRANSLATED, STUDENT, TEACHER, student_verdict
-from unrolled.reporting.verdicts import subject, verdict
-from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, paired_gain
+from unrolled.reporting.teaching import BACK_TRANSLATED, STUDENT, TEACHER
+from unrolled.reporting.verdicts import OUTCOMES, subject, verdict
+from unrolled.scoring.best import ASKED, BEST, EXPECTED, SURELY_BETTER
+from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate, paired_gain
 
 _ANSWERS = {
     GAIN: "{} pays",
     UNSURE: "No sure gain from {}",
     LOSS: "{} does harm",
     TOO_FEW: "Too few runs to tell whether {} pays",
+}
+_DESCRIPTIONS = {
+    STUDENT: "a small network that learned from the teacher",
+    TEACHER: "a large model that labels the raw text",
+    BACK_TRANSLATED: "a translator that also learned from back-translated text",
+    "random": "a network with no pretraining",
+    "tfidf": "logistic regression on words and runs of letters",
+}
+_REASONS = {
+    ASKED: "It is kept because the task's keep names it.",
+    EXPECTED: "It is kept because it usually wins, and no other small model is surely better.",
+    SURELY_BETTER: "It is kept because it is surely better than {favourite}, which usually wins.",
+    BEST: "It is kept because it is the best small model on dev.",
 }
 _WIDE = 3  # points on either side of a score, past which the test set is too small to steer by
 _NEAR_ZERO, _ENOUGH = 25, 3  # F1, and the gold labels that it takes to say so
@@ -31,17 +45,16 @@ class Advice(NamedTuple):
     title: str
     answer: str
     use: str
-    scores: str
     sentence: str
+    header: list[str]
+    rows: list[list[str]]  # a system each
     weak_spots: list[str]
     steps: list[str]
 
     def markdown(self) -> list[str]:
         lines = [f"## {self.answer}: {self.title}", ""]
-        lines += [
-            *paragraph(escape(self.use)),
-            *paragraph(f"{self.scores} {self.sentence}".strip()),
-        ]
+        lines += [*paragraph(escape(self.use)), *paragraph(self.sentence)]
+        lines += pipe_table(self.header, [list(map(escape, row)) for row in self.rows], 4)
         for title, found in (("Weak spots:", self.weak_spots), ("Next:", self.steps)):
             lines += [title, "", *bullets(found)] if found else []
         return lines
@@ -54,20 +67,41 @@ class Adviser:
     best_folder: Path
     roles: dict[str, str]  # of its systems, if some learn from labelled or translated raw text
     corpora: list[Path]  # that its embeddings were pretrained on
+    folders: dict[str, Path]  # of its systems' models
 
     @property
     def table(self) -> Table:
         return self.tables[0]
 
     def advice(self) -> Advice:
-        table = self.table
-        wanted = ("random", table.simple, *table.pretrained, *self.roles, table.best(table.own))
-        shown = dict.fromkeys(str(system) for system in wanted if system in table.own)
-        scores = ", ".join(f"{named(s)} {cell(table, s, table.lead)}" for s in shown)
+        table, kept = self.table, self.chosen and self.chosen.model.system
+        wanted = (
+            "random",
+            table.simple,
+            *table.pretrained,
+            *self.roles,
+            table.best(table.own),
+            kept,
+        )
+        rows = [
+            [s, self._described(s), cell(table, s, table.lead), str(self.folders.get(s, ""))]
+            for s in dict.fromkeys(str(system) for system in wanted if system in table.own)
+        ]
+        header = ["system", "what it is", f"test {table.metric}", "its model"]
         spots = list(self._weak_spots(self.chosen)) if self.chosen else []
-        sentence = student_verdict(table, self.roles) or verdict(table)
-        found = self._answer(), self._use(), f"Test {table.metric}: {scores}.", sentence
+        answer, sentence = self._answer()
+        found = answer, self._use(), sentence, header, rows
         return Advice(table.title, *found, spots, list(self._steps()))
+
+    def _described(self, system: str) -> str:
+        if self.roles.get(system) in _DESCRIPTIONS:
+            return _DESCRIPTIONS[self.roles[system]]
+        if system in self.table.pretrained:
+            reads = "vectors that depend on the sentence" if self.table.pretrained[system] else ""
+            return f"a network on pretrained {reads or 'word vectors'}"
+        if system in ("random", "tfidf"):
+            return _DESCRIPTIONS[system]
+        return "a network" if system in self.table.details else "a baseline that counts words"
 
     def _of_role(self, role: str) -> list[str]:
         return [system for system in self.table.own if self.roles.get(system) == role]
@@ -76,33 +110,48 @@ class Adviser:
         gain = self.table.interval(system, over) if over and over != system else None
         return gain.outcome if gain else ""
 
-    def _answer(self) -> str:
-        """Nothing pays that a simple baseline does as well as."""
+    def _answer(self) -> tuple[str, str]:
+        """The headline, and the comparisons behind it. The rival is the best that does without."""
         table, taught = self.table, self._of_role(STUDENT) or self._of_role(BACK_TRANSLATED)
         what = "teaching" if self._of_role(STUDENT) else "back-translation"
         what, systems = (what, taught) if taught else ("pretraining", [*table.pretrained])
-        best = table.best(systems or table.own)
-        over_simple = self._outcome(best, table.simple)
-        if over_simple == LOSS:
-            return f"{table.simple} beats {what}"
-        rivals = [s for s in table.details if s not in (*systems, *self._of_role(TEACHER))]
-        outcome = self._outcome(best, table.best(rivals) if taught and rivals else "random")
-        if not systems or not outcome:
-            return f"Best on dev: {named(table.best(table.own))}"
-        if outcome in (GAIN, UNSURE) and over_simple == UNSURE:
-            return f"No sure gain from {what} over {table.simple}"
-        return _ANSWERS[outcome].format(what).capitalize()
+        teachers = self._of_role(TEACHER)
+        rivals = [s for s in table.details if s not in (*systems, *teachers)] if taught else []
+        rivals += [s for s in ("random", table.simple) if s and s in table.own]
+        if not (systems and rivals):
+            return f"Best: {named(table.best(table.own))}", verdict(table)
+        best = table.favourite if table.favourite in systems else table.best(systems)
+        rival = table.best(rivals)
+        if not (gain := table.interval(best, rival)):
+            return f"Best: {named(table.best(table.own))}", verdict(table)
+        said = [_in_words(best, gain, f"{subject(rival)}, the best system without {what}")]
+        others = [table.best(teachers)] if teachers and taught else []
+        for other in (*others, *table.outside):
+            if found := table.interval(best, other):
+                said.append(_in_words(best, found, other))
+        answer = _ANSWERS[gain.outcome].format(what).capitalize()
+        if rival == table.simple and gain.outcome in (LOSS, UNSURE):
+            answer = f"{rival} beats {what}" if gain.outcome == LOSS else f"{answer} over {rival}"
+        return answer, " ".join(said)
 
     def _use(self) -> str:
         if not self.chosen or (system := self.chosen.model.system) not in self.table.tallies:
             return ""
-        found = self.table.estimate(system)
-        ends = f"[{max(0, found.low):.1f}, {min(100, found.high):.1f}]"
-        ends = "from too few runs for an interval" if found.outcome == TOO_FEW else ends
-        return (
-            f"Use {self.best_folder.as_posix()}, which is {subject(system)}, the best small model "
-            f"on dev. Its test {self.table.metric} is {found.value:.1f} {ends}."
-        )
+        table, model, found = self.table, self.chosen.model, self.table.estimate(system)
+        said = f"Use {self.best_folder.as_posix()}: {self._described(system)} ({system}). "
+        said += _REASONS[model.reason].format(favourite=table.favourite or "the student") + " "
+        said += f"Its test {table.metric} is {found.value:.1f}"
+        if found.outcome == TOO_FEW:
+            said += ", from too few runs for an interval."
+        else:
+            said += (
+                f", with a 95% interval of {max(0, found.low):.1f} to {min(100, found.high):.1f}."
+            )
+        if len(model.scores) > 1:
+            said += f" That is the mean of {len(model.scores)} folds."
+        if table.is_cross_validated:
+            said += " The model itself has learned from every label, so expect it to do better."
+        return said
 
     def _weak_spots(self, chosen: Chosen) -> Iterator[str]:
         table, system = self.table, chosen.model.system
@@ -147,9 +196,11 @@ class Adviser:
         if self.chosen and self.chosen.model.system in table.tallies:
             found = table.estimate(self.chosen.model.system)
         if found.of_test > _WIDE:
+            more = "More labels to test on: these" if table.is_cross_validated else ""
             yield (
-                f"A larger test set: this one alone leaves {found.of_test:.0f} points of doubt on "
-                "either side. Four times as many examples would halve that."
+                f"{more or 'A larger test set: its examples'} alone leave "
+                f"{found.of_test:.0f} points of doubt on either side. "
+                "Four times as many examples would halve that."
             )
 
     def _more_labels(self, system: str) -> Iterator[str]:
@@ -180,3 +231,12 @@ class Adviser:
             0 < words < _PLENTY and self._outcome(table.best([*table.pretrained]), "random") == GAIN
         ):
             yield f"More raw text: pretraining on only {words:,} words already helps the network."
+
+
+def _in_words(system: str, gain: Estimate, other: str) -> str:
+    side = "ahead of" if gain.value >= 0 else "behind"
+    said = f"{system} is {abs(gain.value):.1f} points {side} {other}"
+    if gain.outcome == TOO_FEW:
+        return f"{said}, from too few runs to tell."
+    ends = f"{gain.low:+.1f} to {gain.high:+.1f}"
+    return f"{said}. That {OUTCOMES[gain.outcome]}: the 95% interval is {ends}."

@@ -30,7 +30,7 @@ class Counts(NamedTuple):
 class Chosen:
     def __init__(self, model: Model) -> None:
         self.model, self.kind = model, task_kind(read_json(model.folder / "model.json")["kind"])
-        rows = read_jsonl(model.folder / "test.jsonl")
+        rows = [row for path in model.predictions() for row in read_jsonl(path)]
         self.predicted = [row.pop("predicted") for row in rows]
         self.test = [self.kind.example(**row) for row in rows]
 

@@ -56,6 +56,8 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
 
 def _method(fewest: Table) -> str:
     shrunk = {s: n for s, runs in fewest.details.items() if (n := runs[0].get("dev_examples"))}
+    if fewest.is_cross_validated:
+        return "Each fraction is of a fold's training labels. Fewer labels get more epochs."
     if not shrunk:
         return "Every fraction picks its weights on the whole dev set, and trains for more epochs."
     who = (

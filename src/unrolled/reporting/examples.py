@@ -1,11 +1,11 @@
 """A few test predictions of a task's best model, in parts that the page can highlight."""
 
 import random
-from pathlib import Path
 from typing import NamedTuple
 
 from unrolled.kinds import task_kind
 from unrolled.reporting.verdicts import subject
+from unrolled.scoring.best import Model
 from unrolled.storage import read_json, read_jsonl
 from unrolled.tasks.comparison import Line
 
@@ -19,10 +19,10 @@ class Examples(NamedTuple):
     right: list[list[Line]]
 
 
-def examples(task: str, folder: Path, system: str, count: int) -> Examples:
+def examples(task: str, model: Model, count: int) -> Examples:
     """Drawn at random, so that they are no better than the rest."""
-    kind = task_kind(read_json(folder / "model.json")["kind"])
-    rows = read_jsonl(folder / "test.jsonl")
+    kind = task_kind(read_json(model.folder / "model.json")["kind"])
+    rows = [row for path in model.predictions() for row in read_jsonl(path)]
     random.Random(0).shuffle(rows)
     wrong, right = [], []
     for lines in map(kind.compared, rows):
@@ -32,5 +32,5 @@ def examples(task: str, folder: Path, system: str, count: int) -> Examples:
         elif "right" in marks or not kind.tokenized:
             right.append([line for line in lines if line[0] != "gold"])
     return Examples(
-        task, subject(system), len(rows), len(wrong), wrong[:count], right[: count // 2]
+        task, subject(model.system), len(rows), len(wrong), wrong[:count], right[: count // 2]
     )

@@ -13,7 +13,7 @@ from unrolled.scoring.results import Results
 def curve_group(run: Results) -> str:
     """Runs whose losses can share an axis."""
     score = run.scores[0]
-    if "dev_loss" not in run.curve[0]:
+    if "dev_loss" not in run.curve[0] and "runs" not in run.details:
         return f"word vectors: {run.details.get('algorithm', score.system)}"
     return score.task + (f" ({score.labels})" if score.labels else "")
 

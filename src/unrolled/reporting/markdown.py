@@ -10,8 +10,9 @@ from unrolled.reporting.verdicts import interval, verdict
 
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
 METHOD = (
-    "Settings and weights are chosen on dev. With several seeds or folds, a cell is their mean "
-    "± their standard deviation. Square brackets hold a 95% interval, which counts the test "
+    "Settings and weights are chosen on dev, where there is one. With several seeds or folds, a "
+    "cell is their mean ± their standard deviation. "
+    "Square brackets hold a 95% interval, which counts the test "
     "sample, the noise of training, and the choice among a table's systems. It takes three runs."
 )
 _APART = "Whatever may quote the data is only in report.html, which git ignores."

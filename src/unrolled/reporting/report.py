@@ -29,7 +29,7 @@ from unrolled.reporting.settings import Report
 from unrolled.reporting.summary import Table, combines, summarize
 from unrolled.reporting.tracked import copy_figures, only_tracked, tracked
 from unrolled.reporting.translation import Translations
-from unrolled.scoring.best import best_models
+from unrolled.scoring.best import Wish, best_models, small_models
 from unrolled.scoring.results import Results, Score, meaningful, results_in
 from unrolled.scoring.tallies import load_tallies
 from unrolled.storage import read_json, write_json
@@ -50,6 +50,7 @@ def write_report(
     taught: Sequence[tuple[str, str, str, Path, str]] = (),
     pretrained_once: Mapping[str, list[str]] = {},
     corpora: Mapping[str, list[Path]] = {},
+    wishes: Mapping[str, Wish] = {},
 ) -> None:
     """``own_sections`` are the functions that stages name for their part, each with its folders."""
     found, book = results_in(result_folders).items(), Book()
@@ -60,6 +61,8 @@ def write_report(
     for table in every_fraction:
         read = pretrained.get(table.task, {}).items()
         table.pretrained = {s: is_contextual(folder) for s, folder in read if s in table.values}
+        if len(expected := wishes.get(table.task, Wish()).systems) == 1:
+            table.favourite = expected[0]
         if once := ", ".join(s for s in pretrained_once.get(table.task, []) if s in table.values):
             table.notes[_ONCE.format(once)] = None
     by_task = {task: [table for table in every_fraction if table.task == task] for task in metrics}
@@ -76,7 +79,8 @@ def write_report(
     models = language.Models(scored, stages, book)
     translations = Translations(scored, metrics, stages, book)
     beside = [teaching.Run(*run) for run in taught]
-    chosen = {task: Chosen(model) for task, model in best_models(scored, metrics).items()}
+    kept = best_models(scored, metrics, wishes)
+    chosen = {task: Chosen(model) for task, model in kept.items()}
     advice = [
         Adviser(
             own,
@@ -84,6 +88,7 @@ def write_report(
             Path("best", study, task),
             teaching.roles_of(beside, task),
             [folder for folder in corpora.get(task, []) if folder.exists()],
+            _folders(scored, task, metrics[task], wishes.get(task, Wish())),
         ).advice()
         for task, every in by_task.items()
         if (own := [table for table in every if table.own])
@@ -145,9 +150,19 @@ def write_report(
         write_csv(out / "span-types.csv", list(counts[0]), counts)
     if classes := [row for task, own in chosen.items() for row in class_rows(task, own)]:
         write_csv(out / "classes.csv", list(classes[0]), classes)
-    shown = [examples(task, *own.model[:2], settings.examples) for task, own in chosen.items()]
+    shown = [examples(task, own.model, settings.examples) for task, own in chosen.items()]
     body = body if settings.examples else only_tracked(body)
     write_page(out, drawn, study, advice, body, settings.notes, shown, provenance)
+
+
+def _folders(scored: dict[Path, Results], task: str, metric: str, wish: Wish) -> dict[str, Path]:
+    """Where each system's model is."""
+    found = {
+        run.scores[0].system: folder
+        for folder, run in reversed(scored.items())
+        if run.scores[0].task == task and "runs" in run.details
+    }
+    return found | {m.system: m.folder for m in reversed(small_models(scored, task, metric, wish))}
 
 
 def _warnings(table: Table) -> list[str]:

@@ -9,12 +9,11 @@ from unrolled.declaration import WHOLE_FILE, Entry, Feature, Some, StageKind
 from unrolled.embeddings.bilm.spec import BiLMSections
 from unrolled.language.stages import LanguageSections
 from unrolled.probes.stages import ProbeSections
+from unrolled.reporting.keeping import TRAIN_FINAL, bad_wishes, wishes
 from unrolled.reporting.settings import Report
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import RANDOM, Study, Variant
 from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
-
-_UNTRACKED = ("score_baseline", "score_averaged", "score_predictions")
 
 
 class ReportSections(ProbeSections, LanguageSections, BiLMSections, TeachingSections):
@@ -97,6 +96,7 @@ def _report_arguments(at: Entry[ReportSections]) -> dict[str, Any]:
         "own_sections": dict(sections),
         "records": [stage.record for stage in at.earlier if stage.tags],
         "settings": study.report,
+        "wishes": wishes(study),
     }
 
 
@@ -143,10 +143,12 @@ FEATURE = Feature(
     summary="What a study ends in: the best model of each task, and the report.",
     sections=ReportSections,
     conflicts=_conflicts,
+    references=bad_wishes,
     stages=[
+        TRAIN_FINAL,
         StageKind(
             name="register",
-            summary="Keep each task's best model on dev, in a folder and in MLflow's registry.",
+            summary="Keep each task's best model, in a folder and in MLflow's registry.",
             function="pipeline.register:register_models",
             version=2,
             corrected="the registered model holds no path of this machine",
@@ -156,7 +158,7 @@ FEATURE = Feature(
             arguments=lambda at: {
                 "study": at.study.name,
                 "metrics": _metrics(at.study),
-                "untracked": [s.output for s in at.earlier if s.kind.name in _UNTRACKED],
+                "wishes": wishes(at.study),
             },
         ),
         StageKind(

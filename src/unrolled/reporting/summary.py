@@ -47,6 +47,7 @@ class Table:
     seeded: set[str] = field(default_factory=set)  # systems that have noise of training
     outside: dict[str, None] = field(default_factory=dict)  # other tools' predictions
     confidence: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # bins for each run
+    favourite: str = ""  # the system that was expected to win, and so owes nothing to picking
     book: Book = field(default_factory=Book)
     _gains: dict[tuple[str, str], Estimate | None] = field(default_factory=dict)
 
@@ -57,6 +58,12 @@ class Table:
     @property
     def lead(self) -> Column:
         return "test", self.metric
+
+    @property
+    def is_cross_validated(self) -> bool:
+        """With folds and no dev."""
+        has_dev = any(split == "dev" for own in self.values.values() for split, _ in own)
+        return not has_dev and any(len(folds) > 1 for folds in self.tallies.values())
 
     @property
     def trained(self) -> list[str]:
@@ -80,8 +87,8 @@ class Table:
         return next((system for system in wanted if system in self.values), None)
 
     def best(self, systems: list[str]) -> str:
-        """On dev, and never on test. Of equals, or without dev, the last."""
-        dev = ("dev", self.metric)
+        """On dev, or by the folds where those have none. Of equals, or with neither, the last."""
+        dev = self.lead if self.is_cross_validated else ("dev", self.metric)
         scored = [system for system in reversed(systems) if dev in self.values[system]]
         return max(scored, key=lambda system: self.mean(system, dev), default=systems[-1])
 
@@ -104,12 +111,17 @@ class Table:
 
     def estimate(self, system: str) -> Estimate:
         """Of its leading test score."""
-        return mean_score(self.metric, self.side(system), max(1, len(self.seeded)))
+        candidates = 1 if system == self.favourite else max(1, len(self.seeded))
+        return mean_score(self.metric, self.side(system), candidates)
 
     def interval(self, system: str, over: str) -> Estimate | None:
-        """Any row may be picked, so every gain allows for all the others that are trained."""
+        """Any row may be picked, so a gain allows for all the others, unless it was foretold."""
         if (system, over) not in self._gains:
             candidates = max(1, len(self.seeded - {over}))
+            if system == self.favourite and self.mean(system, self.lead) > self.mean(
+                over, self.lead
+            ):
+                candidates = 1
             gain = paired_gain(self.metric, self.side(system), self.side(over), candidates)
             self._gains[system, over] = gain
             about = {"task": self.task, "dataset": self.dataset, "metric": self.metric}

@@ -1,52 +1,104 @@
-"""Each task's best small model, by dev."""
+"""The model that each task keeps: the one expected to win, unless another is surely better."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from unrolled.scoring.bootstrap import GAIN, Runs, Side, paired_gain
 from unrolled.scoring.results import Results, run_folder
+from unrolled.scoring.tallies import load_tallies, run_name
+
+ASKED, EXPECTED, SURELY_BETTER, BEST = "asked", "expected", "surely better", "best"
+
+
+class Wish(NamedTuple):
+    """What is known before anything is scored."""
+
+    systems: Sequence[str] = ()  # of which the best is expected to win
+    is_firm: bool = False  # the user asked for it
+    final: Path | None = None  # where the first is trained on every label, if it is
 
 
 class Model(NamedTuple):
-    folder: Path  # which has the model of the first fold, and its predictions
+    folder: Path  # with its weights
+    stage: Path  # with its scores
     system: str
     seed: int | None
     fraction: float
-    dev: list[float]  # for each fold
+    split: str  # that it is judged by: dev, or where there is none the folds' tests
+    scores: dict[int | None, float]  # there, by fold
+    reason: str = BEST
+
+    def predictions(self) -> list[Path]:
+        """The files of its test predictions, one for each fold."""
+        folders = (run_folder(self.stage, self.system, self.fraction, f) for f in self.scores)
+        return [(own if own.is_dir() else self.stage) / "test.jsonl" for own in folders]
 
 
-def best_models(runs: dict[Path, Results], metrics: dict[str, str]) -> dict[str, Model]:
-    """Among the runs with the most labels: the system with the best mean, then its best seed."""
+def best_models(
+    runs: dict[Path, Results], metrics: dict[str, str], wishes: Mapping[str, Wish] = {}
+) -> dict[str, Model]:
     found = {}
     for task, metric in metrics.items():
-        own = [(folder, run) for folder, run in runs.items() if run.scores[0].task == task]
-        models = [model for folder, run in own for model in _models(folder, run, metric)]
-        most = max((model.fraction for model in models), default=0)
-        models, by_system = (
-            [m for m in models if m.fraction == most],
-            defaultdict[str, list[float]](list),
-        )
-        for model in models:
-            by_system[model.system] += model.dev
-        if models:
-            found[task] = max(
-                reversed(models), key=lambda m: (fmean(by_system[m.system]), m.dev[0])
-            )
+        wish = wishes.get(task, Wish())
+        if models := small_models(runs, task, metric, wish):
+            found[task] = _kept(models, metric, wish)
     return found
 
 
-def _models(folder: Path, run: Results, metric: str) -> Iterator[Model]:
+def small_models(runs: dict[Path, Results], task: str, metric: str, wish: Wish) -> list[Model]:
+    """Those with the most labels, from the best system's best seed down."""
+    own = [(folder, run) for folder, run in runs.items() if run.scores[0].task == task]
+    models = [model for folder, run in own for model in _models(folder, run, metric, wish)]
+    most = max((model.fraction for model in models), default=0)
+    models, scores = [m for m in models if m.fraction == most], defaultdict[str, list[float]](list)
+    for model in models:
+        scores[model.system] += model.scores.values()
+
+    def rank(model: Model) -> tuple[float, float]:
+        on_dev = next(iter(model.scores.values())) if model.split == "dev" else -(model.seed or 0)
+        return fmean(scores[model.system]), on_dev
+
+    return sorted(models, key=rank)[::-1]  # of equals, the last
+
+
+def _kept(models: list[Model], metric: str, wish: Wish) -> Model:
+    best, expected = models[0], next((m for m in models if m.system in wish.systems), None)
+    if expected is None:
+        return best
+    if wish.is_firm:
+        return expected._replace(reason=ASKED)
+    rivals = len({model.system for model in models}) - 1
+    if best.system != expected.system:
+        one, over = (_side([m for m in models if m.system == s.system]) for s in (best, expected))
+        if (gain := paired_gain(metric, one, over, rivals)) and gain.outcome == GAIN:
+            return best._replace(reason=SURELY_BETTER)
+    return expected._replace(reason=EXPECTED)
+
+
+def _side(models: list[Model]) -> Side:
+    runs: Runs = defaultdict(list)
+    for model in models:
+        tallies = load_tallies(model.stage)
+        for fold in model.scores:
+            if (name := run_name(model.system, model.fraction, fold, model.split)) in tallies:
+                runs[fold].append(tallies[name])
+    return Side(runs, trained=models[0].seed is not None)
+
+
+def _models(stage: Path, run: Results, metric: str, wish: Wish) -> Iterator[Model]:
     """A stage's network, unless it reads a transformer, or the baseline that it saved."""
     first, saved = run.scores[0], []
     if "runs" in run.details and "published_bytes" not in run.details:
-        saved.append((folder, first.system))
+        is_elsewhere = "final" not in run.details and first.system in wish.systems[:1]
+        saved.append((wish.final if wish.final and is_elsewhere else stage, first.system))
     for one in run.details.get("saved", [])[:1]:
-        saved.append((run_folder(folder, one["system"], 1, one["fold"]), one["system"]))
+        saved.append((run_folder(stage, one["system"], 1, one["fold"]), one["system"]))
+    split = "dev" if any(score.split == "dev" for score in run.scores) else "test"
     for place, system in saved:
-        wanted = (system, "dev", metric, first.fraction)
-        if dev := [
-            s.value for s in run.scores if (s.system, s.split, s.metric, s.fraction) == wanted
-        ]:
-            yield Model(place, system, first.seed, first.fraction, dev)
+        wanted = (system, split, metric, first.fraction)
+        own = (s for s in run.scores if (s.system, s.split, s.metric, s.fraction) == wanted)
+        if scores := {score.fold: score.value for score in own}:
+            yield Model(place, stage, system, first.seed, first.fraction, split, scores)

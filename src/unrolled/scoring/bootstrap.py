@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from unrolled.scoring.tallies import Tallies, scores_of
 
@@ -107,4 +106,6 @@ def _of_seeds(sides: list[_Scores], candidates: int) -> float:
 
 
 def _t(freedom: float, candidates: int = 1) -> float:
+    from scipy.special import stdtrit  # every stage loads this module, and few need scipy
+
     return float(stdtrit(freedom, 1 - _TAIL / candidates))

@@ -2,11 +2,12 @@
 
 import csv
 import re
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from unrolled.job import CurvePoint
+from unrolled.job import CurvePoint, Job
 from unrolled.storage import read_json, write_json
 
 SPEED = "predicting a million words"  # among the core seconds of a stage's record
@@ -83,8 +84,24 @@ def model_folder_of(stage: Path, fraction: float, fold: int | None) -> Path:
     return stage / "models" / run_key(fraction, fold)
 
 
-def results_in(folders: list[Path]) -> dict[Path, Results]:
-    """Of those stages' outputs that have scores."""
-    return {
-        folder: Results.load(folder) for folder in folders if (folder / "metrics.json").exists()
-    }
+def results_in(folders: list[Path], unscored: bool = False) -> dict[Path, Results]:
+    """Of those stages' outputs that have scores, and of their further seeds.
+
+    A model of every label has none, and is among them only with ``unscored``.
+    """
+    every = (own for folder in folders for own in (folder, *sorted(folder.glob("seed[0-9]*"))))
+    found = {own: Results.load(own) for own in every if (own / "metrics.json").exists()}
+    return {folder: results for folder, results in found.items() if results.scores or unscored}
+
+
+def seed_folder(stage: Path, seed: int) -> Path:
+    """A stage with several seeds has the first in its own folder, and each other in one below."""
+    return stage / f"seed{seed}" if (stage / f"seed{seed}").is_dir() else stage
+
+
+def each_seed(job: Job, seeds: Sequence[int]) -> Iterator[tuple[Job, int]]:
+    yield job, seeds[0]
+    for seed in seeds[1:]:
+        (output := job.output / f"seed{seed}").mkdir(exist_ok=True)
+        scratch = job.scratch / f"seed{seed}"
+        yield replace(job, output=output, scratch=scratch, log=lambda point: None), seed

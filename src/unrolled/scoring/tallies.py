@@ -1,4 +1,4 @@
-"""Test scores as sums over documents or sentences, which is what a bootstrap resamples."""
+"""Scores as sums over documents or sentences, which is what a bootstrap resamples."""
 
 from pathlib import Path
 
@@ -12,8 +12,9 @@ Tallies = NDArray[np.float64]  # (units, counts)
 _FILE = "tallies.safetensors"
 
 
-def run_name(system: str, fraction: float = 1, fold: int | None = None) -> str:
-    return f"{system} {fraction:g} {fold}"
+def run_name(system: str, fraction: float = 1, fold: int | None = None, split: str = "test") -> str:
+    name = f"{system} {fraction:g} {fold}"
+    return name if split == "test" else f"{name} {split}"
 
 
 def save_tallies(folder: Path, tallies: dict[str, Tallies]) -> None:

@@ -2,13 +2,29 @@
 
 from typing import Annotated, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 # Names become folders, stage names and shell words, so they stay plain.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+AUTO = 0  # how `auto` is held, so that a size is a number whichever is written
+
+
+def _from_auto(value: object) -> object:
+    if value == AUTO:
+        raise ValueError("should be greater than 0, or `auto`.")
+    return AUTO if value == "auto" else value
+
+
+_OR_AUTO = (
+    Field(ge=0),
+    BeforeValidator(_from_auto),
+    PlainSerializer(lambda value: value or "auto"),
+)
+IntOrAuto = Annotated[int, *_OR_AUTO]
+FloatOrAuto = Annotated[float, *_OR_AUTO]
 
 
 class Settings(BaseModel):

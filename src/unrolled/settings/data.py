@@ -83,7 +83,7 @@ class CorpusSettings(Settings):
 
 class TaskSource(Source):
     folds: Annotated[int, Field(ge=2)] | None = None
-    """Cross-validate over this many parts of the training data, or of `mpqa`'s ten folds."""
+    """Cross-validate over this many parts of the labels, or of `mpqa`'s folds."""
     max_examples: PositiveInt | None = None
     """Train on this many, the same for every seed. Dev shrinks in proportion, as in `per_class`."""
     group_column: str | None = None

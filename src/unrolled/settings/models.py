@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from unrolled.settings.base import Settings, Share
+from unrolled.settings.base import IntOrAuto, Settings, Share
 from unrolled.settings.training import Cell
 
 Filters = Annotated[dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(min_length=1)]
@@ -35,8 +35,8 @@ class Network(Settings):
     }
 
     cell: Cell = "lstm"
-    hidden: PositiveInt = 128
-    """Units in each direction."""
+    hidden: IntOrAuto = 128
+    """Units in each direction. `auto` follows the number of labelled words."""
     layers: PositiveInt = 1
     residual: bool = True
     """Each layer after the first adds its input to its output."""

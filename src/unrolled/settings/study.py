@@ -4,7 +4,7 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.data import CorpusSettings, Encoding
@@ -38,10 +38,22 @@ class Variant(Settings):
     """A name under `tasks`."""
     embedding: Name
     seed: Seed = 1
+    seeds: list[Seed] = []
+    """In place of `seed`: it is trained once with each."""
     system: Name | None = None
     """Its name in the tables, by default its own. Variants that share one are averaged as seeds."""
     change: dict[Changeable, Any] = {}
     """Settings that replace the task's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _starts_with_its_seeds(cls, value: Any) -> Any:
+        seeds = value.get("seeds") if isinstance(value, dict) else None
+        return value | {"seed": seeds[0]} if seeds and isinstance(seeds, list) else value
+
+    @property
+    def every_seed(self) -> list[int]:
+        return list(dict.fromkeys(self.seeds or [self.seed]))
 
 
 class Pretrained(Settings):

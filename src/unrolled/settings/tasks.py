@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from unrolled.settings.base import Fraction, Settings
+from unrolled.settings.base import Fraction, Name, Settings
 from unrolled.settings.data import TaskSource
 from unrolled.settings.models import Network
-from unrolled.settings.training import Training
+from unrolled.settings.training import TaskTraining
 
 Part = Literal["model", "training", "decoding"]
 Change = dict[Part, dict[str, Any]]
@@ -27,17 +27,19 @@ class Task(Settings):
     shrink_dev: bool = True
     """A run on a fraction of the labels picks its weights and settings on that fraction of dev."""
     keep_models: bool = False
-    """Save the model of every fold and fraction, as a teacher has to. Otherwise only the first."""
+    """Save the model of every fold and fraction. Otherwise only a teacher does."""
     picking: Literal["examples", "words", "suggested"] = "examples"
     """How a fraction is picked: by chance, counting examples or words, or by `suggest`'s rule."""
+    keep: Name | None = None
+    """The system to put in `best/`. Left out, the favourite, unless another is surely better."""
     kind: str
     data: TaskSource
     metric: str
     model: Network
-    training: Training = Training()
+    training: TaskTraining = TaskTraining()
 
     def without_effect(self) -> tuple[str, ...]:
-        return ("shrink_dev",) if min(self.fractions) == 1 else ()
+        return ("keep", "shrink_dev") if min(self.fractions) == 1 else ("keep",)
 
     def trials(self) -> list[Change]:
         keys = [(part, key) for part, lists in self.sweep.items() for key in lists]
@@ -51,7 +53,7 @@ class Task(Settings):
     def saved(self) -> dict[str, Any]:
         """As a model's folder has them."""
         data = self.data.model_dump(mode="json", exclude_defaults=True, exclude=_OF_FILES)
-        return self.model_dump(mode="json", exclude={"data", "sweep"}) | {"data": data}
+        return self.model_dump(mode="json", exclude={"data", "sweep", "keep"}) | {"data": data}
 
     def changed(self, change: dict[Any, Any]) -> Self:
         """Settings merge key by key. A sweep, a list or a table of filters is replaced whole."""

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from unrolled.settings.base import Settings, Share
+from unrolled.settings.base import FloatOrAuto, IntOrAuto, Settings, Share
 
 Cell = Literal["lstm", "gru", "elman_sigmoid", "elman_tanh", "elman_relu", "irnn", "gated_feedback"]
 
@@ -64,6 +64,13 @@ class Training(Settings):
         if self.optimizer == "sgd" and self.learning_rate * self.weight_decay > 0.05:
             raise ValueError("`learning_rate` times `weight_decay` wipes the weights. Lower one.")
         return self
+
+
+class TaskTraining(Training):
+    epochs: FloatOrAuto = 10
+    """May be a fraction. `auto` follows the number of words to learn from."""
+    batch_tokens: IntOrAuto = 512
+    """Tokens in a batch, padding included. `auto` likewise."""
 
 
 class Pretraining(Training):

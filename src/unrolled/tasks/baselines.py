@@ -7,6 +7,7 @@ from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.scoring.results import run_folder
 from unrolled.settings.tasks import Task
+from unrolled.tasks import out_of_fold
 from unrolled.tasks.classification.tfidf import SYSTEM, Tfidf
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 from unrolled.tasks.multilabel.linear import TfidfForEach
@@ -17,10 +18,12 @@ def score_baseline(
 ) -> None:
     """``tfidf`` are the settings to save that baseline with, if it is asked for."""
     sheet = Scoresheet(job.output, task, metric, None)
-    for data in TaskData(data_folder).folds():
-        add_baseline(sheet, data)
-        if tfidf and len({tuple(text.labels) for text in data.examples("train")}) > 1:
-            _add_tfidf(sheet, data, tfidf)
+    data = TaskData(data_folder)
+    for fold in data.folds():
+        add_baseline(sheet, fold)
+    trains = (fold.examples("train") for fold in data.folds())
+    if tfidf and all(len({tuple(text.labels) for text in own}) > 1 for own in trains):
+        _add_tfidf(sheet, data, tfidf)
     sheet.save()
 
 
@@ -30,12 +33,26 @@ def add_baseline(sheet: Scoresheet, data: TaskData) -> None:
         sheet.add(data, system, predictions)
 
 
+def tfidf_on(data: TaskData, settings: Task) -> Tfidf:
+    return (TfidfForEach if settings.kind == "multilabel" else Tfidf)(data, settings)
+
+
 def _add_tfidf(sheet: Scoresheet, data: TaskData, settings: Task) -> None:
-    """The first fold's model is saved beside its predictions."""
-    model = (TfidfForEach if settings.kind == "multilabel" else Tfidf)(data, settings)
-    fold = data.about["fold"]
-    sheet.add(data, SYSTEM, model.predictions)
-    runs = sheet.results.details.setdefault("saved", [])
-    if not runs:
-        model.save(run_folder(sheet.folder, SYSTEM, 1, fold))
-    runs.append({"system": SYSTEM, "fold": fold, "fraction": 1, **model.details})
+    """The model that is saved has every label, or else is the first fold's."""
+    runs, scored = sheet.results.details.setdefault("saved", []), []
+    folder = run_folder(sheet.folder, SYSTEM, 1, data.about["fold"])
+    if data.has_every_label:
+        tfidf_on(data, settings).save(folder)
+        runs.append({"system": SYSTEM, "fold": None, "fraction": 1})
+    for fold in data.folds():
+        model = tfidf_on(fold, settings)
+        sheet.add(fold, SYSTEM, model.predictions)
+        if not runs:
+            model.save(folder)
+        runs.append({"system": SYSTEM, "fold": fold.about["fold"], "fraction": 1, **model.details})
+        scored.append(out_of_fold.Scored(fold.examples("test"), model.found["test"]))
+    if not data.about["examples"]["dev"] and getattr(settings, "calibrate", False):
+        found, calibration = out_of_fold.calibrated(settings.kind, scored)
+        for run, reliability in zip(runs[1:], found, strict=True):
+            run.update(reliability)
+        out_of_fold.adjust(folder, {"calibration": calibration._asdict()})

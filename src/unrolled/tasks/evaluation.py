@@ -25,25 +25,32 @@ class Scoresheet:
         self.tallies: dict[str, Tallies] = {}
 
     def add(
-        self, data: TaskData, system: str, predictions: dict[str, list[Any]], fraction: float = 1
+        self,
+        data: TaskData,
+        system: str,
+        predictions: dict[str, list[Any]],
+        fraction: float = 1,
+        seed: int | None = None,
     ) -> None:
         """``predictions`` are for test, and for dev if the system has any."""
         about, first = data.about, not self.tallies
         run = {"task": self.task, "dataset": about["dataset"], "system": system, "seed": self.seed}
+        if seed is not None:  # the fold's own
+            run["seed"] = seed
         run |= {"fraction": fraction, "fold": about["fold"]}
         run["labels"] = "model-labelled" if about["labelled_by_model"] else ""
         folder = self.folder if first else run_folder(self.folder, system, fraction, about["fold"])
         folder.mkdir(parents=True, exist_ok=True)
-        for split in filter(predictions.__contains__, SCORED):
+        for split in filter(predictions.get, SCORED):
             examples, predicted = data.examples(split), predictions[split]
             rows = (vars(e) | {"predicted": p} for e, p in zip(examples, predicted, strict=True))
             write_jsonl(folder / f"{split}.jsonl", rows)
             scorer = metric_of(about["kind"], examples, self.metric)
             for metric, value in scorer.all_scores(predicted).items():
                 self.results.scores.append(Score(**run, split=split, metric=metric, value=value))
-        counts = np.array(scorer.counts(predicted), np.float64)
-        units = [counts[group].sum(0) for group in independent(examples)]
-        self.tallies[run_name(system, fraction, about["fold"])] = np.stack(units)
+            counts = np.array(scorer.counts(predicted), np.float64)
+            units = [counts[group].sum(0) for group in independent(examples)]
+            self.tallies[run_name(system, fraction, about["fold"], split)] = np.stack(units)
         if first:
             self.results.notes.extend([*_about(about), *scorer.notes])
 
@@ -53,9 +60,9 @@ class Scoresheet:
 
 
 def _about(about: dict[str, Any]) -> list[str]:
-    sizes = ", ".join(f"{count:,} {split}" for split, count in about["examples"].items())
+    sizes = ", ".join(f"{count:,} {split}" for split, count in about["examples"].items() if count)
     unit = task_kind(about["kind"]).unit
-    folds = len(about.get("folds", []))
+    folds = about.get("of_folds") or len(about.get("folds", []))
     notes = [f"{unit}{f' in the first of {folds} folds' if folds else ''}: {sizes}."]
     if labeller := about["labelled_by_model"]:
         notes.append(f"Model-labelled by {labeller}: the scores measure agreement with it.")

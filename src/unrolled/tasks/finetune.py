@@ -1,10 +1,12 @@
-"""The fine-tuning stage: one task, embedding and seed, over its folds and fractions."""
+"""The fine-tuning stage: one task and embedding, over its seeds, folds and fractions."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
+
+import torch
 
 from unrolled.data.passages import filled
 from unrolled.data.task_data import TaskData
@@ -12,15 +14,25 @@ from unrolled.embeddings.folders import START, parts_of, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.job import Job
 from unrolled.kinds import task_kind
-from unrolled.scoring.results import SPEED, model_folder_of
+from unrolled.scoring.results import SPEED, each_seed, model_folder_of
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
+from unrolled.tasks import out_of_fold
 from unrolled.tasks.evaluation import Scoresheet
 from unrolled.tasks.model import TaskNetwork
-from unrolled.tasks.trainer import Trainer
+from unrolled.tasks.thresholded import Thresholded
+from unrolled.tasks.trainer import Fitted, Trainer
 from unrolled.training.device import claim_device
 
 _TIMED = 4000  # words
+Parts = Literal["folds", "final", "both"]  # of a cross-validation that has a model of all labels
+
+
+class Run(NamedTuple):
+    trainer: Trainer
+    fitted: Fitted
+    predictions: dict[str, list[Any]]
+    details: dict[str, Any]
 
 
 def finetune(
@@ -32,52 +44,121 @@ def finetune(
     embedding_folder: Path,
     settings: Task,
     compute: Compute,
+    seeds: Sequence[int] = (),
     trainer: Callable[..., Trainer] = Trainer,
+    parts: Parts = "both",
 ) -> None:
-    """The model and the curve that stand for all are the first fold's, with the most labels."""
-    sheet = Scoresheet(job.output, task, settings.metric, seed)
-    runs = sheet.results.details.setdefault("runs", [])
-    with claim_device(compute, seed) as device:
-        for data in TaskData(data_folder).folds():
-            fold = data.about["fold"]
-            of = partial(trainer, job, data, embedding=embedding_folder, compute=compute)
-            each = _runs(partial(of, device=device, seed=seed), settings, not runs)
-            for fraction, fitted, predictions, details in each:
-                if not runs:
-                    fitted.model.save(job.output)
-                    sheet.results.curve.extend(fitted.curve)
-                    if task_kind(settings.kind).teachable:
-                        _time(job, fitted.model, data.examples("test"), compute)
-                elif settings.keep_models:
-                    fitted.model.save(model_folder_of(job.output, fraction, fold))
-                sheet.add(data, system, predictions, fraction)
-                runs.append({"fold": fold, "fraction": fraction, **details})
-    if size := published_bytes(embedding_folder):
-        sheet.results.details["published_bytes"] = size
-    if parts := parts_of(embedding_folder):
-        sheet.results.notes.append(f"{system} stacks {' and '.join(parts)}.")
-    if (embedding_folder / START).exists():
-        sheet.results.notes.append(f"{system} starts from a saved model, and keeps its network.")
-    if settings.picking != "examples":
-        sheet.results.notes.append(_picking_note(system, settings))
-    if settings.refit:
-        sheet.results.notes.append(f"{system} was refitted on train plus dev after scoring dev.")
-    sheet.save()
+    """The model that stands for all has every label, or else is the first fold's with the most."""
+    data = TaskData(data_folder)
+    for own_job, own_seed in each_seed(job, seeds or [seed]):
+        sheet = Scoresheet(own_job.output, task, settings.metric, own_seed)
+        with claim_device(compute, own_seed) as device:
+            given = {"embedding": embedding_folder, "compute": compute, "device": device}
+            make = partial(trainer, own_job, **given)
+            if parts != "final":
+                _score_folds(sheet, system, data, make, settings)
+            if data.has_every_label and parts != "folds":
+                _train_final(sheet, make(data, max(settings.fractions), seed=own_seed), settings)
+        if size := published_bytes(embedding_folder):
+            sheet.results.details["published_bytes"] = size
+        sheet.results.notes.extend(_notes(system, embedding_folder, settings))
+        sheet.save()
 
 
-def _runs(trainer: Callable[..., Trainer], settings: Task, logged: bool) -> Iterator[Any]:
+def _score_folds(
+    sheet: Scoresheet, system: str, data: TaskData, make: Callable[..., Trainer], settings: Task
+) -> None:
+    details = sheet.results.details
+    runs: Any = (
+        run
+        for index, fold in enumerate(data.folds())
+        for run in _runs(partial(make, fold, seed=_seed(sheet, data, index)), settings, not index)
+    )
+    if data.has_every_label and not data.about["examples"]["dev"]:
+        runs = list(runs)
+        for fraction in sorted(set(settings.fractions)):  # the last is that of the final model
+            own = [run for run in runs if run.trainer.fraction == fraction]
+            details[out_of_fold.OUT_OF_FOLD] = _fit_out_of_fold(own, settings)
+    for trainer, fitted, predictions, about in runs:
+        fold, fraction = trainer.data.about["fold"], trainer.fraction
+        is_first = not details.setdefault("runs", [])
+        if is_first:
+            sheet.results.curve.extend(fitted.curve)
+        if is_first and not (data.has_every_label and trainer.has_final):
+            fitted.model.save(sheet.folder)
+        elif settings.keep_models:
+            fitted.model.save(model_folder_of(sheet.folder, fraction, fold))
+        if is_first and task_kind(settings.kind).teachable:
+            _time(trainer.job, fitted.model, trainer.data.examples("test"), trainer.compute)
+        sheet.add(trainer.data, system, predictions, fraction, trainer.seed)
+        details["runs"].append({"fold": fold, "fraction": fraction, **about})
+
+
+def _seed(sheet: Scoresheet, data: TaskData, index: int) -> int:
+    """A user's folds each have their own, so that they show the noise of training too."""
+    return ((sheet.seed or 0) + (index if data.has_every_label else 0)) % 2**32
+
+
+def _train_final(sheet: Scoresheet, trainer: Trainer, settings: Task) -> None:
+    fitted, _, about = trainer.run(settings, not sheet.results.curve)
+    fitted.model.save(sheet.folder)
+    out_of_fold.adjust(sheet.folder, sheet.results.details.get(out_of_fold.OUT_OF_FOLD, {}))
+    sheet.results.details["task"] = sheet.task
+    sheet.results.details["final"] = {"fraction": trainer.fraction, **about}
+    if not sheet.results.curve:
+        sheet.results.curve.extend(fitted.curve)
+
+
+def _fit_out_of_fold(runs: list[Run], settings: Task) -> dict[str, Any]:
+    """Corrects the folds' predictions and details, and gives what the final model takes."""
+    models, fitted = [run.fitted.model for run in runs], dict[str, Any]()
+    tests = [run.trainer.examples["test"] for run in runs]
+    if thresholded := [model for model in models if isinstance(model, Thresholded)]:
+        own = []
+        for model, test in zip(thresholded, tests, strict=True):
+            model.fit_thresholds(test)
+            own.append(dict(zip(model.labels, model.thresholds.tolist(), strict=True)))
+        for index, model in enumerate(thresholded):
+            others = out_of_fold.mean_thresholds(own[:index] + own[index + 1 :])
+            model.thresholds.copy_(torch.tensor(out_of_fold.in_order_of(model.labels, others)))
+        fitted["thresholds"] = out_of_fold.mean_thresholds(own)
+    scored = []
+    for run, test in zip(runs, tests, strict=True):
+        scored.append(out_of_fold.Scored(test, run.fitted.model.predict_with_confidence(test)))
+        run.predictions["test"] = [predicted for predicted, _ in scored[-1].found]
+        run.details.update(run.trainer.analysis(settings, run.predictions["test"]))
+    if getattr(settings, "calibrate", False):
+        found, calibration = out_of_fold.calibrated(settings.kind, scored)
+        for run, reliability in zip(runs, found, strict=True):
+            run.details.update(reliability)
+        fitted["calibration"] = calibration._asdict()
+    return fitted
+
+
+def _runs(make: Callable[..., Trainer], settings: Task, logged: bool) -> Iterator[Run]:
     """From the most labels to the fewest. Suggestions have to be made the other way round."""
     fractions, rounds, earlier = sorted(set(settings.fractions)), [], None
     if settings.picking != "suggested":
         for fraction in reversed(fractions):
-            yield fraction, *trainer(fraction).run(settings, logged and fraction == fractions[-1])
+            trainer = make(fraction)
+            yield Run(trainer, *trainer.run(settings, logged and fraction == fractions[-1]))
         return
     for fraction in fractions:
-        own = trainer(fraction, earlier=earlier)
-        fitted, predictions, details = own.run(settings, logged and fraction == fractions[-1])
-        rounds.append((fraction, fitted, predictions, details))
-        earlier = fitted.model, details["picked"]
+        trainer = make(fraction, earlier=earlier)
+        rounds.append(Run(trainer, *trainer.run(settings, logged and fraction == fractions[-1])))
+        earlier = rounds[-1].fitted.model, rounds[-1].details["picked"]
     yield from reversed(rounds)
+
+
+def _notes(system: str, embedding_folder: Path, settings: Task) -> Iterator[str]:
+    if parts := parts_of(embedding_folder):
+        yield f"{system} stacks {' and '.join(parts)}."
+    if (embedding_folder / START).exists():
+        yield f"{system} starts from a saved model, and keeps its network."
+    if settings.picking != "examples":
+        yield _picking_note(system, settings)
+    if settings.refit:
+        yield f"{system} was refitted on train plus dev after scoring dev."
 
 
 def _picking_note(system: str, settings: Task) -> str:

@@ -102,8 +102,8 @@ class TaskKind:
         return read_splits(dataset, lambda paths: self.readable(paths, notes), read, notes)
 
     def folds(self, dataset: Dataset[Any], notes: Counter[str]) -> dict[int | None, Splits]:
-        """Each with all three splits. Without cross-validation, the only one is called None."""
-        return folds_of(self.read_splits(dataset, notes), dataset, notes)
+        """Each with all three splits. One that is no fold of a cross-validation is called None."""
+        return folds_of(self.read_splits(dataset, notes), dataset, notes, self.teachable)
 
     def prepare(
         self, dataset: Dataset[Any], splits: Splits, notes: Counter[str], folder: Path

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from unrolled.declaration import COPIES_GROUPED, GRID, WORDS_SCREENED, Entry, Feature, StageKind
 from unrolled.kinds import task_kind
-from unrolled.settings.base import Name, Settings
+from unrolled.settings.base import AUTO, Name, Settings
 from unrolled.settings.data import Patterns
 from unrolled.settings.loading import Problem, Where, check_name, explain
 from unrolled.settings.study import Study
@@ -59,7 +59,7 @@ def _finetuning(
     )
 
 
-def _asked(task: Task) -> dict[str, Task]:
+def asked_baseline(task: Task) -> dict[str, Task]:
     """Only the keys that the baseline reads, so that a change to the network leaves it alone."""
     keys = task.model_dump(include={"kind", "data", "metric", "calibrate"}, exclude_unset=True)
     return {"tfidf": type(task)(**keys)} if getattr(task, "tfidf", False) else {}
@@ -71,14 +71,17 @@ def run_arguments(at: Entry[Any]) -> dict[str, Any]:
         "task": at.item.task,
         "system": at.item.system or at.name,
         "seed": at.item.seed,
+        "seeds": at.item.every_seed,
         "settings": at.study.varied(at.item),
     }
 
 
 def run_overrides(at: Entry[Any]) -> object:
-    """A written decay stays in a sweep's trial of `sgd`, and written keys beat a saved model's."""
+    """Keys that count by being written: beside `sgd`, beside `auto`, or over a saved model's."""
     task, is_warm = at.study.varied(at.item), at.study.starts_warm(at.item)
     decays = sorted(task.changed(trial).training.weight_decay for trial in task.trials())
+    if task.training.epochs == AUTO and "evaluations_per_epoch" in task.training.model_fields_set:
+        decays.append(task.training.evaluations_per_epoch)
     return decays, sorted(task.model.model_fields_set & task.model.shapeless) if is_warm else []
 
 
@@ -149,8 +152,8 @@ def _repeated_runs(study: TaskSections) -> Iterator[Problem]:
             )
     runs = {(*cell, fraction) for cell in cells for fraction in study.tasks[cell[0]].fractions}
     for (section, name), variant in study.named_runs().items():
-        run = (variant.task, variant.system or name, variant.seed)
-        own = {(*run, fraction) for fraction in study.varied(variant).fractions}
+        run = [variant.task], [variant.system or name], variant.every_seed
+        own = set(product(*run, study.varied(variant).fractions))
         if own & runs:
             yield (section, name), "another run has its task, system and seed. Change one."
         runs |= own
@@ -161,7 +164,7 @@ def _repeated_runs(study: TaskSections) -> Iterator[Problem]:
         if task.picking == "suggested" and not task_kind(task.kind).teachable:
             yield (*where, "picking"), f"cannot be `suggested` for {task.kind}. Remove it."
     for name, task in study.tasks.items():
-        if set(_asked(task)) & set(study.systems(name)):
+        if set(asked_baseline(task)) & set(study.systems(name)):
             yield ("tasks", name, "tfidf"), "a system has that name already. Rename it."
 
 
@@ -181,7 +184,9 @@ FEATURE = Feature(
             section="tasks",
             inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
             output="results/{study}/baselines/{name}",
-            arguments=lambda at: {"task": at.name, "metric": at.item.metric} | _asked(at.item),
+            arguments=lambda at: (
+                {"task": at.name, "metric": at.item.metric} | asked_baseline(at.item)
+            ),
         ),
         StageKind(
             name="score_averaged",

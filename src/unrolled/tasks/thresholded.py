@@ -20,6 +20,13 @@ class Thresholded(Teachable[Example, Prediction]):
     def soft_loss(self, scores: Tensor, chances: Tensor) -> Tensor:
         return F.binary_cross_entropy_with_logits(scores, chances, reduction="sum") / len(scores)
 
+    def tune(self, train: list[Example], dev: list[Example]) -> None:
+        if dev:
+            self.fit_thresholds(dev)
+
+    def fit_thresholds(self, held_out: list[Example]) -> None:
+        raise NotImplementedError
+
     def tune_like(self, other: Any) -> None:
         known = dict(zip(other.labels, other.thresholds.tolist(), strict=True))
         usual = float(other.thresholds.median())

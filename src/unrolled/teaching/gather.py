@@ -3,22 +3,24 @@
 import json
 import math
 import random
+import zlib
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from unrolled.data.dataset import open_dataset
-from unrolled.data.same_text import HeldOut
+from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.task_data import TaskData
 from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import write_jsonl
 from unrolled.teaching.documents import as_documents, in_documents, passages_of, written
-from unrolled.teaching.raw_text import Document, size_of, write_text
+from unrolled.teaching.raw_text import VARIED, Document, size_of, write_text
 from unrolled.teaching.settings import Unlabelled
 
 _DROPPED, _SWAPPED = 0.1, 0.1  # of a variation's words
@@ -51,9 +53,13 @@ def gather_text(
                 yield from as_documents(kept, by_sentence, has_documents)
 
     write_jsonl(pool := job.scratch / "pool.jsonl", documents())
+    own = [] if data.about.get("folds") else own  # every label is test once, and so chooses nothing
     chosen = _likest(pool, own, settings.words) if settings.words else _stored(pool)
-    varied = ([words] for words in _variations(own, settings.variations) if words not in held)
-    write_text(job.output, chain(chosen, varied), {"removed": removed})
+    write_text(job.output, chosen, {"removed": removed})
+    if settings.variations:
+        texts = [*train, *data.examples("test")] if data.about.get("folds") else train
+        varied = _variations(list(map(kind.raw_words, texts)), own, settings.variations)
+        write_jsonl(job.output / f"{VARIED}.jsonl", varied)
 
 
 def _passages(
@@ -66,15 +72,22 @@ def _passages(
             yield from passages_of(path, rules, joined)
 
 
-def _variations(texts: list[list[str]], copies: int) -> Iterator[list[str]]:
-    """Stretches of them, with some words dropped or replaced (after Tang et al. 2019)."""
-    draw, every = random.Random(0), list(chain(*texts))
-    for words in (words for _ in range(copies) for words in texts):
+def _variations(
+    texts: list[list[str]], donors: list[list[str]], copies: int
+) -> Iterator[dict[str, Any]]:
+    """Stretches of them, with some words dropped or replaced (after Tang et al. 2019).
+
+    Each text has its own seed, so that more labels leave its variations as they were.
+    """
+    every = list(chain(*donors))
+    for copy, words in product(range(copies), texts):
+        draw = random.Random(f"{copy} {key_of(words)}")
         length = draw.randint(min(3, len(words)), len(words))
         start = draw.randint(0, len(words) - length)
         kept = [word for word in words[start : start + length] if draw.random() >= _DROPPED]
         if kept:
-            yield [draw.choice(every) if draw.random() < _SWAPPED else word for word in kept]
+            varied = [draw.choice(every or words) if draw.random() < _SWAPPED else w for w in kept]
+            yield {"of": key_of(words), "words": varied}
 
 
 def _stored(pool: Path) -> Iterator[Document]:
@@ -97,12 +110,13 @@ def _likest(pool: Path, own: list[list[str]], most: int) -> Iterator[Document]:
         found.update(terms(document))
     scale = found.total() / max(1, wanted.total())
     gain = {term: math.log(0.5 + 0.5 * scale * wanted[term] / n) for term, n in found.items()}
-    if not wanted:  # all of it is some fold's test, so the first documents are kept
-        gain = dict.fromkeys(found, 0.0)
-    rated = (
-        (sum(map(gain.__getitem__, terms(one))) / (size_of(one) + _PRIOR), size_of(one))
-        for one in _stored(pool)
-    )
+
+    def likeness_of(one: Document) -> float:
+        if not wanted:  # by chance, which is the same however the pool changes
+            return zlib.crc32(" ".join(one[0]).encode(errors="replace"))
+        return sum(map(gain.__getitem__, terms(one))) / (size_of(one) + _PRIOR)
+
+    rated = ((likeness_of(one), size_of(one)) for one in _stored(pool))
     likeness, sizes = np.fromiter(rated, (float, 2)).T
     order = np.argsort(-likeness, kind="stable")
     kept = np.zeros(len(order), bool)

@@ -1,6 +1,7 @@
 """The stage in which teachers label raw text, a chunk at a time."""
 
 import random
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,10 @@ from unrolled.data.task_data import TaskData
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import UserError
 from unrolled.job import Job
-from unrolled.scoring.results import Results, model_folder_of, run_key
+from unrolled.scoring.results import Results, each_seed, model_folder_of, run_key, seed_folder
 from unrolled.settings.training import Compute
 from unrolled.storage import link_or_copy, replacing, write_json
+from unrolled.tasks.finetune import Parts
 from unrolled.tasks.model import network_of
 from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.training.device import claim_device, keep_few_kernels
@@ -33,10 +35,29 @@ def label_text(
     fractions: list[float],
     vectors: bool,
     compute: Compute,
+    seeds: Sequence[int] = (1,),
+    parts: Parts = "folds",
+) -> None:
+    """Each of the student's ``seeds`` has the teachers of that seed, where they have it too."""
+    keep_few_kernels()
+    text, data = RawText(text_folder), TaskData(data_folder)
+    folds = [data] if parts == "final" else data.folds()
+    for own, seed in each_seed(job, seeds):
+        teachers = [seed_folder(folder, seed) for folder in teacher_folders]
+        _label(own, folds, text, teachers, fractions, vectors, compute)
+
+
+def _label(
+    job: Job,
+    folds: list[TaskData],
+    text: RawText,
+    teacher_folders: list[Path],
+    fractions: list[float],
+    vectors: bool,
+    compute: Compute,
 ) -> None:
     """A chunk's file depends on nothing but the chunk, so shards and kills change no byte."""
-    keep_few_kernels()
-    text, folds, done = RawText(text_folder), TaskData(data_folder).folds(), job.scratch / "done"
+    done = job.scratch / "done"
     index, count = job.shard or (0, 1)
     chunks = text.chunks[index::count]
     # Jobs that share a transformer would otherwise wait for each other's layers, chunk by chunk.
@@ -70,13 +91,16 @@ def label_text(
 
 def _picks(folder: Path) -> dict[str, dict[str, Any]]:
     """The examples that a teacher had suggested, which its student then has too."""
-    runs = (run for run in Results.load(folder).details["runs"] if "picked" in run)
+    details = Results.load(folder).details
+    final = [details["final"] | {"fold": None}] if "final" in details else []
+    runs = (run for run in [*details.get("runs", []), *final] if "picked" in run)
     return {run_key(run["fraction"], run["fold"]): {"picked": run["picked"]} for run in runs}
 
 
 def _teacher(folder: Path, data: TaskData, fraction: float) -> Any:
-    first, fold = Results.load(folder).details["runs"][0], data.about["fold"]
-    is_first = (first["fraction"], first["fold"]) == (fraction, fold)
+    details, fold = Results.load(folder).details, data.about["fold"]
+    first = details.get("final") or details["runs"][0]
+    is_first = (first["fraction"], first.get("fold")) == (fraction, fold)
     own = folder if is_first else model_folder_of(folder, fraction, fold)
     return network_of(data.about["kind"]).load(own)
 
@@ -97,4 +121,5 @@ def _labels(teachers: list[Any], examples: list[Any], vectors: bool) -> dict[str
 def _publish(done: Path, folder: Path, about: dict[str, Any]) -> None:
     write_json(folder / "tags.json", about)
     for path in done.glob("[!.]*"):
+        (folder / path.name).unlink(missing_ok=True)  # from before a kill
         link_or_copy(path, folder / path.name)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from unrolled.data import privacy
 from unrolled.data.passages import filled, in_context
-from unrolled.data.same_text import HeldOut
+from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.task_data import TaskData
 from unrolled.kinds import task_kind
 from unrolled.storage import read_json, read_jsonl, write_json, write_jsonl
@@ -13,6 +14,7 @@ from unrolled.storage import read_json, read_jsonl, write_json, write_jsonl
 Document = list[list[str]]
 CHUNK = 10_000  # words: what labelling holds in memory, and the most work that a kill costs it
 OWN, SPARE = "train", "spare"  # the task's training text, and what `per_class` left of it
+VARIED = "varied"  # altered copies of the training texts, each with the key of its original
 
 
 def size_of(document: Document) -> int:
@@ -32,6 +34,8 @@ class RawText:
         self.folder, self.about = folder, read_json(folder / "text.json")
         self.gathered = [f"{number:06}" for number in range(self.about["chunks"])]
         self.chunks = [OWN, SPARE, *self.gathered]
+        if (folder / f"{VARIED}.jsonl").exists():
+            self.chunks.append(VARIED)
 
     def documents(self, chunk: str) -> list[Any]:
         return read_jsonl(self.folder / f"{chunk}.jsonl")
@@ -45,6 +49,10 @@ class RawText:
         if chunk == SPARE:
             held = HeldOut(data.held_out())
             return [example(words) for words in data.spare() if words not in held]
+        if chunk == VARIED:
+            held, keys = HeldOut(data.held_out()), {key_of(e.words) for e in data.examples("train")}
+            found = (row["words"] for row in self.documents(chunk) if row["of"] in keys)
+            return [example(words, document=privacy.VARIED) for words in found if words not in held]
         documents = enumerate(self.documents(chunk))
         return in_context(
             example(words, document=f"{chunk}-{n}") for n, one in documents for words in one

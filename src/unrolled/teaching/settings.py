@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, P
 from unrolled.settings.base import Name, Settings, Share
 from unrolled.settings.data import TextSource
 from unrolled.settings.study import Study, Variant
+from unrolled.settings.tasks import Task
 
 
 class Unlabelled(Settings):
@@ -51,6 +52,15 @@ class TeachingSections(Study):
     """Variants that also learn from what teachers make of raw text. An epoch is a pass over it."""
     back_translated: dict[Name, BackTranslated] = {}
     """Translators that also learn from raw text in the target language. See docs/translation.md."""
+
+    def varied(self, variant: Variant) -> Task:
+        """A teacher keeps the model of every fold and fraction that a student needs."""
+        task, students = super().varied(variant), self.students.values()
+        taught = (one for one in students if variant in map(self.variants.get, one.teachers))
+        fractions = [min(Study.varied(self, one).fractions) for one in taught]
+        if fractions and (task.data.folds or min(fractions) < max(task.fractions)):
+            return task.changed({"keep_models": True})
+        return task
 
     def named_runs(self) -> dict[tuple[str, str], Variant]:
         sections = ("students", "back_translated")

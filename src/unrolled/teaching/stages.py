@@ -32,6 +32,8 @@ def _references(study: TeachingSections) -> Iterator[Problem]:
             texts = [key for key, raw in study.unlabelled.items() if raw.task == run.task]
             yield from check_name((*where, "text"), run.text, texts)
     for name, run in study.back_translated.items():
+        if run.seeds:
+            yield ("back_translated", name, "seeds"), "is not for these. Give each `seed` an entry."
         if run.task in study.tasks and run.task not in translated:
             yield ("back_translated", name, "task"), "is no translation task. Name one."
     for name, student in study.students.items():
@@ -46,8 +48,8 @@ def _conflicts(study: TeachingSections) -> Iterator[Problem]:
     for name, raw in study.unlabelled.items():
         task = study.tasks[raw.task]
         kind = task_kind(task.kind)
-        if raw.variations and (kind.tokenized or kind.back_translates or task.data.folds):
-            problem = "is only for classification without `folds`. Remove it."
+        if raw.variations and (kind.tokenized or kind.back_translates):
+            problem = "is only for classification. Remove it."
             yield ("unlabelled", name, "variations"), problem
     for name, student in study.students.items():
         for teacher in student.teachers:
@@ -61,7 +63,7 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
     own, theirs = study.varied(student), study.varied(teacher)
     if missing := set(own.fractions) - set(theirs.fractions):
         return f"is not trained on {min(missing):g} of the labels. Add that to its `fractions`."
-    if teacher.seed != student.seed and min(own.fractions) < 1:
+    if teacher.every_seed != student.every_seed and min(own.fractions) < 1:
         return "has another seed, so its fraction holds other labels. Give both one seed."
     if own.picking != theirs.picking and min(own.fractions) < 1:
         return "has another `picking`, so its fraction holds other labels. Give both the same."
@@ -75,8 +77,6 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
         return "is refitted on dev, where its student is scored. Drop its `refit`."
     if own.shrink_dev and not theirs.shrink_dev and min(own.fractions) < 1:
         return "picks its weights on more dev labels than its student has. Set its `shrink_dev`."
-    if not theirs.keep_models and (own.data.folds or min(own.fractions) < max(theirs.fractions)):
-        return "saves only its first model. Set `keep_models: true` in its `change`."
     panel = (study.varied(study.variants[one]) for one in student.teachers)
     for key in ("max_width", "flat"):
         if getattr(own.model, key, None) != getattr(theirs.model, key, None):
@@ -141,6 +141,7 @@ FEATURE = Feature(
             arguments=lambda at: {
                 "fractions": sorted(set(at.study.varied(at.item).fractions)),
                 "vectors": at.item.vector_weight > 0,
+                "seeds": at.item.every_seed,
             },
             compute="device",
             shards=lambda at: at.item.shards,

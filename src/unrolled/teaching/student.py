@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -13,19 +13,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.data.batching import Batch, shuffled_batches
-from unrolled.data.privacy import VARIED, is_variation
 from unrolled.data.tags import tag_set
 from unrolled.errors import UserError
 from unrolled.job import Job
-from unrolled.kinds import task_kind
 from unrolled.scoring.results import run_key
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json
-from unrolled.tasks.finetune import finetune
+from unrolled.tasks.finetune import Parts, finetune
 from unrolled.tasks.objective import Supervised
+from unrolled.tasks.sizes import Sizes, of_student
 from unrolled.tasks.teachable import Teachable
 from unrolled.tasks.trainer import Fitted, Trainer
-from unrolled.teaching.raw_text import OWN, RawText
+from unrolled.teaching.raw_text import RawText
 from unrolled.teaching.schemes import in_scheme
 from unrolled.training.loop import Objective
 
@@ -46,34 +45,33 @@ def teach(
     labels_folder: Path,
     gold_share: float,
     vector_weight: float,
+    parts: Parts = "folds",
     **run: Any,
 ) -> None:
     """``run`` is what fine-tuning takes."""
     lessons = Lessons(RawText(text_folder), labels_folder, gold_share, vector_weight)
-    finetune(job, **run, trainer=partial(StudentTrainer, lessons=lessons))
+    finetune(job, **run, parts=parts, trainer=partial(StudentTrainer, lessons=lessons))
 
 
 @dataclass
 class StudentTrainer(Trainer):
     lessons: Lessons
+    has_final: ClassVar[bool] = False  # that one needs a teacher of all the labels too
 
     @cached_property
     def unlabelled(self) -> list[Any]:
         text = self.lessons.text
-        chunks = {chunk: text.examples(chunk, self.data) for chunk in text.chunks}
-        if not task_kind(self.data.about["kind"]).tokenized:
-            trained_on = {word for example in chunks[OWN] for word in example.words}
-            for example in (one for chunk in text.gathered for one in chunks[chunk]):
-                if is_variation(example.words, trained_on):
-                    example.document = VARIED
-        found = [example for examples in chunks.values() for example in examples]
+        found = [example for chunk in text.chunks for example in text.examples(chunk, self.data)]
         if not found:
             raise UserError("All the raw text is also in dev or test. Add some under `unlabelled`.")
         return found
 
     @property
     def _folder(self) -> Path:
-        return self.lessons.labels_folder / run_key(self.fraction, self.data.about["fold"])
+        folder = self.lessons.labels_folder
+        if self.job.output.name.startswith("seed"):  # of a further seed, which has its own labels
+            folder /= self.job.output.name
+        return folder / run_key(self.fraction, self.data.about["fold"])
 
     def picked(self, settings: Task) -> list[int]:
         return read_json(self._folder / "tags.json").get("picked") or super().picked(settings)
@@ -81,6 +79,12 @@ class StudentTrainer(Trainer):
     def suited(self, settings: Task) -> Task:
         """There is as much raw text, however few the labels."""
         return settings
+
+    def sizes(self, kind: str, labelled: list[Any]) -> Sizes:
+        """A fold's student trains half as long as the final one, so its score errs low."""
+        found = of_student(sum(len(one.words) for one in self.unlabelled))
+        is_fold = "of_folds" in self.data.about
+        return found._replace(epochs=max(3, found.epochs // 2)) if is_fold else found
 
     def objective(
         self, model: Any, labelled: list[Any], dev: list[Any]

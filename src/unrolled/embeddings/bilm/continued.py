@@ -25,6 +25,9 @@ def continue_bilm(
 ) -> None:
     """The task's dev text picks the weights. Its test text is never read."""
     data = TaskData(data_folder)
+    if not data.about["examples"]["dev"]:
+        problem = f"'{settings.task}' has folds and no dev set, by which the weights are picked."
+        raise UserError(f"continued.{name}: {problem} Name a task without `folds`.")
     text, dev = (_text(data, split) for split in ("train", "dev"))
     with claim_device(compute, settings.seed) as device:
         is_bilm = read_description(bilm_folder)["kind"] == "bilm"

@@ -11,6 +11,7 @@ from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.readers.records import is_squad
 from unrolled.runtime.answers import QUOTE, Found, Record, Request, quoted
+from unrolled.settings.base import IntOrAuto
 from unrolled.settings.data import TaskSource
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Task
@@ -28,7 +29,7 @@ class QuestionData(TaskSource):
 
 
 class ReaderModel(WordNetworkModel):
-    hidden: PositiveInt = 64
+    hidden: IntOrAuto = 64
     projection: PositiveInt | None = 128
     max_answer: PositiveInt = 15
     """The most words in a predicted answer."""

@@ -38,15 +38,15 @@ def score_averaged(
 
         for data in TaskData(data_folder).folds():
             examples, x = {split: data.examples(split) for split in SPLITS}, {}
-            for split in SPLITS:
+            for split in filter(examples.get, SPLITS):
                 texts = [text.words for text in examples[split]]
                 x[split] = np.array(map_batches(means, texts, list(map(len, texts)), BATCH_TOKENS))
             models = (
                 make_pipeline(StandardScaler(), MLPClassifier(alpha=a, max_iter=n, random_state=0))
                 for a in (0.1, 1)
-                for n in (10, 30, 100)
+                for n in ((10, 30, 100) if examples["dev"] else (100,))
             )
             best = best_on_dev(models, x, examples["train"], examples["dev"], metric)
-            found = {split: best.predict(x[split]).tolist() for split in ("dev", "test")}
+            found = {split: best.predict(x[split]).tolist() for split in x if split != "train"}
             sheet.add(data, f"mlp_{embedding_folder.name}", found)
     sheet.save()

@@ -24,7 +24,11 @@ def bag_of_words(
     counter = CountVectorizer(analyzer=terms, binary=True, max_features=most_features(train)).fit(
         train
     )
-    x = {split: counter.transform(texts) for split, texts in {"train": train, **scored}.items()}
+    x = {
+        split: counter.transform(texts)
+        for split, texts in {"train": train, **scored}.items()
+        if texts
+    }
     tried: dict[str, list[Any]] = {
         "naive_bayes": [MultinomialNB(alpha=alpha) for alpha in (0.1, 0.3, 1, 3)],
         "perceptron": [Perceptron(eta0=1, alpha=a, penalty="l2") for a in (0, 1e-6, 1e-5)],
@@ -32,15 +36,19 @@ def bag_of_words(
     }
     if has_many(train):
         tried = {"naive_bayes": [MultinomialNB(alpha=0.1)], "logistic": [EachClass(3)]}
+    elif not scored["dev"]:  # with few labels, the least regularised does best
+        tried = {system: [own[-1 if system == "logistic" else 0]] for system, own in tried.items()}
     for system, models in tried.items():
         best = best_on_dev(models, x, train, scored["dev"], metric)
-        yield system, {split: best.predict(x[split]).tolist() for split in scored}
+        yield system, {split: best.predict(x[split]).tolist() for split in scored if scored[split]}
 
 
 def best_on_dev(
     models: Iterable[Any], x: dict[str, Any], train: list[Any], dev: list[Any], metric: str
 ) -> Any:
-    """Fit each model, and give the best."""
+    """Fit each model, and give the best. Without dev, the first."""
     fitted = (model.fit(x["train"], [text.label for text in train]) for model in models)
+    if not dev:
+        return next(fitted)
     scorer = ClassMetric(dev, metric)
     return max(fitted, key=lambda model: scorer.score(model.predict(x["dev"]).tolist()))

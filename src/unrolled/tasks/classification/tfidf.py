@@ -44,13 +44,14 @@ class Tfidf:
         both = FeatureUnion(list(self.parts.items()), transformer_weights=_SCALES)
         both.fit(texts["train"])
         self.parts = dict(both.transformer_list)
-        x = {split: both.transform(own) for split, own in texts.items()}
+        x = {split: both.transform(own) for split, own in texts.items() if own}
         self.model = self._fit(x, texts)
-        found = {split: self._confident(x[split]) for split in ("dev", "test")}
+        self.found = found = {split: self._confident(x[split]) for split in x if split != "train"}
         self.predictions = {split: [label for label, _ in own] for split, own in found.items()}
         self.calibration, self.details = Calibration(), {}
-        if settings.calibrate:
+        if settings.calibrate and texts["dev"]:
             self.calibration = fit_calibration(settings.kind, texts["dev"], found["dev"])
+        if settings.calibrate and texts["dev"] and texts["test"]:
             self.details = reliability(
                 settings.kind, texts["test"], found["test"], self.calibration
             )

@@ -12,26 +12,27 @@ from unrolled.scoring.thresholds import label_thresholds
 from unrolled.tasks.classification.tfidf import Tfidf
 from unrolled.tasks.multilabel.metric import LabelsMetric, indicators
 
+_FOLDS = 3
+
 
 class EachLabel:
-    """``x`` and ``texts`` are by split."""
+    """``x`` and ``texts`` are by split. Without dev, thresholds come from folds of train."""
 
     def __init__(self, x: dict[str, Any], texts: Splits, metric: str, c: float) -> None:
-        from sklearn.linear_model import LogisticRegression
-
         self.labels = sorted({label for text in texts["train"] for label in text.labels})
-        self.weight = np.zeros((x["train"].shape[1], len(self.labels)), np.float32)
-        self.bias = np.full(len(self.labels), 20, np.float32)  # for a label that every text has
-        for index, wanted in enumerate(indicators(texts["train"], self.labels).T):
-            if not wanted.all():
-                model = LogisticRegression(
-                    C=c, solver="liblinear", dual=True, random_state=0, tol=0.01
-                )
-                model.fit(x["train"], wanted)
-                self.weight[:, index], self.bias[index] = model.coef_[0], model.intercept_[0]
-        chances = sigmoid(x["dev"] @ self.weight + self.bias)
-        self.thresholds = label_thresholds(chances, indicators(texts["dev"], self.labels), metric)
-        self.score = LabelsMetric(texts["dev"], metric).score(self.predict(x["dev"]))
+        wanted, held_out = indicators(texts["train"], self.labels), texts["dev"] or texts["train"]
+        self.weight, self.bias = _fitted(x["train"], wanted, c)
+        if texts["dev"]:
+            scores = x["dev"] @ self.weight + self.bias
+        else:
+            scores, parts = np.zeros(wanted.shape), np.arange(len(wanted)) % _FOLDS
+            for part in np.unique(parts):
+                weight, bias = _fitted(x["train"][parts != part], wanted[parts != part], c)
+                scores[parts == part] = x["train"][parts == part] @ weight + bias
+        gold = indicators(held_out, self.labels)
+        self.thresholds = label_thresholds(sigmoid(scores), gold, metric)
+        found = SomeLabels(self.labels, self.thresholds)([], scores)
+        self.score = LabelsMetric(held_out, metric).score([labels for labels, _ in found])
 
     def confident(self, x: Any) -> Found:
         return SomeLabels(self.labels, self.thresholds)([], x @ self.weight + self.bias)
@@ -40,7 +41,22 @@ class EachLabel:
         return [labels for labels, _ in self.confident(x)]
 
 
+def _fitted(x: Any, gold: Any, c: float) -> tuple[Any, Any]:
+    """The weights, (features, labels), and the biases."""
+    from sklearn.linear_model import LogisticRegression
+
+    weight = np.zeros((x.shape[1], gold.shape[1]), np.float32)
+    bias = np.where(gold.any(0), 20, -20).astype(np.float32)  # for a label of all texts, or none
+    for index, wanted in enumerate(gold.T):
+        if wanted.any() and not wanted.all():
+            model = LogisticRegression(C=c, solver="liblinear", dual=True, random_state=0, tol=0.01)
+            model.fit(x, wanted)
+            weight[:, index], bias[index] = model.coef_[0], model.intercept_[0]
+    return weight, bias
+
+
 def _best(x: dict[str, Any], texts: Splits, metric: str, tried: tuple[float, ...]) -> EachLabel:
+    tried = tried if texts["dev"] else tried[-1:]
     return max((EachLabel(x, texts, metric, c) for c in tried), key=lambda model: model.score)
 
 
@@ -52,9 +68,9 @@ def logistic(train: list[Any], scored: Splits, metric: str) -> Splits:
         CountVectorizer(analyzer=terms, binary=True).fit(train),
         {"train": train, **scored},
     )
-    x = {split: counter.transform(own) for split, own in texts.items()}
+    x = {split: counter.transform(own) for split, own in texts.items() if own}
     best = _best(x, texts, metric, (0.1, 0.3, 1))
-    return {split: best.predict(x[split]) for split in scored}
+    return {split: best.predict(x[split]) for split in scored if scored[split]}
 
 
 class TfidfForEach(Tfidf):

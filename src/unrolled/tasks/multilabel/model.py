@@ -31,8 +31,8 @@ class MultilabelNetwork(Thresholded[Any, Any], ClassifierNetwork):
     def decoder(self) -> SomeLabels:
         return SomeLabels(self.labels, self.thresholds.cpu().numpy())
 
-    def tune(self, train: list[Any], dev: list[Any]) -> None:
-        chances, gold = sigmoid(self.scores(dev)), indicators(dev, self.labels)
+    def fit_thresholds(self, held_out: list[Any]) -> None:
+        chances, gold = sigmoid(self.scores(held_out)), indicators(held_out, self.labels)
         self.thresholds.copy_(torch.from_numpy(label_thresholds(chances, gold, self.task.metric)))
 
     @classmethod

@@ -82,8 +82,11 @@ class SpanNetwork(Thresholded[Sentence, list[WordSpan]], Transducer[Sentence, Wo
             print(f"warning: training spans wider than `max_width`: {wide}", file=sys.stderr)
         kept = (without_clashes(dict.fromkeys(one.spans, 1)) for one in train)
         self.clashes.fill_(sum(map(len, kept)) < 0.995 * sum(len(one.spans) for one in train))
+        super().tune(train, dev)
+
+    def fit_thresholds(self, held_out: list[Sentence]) -> None:
         self.thresholds.fill_(STEPS[0])
-        found, gold = self.predict_with_confidence(dev), [one.spans for one in dev]
+        found, gold = self.predict_with_confidence(held_out), [one.spans for one in held_out]
 
         def f1(step: float) -> float:
             above = [[s for s, chance in zip(*own, strict=True) if chance > step] for own in found]

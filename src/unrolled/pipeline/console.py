@@ -1,0 +1,199 @@
+"""What a Snakemake run prints: a line for each finished job, warnings, errors, and the result.
+
+Snakemake's own log file and the stages' logs keep everything else.
+"""
+
+import logging
+import os
+import re
+import shutil
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any, TextIO
+
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
+from snakemake.logging import logger
+from snakemake.settings.enums import Quietness
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from unrolled.pipeline.closing import closing_lines, model_folders
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.time_left import Step, roughly, seconds_left, step_of
+
+_WARNING = re.compile(r"^(warning: .*)\n", re.MULTILINE)
+_BAR = re.compile(r"^.* (\d+)% \|.*\| [\d:]+, ([\d:]+|\?) left.*\n*", re.MULTILINE)
+_REUSED = "nothing it depends on has changed"
+_ERASE = "\r\x1b[K"
+
+
+class Console(logging.Handler):
+    """Follows Snakemake's log events, and holds back the messages that its own lines replace.
+
+    Only a run has such events, so ``--report``, ``--dag`` and the like print as they always do.
+    """
+
+    def __init__(self, workflow: Any, graph: Graph) -> None:
+        super().__init__()
+        self._workflow, self._graph, asked = workflow, graph, workflow.output_settings
+        self._stream: TextIO = sys.stdout if asked.stdout else sys.stderr
+        self._silent = Quietness.ALL in (asked.quiet or ())
+        self._counts = not self._silent and Quietness.PROGRESS not in (asked.quiet or ())
+        self._models = model_folders(graph)
+        self._steps: dict[int, Step] = {}  # by Snakemake's job ids
+        self._running: dict[int, Step] = {}
+        self._logs: dict[Step, tuple[Path, int | None]] = {}  # with an earlier run's time stamp
+        self._warned: set[str] = set()
+        self._executing = self._status_shown = False
+        self._began = time.monotonic()
+        own = [handler for handler in logger.handlers if handler.name == "DefaultStreamHandler"]
+        detailed = asked.verbose or asked.printshellcmds or asked.dryrun or asked.debug_dag
+        self.tee = "tee -i"  # the command that takes a stage's messages to its log
+        if own and workflow.is_main_process and not detailed:
+            self.tee = ">/dev/null tee -i"
+            own[0].addFilter(self._lets_through)
+            logger.handlers.insert(0, self)  # a failed stage's words come before Snakemake's
+
+    def emit(self, record: logging.LogRecord) -> None:
+        event, about = getattr(record, "event", None), vars(record)
+        if event == LogEvent.WORKFLOW_STARTED:
+            self._executing = True
+        elif event == LogEvent.JOB_STARTED and not self._steps:
+            self._plan()
+        elif event == LogEvent.JOB_INFO and (step := self._steps.get(about["jobid"])):
+            step.started, self._running[about["jobid"]] = time.monotonic(), step
+            self._erase_status()
+        elif event == LogEvent.JOB_FINISHED and (step := self._running.pop(about["job_id"], None)):
+            self._finished(step)
+        elif event == LogEvent.JOB_ERROR and (step := self._running.pop(about["jobid"], None)):
+            self._failed(step)
+
+    def conclude(self) -> None:
+        """After a run that succeeded."""
+        if self._silent:
+            return
+        outputs = (path for job in self._workflow.dag.finished_jobs for path in job.output)
+        reported = self._graph.report in map(Path, outputs)
+        width = min(shutil.get_terminal_size((100, 0)).columns, 100)
+        lines = closing_lines(self._graph, reported, self._models, width)
+        self.acquire()
+        try:
+            for step in self._running.values():  # under --quiet, no job is said to have finished
+                self._follow(step)
+            if lines:
+                self._say("\n".join(["", *lines]))
+        finally:
+            self.release()
+
+    def _lets_through(self, record: logging.LogRecord) -> bool:
+        chatter = record.levelno < logging.WARNING and record.msg != NOTHING_TO_BE_DONE_MSG
+        if self._executing and chatter:
+            return False
+        self._erase_status()
+        return True
+
+    def _plan(self) -> None:
+        dag, logs = self._workflow.dag, Path("logs", self._graph.study.name)
+        steps = {}
+        for job in (job for job in dag.needrun_jobs() if not job.is_norun):
+            log = next((Path(path) for path in job.log if Path(path).parent == logs), None)
+            name = log.stem if log else job.rule.name.lstrip("_")
+            whole = self._graph.stages.get(name)
+            stage = whole or self._graph.stages.get(name.rpartition(".")[0])
+            steps[job] = step = step_of(name, job.rule.name, stage, is_shard=not whole)
+            step.threads = job.threads
+            if log and stage:
+                self._logs[step] = log, _modified(log)
+        for job, step in steps.items():
+            step.after = [steps[earlier] for earlier in dag.dependencies[job] if earlier in steps]
+        self._steps = {job.jobid: step for job, step in steps.items()}
+        if self._steps:
+            if self._counts:
+                self._say(f"Running {self._graph.study.name}. Each stage's messages go to {logs}/.")
+            threading.Thread(target=self._watch, daemon=True).start()
+
+    def _finished(self, step: Step) -> None:
+        step.took = time.monotonic() - (step.started or 0)
+        took = "reused" if _REUSED in self._follow(step) else _clock(step.took)
+        steps = self._steps.values()
+        done, total = sum(one.took is not None for one in steps), len(steps)
+        left = f"{self._left()} left"
+        if done == total:
+            left = f"{_clock(time.monotonic() - self._began)} in all"
+        name = step.name.ljust(max(len(one.name) for one in steps))
+        if self._counts:
+            self._say(f"[{done:>{len(str(total))}}/{total}] {name} {took:>7}  {left}")
+
+    def _failed(self, step: Step) -> None:
+        """All that it said, less its progress bars and the warnings that are already shown."""
+        if said := _WARNING.sub("", _BAR.sub("", self._follow(step))).strip():
+            self._say(said)
+
+    def _left(self) -> str:
+        cores = self._workflow.cores if self._workflow.local_exec else len(self._steps)
+        return roughly(seconds_left(list(self._steps.values()), cores, time.monotonic()))
+
+    def _watch(self) -> None:
+        """A warning is of most use while its stage still runs, which must not look hung either."""
+        is_terminal = self._stream.isatty() and os.environ.get("TERM") != "dumb"
+        while True:
+            time.sleep(1)
+            self.acquire()
+            try:
+                doing = [self._doing(step) for step in self._running.values()]
+                # A rule of the user's writes to the terminal itself.
+                ours = all(step in self._logs for step in self._running.values())
+                if doing and ours and is_terminal and self._counts:
+                    self._show_status(f"{self._left()} left; running {', '.join(doing)}")
+            finally:
+                self.release()
+
+    def _doing(self, step: Step) -> str:
+        spent = _clock(time.monotonic() - (step.started or 0))
+        if not (bars := _BAR.findall(self._follow(step))):
+            return f"{step.name} {spent}"
+        percent, left = bars[-1]
+        parts = reversed(left.replace("?", "0").split(":"))
+        step.at_least = sum(int(part) * 60**place for place, part in enumerate(parts))
+        return f"{step.name} {spent} ({percent}%)"
+
+    def _follow(self, step: Step) -> str:
+        """Print the new warnings in its log, and return all that it has said in this run."""
+        if step not in self._logs:
+            return ""
+        log, earlier = self._logs[step]
+        try:
+            said = "" if _modified(log) == earlier else log.read_text("utf-8", "replace")
+        except OSError:  # Snakemake removes the last log as the job starts
+            return ""
+        for warning in _WARNING.findall(said):
+            if warning not in self._warned and not self._silent:
+                self._warned.add(warning)
+                self._say(warning)
+        return said
+
+    def _say(self, text: str) -> None:
+        self._erase_status()
+        print(text, file=self._stream, flush=True)
+
+    def _show_status(self, text: str) -> None:
+        width = os.get_terminal_size(self._stream.fileno()).columns or 80
+        print(_ERASE + text[: width - 1], end="", file=self._stream, flush=True)
+        self._status_shown = True
+
+    def _erase_status(self) -> None:
+        if self._status_shown:
+            self._status_shown = False
+            print(_ERASE, end="", file=self._stream, flush=True)
+
+
+def _modified(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return (
+        f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+    )

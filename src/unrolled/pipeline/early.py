@@ -1,0 +1,56 @@
+"""Publishing each task's model as soon as it is trained, before the systems are compared.
+
+`register` and `export` own these folders, and write them again once there is a verdict. DVC runs
+one stage at a time and has no use for this.
+"""
+
+import sys
+
+from unrolled.declaration import Stage
+from unrolled.job import Job
+from unrolled.kinds import imported
+from unrolled.pipeline.graph import Graph
+from unrolled.reporting.keeping import wishes
+from unrolled.scoring.best import ASKED, EXPECTED, Model, best_models
+from unrolled.scoring.results import results_in
+from unrolled.storage import replacing_folder
+
+NAME = "model"  # the target, and what `stage.py` is told
+
+
+def first_stages(graph: Graph) -> list[Stage]:
+    """Those that train what is expected to win. None if any task has to compare its systems."""
+    found, study = [], graph.study
+    for task, wish in wishes(study).items():
+        if wish.final and wish.systems:
+            found.append(graph.producers[wish.final])
+            continue
+        own = [stage for stage in graph.stages.values() if stage.tags.get("task") == task]
+        favourites = [stage for stage in own if stage.tags["system"] in wish.systems]
+        if study.systems(task) and not favourites:
+            return []
+        found += favourites
+    return found
+
+
+def publish(graph: Graph) -> None:
+    from unrolled.pipeline.register import copy_kept  # Snakemake loads this module too
+
+    study, kept = graph.study, {}
+    metrics = {name: task.metric for name, task in study.tasks.items()}
+    scored = results_in([stage.output for stage in first_stages(graph)])
+    for task, wish in wishes(study).items():
+        if wish.final and wish.systems:
+            seed = int(graph.producers[wish.final].tags["seed"]) or None
+            reason = ASKED if wish.is_firm else EXPECTED
+            kept[task] = Model(wish.final, wish.final, wish.systems[0], seed, 1, "test", {}, reason)
+    models = best_models(scored, metrics, wishes(study)) | kept
+    with replacing_folder(graph.best) as folder:
+        copy_kept(models, folder)
+    for stage in graph.stages.values():
+        if stage.output.is_relative_to(graph.exports):
+            with replacing_folder(stage.output) as folder:
+                job = Job(folder, graph.workplace(stage), stage.name, last=stage.output)
+                imported(stage.kind.function)(job, **stage.arguments)
+    for task in models:
+        print(f"The model is ready in {graph.best / task}.", file=sys.stderr)

@@ -1,0 +1,127 @@
+"""Which system a task is expected to keep, and how that one is trained on every label."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from unrolled.declaration import WHOLE_FILE, Entry, Some, StageKind
+from unrolled.kinds import task_kind
+from unrolled.scoring.best import Wish
+from unrolled.settings.loading import Problem, check_name
+from unrolled.settings.study import Variant
+from unrolled.tasks.stages import asked_baseline, run_arguments
+from unrolled.teaching.settings import Student
+
+TFIDF = "tfidf"
+
+
+def has_final(study: Any, task: str) -> bool:
+    own = study.tasks[task]
+    return bool(own.data.folds and own.data.source in study.files and task_kind(own.kind).teachable)
+
+
+def _small_runs(study: Any, task: str) -> list[Variant]:
+    runs = (run for run in study.runs() if run.task == task)
+    return [run for run in runs if set(study.transformers).isdisjoint(study.parts(run.embedding))]
+
+
+def wish_of(study: Any, task: str) -> Wish:
+    """A student wins most often. Without one, TF-IDF does on few labels, or else a stack.
+
+    A task with a dev set and no student has no favourite.
+    """
+    own, runs = study.tasks[task], _small_runs(study, task)
+    final = Path("results", study.name, "models", task) if has_final(study, task) else None
+    if own.keep:
+        return Wish([own.keep], True, final)
+    if students := [str(run.system) for run in runs if isinstance(run, Student)]:
+        return Wish(students[:1] if final else list(dict.fromkeys(students)), False, final)
+    if not (final and runs):
+        return Wish()
+    if getattr(own, TFIDF, False):
+        return Wish([TFIDF], False, final)
+    plain = [run for run in runs if not run.change] or runs
+    widest = max(reversed(plain), key=lambda run: len(study.parts(run.embedding)))
+    return Wish([str(widest.system)], False, final)
+
+
+def wishes(study: Any) -> dict[str, Wish]:
+    return {task: wish_of(study, task) for task in study.tasks}
+
+
+def bad_wishes(study: Any) -> Iterator[Problem]:
+    for name, task in study.tasks.items():
+        small = [str(run.system) for run in _small_runs(study, name)]
+        small += [TFIDF] if getattr(task, TFIDF, False) else []
+        if task.keep in study.systems(name) and task.keep not in small:
+            yield ("tasks", name, "keep"), "reads a transformer. Name a small model."
+        elif task.keep:
+            yield from check_name(("tasks", name, "keep"), task.keep, small)
+
+
+def _runs(at: Entry[Any]) -> list[Variant]:
+    """The run to train on every label, and then its teachers. None for TF-IDF."""
+    wish = wish_of(at.study, at.name)
+    own = [run for run in _small_runs(at.study, at.name) if run.system in wish.systems]
+    if not (wish.final and own):
+        return []
+    run = max(own, key=lambda one: max(at.study.varied(one).fractions))
+    return [run, *(at.study.variants[name] for name in getattr(run, "teachers", ()))]
+
+
+def _arguments(at: Entry[Any]) -> dict[str, Any]:
+    def given(run: Variant) -> dict[str, Any]:
+        found = run_arguments(Entry(at.study, "teacher", run))
+        found["embedding"] = run.embedding
+        settings = found["settings"].changed({"fractions": [fraction]})
+        return found | {"settings": settings, "seeds": []}
+
+    about = {"task": at.name, "teachers": []}
+    if not (runs := _runs(at)):
+        is_tfidf = has_final(at.study, at.name) and TFIDF in wish_of(at.study, at.name).systems
+        return about | {"run": {}, "settings": asked_baseline(at.item)[TFIDF] if is_tfidf else None}
+    fraction, (run, *teachers) = max(at.study.varied(runs[0]).fractions), runs
+    own = given(run)
+    if isinstance(run, Student):
+        own |= {"gold_share": run.gold_share, "vector_weight": run.vector_weight}
+    return about | {
+        "settings": own.pop("settings"),
+        "run": own,
+        "teachers": list(map(given, teachers)),
+    }
+
+
+def _tags(at: Entry[Any]) -> dict[str, str]:
+    runs, wish = _runs(at), wish_of(at.study, at.name)
+    if not (wish.final and wish.systems):
+        return {}
+    return at.tags(at.name, f"{wish.systems[0]}-on-all-labels", runs[0].seed if runs else 0)
+
+
+TRAIN_FINAL = StageKind(
+    name="train_final",
+    summary="Where there are folds, train the system that is expected to win on every label.",
+    function="teaching.final:train_final",
+    section="tasks",
+    keys=(WHOLE_FILE,),
+    inputs={
+        "data_folder": Some(
+            "data/prepared/{study}",
+            lambda at: f"tasks/{at.name}" if wish_of(at.study, at.name).final else None,
+        ),
+        "text_folder": Some(
+            "data/prepared/{study}",
+            lambda at: next(
+                (f"unlabelled/{r.text}" for r in _runs(at) if isinstance(r, Student)), None
+            ),
+        ),
+        "embedding_folders": Some(
+            "results/{study}/embeddings", lambda at: {r.embedding: r.embedding for r in _runs(at)}
+        ),
+    },
+    output="results/{study}/models/{name}",
+    arguments=_arguments,
+    compute="training",
+    priority=4,
+    tags=_tags,
+)
