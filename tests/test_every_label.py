@@ -168,6 +168,19 @@ def test_a_surely_better_system_replaces_the_favourite_and_nothing_is_retrained(
             project.graph()
 
 
+def test_the_final_model_resumes_after_a_kill_with_the_same_bytes(study, tmp_path, monkeypatch):
+    def die(*arguments, **options):
+        raise KeyboardInterrupt
+
+    project, stage = study[0].copy(tmp_path / "copy"), "train_final@multilabel"
+    before = digest(folder := project.root / "results/mine/models/multilabel")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("unrolled.teaching.student.teach", die)
+        project.build(stage, force=True)
+    project.build(stage, force=True)
+    assert digest(folder) == before
+
+
 def stage_with(folder, system, accuracies, split):
     """Five folds of a hundred examples, of which each system gets the easiest right."""
     scores, tallies, about = [], {}, {"task": "t", "dataset": "d", "system": system}

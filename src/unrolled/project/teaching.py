@@ -46,6 +46,7 @@ class Plan:
     rows: int  # of its table of pieces
     seconds: float  # that the user has
     cores: float  # that this machine is worth
+    has_gpu: bool
     words: int = 0  # of raw text
 
     @classmethod
@@ -58,15 +59,15 @@ class Plan:
         files = own.labels["train"]
         marks = task_kind(files.kind).tokenized
         english = files.settings.language.lower().replace("_", "-").split("-")[0] == "en"
-        cores = _GPU * working_gpus() or cpu_count()  # within its affinity and its cgroup's quota
+        gpus = working_gpus()
+        cores = _GPU * gpus or cpu_count()  # within its affinity and its cgroup's quota
         found = look_up(TEACHERS[marks, english] if name == "auto" else name, None)
         _, width, rows = shape_of(found)
         if not found.folder:
             print(f"Fetching {found.name} ({found.size / 1e6:,.0f} MB) to try it.", flush=True)
         pinned = examined(found, TransformerSettings(model=found.name))["settings"]
-        return cls(
-            own, found, pinned["layers"][-1], width, rows, 60 * minutes, cores
-        )._cut_to_time()
+        depth = pinned["layers"][-1]
+        return cls(own, found, depth, width, rows, 60 * minutes, cores, gpus > 0)._cut_to_time()
 
     def _cut_to_time(self) -> "Plan":
         plan = replace(self, words=self.own.words)
@@ -119,7 +120,8 @@ class Plan:
         student = 1.25 * of_student(self.taught_words).epochs * self.taught_words
         student *= 0.6 if own.folds else 1  # a fold's trains half as long
         seconds += runs * ((rivals + head + student) / _TRAINED + self.taught_words / _LABELLED)
-        return _OVERHEAD + seconds / min(self.cores, 1.5)  # the students cannot share a core
+        # The model comes first and by itself, so further cores help little.
+        return _OVERHEAD + seconds / (_GPU if self.has_gpu else min(self.cores, 1.5))
 
     def announcement(self) -> str:
         teacher, minutes = self.teacher, math.ceil(self.estimate / 60)

@@ -1,5 +1,6 @@
 """The stage that trains a task's model on every label, before anything is compared."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,9 @@ def train_final(
         return rest | shared | {"embedding_folder": embedding_folders[own["embedding"]]}
 
     def step(name: str) -> Job:
-        (output := job.scratch / name / "output").mkdir(parents=True, exist_ok=True)
+        """After a kill, each goes on from its checkpoints and writes its output again."""
+        shutil.rmtree(output := job.scratch / name / "output", ignore_errors=True)
+        output.mkdir(parents=True)
         return replace(job, output=output, scratch=output.parent, log=lambda point: None)
 
     if not (teachers and text_folder):

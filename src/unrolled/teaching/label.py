@@ -121,5 +121,4 @@ def _labels(teachers: list[Any], examples: list[Any], vectors: bool) -> dict[str
 def _publish(done: Path, folder: Path, about: dict[str, Any]) -> None:
     write_json(folder / "tags.json", about)
     for path in done.glob("[!.]*"):
-        (folder / path.name).unlink(missing_ok=True)  # from before a kill
         link_or_copy(path, folder / path.name)
