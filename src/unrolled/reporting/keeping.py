@@ -13,6 +13,7 @@ from unrolled.tasks.stages import asked_baseline, run_arguments
 from unrolled.teaching.settings import Student
 
 TFIDF = "tfidf"
+_HEADS = 3  # of a tagger's one teacher. They share its layers, and their mean labels better.
 
 
 def has_final(study: Any, task: str) -> bool:
@@ -84,11 +85,10 @@ def _arguments(at: Entry[Any]) -> dict[str, Any]:
     own = given(run)
     if isinstance(run, Student):
         own |= {"gold_share": run.gold_share, "vector_weight": run.vector_weight}
-    return about | {
-        "settings": own.pop("settings"),
-        "run": own,
-        "teachers": list(map(given, teachers)),
-    }
+    heads = list(map(given, teachers))
+    if len(heads) == 1 and fraction == 1 and task_kind(at.item.kind).tokenized:
+        heads = [heads[0] | {"seed": (heads[0]["seed"] + n) % 2**32} for n in range(_HEADS)]
+    return about | {"settings": own.pop("settings"), "run": own, "teachers": heads}
 
 
 def _tags(at: Entry[Any]) -> dict[str, str]:

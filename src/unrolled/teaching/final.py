@@ -68,5 +68,5 @@ def train_final(
     label_text(labelling, data_folder, text_folder, folders, parts="final", **wanted)
     teach(job, text_folder, labelling.output, **arguments(run))
     results = Results.load(job.output)
-    results.details["teachers"] = [teacher["embedding"] for teacher in teachers]
+    results.details["teachers"] = sorted({teacher["embedding"] for teacher in teachers})
     results.save(job.output)
