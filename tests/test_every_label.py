@@ -296,6 +296,9 @@ def test_with_a_test_set_one_entry_trains_every_seed(with_test):
 def test_dvc_changes_a_students_key_for_every_seed(with_test):
     with_test.set("audits", {})
     with_test.set("grid.tasks", [])
+    with_test.set("students.student.gold_share", 0.8)  # the tiny teacher knows nothing
+    with_test.set("students.student.change.training", {"epochs": 0.1, "learning_rate": 0.03})
+    with_test.set("variants.teacher.change.fractions", [1])
     run(with_test, "dvc")
     with_test.commit()
     with_test.run("dvc", "exp", "run", "-S", "students.student.change.training.epochs=5")

@@ -128,7 +128,6 @@ def test_as_many_jobs_run_side_by_side_as_there_are_gpus(project, listed, count,
     project.set("compute.device", "auto")
     project.set("grid", {"tasks": ["ner"], "embeddings": ["random"], "seeds": [1, 2, 3, 4, 5]})
     project.build("copy@names", "prepare@ner", "skip_pretraining", "score_baseline@ner")
-    project.build("train_final@ner")
     (project.root / "workflow/scripts/stage.py").write_text("raise SystemExit(1)")
     output = project.run("snakemake", "ner", "-p", "--cores", "8", *options, succeed=False)
     assert len(re.findall(r"^(?:local)?rule _finetune:", output, re.MULTILINE)) == count

@@ -127,7 +127,6 @@ def test_a_named_target_asks_for_its_own_stages_only(project):
         "train_bilm@bilm",
         "score_baseline@ner",
         "finetune@ner-bilm-1",
-        "train_final@ner",
     }
 
 

@@ -299,11 +299,10 @@ def shorten(project, task):
     project.set(f"tasks.{task}.training.epochs", 1)
     project.set("bilm.bilm.training.epochs", 1)
     study = yaml.safe_load((project.root / "params.yaml").read_text())
-    for section, name in (("variants", "teacher-1"), ("students", "student-1")):
+    for section, name in (("variants", "teacher"), ("students", "student")):
         if section in study:
-            project.set(section, {name: study[section][name]})
+            project.set(f"{section}.{name}.seeds", [1])
             project.set(f"{section}.{name}.change.training.epochs", 1)
-            project.set("audits.train.change.training.epochs", 1)
 
 
 @pytest.mark.runners
@@ -324,7 +323,7 @@ def test_nothing_planted_leaves_the_study_that_init_writes(tmp_path, monkeypatch
     # Any of the small models could have been the best.
     shipped = [root / "best", root / "exports", *root.glob("mlruns/*/models/*")]
     assert len(shipped) == 3 and list(root.glob("exports/mine/*/*.whl"))
-    patterns = ("tasks/*/*/seed1", "students/student-1", "baselines/*/runs/tfidf-*")
+    patterns = ("tasks/*/*/seed1", "students/student", "baselines/*/runs/tfidf-*")
     models = [model for pattern in patterns for model in root.glob(f"results/mine/{pattern}")]
     assert len(models) == (3 if taught else 4) + (task != "ner")
     for number, model in enumerate(models):

@@ -107,6 +107,11 @@ class Walk:
         old = self.before.stages.get(stage.name)
         if old is None or old.output != stage.output:
             return True
+        if (
+            "--compute" in self.dvc[stage.name].cmd
+            and self.now["compute"] != self.written["compute"]
+        ):
+            return True  # it is part of the command
         keys = self.dvc[stage.name].params
         return any(own.workspace_status() for own in keys) or self.has_new_inputs(stage)
 

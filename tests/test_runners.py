@@ -245,7 +245,10 @@ def test_an_edit_to_the_source_is_noted_and_reruns_nothing(after):
     project = after("dvc")
     append(project.root / "src/unrolled/training/loop.py", "# changed\n")
     listed = re.search(r"Made by other code.*: (.*)\.", project.run("unrolled", "status"))[1]
-    assert listed == "train_bilm@bilm, finetune@ner-bilm-1, finetune_variant@translator"
+    assert listed.split(", ") == [
+        *("train_bilm@bilm", "finetune@ner-bilm-1", "finetune_variant@translator"),
+        *("train_final@ner", "train_final@translation"),
+    ]
     assert "up to date" in project.run("dvc", "status")
     assert "Nothing to be done" in project.run("snakemake")
     plan = project.run("env", "UNROLLED_FORCE=finetune@ner-bilm-1", "snakemake", "-np")

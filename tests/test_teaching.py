@@ -378,7 +378,7 @@ def test_init_teaches_a_student_by_a_real_encoder_in_shards(tmp_path):
     files = ["--text", "in/text.txt", "--task", "ner", "--train", "in/names.conll"]
     teacher = ["--teacher", "sentence-transformers/all-MiniLM-L6-v2", "--minutes", "10"]
     said = Project(tmp_path).run("unrolled", "init", "mine", *files, *teacher)
-    assert "91 MB" in said
+    assert "apache-2.0" in said
     project = Project(tmp_path / "mine")
     written = yaml.safe_load((project.root / "params.yaml").read_text())
     assert len(written["transformers"]["encoder"]["revision"]) == 40
@@ -386,9 +386,13 @@ def test_init_teaches_a_student_by_a_real_encoder_in_shards(tmp_path):
         project.set(section, {})
     project.set("grid.tasks", [])
     project.set("grid.embeddings", ["random"])
-    project.set("variants", {"teacher-1": written["variants"]["teacher-1"]})
-    project.set("students", {"student-1": written["students"]["student-1"] | {"shards": 2}})
-    assert project.run("snakemake", "--printshellcmds").count("label_text@student-1 --shard") == 2
+    project.set("tasks.ner.data.folds", 2)
+    project.set("variants.teacher.change.fractions", [1])
+    project.set("students.student.shards", 2)
+    assert (
+        project.run("snakemake", "--printshellcmds").count("label_text@student --version 1 --shard")
+        == 2
+    )
     assert not run(project, "snakemake")[0]
     assert (
         json.loads((project.root / "best/mine/chosen.json").read_text())["tasks"]["ner"]["system"]

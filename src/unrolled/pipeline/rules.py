@@ -184,7 +184,13 @@ class Rules:
     def gpus(self, pattern: str) -> Lookup:
         """A cluster is asked for none, unless the study or this machine says that it has some."""
         wanted = self.study.compute.device == "cuda" or bool(self._gpus)
-        return lambda wildcards: self.graph.stages[pattern.format(**wildcards)].processes * wanted
+
+        def of(wildcards: Any) -> int:
+            stage = self.graph.stages[pattern.format(**wildcards)]
+            is_idle = stage.kind.tags and not stage.tags  # such a stage has no run this time
+            return stage.processes if wanted and not is_idle else 0
+
+        return of
 
     def targets(self) -> dict[str, Any]:
         found = {

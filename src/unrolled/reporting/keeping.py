@@ -77,7 +77,7 @@ def _arguments(at: Entry[Any]) -> dict[str, Any]:
         settings = found["settings"].changed({"fractions": [fraction]})
         return found | {"settings": settings, "seeds": []}
 
-    about = {"task": at.name, "teachers": []}
+    about = {"task": at.name if has_final(at.study, at.name) else "", "teachers": []}
     if not (runs := _runs(at)):
         is_tfidf = has_final(at.study, at.name) and TFIDF in wish_of(at.study, at.name).systems
         return about | {"run": {}, "settings": asked_baseline(at.item)[TFIDF] if is_tfidf else None}
