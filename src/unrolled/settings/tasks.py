@@ -53,7 +53,9 @@ class Task(Settings):
     def saved(self) -> dict[str, Any]:
         """As a model's folder has them."""
         data = self.data.model_dump(mode="json", exclude_defaults=True, exclude=_OF_FILES)
-        return self.model_dump(mode="json", exclude={"data", "sweep", "keep"}) | {"data": data}
+        return self.model_dump(mode="json", exclude={"data", "sweep", *self.without_effect()}) | {
+            "data": data
+        }
 
     def changed(self, change: dict[Any, Any]) -> Self:
         """Settings merge key by key. A sweep, a list or a table of filters is replaced whole."""
