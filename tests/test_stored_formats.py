@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,14 @@ from safetensors.numpy import load_file
 import unrolled
 from unrolled.data.corpus import Corpus
 from unrolled.data.task_data import TaskData
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.records import Ledger
 from unrolled.reporting.audits import section
-from unrolled.scoring.results import Results
+from unrolled.scoring.results import Results, results_in
 from unrolled.storage import read_json
 from unrolled.study import load_study
 from unrolled.teaching.back_translation import synthetic_pairs
-from unrolled.teaching.raw_text import RawText
+from unrolled.teaching.raw_text import VARIED, RawText
 
 FIRST = Path(__file__).parent / "format-1"
 ANSWERS = json.loads((FIRST / "answers.json").read_text())
@@ -67,3 +70,20 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
     with pytest.raises(unrolled.UserError, match=r"model\.json: has format 2.*Upgrade"):
         unrolled.load(path.parent)
+
+
+def test_a_project_with_folds_seeds_and_variations_opens(tmp_path, monkeypatch):
+    """As release 0.2 stored it."""
+    subprocess.run(["tar", "-xJf", FIRST / "folds-project.tar.xz", "-C", tmp_path], check=True)
+    monkeypatch.chdir(tmp_path)
+    stored = json.loads(Path("answers.json").read_text())
+    for name, confidence in stored["answers"].items():
+        found = unrolled.load(name).rank(stored["record"]["text"], top=3)[0]
+        assert found.confidence == pytest.approx(confidence, abs=2e-3)
+    data = TaskData(Path("data/prepared/mine/tasks/multilabel"))
+    assert [len(own.examples("train")) for own in (data, *data.folds())] == [24, 12, 12]
+    assert len(RawText(Path("data/prepared/mine/unlabelled/raw")).examples(VARIED, data)) > 20
+    assert len(read_json(Path("data/raw/mine/_held_out/multilabel/texts.json"))["texts"]) == 24
+    assert len(results_in([Path("results/mine/students/student")])) == 2
+    graph = Graph(Path("params.yaml"))
+    assert set(Ledger(graph).changes(graph.stages["prepare@multilabel"])) <= {"version"}
