@@ -24,7 +24,7 @@ bilm:  # vectors that depend on the sentence
       samples: 128
     training: {epochs: 0.7, learning_rate: 0.01, betas: [0.8, 0.998], dev_sentences: 150}
 
-language_models:  # with the biLM's vocabulary, so that their perplexities compare
+language_models:  # with one vocabulary, so that their perplexities compare
   kn5: {kind: kneser_ney, corpus: speeches, vocabulary: 16000, min_count: 1, order: 5}
   lstm:
     kind: recurrent
@@ -51,8 +51,13 @@ tasks:  # each has its data, its network and how that is trained. Labels are few
     kind: tagging
     data: {source: sotu_opinion}  # model-labelled
     metric: proportional_f1
-    model: {hidden: 32, word_dropout: 0.2, output: softmax, outside_weight: 0.5}
-    training: {epochs: 7, batch_tokens: 384, learning_rate: 0.01, evaluations_per_epoch: 0.143}
+    model:
+      hidden: 32
+      dropout: 0.15
+      characters: {size: 24, filters: {5: 192}}  # wide, since many opinion words are too rare to be stored
+      output: softmax
+      outside_weight: 0.4
+    training: {epochs: 12, batch_tokens: 256, learning_rate: 0.005, evaluations_per_epoch: 0.25}
   translation:
     kind: translation
     data: {source: gettext_fr, source_pieces: 1000, target_pieces: 1000}
