@@ -100,3 +100,10 @@ def test_no_system_is_chosen_on_test_and_the_best_baseline_is_named():
     assert "steady is +10.0" in sentence
     assert "against tfidf, which is a real loss" in sentence
     assert "steady is" in verdict(table_of({k: tests[k] for k in ("random", "lucky", "steady")}))
+
+
+def test_a_favourite_has_no_gain_over_a_system_that_the_study_lacks():
+    table = table_of({"bilm": [80, 81, 79], "tfidf": [60]})
+    table.favourite = "bilm"
+    assert table.interval("bilm", "random") is None
+    assert table.interval("bilm", "tfidf").value == pytest.approx(20)

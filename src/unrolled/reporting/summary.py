@@ -116,12 +116,13 @@ class Table:
 
     def interval(self, system: str, over: str) -> Estimate | None:
         """Any row may be picked, so a gain allows for all the others, unless it was foretold."""
+        if over not in self.values:
+            return None
         if (system, over) not in self._gains:
-            candidates = max(1, len(self.seeded - {over}))
-            if system == self.favourite and self.mean(system, self.lead) > self.mean(
-                over, self.lead
-            ):
-                candidates = 1
+            leads = system == self.favourite and (
+                self.mean(system, self.lead) > self.mean(over, self.lead)
+            )
+            candidates = 1 if leads else max(1, len(self.seeded - {over}))
             gain = paired_gain(self.metric, self.side(system), self.side(over), candidates)
             self._gains[system, over] = gain
             about = {"task": self.task, "dataset": self.dataset, "metric": self.metric}
