@@ -227,11 +227,11 @@ def test_a_study_teaches_reports_and_exports_both(project):
     for folder in ("variants/wise-multilabel", "baselines/multilabel/runs/tfidf-1"):
         run("export", f"results/tiny/{folder}", "out", "--int8")
         for model in map(unrolled.load, (f"results/tiny/{folder}", "out")):
-            both, none = model.classify(["Chen likes Lima", "Chen leaves Oslo"])
+            both, none = model.classify(["Chen likes Lima", "Chen visits Oslo"])
             assert isinstance(model, unrolled.MultilabelClassifier)
             assert ({one.label for one in both}, none) == ({"good", "near"}, [])
             assert model.rank("Chen likes Oslo", 2)[0].label == "good"
-    assert run("classify", "out", given="Chen leaves Oslo") == "\t\tChen leaves Oslo\n"
+    assert run("classify", "out", given="Chen visits Oslo") == "\t\tChen visits Oslo\n"
     assert run("classify", "out", "--top", 2, given="Chen likes Oslo").startswith("good,near\t")
 
 
