@@ -21,6 +21,7 @@ JSON = {"Content-Type": "application/json"}
 LAST = {"register", "report"}
 NER = {"finetune@ner-bilm-1", *LAST}
 ASKED = {"score_baseline@ner", *NER}  # DVC cannot tell that a baseline reads only the metric
+FINAL = {"train_final@ner", "train_final@translation"}  # any setting may concern these
 
 
 def append(path, text):
@@ -71,7 +72,7 @@ def test_one_ner_parameter_reruns_only_ner_and_the_tables(after, first, second):
     started, redone = run(project, second)
     assert redone == NER
     if first == "dvc" or second != "dvc":  # else DVC has no lock file yet, and asks about all
-        assert started == (ASKED if second == "dvc" else NER)
+        assert started == (ASKED | FINAL if second == "dvc" else NER)
     assert len(project.runs()) == 7
     assert all(r.info.artifact_uri.startswith(project.root.as_uri()) for r in project.runs())
     assert not run(project, first)[1]
