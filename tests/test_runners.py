@@ -237,7 +237,7 @@ def test_changed_data_and_output_are_each_noticed(after):
     shutil.rmtree(project.root / "results/tiny/.work")  # as after `dvc pull`
     started, redone = run(project, "snakemake")
     assert "train_bilm@bilm" in started  # and it found that the ids had come out the same
-    data = {"copy@text", "tokenize@plain", "copy@names", "prepare@ner"}
+    data = {"copy@text", "tokenize@plain", "copy@names", "prepare@ner", "hold_out@ner"}
     assert redone == {*data, "score_baseline@translation", *ASKED}
 
 
