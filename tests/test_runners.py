@@ -154,12 +154,12 @@ def test_a_seed_is_added_and_removed_in_the_parameters_alone(after, runner):
     def seeds():
         return {r["seed"] for r in project.scores() if (r["task"], r["system"]) == ("ner", "bilm")}
 
-    project = after(runner)
+    project, always = after(runner), LAST | FINAL if runner == "dvc" else LAST
     project.set("grid.seeds", [1, 2])
-    assert run(project, runner)[0] == {"finetune@ner-bilm-2", *LAST}
+    assert run(project, runner)[0] == {"finetune@ner-bilm-2", *always}
     assert seeds() == {"1", "2"}
     project.set("grid.seeds", [2])
-    assert run(project, runner)[0] == LAST
+    assert run(project, runner)[0] == always
     assert seeds() == {"2"}
 
 
