@@ -27,7 +27,7 @@ from unrolled.settings.training import Compute
 from unrolled.storage import read_jsonl, write_jsonl
 from unrolled.tasks.finetune import finetune
 from unrolled.tasks.model import network_of
-from unrolled.tasks.trainer import fraction_of
+from unrolled.tasks.picking import fraction_of
 
 pytestmark = pytest.mark.xdist_group("transfer study")
 CPU = torch.device("cpu")
