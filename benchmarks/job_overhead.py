@@ -15,7 +15,7 @@ from made_up_study import STAGE, measured, write_study
 BARE = """
 import sys, tempfile
 from pathlib import Path
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.kinds import imported
 from unrolled.pipeline import stage_command
 from unrolled.pipeline.graph import Graph

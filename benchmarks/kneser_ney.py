@@ -6,7 +6,7 @@ from pathlib import Path
 
 import kenlm
 
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.language.arpa import write_arpa
 from unrolled.language.kneser_ney import KneserNey
 from unrolled.language.train import train_language_model

@@ -11,7 +11,7 @@ import torch
 from usual_recipe import epochs
 
 from unrolled.data.corpus import Corpus
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.language.symbols import Symbols
 from unrolled.language.train import train_language_model
 from unrolled.pipeline.graph import Graph

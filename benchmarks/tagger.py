@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding
-from unrolled.job import Job
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
 from unrolled.settings.training import Compute

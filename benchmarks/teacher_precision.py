@@ -17,12 +17,12 @@ import torch
 from unrolled.data.examples import Sentence
 from unrolled.data.loose_files import LooseFiles
 from unrolled.data.passages import filled, in_context
+from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.transformer.pin import examined
 from unrolled.embeddings.transformer.published import look_up
 from unrolled.embeddings.transformer.spec import TransformerSettings
-from unrolled.job import Job
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
 from unrolled.tasks.metric import metric_of

@@ -34,7 +34,7 @@ def _no_outside_settings(tmp_path_factory):
 
 @pytest.fixture
 def job(tmp_path):
-    from unrolled.job import Job
+    from unrolled.declaration import Job
 
     def make(name="job", **options):
         (tmp_path / name / "output").mkdir(parents=True, exist_ok=True)

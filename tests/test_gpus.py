@@ -11,7 +11,7 @@ from tiny_study import Project
 
 import unrolled
 from unrolled.errors import UserError
-from unrolled.gpus import working_gpus
+from unrolled.processes import working_gpus
 from unrolled.settings.training import Compute
 from unrolled.training.device import claim_device
 

@@ -5,10 +5,10 @@ import subprocess
 import sys
 from graphlib import TopologicalSorter
 
-from unrolled.sources import PACKAGE
+from unrolled.export.sources import PACKAGE
 
 LAYERS = [  # each may import from those before it, and from itself
-    "errors job kinds processes storage gpus sources export_folder",
+    "errors kinds processes storage export_folder",
     "settings",
     "declaration model_kinds model_folder model_home nn data scoring training",
     "language",

@@ -75,7 +75,7 @@ def test_a_later_job_does_without_transformers(pinned, tmp_path):
 import sys; sys.modules.update(transformers=None, onnx=None)
 import pathlib, unrolled
 from unrolled.embeddings.pieces.extract import extract_pieces
-from unrolled.job import Job
+from unrolled.declaration import Job
 folder, pieces = map(pathlib.Path, {[str(folder := pinned()), str(tmp_path / "pieces")]})
 extract_pieces(Job(pieces, pieces), folder, 4)
 print(float(unrolled.load(folder).embed(["Ada"])[0].flatten()[0]))

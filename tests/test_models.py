@@ -22,6 +22,7 @@ from unrolled.data.corpus import Corpus
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import perplexities, token_scores
 from unrolled.embeddings.bilm.pretrain import text_of, train_bilm
@@ -30,7 +31,6 @@ from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.word2vec import pretrain
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Cell, Compute, Training
 from unrolled.storage import read_jsonl

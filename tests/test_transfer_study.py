@@ -14,6 +14,7 @@ from tiny_tasks import write_more_inputs
 from unrolled.data.examples import Sentence
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.embeddings import layer_cache
 from unrolled.embeddings.bilm import stored_layers
 from unrolled.embeddings.bilm.continued import continue_bilm
@@ -21,7 +22,6 @@ from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.interface import load_embedding
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Compute
 from unrolled.storage import read_jsonl, write_jsonl

@@ -1,10 +1,13 @@
-"""How a stage is declared. The graph, the Snakemake rules and ``dvc.yaml`` all come from this.
+"""How a stage is declared, and the job that its function is handed.
 
+The graph, the Snakemake rules and ``dvc.yaml`` all come from the declarations.
 Paths and keys are templates. ``{study}`` is the study's name, ``{name}`` that of an entry in the
 stage's section, and ``{item.KEY}`` one of that entry's settings.
 """
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -12,7 +15,6 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from unrolled.kinds import TASKS, task_kind
 from unrolled.settings.loading import Problem
 from unrolled.settings.study import Study, Variant
 
@@ -67,7 +69,8 @@ class StageKind(Generic[S]):
     version: int = 1  # rises when the same recipe would give another result
     corrected: str = ""  # what its version does better than the last, for `unrolled status`
     affects: Callable[[Entry[S]], bool] = lambda at: True  # others keep the version before
-    versions_by_task: bool = False  # it also rises with that of the kind of `item.task`
+    # The version of each kind of task, if the stage's also rises with that of `item.task`.
+    task_versions: Callable[[], Mapping[str, int]] | None = None
     section: str = ""  # one stage for each of its entries, or without one a single stage
     keys: tuple[str, ...] | None = None  # the parameters that it reads; by default its entry
     inputs: Mapping[str, str | Some] = field(default_factory=dict)
@@ -98,9 +101,9 @@ class StageKind(Generic[S]):
     @property
     def version_flag(self) -> str:
         """For the command line, where DVC sees it."""
-        kinds = ((name, task_kind(name).version) for name in TASKS if self.versions_by_task)
-        label = ",".join([str(self.version), *(f"{name}={own}" for name, own in kinds if own > 1)])
-        return f" --version {label}"
+        by_kind = self.task_versions() if self.task_versions else {}
+        risen = (f"{name}={version}" for name, version in by_kind.items() if version > 1)
+        return f" --version {','.join([str(self.version), *risen])}"
 
     def entries(self, study: S) -> dict[str, Any]:
         if self.section == GRID:
@@ -138,11 +141,11 @@ class Stage:
 
     @property
     def version(self) -> int:
-        own = self.kind.version if self.kind.affects(self.entry) else self.kind.version - 1
-        if not self.kind.versions_by_task:
-            return own
+        version = self.kind.version if self.kind.affects(self.entry) else self.kind.version - 1
+        if not self.kind.task_versions:
+            return version
         task = self.entry.study.tasks[self.entry.item.task]
-        return own + task_kind(task.kind).version - 1
+        return version + self.kind.task_versions()[task.kind] - 1
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
@@ -207,3 +210,26 @@ class Feature(Generic[S]):
     stages: Sequence[StageKind[S]]
     references: Callable[[S], Iterable[Problem]] = lambda study: ()  # names that lead nowhere
     conflicts: Callable[[S], Iterable[Problem]] = lambda study: ()  # asked once there are none
+
+
+CurvePoint = dict[str, float]  # "step", "epoch", and whatever was measured there
+
+
+@dataclass(frozen=True)
+class Job:
+    output: Path  # an empty folder, published when the stage succeeds
+    scratch: Path  # survives a kill, and is only ever seen with the same recipe
+    title: str = ""
+    log: Callable[[CurvePoint], None] = lambda point: None
+    # Processor time by activity. It goes in the stage's record, so that outputs repeat exactly.
+    core_seconds: dict[str, float] = field(default_factory=dict)
+    cache: Path | None = None  # scratch that all studies share; left out, the job's own serves
+    last: Path | None = None  # where the stage's last output is, if it has had one
+    shard: tuple[int, int] | None = None  # i and n: do the i-th of n shares, in `scratch` alone
+
+    @contextmanager
+    def timing(self, activity: str) -> Iterator[None]:
+        started = time.process_time()
+        yield
+        spent = time.process_time() - started
+        self.core_seconds[activity] = self.core_seconds.get(activity, 0) + spent

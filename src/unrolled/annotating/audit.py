@@ -6,8 +6,8 @@ from unrolled.annotating.suspects import inconsistent, ranked, suspects
 from unrolled.data.groups import independent
 from unrolled.data.spreadsheet import write_csv
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json

@@ -10,7 +10,7 @@ from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study
-from unrolled.tasks.stages import bad_trials
+from unrolled.tasks.stages import bad_trials, task_versions
 
 
 class Audit(Settings):
@@ -62,7 +62,7 @@ FEATURE = Feature(
             function="annotating.audit:audit_labels",
             version=2,
             corrected=WORDS_SCREENED,
-            versions_by_task=True,
+            task_versions=task_versions,
             section="audits",
             keys=(WHOLE_FILE,),
             inputs={

@@ -11,8 +11,8 @@ from typing import IO, cast
 
 from unrolled.data.catalog import Archive, Entry, Package, load_entry
 from unrolled.data.dataset import ABOUT, visible_files
+from unrolled.declaration import Job
 from unrolled.errors import InputError, UserError
-from unrolled.job import Job
 from unrolled.storage import replacing_folder, write_json
 
 DOWNLOADS = Path("data/downloads")

@@ -12,7 +12,7 @@ from unrolled.data.sides import Sides
 from unrolled.data.splits import few_labels
 from unrolled.data.task_data import HELD_OUT_TEXTS, SPARE, TaskData
 from unrolled.data.task_files import Splits
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.kinds import task_kind
 from unrolled.settings.data import TaskSource
 from unrolled.storage import write_json, write_jsonl

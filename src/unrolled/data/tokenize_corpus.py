@@ -16,8 +16,8 @@ from unrolled.data.spooling import BLOCK, spooled, stretches
 from unrolled.data.task_data import HELD_OUT_TEXTS
 from unrolled.data.tokenized_shards import Tokenized, tokenized_shards
 from unrolled.data.tokenizer import unit_of
+from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.settings.data import CorpusSettings
 from unrolled.storage import read_json, write_json
 

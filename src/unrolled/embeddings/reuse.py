@@ -9,10 +9,10 @@ from safetensors.numpy import save_file
 from unrolled.data.readers.vectors import read_vectors
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.data.word_list import WordList
+from unrolled.declaration import Job
 from unrolled.embeddings.folders import START, copy_embedding, copy_model
 from unrolled.embeddings.screening import Evidence, is_older, prepared_around, screen
 from unrolled.errors import InputError
-from unrolled.job import Job
 from unrolled.model_kinds import is_tfidf
 from unrolled.settings.study import Pretrained
 from unrolled.storage import write_json

@@ -14,8 +14,8 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from unrolled.errors import UserError
+from unrolled.export.sources import PACKAGE, imported_by, source_file
 from unrolled.export_folder import MANIFEST
-from unrolled.sources import PACKAGE, imported_by, source_file
 
 _ENTRY = "commands.standalone"
 _NEEDED = ("numpy", "onnxruntime", "regex", "sentencex")

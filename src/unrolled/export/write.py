@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from unrolled.declaration import Job
 from unrolled.embeddings.folders import copy_model, published_bytes
 from unrolled.embeddings.screening import Evidence, Screened, is_older, prepared_around, screen
 from unrolled.errors import InputError, UserError
@@ -23,7 +24,6 @@ from unrolled.export.settings import Export
 from unrolled.export.stored_text import stored_text
 from unrolled.export.wheel import package_name, write_wheel
 from unrolled.export_folder import MANIFEST, RULES, checksum
-from unrolled.job import Job
 from unrolled.kinds import TASKS
 from unrolled.model_kinds import is_tfidf, model_kind
 from unrolled.runtime.decoders import DECODERS

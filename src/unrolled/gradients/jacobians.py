@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from unrolled.data.corpus import Corpus
+from unrolled.declaration import Job
 from unrolled.errors import UserError
 from unrolled.gradients.settings import Jacobians
-from unrolled.job import Job
 from unrolled.language.neural import NeuralModel
 from unrolled.language.settings import RecurrentModel
 from unrolled.nn.recurrent import Stack

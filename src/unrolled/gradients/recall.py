@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unrolled.declaration import Job
 from unrolled.gradients.settings import Recall
-from unrolled.job import Job
 from unrolled.nn.feedback import FeedbackLayer
 from unrolled.nn.recurrent import Stack
 from unrolled.scoring.results import Results, Score

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from unrolled.data.corpus import Corpus
+from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.language.cache import cache_scores, sharpnesses
 from unrolled.language.dynamic import DynamicReader
 from unrolled.language.mixture import fit_weights, mixed

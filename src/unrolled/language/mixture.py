@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.language.scores import SPLITS, ScoreRow, load_tokens
 from unrolled.language.symbols import Symbols
 from unrolled.scoring.results import Results

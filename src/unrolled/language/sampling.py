@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.language.interface import AnyLanguageModel, load_language_model
 from unrolled.language.settings import Samples, Sampling
 from unrolled.language.symbols import END, UNKNOWN

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from unrolled.data.corpus import Corpus
 from unrolled.data.spooling import counts_of
+from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.language.kneser_ney import KneserNey
 from unrolled.language.scores import ScoreRow, TokenScores, counted, save_tokens
 from unrolled.language.settings import KneserNeySettings, LanguageModelSettings, NeuralSettings

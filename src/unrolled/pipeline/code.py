@@ -2,12 +2,12 @@
 
 from functools import cache
 
+from unrolled.export.sources import PACKAGE, imported_by, source_file
 from unrolled.kinds import EMBEDDINGS, TASKS
 from unrolled.pipeline.digests import digest
-from unrolled.sources import PACKAGE, imported_by, source_file
 
 # These word messages and draw progress. A change to them changes no result.
-_WITHOUT_EFFECT = {"errors", "job", "settings.loading", "training.progress_bar"}
+_WITHOUT_EFFECT = {"errors", "settings.loading", "training.progress_bar"}
 _BY_NAME = {  # what a module loads through the tables, with no import to show for it
     "data.task_data": [f"tasks.{name}.spec" for name in TASKS],
     "data.prepare": [f"tasks.{name}.spec" for name in TASKS],

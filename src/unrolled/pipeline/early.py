@@ -6,8 +6,7 @@ one stage at a time and has no use for this.
 
 import sys
 
-from unrolled.declaration import Stage
-from unrolled.job import Job
+from unrolled.declaration import Job, Stage
 from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.reporting.keeping import wishes

@@ -7,13 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from unrolled.declaration import Job
 from unrolled.embeddings.folders import copy_model
-from unrolled.job import Job
+from unrolled.export.sources import PACKAGE
 from unrolled.kinds import task_kind
 from unrolled.pipeline.digests import digest
 from unrolled.scoring.best import Model, Wish, best_models
 from unrolled.scoring.results import Results, results_in
-from unrolled.sources import PACKAGE
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.out_of_fold import OUT_OF_FOLD, adjust
 

@@ -19,7 +19,6 @@ from snakemake.io import ancient
 from snakemake.persistence import FileBackupMixin
 
 from unrolled.errors import UserError, plain_message
-from unrolled.gpus import listed_gpus, working_gpus
 from unrolled.pipeline import early
 from unrolled.pipeline.console import Console
 from unrolled.pipeline.graph import Graph
@@ -27,6 +26,7 @@ from unrolled.pipeline.locks import lock_study
 from unrolled.pipeline.records import Ledger
 from unrolled.pipeline.run import was_pulled
 from unrolled.pipeline.stage_command import FORCE, is_forced
+from unrolled.processes import listed_gpus, working_gpus
 
 Lookup = Callable[[Any], Any]  # of a job's wildcards
 _LAST_WORDS = re.compile(r"^(error: |\S+: stopped\. ).*", re.MULTILINE | re.DOTALL)

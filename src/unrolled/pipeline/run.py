@@ -20,8 +20,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from unrolled.declaration import Stage
-from unrolled.job import Job
+from unrolled.declaration import Job, Stage
+from unrolled.export.sources import PACKAGE
 from unrolled.kinds import imported
 from unrolled.pipeline.code import code_digests
 from unrolled.pipeline.digests import digest
@@ -29,7 +29,6 @@ from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import Record, effective
 from unrolled.pipeline.records import Ledger, read_record, sides_digest
 from unrolled.pipeline.run_description import described
-from unrolled.sources import PACKAGE
 from unrolled.storage import link_or_copy, read_json, replacing, replacing_folder, write_json
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
@@ -136,7 +135,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
     origin = recipe | {"commit": _commit()}
     if experiment := os.environ.get("DVC_EXP_NAME"):
         origin["dvc_experiment"] = experiment
-    waits = stage.kind.versions_by_task and graph.study.compute.tracking == "afterwards"
+    waits = stage.kind.task_versions and graph.study.compute.tracking == "afterwards"
     with ExitStack() as tracking:
         if stage.tags and not waits:
             from unrolled.pipeline.tracking import tracked  # MLflow takes seconds to import

@@ -6,9 +6,8 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
-from unrolled.declaration import Stage
+from unrolled.declaration import Job, Stage
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage

@@ -17,8 +17,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
-from unrolled.declaration import Stage
-from unrolled.job import CurvePoint, Job
+from unrolled.declaration import CurvePoint, Job, Stage
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import Record

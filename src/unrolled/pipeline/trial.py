@@ -9,8 +9,7 @@ from contextlib import redirect_stderr
 from pathlib import Path
 
 from unrolled.data.stages import HELD_OUT
-from unrolled.declaration import Stage
-from unrolled.job import Job
+from unrolled.declaration import Job, Stage
 from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger

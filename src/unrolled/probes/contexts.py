@@ -9,9 +9,9 @@ from safetensors.numpy import load_file
 from unrolled.data import tokenizer
 from unrolled.data.corpus import Corpus
 from unrolled.data.vocabulary import Vocabulary
+from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding, sentence_layers
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.model_folder import read_description
 from unrolled.probes.settings import Contexts
 from unrolled.scoring.word_vectors import nearest_words, unit_vectors

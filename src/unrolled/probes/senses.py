@@ -11,8 +11,8 @@ from torch import Tensor
 
 from unrolled.data.dataset import open_dataset
 from unrolled.data.readers.senses import Instance, Sensed, read_semcor, read_sense_test
+from unrolled.declaration import Job
 from unrolled.embeddings.interface import Embedder, load_embedding, sentence_layers
-from unrolled.job import Job
 from unrolled.probes.settings import SenseProbe
 from unrolled.scoring.results import Results, Score
 from unrolled.scoring.tallies import Tallies, run_name, save_tallies

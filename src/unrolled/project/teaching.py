@@ -12,8 +12,8 @@ from unrolled.embeddings.transformer.pin import examined, shape_of
 from unrolled.embeddings.transformer.published import Published, look_up, wanted_files
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.errors import UserError
-from unrolled.gpus import working_gpus
 from unrolled.kinds import task_kind, teachable_kinds
+from unrolled.processes import working_gpus
 from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS

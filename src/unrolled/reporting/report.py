@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.spreadsheet import write_csv
+from unrolled.declaration import Job
 from unrolled.embeddings.folders import is_contextual
-from unrolled.job import Job
 from unrolled.kinds import imported
 from unrolled.reporting import analysis, gradients, language, teaching, vectors
 from unrolled.reporting.advice import Adviser

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from unrolled.job import CurvePoint, Job
+from unrolled.declaration import CurvePoint, Job
 from unrolled.storage import read_json, write_json
 
 SPEED = "predicting a million words"  # among the core seconds of a stage's record

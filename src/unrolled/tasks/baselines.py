@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from unrolled.data.task_data import TaskData
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.kinds import task_kind
 from unrolled.scoring.results import run_folder
 from unrolled.settings.tasks import Task

@@ -10,9 +10,9 @@ import torch
 
 from unrolled.data.passages import filled
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.embeddings.folders import START, parts_of, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.scoring.results import SPEED, each_seed, model_folder_of
 from unrolled.settings.tasks import Task

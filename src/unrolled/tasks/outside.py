@@ -12,8 +12,8 @@ from unrolled.data.loose_files import LooseFiles
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.errors import InputError
-from unrolled.job import Job
 from unrolled.kinds import task_kind
 from unrolled.settings.data import Source
 from unrolled.tasks.evaluation import Scoresheet

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from unrolled.declaration import COPIES_GROUPED, GRID, WORDS_SCREENED, Entry, Feature, StageKind
-from unrolled.kinds import task_kind
+from unrolled.kinds import TASKS, task_kind
 from unrolled.settings.base import AUTO, Name, Settings
 from unrolled.settings.data import Patterns
 from unrolled.settings.loading import Problem, Where, check_name, explain
@@ -35,6 +35,10 @@ class TaskSections(Study):
     """Baselines for classification: an MLP on the mean of the words' vectors."""
 
 
+def task_versions() -> dict[str, int]:
+    return {name: task_kind(name).version for name in TASKS}
+
+
 def _finetuning(
     name: str, summary: str, section: str, output: str, *keys: str
 ) -> StageKind[TaskSections]:
@@ -44,7 +48,7 @@ def _finetuning(
         function="tasks.finetune:finetune",
         version=2,
         corrected=WORDS_SCREENED,
-        versions_by_task=True,
+        task_versions=task_versions,
         section=section,
         keys=("tasks.{item.task}", *keys),
         inputs={

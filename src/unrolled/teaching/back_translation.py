@@ -11,8 +11,8 @@ from torch import nn
 from unrolled.data.dataset import SPLITS
 from unrolled.data.same_text import HeldOut
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.embeddings.interface import Embedder
-from unrolled.job import Job
 from unrolled.scoring.results import Results, run_key
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute

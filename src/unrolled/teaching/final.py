@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.scoring.results import Results
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute

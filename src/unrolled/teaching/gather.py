@@ -15,7 +15,7 @@ import numpy as np
 from unrolled.data.dataset import open_dataset
 from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.task_data import TaskData
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.kinds import task_kind
 from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import write_jsonl

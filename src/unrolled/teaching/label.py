@@ -14,9 +14,9 @@ from torch.nn import functional as F
 from unrolled.data.dataset import SPLITS
 from unrolled.data.passages import in_context
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.scoring.results import Results, each_seed, model_folder_of, run_key, seed_folder
 from unrolled.settings.training import Compute
 from unrolled.storage import link_or_copy, replacing, write_json

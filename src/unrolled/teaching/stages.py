@@ -7,7 +7,7 @@ from unrolled.data.stages import bad_language, catalog_overrides
 from unrolled.declaration import WORDS_SCREENED, Entry, Feature, Some, StageKind
 from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.loading import Problem, check_name
-from unrolled.tasks.stages import run_arguments, run_overrides
+from unrolled.tasks.stages import run_arguments, run_overrides, task_versions
 from unrolled.tasks.translation.sentences import target_language
 from unrolled.tasks.translation.settings import ParallelData
 from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
@@ -153,7 +153,7 @@ FEATURE = Feature(
             function="teaching.student:teach",
             version=2,
             corrected=WORDS_SCREENED,
-            versions_by_task=True,
+            task_versions=task_versions,
             section="students",
             keys=("tasks.{item.task}", "students.{name}"),
             inputs={
@@ -178,7 +178,7 @@ FEATURE = Feature(
             function="teaching.back_translation:back_translate",
             version=2,
             corrected=WORDS_SCREENED,
-            versions_by_task=True,
+            task_versions=task_versions,
             section="back_translated",
             keys=("tasks.{item.task}", "back_translated.{name}"),
             inputs={
@@ -197,7 +197,7 @@ FEATURE = Feature(
             function="teaching.back_translation:finetune_back_translated",
             version=2,
             corrected=WORDS_SCREENED,
-            versions_by_task=True,
+            task_versions=task_versions,
             section="back_translated",
             keys=("tasks.{item.task}", "back_translated.{name}"),
             inputs={

@@ -14,8 +14,8 @@ from torch.nn import functional as F
 
 from unrolled.data.batching import Batch, shuffled_batches
 from unrolled.data.tags import tag_set
+from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.scoring.results import run_key
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json

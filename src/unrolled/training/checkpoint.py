@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from unrolled.job import CurvePoint
+from unrolled.declaration import CurvePoint
 from unrolled.training import process_group
 from unrolled.training.checkpoint_files import last_checkpoint, next_checkpoint
 from unrolled.training.optimizer import Optimizer

@@ -15,7 +15,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from unrolled.errors import UserError
-from unrolled.gpus import listed_gpus
+from unrolled.processes import listed_gpus
 from unrolled.settings.training import Compute
 
 _ADVICE = "Install a build of torch that suits it, or hide it with CUDA_VISIBLE_DEVICES=-1."

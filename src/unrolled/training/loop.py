@@ -10,8 +10,8 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
+from unrolled.declaration import CurvePoint, Job
 from unrolled.errors import UserError
-from unrolled.job import CurvePoint, Job
 from unrolled.settings.training import Compute, Training
 from unrolled.training import checkpoint, process_group
 from unrolled.training.checkpoint import Progress

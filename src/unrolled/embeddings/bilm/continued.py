@@ -7,11 +7,11 @@ import torch
 
 from unrolled.data.corpus import pieces
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
 from unrolled.embeddings.bilm.spec import Continued
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.model_folder import read_description
 from unrolled.scoring.results import Results, Score
 from unrolled.settings.training import Compute

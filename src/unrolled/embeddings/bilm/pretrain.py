@@ -8,11 +8,11 @@ import torch
 from unrolled.data.corpus import Corpus, pieces
 from unrolled.data.privacy import Census
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
+from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
 from unrolled.embeddings.bilm.spec import BiLMSettings
 from unrolled.errors import UserError
-from unrolled.job import Job
 from unrolled.language.scores import SPLITS, counted, save_tokens
 from unrolled.scoring.results import Results, Score
 from unrolled.settings.training import Compute

@@ -7,11 +7,11 @@ from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional as F
 
+from unrolled.declaration import Job
 from unrolled.embeddings.pieces.model import STEPS
 from unrolled.embeddings.transformer.published import WEIGHTS, files_of
 from unrolled.embeddings.transformer.spec import public_name
 from unrolled.embeddings.transformer.windows import load_windows
-from unrolled.job import Job
 from unrolled.model_folder import read_description, save_model
 
 _TABLES = ("embeddings.word_embeddings.weight", "embeddings.tok_embeddings.weight")

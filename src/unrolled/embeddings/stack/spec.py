@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from unrolled.declaration import Feature, StageKind
+from unrolled.declaration import Feature, Job, StageKind
 from unrolled.embeddings.folders import copy_embedding
 from unrolled.embeddings.kind import EmbeddingKind
-from unrolled.job import Job
 from unrolled.settings.base import Name, Settings
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
+from unrolled.declaration import Job
 from unrolled.embeddings.transformer.assets import asset
 from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_graph
 from unrolled.embeddings.transformer.published import (
@@ -19,7 +20,6 @@ from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceRead
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.embeddings.transformer.windows import Windows, load_windows
 from unrolled.errors import InputError, UserError, plain_message
-from unrolled.job import Job
 from unrolled.storage import write_json
 
 if TYPE_CHECKING:

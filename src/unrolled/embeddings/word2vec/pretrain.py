@@ -17,9 +17,9 @@ from unrolled.data.corpus import Corpus, pieces
 from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census
 from unrolled.data.spooling import counts_of, spooled, stretches
 from unrolled.data.vocabulary import Vocabulary
+from unrolled.declaration import CurvePoint, Job
 from unrolled.embeddings.word2vec.spec import Word2VecSettings
 from unrolled.errors import UserError
-from unrolled.job import CurvePoint, Job
 from unrolled.scoring.results import Results, Score
 from unrolled.scoring.word_vectors import SIMILARITY_FILES, analogy_scores, similarity_scores
 from unrolled.settings.training import Compute

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.errors import InputError
-from unrolled.job import Job
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 from unrolled.tasks.translation.decoding import n_best

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from unrolled.job import Job
+from unrolled.declaration import Job
 from unrolled.probes.settings import TranslatorProbe
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json

@@ -8,8 +8,8 @@ import torch
 
 from unrolled.data.dataset import open_dataset
 from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
 from unrolled.errors import InputError
-from unrolled.job import Job
 from unrolled.language.interface import AnyLanguageModel, load_language_model
 from unrolled.language.symbols import UNKNOWN
 from unrolled.scoring.ranking import Array, choose, filled, oracle, tune_weights

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parents[1]
 _IMPORT = re.compile(r"^ *from unrolled\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
