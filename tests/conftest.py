@@ -2,8 +2,8 @@ import os
 
 import pytest
 from filelock import FileLock
+from fixtures.tiny_study import RUNNERS, Project, run
 from hypothesis import settings
-from tiny_study import RUNNERS, Project, run
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"

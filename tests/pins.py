@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from every_stage import add_every_stage
+from fixtures.every_stage import add_every_stage
+from fixtures.tiny_study import Project, settings_in
 from safetensors.numpy import load_file
-from tiny_study import Project, settings_in
 
 from unrolled.data.dataset import visible_files
 from unrolled.pipeline.digests import digest

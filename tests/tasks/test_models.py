@@ -1,0 +1,428 @@
+"""The biLM, word2vec, and one harness for every task with every embedding."""
+
+import json
+import math
+import random
+import shutil
+import subprocess
+import sys
+from itertools import pairwise, product
+from typing import get_args
+
+import pytest
+import torch
+from fixtures.tiny_study import Project
+from fixtures.tiny_tasks import add_tasks
+from safetensors.torch import load_file
+from torch.testing import assert_close
+from typer.testing import CliRunner
+
+from unrolled.cli import app
+from unrolled.data.corpus import Corpus
+from unrolled.data.examples import Sentence
+from unrolled.data.tags import WordSpan
+from unrolled.data.task_data import TaskData
+from unrolled.declaration import Job
+from unrolled.embeddings.bilm.network import BiLMNetwork
+from unrolled.embeddings.bilm.objective import perplexities, token_scores
+from unrolled.embeddings.bilm.pretrain import text_of, train_bilm
+from unrolled.embeddings.interface import load_embedding
+from unrolled.embeddings.layer_cache import LayerCache
+from unrolled.embeddings.word2vec import pretrain
+from unrolled.embeddings.words import Words
+from unrolled.errors import UserError
+from unrolled.scoring.results import Results
+from unrolled.settings.training import Cell, Compute, Training
+from unrolled.storage import read_jsonl
+from unrolled.tasks.baselines import score_baseline
+from unrolled.tasks.classification.averaged import score_averaged
+from unrolled.tasks.classification.example import Classified
+from unrolled.tasks.coreference.example import Document
+from unrolled.tasks.finetune import finetune
+from unrolled.tasks.metric import metric_of
+from unrolled.tasks.model import network_of
+from unrolled.tasks.objective import Supervised
+from unrolled.tasks.tagging.baseline import Memoriser
+from unrolled.tasks.translation.example import Pair
+from unrolled.training.loop import train
+
+pytestmark = pytest.mark.xdist_group("models")
+CPU = torch.device("cpu")
+TASKS = ["ner", "translation", "classification", "entailment", "answering", "roles", "coreference"]
+TASKS += ["spans", "multilabel"]
+EMBEDDINGS = ["random", "word2vec", "bilm"]
+
+
+class Parts:
+    """The tiny study's prepared data and embeddings."""
+
+    def __init__(self, root):
+        self.project = Project.create(root)
+        add_tasks(self.project)
+        self.study = self.project.graph().study
+        self.corpus = root / "data/prepared/tiny/corpora/plain"
+        self.embeddings = root / "results/tiny/embeddings"
+        names = [n for n in self.project.graph().stages if n.startswith(("copy", "tok", "prep"))]
+        self.project.build(*names, "skip_pretraining")
+        self.pretrain("word2vec", self.embeddings / "word2vec")
+        self.pretrain("bilm", self.embeddings / "bilm")
+
+    def pretrain(self, name, folder, log=lambda point: None, **changes):
+        (folder / "scratch").mkdir(parents=True, exist_ok=True)
+        settings = getattr(self.study, name)[name].model_copy(update=changes)
+        action = train_bilm if name == "bilm" else pretrain.train_word2vec
+        compute = Compute(device="cpu", checkpoint_seconds=0)
+        action(Job(folder, folder / "scratch", log=log), name, self.corpus, settings, compute)
+        return folder / "weights.safetensors"
+
+    def data(self, task):
+        return TaskData(self.project.root / "data/prepared/tiny/tasks" / task)
+
+    def settings(self, task, model=(), training=()):
+        settings = self.study.tasks[task]
+        changes = {"model": dict(model), "training": dict(training)}
+        return settings.model_copy(
+            update={k: getattr(settings, k).model_copy(update=v) for k, v in changes.items()}
+        )
+
+    def model(self, task, embedding, **model):
+        torch.manual_seed(0)
+        settings, data = self.settings(task, model), self.data(task)
+        loaded = load_embedding(self.embeddings / embedding, settings.model.unfreeze)
+        return network_of(settings.kind).create(settings, loaded, data, data.examples("train"))
+
+    def finetune(self, job, task, embedding, device="cpu", **changes):
+        folders = self.data(task).folder, self.embeddings / embedding
+        settings = self.settings(task, **changes)
+        finetune(job, task, embedding, 1, *folders, settings, Compute(device=device))
+        return {s.metric: s.value for s in Results.load(job.output).scores if s.split == "test"}
+
+
+@pytest.fixture(scope="module")
+def parts(tmp_path_factory):
+    return Parts(tmp_path_factory.mktemp("models") / "project")
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_no_bilm_prediction_depends_on_the_word_it_predicts(parts, tied):
+    model = BiLMNetwork.load(parts.embeddings / "bilm")
+    model.settings = model.settings.model_copy(update={"tied_words": tied})
+    sentence = ["Ada", "visits", "New", "Haven", "."]
+    states, targets = model.predictions(Words([sentence], CPU))
+    ids = model.vocabulary.ids(sentence)
+    assert targets.tolist() == [[*ids, model.boundary], [*ids[::-1], model.boundary]]
+    for position in range(len(sentence)):
+        changed = [*sentence[:position], "Zanzibar", *sentence[position + 1 :]]
+        other, _ = model.predictions(Words([changed], CPU))
+        moved = (other - states).abs().amax(2) > 1e-6
+        # In each direction, step i predicts that direction's word i. Only later steps may move.
+        assert moved[0].tolist() == [step > position for step in range(6)]
+        assert moved[1].tolist() == [step > 4 - position for step in range(6)]
+
+
+def test_bilm_layers_line_up_with_their_words_in_any_batch(parts):
+    model, sentence = BiLMNetwork.load(parts.embeddings / "bilm"), ["Chen", "likes", "Oslo"]
+    alone = model(Words([sentence], CPU))[0]
+    assert_close(model(Words([["x"] * 7, sentence, ["é" * 99]], CPU))[1, :3], alone)
+    assert_close(*alone[:, 0].chunk(2, -1))
+    states, _ = model.predictions(Words([sentence], CPU))
+    assert_close(alone[:, -1], torch.cat([states[0, 1:], states[1, 1:].flip(0)], -1))
+
+
+@pytest.mark.parametrize("cell", get_args(Cell))
+def test_a_bilm_of_any_cell_trains_and_loads(parts, tmp_path, cell):
+    settings = parts.study.bilm["bilm"]
+    model = settings.model.model_copy(update={"cell": cell, "learned_start": True})
+    training = settings.training.model_copy(update={"batch_tokens": 64, "learning_rate": 0.03})
+    parts.pretrain("bilm", tmp_path, model=model, training=training)
+    assert Results.load(tmp_path).curve[-1]["dev_perplexity"] < 13  # word counts alone give 16
+    assert BiLMNetwork.load(tmp_path).leftward.start.weight.any()
+
+
+def test_perplexity_counts_every_token_at_any_batch_size(parts):
+    corpus = Corpus(parts.corpus)
+    model = BiLMNetwork.load(parts.embeddings / "bilm")
+    ids, offsets = corpus.split("test")
+    losses = []
+    for a, b in pairwise(offsets):
+        states, targets = model.predictions(Words([[corpus.words[i] for i in ids[a:b]]], CPU))
+        chances = (states @ model.softmax.weight.weight.T + model.softmax.bias).softmax(-1)
+        losses += chances.gather(2, targets[..., None])[..., 0].log().neg().T.tolist()
+    assert len(losses) == len(ids) + len(offsets) - 1
+    expected = [math.exp(sum(side) / len(losses)) for side in zip(*losses, strict=True)]
+    for tokens in (1, 23, 4096):
+        found = perplexities(token_scores(model, text_of(corpus, "test"), batch_tokens=tokens))
+        assert [found["forward_perplexity"], found["backward_perplexity"]] == pytest.approx(
+            expected
+        )
+
+
+@pytest.mark.parametrize("name", ["word2vec", "bilm"])
+def test_killed_pretraining_resumes_to_the_same_bytes(parts, tmp_path, monkeypatch, name):
+    def die(point):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(pretrain, "BLOCK_SENTENCES", 100)
+    with pytest.raises(KeyboardInterrupt):
+        parts.pretrain(name, tmp_path / "killed", die)
+    assert list((tmp_path / "killed/scratch").glob("checkpoint.*"))
+    resumed, whole = (parts.pretrain(name, tmp_path / run) for run in ("killed", "whole"))
+    assert resumed.read_bytes() == whole.read_bytes()
+
+
+@pytest.mark.parametrize("algorithm", ["cbow", "skipgram"])
+def test_word2vec_trains_the_end_of_a_very_long_line(project, job, algorithm):
+    rng = random.Random(0)
+    line = rng.choices("abcdefgh", k=19000)
+    line += [word for side in rng.choices(["left", "right"], k=500) for word in (side, "up")]
+    (project.root / "inputs/text.txt").write_text(" ".join(line) + "\na b\na b\n")
+    project.set("corpora.plain.text", {"source": "text", "format": "tokenized"})
+    project.build("copy@text", "tokenize@plain")
+    changes = {"algorithm": algorithm, "subsample": 0, "window": 1}
+    settings = project.graph().study.word2vec["word2vec"].model_copy(update=changes)
+    corpus = project.root / "data/prepared/tiny/corpora/plain"
+    pretrain.train_word2vec(job(), "w", corpus, settings, Compute())
+    left, right, a = load_embedding(job().output)(Words([["left", "right", "a"]], CPU))[0]
+    assert torch.cosine_similarity(left, right, 0) > 0.9 > torch.cosine_similarity(left, a, 0)
+
+
+@pytest.mark.parametrize("unfreeze", [False, True])
+@pytest.mark.parametrize("embedding", EMBEDDINGS)
+@pytest.mark.parametrize("task", TASKS)
+def test_exactly_the_trainable_weights_get_gradients(parts, task, embedding, unfreeze):
+    model = parts.model(task, embedding, layers=2, unfreeze=unfreeze)
+    model.loss([*parts.data(task).examples("train")[:8], *known_words(task)]).backward()
+    for name, weight in model.named_parameters():
+        frozen = "pretrained.softmax" in name or ("pretrained" in name and not unfreeze)
+        frozen |= (task, name) == ("roles", "crf.weight")  # it only rules paths out
+        assert (weight.grad is not None and bool(weight.grad.to_dense().any())) != frozen, name
+
+
+RAW = {  # a record, and what the model should make of it after learning the examples by heart
+    "ner": lambda e: ({"text": e.text}, [" ".join(e.words[a:b]) for a, b, _ in e.spans]),
+    "spans": lambda e: ({"text": e.text}, [" ".join(e.words[a:b]) for a, b, _ in e.spans]),
+    "multilabel": lambda e: ({"text": e.text}, e.labels),
+    "translation": lambda e: ({"text": e.source}, [e.target]),
+    "classification": lambda e: ({"text": e.text}, [e.label]),
+    "entailment": lambda e: (
+        {"premise": " ".join(e.premise), "hypothesis": " ".join(e.hypothesis)},
+        [e.label],
+    ),
+    "answering": lambda e: ({"context": e.context, "question": e.question}, [e.answers[0].text]),
+    "roles": lambda e: (
+        {"text": e.text, "predicate": e.words[e.predicate]},
+        [e.words[e.predicate], *(" ".join(e.words[a:b]) for a, b, _ in e.spans)],
+    ),
+    "coreference": lambda e: (
+        {"text": " " + e.text.replace(" .", ".").replace(" ", "  ", 1)},
+        [" ".join(e.words[a:b]) for cluster in e.clusters for a, b in cluster],
+    ),
+}
+
+
+def texts_in(result, source):
+    """The texts or the label in a command's result. Offsets must slice the source."""
+    if isinstance(result, dict) and "start" in result:
+        assert source[result["start"] : result["end"]] == result["text"]
+        return [" ".join(result["text"].split())]
+    if isinstance(result, float):  # a confidence
+        return []
+    parts = result.values() if isinstance(result, dict) else result
+    return [result] if isinstance(result, str) else [t for p in parts for t in texts_in(p, source)]
+
+
+def predict(folder, records):
+    text = "".join(f"{json.dumps(record)}\n" for record in records)
+    done = CliRunner().invoke(
+        app, ["predict", str(folder), "--jsonl"], text, catch_exceptions=False
+    )
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_handful_is_learned_by_heart_and_the_folder_predicts_it_from_raw_text(parts, job, task):
+    changes = {"word_dropout": 0} if task != "translation" else {"piece_size": 16}
+    model = parts.model(task, "word2vec", hidden=16, layers=1, dropout=0, **changes)
+    examples = parts.data(task).examples("train")[:6]
+    training = Training(epochs=80, learning_rate=0.03, evaluations_per_epoch=0.001)
+    train(model, Supervised(model, examples, [], 1), training, Compute(precision="float32"), job())
+    metric = "chrf" if task == "translation" else model.task.metric
+    scorer = metric_of(model.task.kind, examples, metric)
+    assert scorer.score(model.predict(examples)) == pytest.approx(100)
+
+    model.save(job().output)
+    records, expected = zip(*map(RAW[task], examples), strict=True)
+    odd = [
+        dict.fromkeys(records[0], text) for text in ("東", "👩‍👧", *["", " "] * (task != "roles"))
+    ]
+    results = predict(job().output, [*records, *odd])
+    found = [
+        texts_in(r, next(iter(x.values()))) for r, x in zip(results, [*records, *odd], strict=True)
+    ]
+    found = list(map(sorted, found)) if task == "multilabel" else found  # not by confidence
+    assert found[: len(expected)] == list(expected)
+    with pytest.raises(
+        UserError, match="standard input:2: should be a JSON object with text under"
+    ):
+        predict(job().output, [records[0], {"txt": "a"}])
+
+
+@pytest.mark.parametrize("pooling", ["last", "max", "attention"])
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_a_phrase_as_long_as_its_text_scores_the_same(parts, pooling, bidirectional):
+    model = parts.model("classification", "random", pooling=pooling, bidirectional=bidirectional)
+    texts = [Classified(["a"] * 5), Classified(["Ada", "likes"], "", [(0, 2, "x"), (0, 1, "x")])]
+    scores = model.eval()(texts, phrases=True)
+    assert_close(scores[1], scores[2])
+    assert_close(scores[1], model(texts[1:])[0])
+    assert not torch.allclose(scores[1], scores[3])
+
+
+def test_coreference_links_across_windows_and_encodes_one_at_a_time(parts):
+    model = parts.model("coreference", "random", window=7, max_width=1, keep=1, antecedents=3)
+    model.mention.bias.data[:], model.link.bias.data[:] = 50, 50  # all are mentions, all linked
+    sizes = []
+    model.edges.register_forward_hook(lambda module, x, y: sizes.append(len(y)))
+    (clusters,) = model.eval().predict([Document([["a"] * 3] * 100 + [["b"] * 20])])
+    assert clusters == [[(index, index + 1) for index in range(320)]]
+    assert max(sizes) == 7
+    document = Document([["a"] * 4] * 2, [[(0, 1), (3, 5), (6, 8)]])
+    assert [piece.clusters for piece in model.pieces(document)] == [[[(0, 1)]], [[(2, 4)]]]
+
+
+@pytest.mark.parametrize("task", TASKS[2:])
+def test_the_baselines_are_scored(parts, job, task):
+    folder, metric = parts.data(task).folder, parts.study.tasks[task].metric
+    score_baseline(job(), task, folder, metric)
+    scores = {s.system: s.value for s in Results.load(job().output).scores if s.metric == metric}
+    assert 0 < max(scores.values()) <= 100
+    if task == "classification":
+        assert list(scores) == ["majority", "naive_bayes", "perceptron", "logistic"]
+        assert scores["majority"] < scores["logistic"] == 100
+        score_averaged(job("mlp"), task, folder, parts.embeddings / "bilm", metric, Compute())
+        assert Results.load(job("mlp").output).scores[0].system == "mlp_bilm"
+
+
+def known_words(task):
+    return [Pair("Ada visits Oslo", "rouge")] * (task == "translation")
+
+
+@pytest.mark.parametrize("embedding", EMBEDDINGS)
+@pytest.mark.parametrize("task", TASKS)
+def test_batching_changes_nothing(parts, task, embedding, tmp_path):
+    model, examples = (
+        parts.model(task, embedding, layers=2).eval(),
+        parts.data(task).examples("train")[:12],
+    )
+    for _ in range(30):  # until an untrained model says something
+        for weight in model.parameters():
+            if weight.requires_grad:
+                torch.nn.init.normal_(weight, std=0.5)
+        alone = [model.predict([example])[0] for example in examples]
+        if len(set(map(str, alone))) > 1:
+            break
+    assert len(set(map(str, alone))) > 1
+    model.precompute(examples, LayerCache(tmp_path))
+    assert model.predict(examples[::-1]) == alone[::-1]
+
+
+@pytest.mark.parametrize(
+    ("task", "embedding", "unfreeze"),
+    [*product(["ner"], EMBEDDINGS, [False, True]), *product(TASKS[1:], ["bilm"], [False, True])],
+)
+def test_a_moved_folder_predicts_what_the_run_did(parts, job, tmp_path, task, embedding, unfreeze):
+    parts.finetune(job(), task, embedding, model={"unfreeze": unfreeze})
+    moved = shutil.move(job().output, tmp_path / "else where")
+    model = network_of(parts.study.tasks[task].kind).load(moved)
+    stored = [row["predicted"] for row in read_jsonl(moved / "test.jsonl")]
+    found = model.predict(parts.data(task).examples("test"))
+    assert json.loads(json.dumps(found)) == stored
+    assert not any(str(tmp_path.parent).encode() in f.read_bytes() for f in moved.rglob("*.*"))
+    if embedding != "random" and task == "ner":
+        folders = (parts.embeddings / embedding, moved / "embedding")
+        before, after = (load_file(folder / "weights.safetensors") for folder in folders)
+        assert any(not torch.equal(before[k], after[k]) for k in before) == unfreeze
+
+
+@pytest.mark.parametrize(
+    ("task", "metric", "cell"),
+    [
+        *(("ner", "f1", cell) for cell in get_args(Cell)),
+        # The other cells are rungs of the translator's own tests.
+        *(("translation", "chrf", c) for c in ("elman_sigmoid", "irnn", "gated_feedback")),
+    ],
+)
+def test_every_cell_learns_a_toy_task(parts, job, task, metric, cell):
+    model = {"cell": cell, "hidden": 24, "dropout": 0.0}
+    model |= {"layers": 2, "learned_start": True} if cell == "gated_feedback" else {}
+    training = {"epochs": 12, "batch_tokens": 64, "learning_rate": 0.01}
+    if task == "translation":
+        model["piece_size"], training["epochs"] = 24, 20
+        training["evaluations_per_epoch"] = 0.2
+    assert parts.finetune(job(), task, "random", model=model, training=training)[metric] > 85
+
+
+@pytest.mark.parametrize("scheme", ["bio", "bioes"])
+def test_a_softmax_tagger_learns_and_decodes_only_valid_tags(parts, job, scheme):
+    options = {"output": "softmax", "scheme": scheme, "outside_weight": 0.5}
+    assert parts.finetune(job(), "ner", "random", model=options, training={"epochs": 15})["f1"] > 85
+    model = parts.model("ner", "random", **options)
+    emissions = torch.zeros(1, 3, len(model.tags))
+    emissions[..., model.tags.index("I-LOC")] = 9
+    assert model.decode(emissions, torch.tensor([3])) == [[(0, 3, "LOC")]]
+
+
+def test_a_crfs_loss_weighs_each_path_by_the_words_that_it_misses(parts):
+    model = parts.model("ner", "random", scheme="bio", outside_weight=0.25)
+    scores = torch.randn(1, 3, len(model.tags), generator=torch.Generator().manual_seed(1))
+    moves, weights = model.crf.transitions().detach(), {}
+    for path in product(range(len(model.tags)), repeat=3):
+        total = sum(scores[0, at, tag] for at, tag in enumerate(path))
+        total += sum(moves[a, b] for a, b in pairwise([-1, *path, -1]))
+        weights[tuple(model.tags[tag] for tag in path)] = total.exp() * 4 ** path[1:].count(0)
+    wanted = -(weights["O", "B-LOC", "I-LOC"] / sum(weights.values())).log()
+    sentence = Sentence(["in", "New", "York"], [WordSpan(1, 3, "LOC")])
+    assert_close(model.losses(scores, [sentence])[0], wanted)
+
+
+def test_odd_input_gets_one_output_each(parts):
+    lines = ["", "東京 👩‍👧", "\u200b", "red " * 120]
+    outputs = parts.model("translation", "bilm").eval().predict([Pair(line) for line in lines])
+    assert len(outputs) == 4
+    assert outputs[0] == ""
+    assert not any("\n" in output for output in outputs)
+    assert parts.model("ner", "bilm").eval().predict([Sentence([]), Sentence(["東"])])[0] == []
+
+
+def test_loading_a_model_imports_no_pipeline_tool():
+    code = "import sys, unrolled.tasks.finetune; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert loaded & {"torch", "mlflow", "dvc", "snakemake"} == {"torch"}
+
+
+def test_a_ready_made_embedding_is_copied_and_a_newer_format_refused(parts, project):
+    shutil.copytree(parts.embeddings / "bilm", "store/bilm")
+    project.set("pretrained.shared", {"from": "store/bilm"})
+    project.build("reuse@shared")
+    assert load_embedding(project.root / "results/tiny/embeddings/shared").width == 16
+    (project.root / "store/bilm/model.json").write_text('{"format": 2}')
+    with pytest.raises(UserError, match=r"has format 2.*Upgrade"):
+        project.build("reuse@shared")
+
+
+def test_the_memorising_baseline():
+    train = [
+        Sentence(["New", "York", "Times", "in", "New", "York"], [(0, 3, "ORG"), (4, 6, "LOC")]),
+        Sentence(["in", "in"], [(0, 1, "LOC")]),
+    ]
+    words = ["in", "New", "York", "Times", "New", "York", "New"]
+    assert Memoriser(train).predict([Sentence(words)]) == [[(1, 4, "ORG"), (4, 6, "LOC")]]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("task", TASKS)
+def test_a_model_trained_on_a_gpu_predicts_on_the_cpu(parts, job, task):
+    parts.finetune(job(), task, "bilm", device="cuda", model={"unfreeze": True})
+    model = network_of(parts.study.tasks[task].kind).load(job().output)
+    examples = parts.data(task).examples("test")
+    assert model.predict(examples, quick=True) == model.cuda().predict(examples, quick=True)

@@ -1,0 +1,78 @@
+"""What earlier releases stored still opens. The fixtures are never regenerated."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from fixtures.samples import FIRST, flat
+from safetensors.numpy import load_file
+
+import unrolled
+from unrolled.data.corpus import Corpus
+from unrolled.data.task_data import TaskData
+from unrolled.pipeline.graph import Graph
+from unrolled.pipeline.records import Ledger
+from unrolled.reporting.audits import section
+from unrolled.scoring.results import Results, results_in
+from unrolled.storage import read_json
+from unrolled.study import load_study
+from unrolled.teaching.back_translation import synthetic_pairs
+from unrolled.teaching.raw_text import VARIED, RawText
+
+ANSWERS = json.loads((FIRST / "answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_model_gives_the_answer_that_it_gave(name):
+    method, text, answer = ANSWERS[name]
+    found = getattr(unrolled.load(FIRST / "models" / name), method)(text)
+    assert flat(found) == pytest.approx(answer, abs=2e-3)
+
+
+def test_parameters_prepared_data_and_results_open():
+    assert load_study(FIRST / "params.yaml").tasks["ner"].model.hidden == 8
+    assert Corpus(FIRST / "corpus").words[0] == "."
+    assert all(sentence.spans for sentence in TaskData(FIRST / "task").examples("test"))
+    assert len(Results.load(FIRST / "models/ner").curve) == 8
+
+
+def test_raw_text_and_its_labels_open_and_fit_each_other():
+    text, labels = RawText(FIRST / "unlabelled"), FIRST / "labelled/1"
+    words = sum(len(one.words) for one in text.examples("000000", TaskData(FIRST / "task")))
+    tags = read_json(labels / "tags.json")["tags"]
+    assert words == text.about["words"] > 0
+    assert load_file(labels / "000000.safetensors")["chances"].shape == (words, len(tags))
+
+
+def test_back_translated_pairs_open():
+    assert synthetic_pairs(FIRST / "synthetic", "1")[0].target == "bleu gris"
+
+
+def test_an_audit_opens(tmp_path):
+    assert "## Labels to check: spans" in section([FIRST / "audit"], tmp_path)
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    path = shutil.copytree(FIRST / "models/kn", tmp_path / "kn") / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    with pytest.raises(unrolled.UserError, match=r"model\.json: has format 2.*Upgrade"):
+        unrolled.load(path.parent)
+
+
+def test_a_project_with_folds_seeds_and_variations_opens(tmp_path, monkeypatch):
+    """As release 0.2 stored it."""
+    subprocess.run(["tar", "-xJf", FIRST / "folds-project.tar.xz", "-C", tmp_path], check=True)
+    monkeypatch.chdir(tmp_path)
+    stored = json.loads(Path("answers.json").read_text())
+    for name, confidence in stored["answers"].items():
+        found = unrolled.load(name).rank(stored["record"]["text"], top=3)[0]
+        assert found.confidence == pytest.approx(confidence, abs=2e-3)
+    data = TaskData(Path("data/prepared/mine/tasks/multilabel"))
+    assert [len(own.examples("train")) for own in (data, *data.folds())] == [24, 12, 12]
+    assert len(RawText(Path("data/prepared/mine/unlabelled/raw")).examples(VARIED, data)) > 20
+    assert len(read_json(Path("data/raw/mine/_held_out/multilabel/texts.json"))["texts"]) == 24
+    assert len(results_in([Path("results/mine/students/student")])) == 2
+    graph = Graph(Path("params.yaml"))
+    assert set(Ledger(graph).changes(graph.stages["prepare@multilabel"])) <= {"version"}
