@@ -17,13 +17,13 @@ import torch
 from unrolled.annotating.doubt import chances_of
 from unrolled.annotating.suspects import chance_of, given_chances, ranked, suspects
 from unrolled.data.examples import Sentence
-from unrolled.data.loose_files import LooseFiles
 from unrolled.data.passages import in_context
 from unrolled.data.tags import WordSpan
-from unrolled.data.task_data import TaskData
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.pipeline.graph import CACHE
+from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.tagging.model import TaggerNetwork
+from unrolled.tasks.task_data import TaskData
 
 FIRST = 100
 RANKINGS = {

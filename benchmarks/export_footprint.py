@@ -15,11 +15,11 @@ from statistics import median
 import torch
 
 from unrolled.data.readers.reuters import read_paragraphs
-from unrolled.data.task_data import TaskData
 from unrolled.export.settings import Export
 from unrolled.export.write import export_model
 from unrolled.runtime.exported import Exported
 from unrolled.tasks.tagging.model import TaggerNetwork
+from unrolled.tasks.task_data import TaskData
 
 STUDENT = Path("results/teach/students/quick-student-1")
 # A child's peak would count this process's own memory, so a small process stands between.

@@ -32,11 +32,11 @@ from unrolled.data.batching import sorted_batches
 from unrolled.data.dataset import visible_files
 from unrolled.data.readers.reuters import read_paragraphs
 from unrolled.data.tags import WordSpan
-from unrolled.data.task_data import TaskData
 from unrolled.export.settings import Export
 from unrolled.export.write import export_model
 from unrolled.scoring.results import Results
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of
+from unrolled.tasks.task_data import TaskData
 
 RESULTS, PREPARED = Path("results/teach"), Path("data/prepared/teach/tasks")
 SPACY = Path("results/.cache/spacy-ner")

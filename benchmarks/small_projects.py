@@ -26,8 +26,8 @@ from typing import Any, NamedTuple
 
 import unrolled
 from unrolled.data.fetch import fetch_dataset
-from unrolled.data.loose_files import LooseFiles
 from unrolled.declaration import Job
+from unrolled.tasks.reading.loose_files import LooseFiles
 
 ROOT = Path(__file__).resolve().parent.parent
 PROJECTS = {  # named by their labels, each with its words of raw text at most

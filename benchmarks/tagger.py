@@ -14,7 +14,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding
 from unrolled.pipeline.graph import Graph
@@ -22,6 +21,7 @@ from unrolled.pipeline.run import run_stage
 from unrolled.settings.training import Compute
 from unrolled.tasks.objective import Supervised
 from unrolled.tasks.tagging.model import TaggerNetwork
+from unrolled.tasks.task_data import TaskData
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 

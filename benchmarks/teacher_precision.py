@@ -15,7 +15,6 @@ from tempfile import TemporaryDirectory
 import torch
 
 from unrolled.data.examples import Sentence
-from unrolled.data.loose_files import LooseFiles
 from unrolled.data.passages import filled, in_context
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding
@@ -25,8 +24,9 @@ from unrolled.embeddings.transformer.published import look_up
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of
 from unrolled.tasks.objective import Supervised
+from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.tagging.spec import Tagging
 from unrolled.training.device import claim_device

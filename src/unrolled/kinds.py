@@ -4,11 +4,7 @@ What a line names is imported at its first use, so that a command pays only for 
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from unrolled.embeddings.kind import EmbeddingKind
-    from unrolled.tasks.kind import TaskKind
+from typing import Any
 
 TASKS = (  # folders of tasks/. Where several kinds recognise a file, the first has it.
     "tagging",
@@ -30,7 +26,7 @@ EMBEDDINGS = (  # folders of embeddings/
     "stack",
 )
 FEATURES = (  # modules that declare stages, in the order of the report
-    "data.stages",
+    "tasks.reading.stages",
     "embeddings.stages",
     *(f"embeddings.{name}.spec" for name in EMBEDDINGS),
     "tasks.stages",
@@ -49,15 +45,3 @@ def imported(name: str) -> Any:
     """What a name such as ``data.fetch:copy_files`` stands for."""
     module, _, member = name.partition(":")
     return getattr(import_module(f"unrolled.{module}"), member)
-
-
-def task_kind(name: str) -> "TaskKind":
-    return imported(f"tasks.{name}.spec:KIND")
-
-
-def teachable_kinds() -> tuple[str, ...]:
-    return tuple(name for name in TASKS if task_kind(name).teachable)
-
-
-def embedding_kind(name: str) -> "EmbeddingKind":
-    return imported(f"embeddings.{name}.spec:KIND")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from safetensors.numpy import load_file
 
-from unrolled.data.task_data import TaskData
 from unrolled.scoring.results import Results
 from unrolled.storage import read_json
+from unrolled.tasks.task_data import TaskData
 
 _WEIGHTS = "weights.safetensors"
 

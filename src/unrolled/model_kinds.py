@@ -5,8 +5,9 @@ from pathlib import Path
 
 from unrolled.errors import InputError
 from unrolled.export_folder import ExportFolder, is_export
-from unrolled.kinds import EMBEDDINGS, TASKS, task_kind
+from unrolled.kinds import EMBEDDINGS, TASKS
 from unrolled.storage import read_json
+from unrolled.tasks.kind import task_kind
 
 Location = str | PathLike[str]
 LANGUAGE_MODELS = ("kneser_ney", "feed_forward", "recurrent")

@@ -9,10 +9,11 @@ from typing import Annotated, Any
 from pydantic import Field, create_model
 
 from unrolled.declaration import GRID, Feature
-from unrolled.kinds import FEATURES, TASKS, imported, task_kind
+from unrolled.kinds import FEATURES, TASKS, imported
 from unrolled.settings.base import Name
 from unrolled.settings.loading import Problem, load_yaml, refuse
 from unrolled.settings.study import RANDOM, Study
+from unrolled.tasks.kind import task_kind
 
 FEATURE_LIST: list[Feature[Any]] = [imported(f"{module}:FEATURE") for module in FEATURES]
 STAGE_KINDS = [kind for feature in FEATURE_LIST for kind in feature.stages]

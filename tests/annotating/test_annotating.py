@@ -17,13 +17,13 @@ from unrolled.annotating.doubt import varied
 from unrolled.annotating.suspects import inconsistent
 from unrolled.annotating.tools import write_for_tools
 from unrolled.data.examples import Sentence, is_suggested
-from unrolled.data.loose_files import LooseFiles
-from unrolled.data.task_data import TaskData
 from unrolled.data.word_list import WordList
 from unrolled.embeddings.transformer.model import TransformerEmbedder
 from unrolled.errors import UserError
 from unrolled.scoring.results import Results
 from unrolled.storage import read_json
+from unrolled.tasks.reading.loose_files import LooseFiles
+from unrolled.tasks.task_data import TaskData
 
 POOL = "😀😀 Zoë likes\r\nNew Haven.\r\n\r\n=Ada visits Oslo!\r\n\r\n= ADA visits Oslo\r\n"
 QUICK = {"epochs": 12, "batch_tokens": 64, "learning_rate": 0.03, "evaluations_per_epoch": 0.1}

@@ -5,7 +5,7 @@ from fixtures.commands import run
 from fixtures.data_files import read
 from fixtures.suggestions import corrected, suggested
 
-from unrolled.data.loose_files import LooseFiles
+from unrolled.tasks.reading.loose_files import LooseFiles
 
 
 def test_one_number_is_one_class_in_all_of_a_tasks_files(tmp_path):

@@ -9,8 +9,8 @@ from fixtures.suggestions import TOOLS, corrected, suggested
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unrolled.data.loose_files import LooseFiles
 from unrolled.errors import UserError
+from unrolled.tasks.reading.loose_files import LooseFiles
 
 KINDS = ["tagging", "classification", "multilabel"]
 

@@ -21,10 +21,10 @@ from unrolled.cli import app
 from unrolled.data.corpus import Corpus
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import to_spans
-from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.project import scaffold
 from unrolled.project.habits import has_a_text_a_line
+from unrolled.tasks.task_data import TaskData
 
 
 @pytest.fixture

@@ -11,14 +11,13 @@ from fixtures.data_files import TASKS, conll, jsonl, made_up, stored_sentences
 from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import Sentence
 from unrolled.data.fetch import copy_files
-from unrolled.data.prepare import prepare_task
 from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.sides import Sides
-from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
-from unrolled.kinds import task_kind
 from unrolled.pipeline.records import Ledger
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of, task_kind
+from unrolled.tasks.reading.prepare import prepare_task
+from unrolled.tasks.task_data import TaskData
 
 DISGUISES = [str, str.upper, str.lower, lambda text: text[:-1] + " !", lambda text: f'"{text}"']
 

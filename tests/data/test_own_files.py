@@ -16,11 +16,11 @@ from typer.testing import CliRunner
 
 from unrolled.cli import app
 from unrolled.data.examples import Sentence
-from unrolled.data.inspection import inspection
-from unrolled.data.loose_files import LooseFiles
 from unrolled.data.readers.columns import untagged
 from unrolled.data.tags import to_spans
 from unrolled.errors import UserError
+from unrolled.tasks.reading.inspection import inspection
+from unrolled.tasks.reading.loose_files import LooseFiles
 
 WORDS = st.sampled_from(["ada", "NA", "null", "zoë", "😀", ",", ";", '"', "=", "東", "007", "#"])
 ROWS = st.lists(st.tuples(WORDS, st.sampled_from(NAMES)), max_size=5)

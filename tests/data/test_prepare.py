@@ -10,8 +10,8 @@ from unrolled.data.batching import shuffled_batches
 from unrolled.data.corpus import Corpus, pieces
 from unrolled.data.examples import Sentence
 from unrolled.data.splits import complete_splits
-from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
+from unrolled.tasks.task_data import TaskData
 
 
 def test_a_corpus_keeps_all_its_text_and_counts_only_train(project):

@@ -12,10 +12,10 @@ from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import Sentence
 from unrolled.data.sides import Sides
 from unrolled.data.splits import complete_splits, few_labels, fold_splits
-from unrolled.data.task_data import TaskData
 from unrolled.pipeline.trial import try_own_files
 from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.entailment.spec import Inference
+from unrolled.tasks.task_data import TaskData
 
 
 def split(train, **options):

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unrolled.data.examples import Sentence
-from unrolled.data.inspection import inspections
 from unrolled.data.readers.vectors import read_vectors
 from unrolled.data.tags import to_spans, to_tags
 from unrolled.errors import UserError
+from unrolled.tasks.reading.inspection import inspections
 
 SAVED = {
     "plain": str.encode,

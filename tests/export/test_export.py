@@ -27,13 +27,13 @@ from unrolled.errors import UserError
 from unrolled.export import graph, write
 from unrolled.export.edits import merged
 from unrolled.export.settings import Export
-from unrolled.kinds import task_kind
 from unrolled.pipeline.records import Ledger
 from unrolled.runtime import word_cache
 from unrolled.runtime.exported import Exported
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Cell
 from unrolled.storage import write_json
+from unrolled.tasks.kind import task_kind
 
 pytestmark = pytest.mark.xdist_group("export")
 TEXT = "👩‍👧 Zoe\u0308 said so.\r\n\r\n  Bruno Diaz visits New Haven today. Ada likes Oslo."

@@ -18,7 +18,6 @@ from typer.testing import CliRunner
 
 import unrolled
 from unrolled.cli import app
-from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.pipeline import early
 from unrolled.pipeline.digests import digest
@@ -31,6 +30,7 @@ from unrolled.scoring.tallies import run_name, save_tallies
 from unrolled.storage import read_json
 from unrolled.tasks import out_of_fold, sizes
 from unrolled.tasks.classification.example import Classified
+from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.raw_text import OWN, VARIED, RawText
 
 pytestmark = pytest.mark.xdist_group("every label")

@@ -94,7 +94,7 @@ def test_both_runners_have_the_same_graph(project, monkeypatch, study):
 
 
 @pytest.mark.parametrize(
-    "module", ["tasks.finetune", "data.prepare", "embeddings.word2vec.pretrain"]
+    "module", ["tasks.finetune", "tasks.reading.prepare", "embeddings.word2vec.pretrain"]
 )
 def test_a_stages_code_holds_what_python_really_imports(project, module):
     code = f"import json, sys, unrolled.{module}; print(json.dumps(list(sys.modules)))"

@@ -6,9 +6,10 @@ import pins
 import pytest
 from fixtures.tiny_study import run
 
-from unrolled.kinds import TASKS, task_kind
+from unrolled.kinds import TASKS
 from unrolled.pipeline.records import Ledger
 from unrolled.study import STAGE_KINDS
+from unrolled.tasks.kind import task_kind
 
 PINNED = json.loads(pins.PINS.read_text())
 ADD = "Run `python tests/pins.py`."

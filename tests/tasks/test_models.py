@@ -21,7 +21,6 @@ from unrolled.cli import app
 from unrolled.data.corpus import Corpus
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import perplexities, token_scores
@@ -39,10 +38,11 @@ from unrolled.tasks.classification.averaged import score_averaged
 from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.coreference.example import Document
 from unrolled.tasks.finetune import finetune
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of
 from unrolled.tasks.model import network_of
 from unrolled.tasks.objective import Supervised
 from unrolled.tasks.tagging.baseline import Memoriser
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.example import Pair
 from unrolled.training.loop import train
 

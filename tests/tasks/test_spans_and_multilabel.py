@@ -18,15 +18,15 @@ from sklearn.metrics import f1_score
 
 import unrolled
 from unrolled.data.examples import Categorised, Sentence
-from unrolled.data.loose_files import LooseFiles
 from unrolled.data.tags import WordSpan, flattened, in_order, stacked_spans, stacked_tags, to_tags
 from unrolled.errors import UserError
 from unrolled.nn.biaffine import RULED_OUT, BandedBiaffine
 from unrolled.runtime.decoders import Spans, without_clashes
 from unrolled.scoring.results import Results
 from unrolled.scoring.thresholds import label_thresholds
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of
 from unrolled.tasks.multilabel.metric import indicators
+from unrolled.tasks.reading.loose_files import LooseFiles
 
 SPANS = st.lists(
     st.builds(

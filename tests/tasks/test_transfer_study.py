@@ -13,7 +13,6 @@ from fixtures.tiny_tasks import write_more_inputs
 
 from unrolled.data.examples import Sentence
 from unrolled.data.splits import complete_splits, fold_splits
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings import layer_cache
 from unrolled.embeddings.bilm import stored_layers
@@ -28,6 +27,7 @@ from unrolled.storage import read_jsonl, write_jsonl
 from unrolled.tasks.finetune import finetune
 from unrolled.tasks.model import network_of
 from unrolled.tasks.picking import fraction_of
+from unrolled.tasks.task_data import TaskData
 
 pytestmark = pytest.mark.xdist_group("transfer study")
 CPU = torch.device("cpu")

@@ -6,10 +6,10 @@ import pytest
 import yaml
 from fixtures.tiny_study import PARAMETERS, Project
 
-from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.storage import read_json, read_jsonl, write_jsonl
 from unrolled.tasks.picking import by_chance
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.decoding import n_best
 from unrolled.teaching import back_translation
 

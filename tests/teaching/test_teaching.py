@@ -19,7 +19,6 @@ from fixtures.tiny_study import PEOPLE, PLACES, Project, needed, run, tagged_sen
 from safetensors.torch import load_file
 
 from unrolled.data.tags import WordSpan, tag_set, to_tags
-from unrolled.data.task_data import TaskData
 from unrolled.errors import UserError
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.run import run_shard
@@ -27,6 +26,7 @@ from unrolled.project.own_data import OwnData
 from unrolled.project.teaching import Plan
 from unrolled.scoring.results import Results
 from unrolled.tasks.model import network_of
+from unrolled.tasks.task_data import TaskData
 from unrolled.teaching import label, raw_text, student
 from unrolled.teaching.raw_text import RawText
 from unrolled.teaching.schemes import in_scheme

@@ -11,13 +11,13 @@ from safetensors.numpy import load_file
 
 import unrolled
 from unrolled.data.corpus import Corpus
-from unrolled.data.task_data import TaskData
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger
 from unrolled.reporting.audits import section
 from unrolled.scoring.results import Results, results_in
 from unrolled.storage import read_json
 from unrolled.study import load_study
+from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.back_translation import synthetic_pairs
 from unrolled.teaching.raw_text import VARIED, RawText
 

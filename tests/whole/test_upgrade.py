@@ -14,9 +14,9 @@ from fixtures.samples import FIRST, flat
 from fixtures.tiny_study import RUNNERS, Project, run
 
 import unrolled
-from unrolled.data.task_data import TaskData
 from unrolled.pipeline.records import Ledger
 from unrolled.project import FILES, dvc_file, scaffold
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.example import Pair
 
 SAMPLES = {"9376b9b": "project.tar.xz", "6e62bad": "second-project.tar.xz"}

@@ -68,7 +68,7 @@ rule _tokenize:
 rule _prepare:
     """Read, split and check a task's labelled files.
 
-    Runs unrolled.data.prepare:prepare_task.
+    Runs unrolled.tasks.reading.prepare:prepare_task.
     """
     input:
         raw=lambda w: ancient(f"data/raw/{NAME}/{study.tasks[w.name].data.source}"),
@@ -88,7 +88,7 @@ rule _prepare:
 rule _hold_out:
     """List a task's dev and test text, which no corpus may keep.
 
-    Runs unrolled.data.prepare:list_held_out.
+    Runs unrolled.tasks.reading.prepare:list_held_out.
     """
     input:
         data=ancient(f"data/prepared/{NAME}/tasks/{{name}}"),

@@ -5,12 +5,12 @@ from pathlib import Path
 from unrolled.annotating.suspects import inconsistent, ranked, suspects
 from unrolled.data.groups import independent
 from unrolled.data.spreadsheet import write_csv
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.errors import UserError
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Trainer
 from unrolled.training.device import claim_device
 

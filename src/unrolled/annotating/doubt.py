@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.kinds import task_kind
 from unrolled.runtime.decoders import sigmoid, softmax
 from unrolled.runtime.paths import Array
+from unrolled.tasks.kind import task_kind
 
 Doubt = dict[str, float]  # shared out among what it is about
 _LEAST = 1e-3  # a word's doubt, below which it is not worth keeping

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from unrolled.declaration import WHOLE_FILE, WORDS_SCREENED, Feature, StageKind
-from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study
+from unrolled.tasks.kind import task_kind, teachable_kinds
 from unrolled.tasks.stages import bad_trials, task_versions
 
 

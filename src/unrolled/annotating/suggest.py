@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 from unrolled.annotating.doubt import Doubt, doubts, varied
 from unrolled.data import tokenizer
-from unrolled.data.loose_files import LooseFiles
 from unrolled.data.passages import filled, in_context
 from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.sides import Sides
 from unrolled.data.tags import WordSpan, in_order
-from unrolled.data.task_data import TaskData
 from unrolled.data.word_list import WordList
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.kinds import task_kind
 from unrolled.runtime.answers import Record, quoted
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.reading.loose_files import LooseFiles
+from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.documents import as_documents, in_documents, passages_of, written
 from unrolled.teaching.raw_text import CHUNK, Document, size_of
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from unrolled.annotating.doubt import chances_of, says_yes_or_no
 from unrolled.data.tags import WordSpan, to_tags
-from unrolled.kinds import task_kind
 from unrolled.runtime.answers import Record
 from unrolled.runtime.paths import Array
+from unrolled.tasks.kind import task_kind
 
 NONE = "(none)"
 

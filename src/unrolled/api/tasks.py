@@ -9,7 +9,7 @@ from typing import Any, ClassVar, overload
 from unrolled.data.examples import is_suggested
 from unrolled.errors import UserError
 from unrolled.export_folder import is_export
-from unrolled.kinds import TASKS, task_kind
+from unrolled.kinds import TASKS
 from unrolled.model_kinds import Location, kinds_answering, model_kind
 from unrolled.runtime.exported import Exported
 from unrolled.runtime.methods import (
@@ -21,6 +21,7 @@ from unrolled.runtime.methods import (
     Verdict,
     is_one,
 )
+from unrolled.tasks.kind import task_kind
 
 __all__ = [
     "Classifier",
@@ -55,11 +56,11 @@ class TaskModel(Predicting):
     def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
         """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
         from unrolled.data.groups import unseen
-        from unrolled.data.loose_files import LooseFiles
         from unrolled.data.readers.label_names import merge_spellings
         from unrolled.data.task_files import summed
         from unrolled.model_home import home_of
-        from unrolled.tasks.metric import metric_of
+        from unrolled.tasks.kind import metric_of
+        from unrolled.tasks.reading.loose_files import LooseFiles
 
         if isinstance(self._network, Exported):
             task: Any = task_kind(self.kind).settings.model_validate(self._network.rules["task"])

@@ -9,8 +9,8 @@ from unrolled.commands import options
 from unrolled.commands.opening import opened_model
 from unrolled.commands.options import AsJson, Changes, Cores, Encoding, Format, Model
 from unrolled.errors import InputError, UserError
-from unrolled.kinds import teachable_kinds
 from unrolled.model_kinds import model_kind
+from unrolled.tasks.kind import teachable_kinds
 
 _SUGGESTED = ("tagging", "spans", "classification", "multilabel")
 Count = Annotated[int, typer.Option("--number", "-n", min=1, max=100_000, help="How many.")]
@@ -40,13 +40,13 @@ def suggest(
     """
     from unrolled.annotating.suggest import Suggester, answer_of, remember
     from unrolled.annotating.tools import write_for_tools
-    from unrolled.data.loose_files import LooseFiles
     from unrolled.data.tokenizer import unit_of
     from unrolled.data.word_list import WordList
     from unrolled.embeddings.layer_cache import LayerCache
     from unrolled.model_home import home_of
     from unrolled.pipeline.graph import CACHE
     from unrolled.storage import replacing_folder
+    from unrolled.tasks.reading.loose_files import LooseFiles
 
     kind, home = model_kind(model, _SUGGESTED), home_of(model)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -104,11 +104,11 @@ def audit(
     unrolled audit best/mine/ner new.conll
     """
     from unrolled.annotating.suspects import ranked, suspects
-    from unrolled.data.loose_files import LooseFiles
     from unrolled.data.passages import in_context
     from unrolled.data.readers.label_names import merge_spellings
     from unrolled.data.same_text import key_of
     from unrolled.model_home import home_of
+    from unrolled.tasks.reading.loose_files import LooseFiles
 
     model_kind(model, teachable_kinds())
     data, rows = home_of(model).data(), []

@@ -28,8 +28,8 @@ def inspect(
 
     unrolled inspect train.conll
     """
-    from unrolled.data.inspection import inspections
-    from unrolled.data.loose_files import kind_named
+    from unrolled.tasks.reading.inspection import inspections
+    from unrolled.tasks.reading.loose_files import kind_named
 
     data = options.data_options(changes, format=form, encoding=encoding, language=language)
     for index, found in enumerate(inspections(files, task and kind_named(task), data)):

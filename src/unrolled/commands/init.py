@@ -59,10 +59,10 @@ def init(
 
     unrolled init mine --text notes/ --task ner --train labels.conll
     """
-    from unrolled.kinds import task_kind
     from unrolled.project import FILES, scaffold
     from unrolled.project.own_data import OwnData
     from unrolled.project.parameters import parameters
+    from unrolled.tasks.kind import task_kind
 
     paths = {"text": text or [], "train": train or [], "dev": dev or [], "test": test or []}
     given = any(paths.values()) or bool(task or teacher)

@@ -4,9 +4,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.loose_files import LooseFiles
 from unrolled.errors import InputError
 from unrolled.scoring.spans import exact_scores
+from unrolled.tasks.reading.loose_files import LooseFiles
 
 
 def compare(

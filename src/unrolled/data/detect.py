@@ -10,7 +10,6 @@ from pathlib import Path
 from unrolled.data.readers import classes, table
 from unrolled.data.readers.cells import WORD_KEYS, with_lists
 from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
-from unrolled.data.readers.conllu import entity_key
 from unrolled.data.readers.lines import is_named_json, read_lines
 from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, read_records
 from unrolled.data.readers.reviewed import MARK
@@ -18,7 +17,6 @@ from unrolled.data.readers.spans import marked_as
 from unrolled.data.readers.workbook import is_workbook, read_sheets
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
-from unrolled.kinds import TASKS, task_kind
 from unrolled.settings.data import TextSource
 
 _HEAD = 1000  # lines
@@ -42,21 +40,6 @@ def text_format(path: Path, settings: TextSource) -> str:
     return Head(path, settings.encoding).text_format() if auto else settings.format
 
 
-def kind_of(path: Path, encoding: str) -> str:
-    """The kind of task that a file suits, or else ``text``."""
-    head = Head(path, encoding)
-    if own := next((name for name in TASKS if task_kind(name).recognises(head)), None):
-        return own
-    head.refuse_markup()
-    # The rest are formats that several kinds share.
-    if head.json:
-        return _kind_of_records(head.records)
-    if head.conllu:
-        named = entity_key(line.rstrip().rpartition("\t")[2] for line in head.filled)
-        return "labelling" if named is None else "tagging"
-    return head.sentence_rows or head.headed() or head.columned() or head.unheaded() or "text"
-
-
 def is_blank(path: Path, encoding: str) -> bool:
     """An export in which nothing is labelled, and which so suits any kind of task."""
     records = Head(path, encoding).records
@@ -73,7 +56,7 @@ def holds_suggestions(path: Path, encoding: str) -> bool:
     return any(MARK in line for _, line in read_lines(path, encoding))
 
 
-def _kind_of_records(records: list[Record]) -> str:
+def kind_of_records(records: list[Record]) -> str:
     keys = list(dict.fromkeys(key for record in records for key in record))
     if marked := "tagging" if "opinions" in keys else marked_as(with_lists(records)):
         return marked

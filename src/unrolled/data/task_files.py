@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import compress
 from operator import not_
 from pathlib import Path
@@ -12,7 +12,6 @@ from unrolled.data import limits
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.examples import Labelled, Sentence, group_of, is_suggested
 from unrolled.data.groups import unseen
-from unrolled.data.last_check import listed
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.errors import InputError
@@ -139,3 +138,8 @@ def _note_doubts(examples: list[Any], notes: Counter[str]) -> None:
     notes.update(summed(groups, "labels that look alike but are kept apart ({})"))
     long = (len(one.words) > _LONG for one in examples if isinstance(one, Sentence | Labelled))
     notes[f"sentences of over {_LONG} words, which may lack the breaks between them"] = sum(long)
+
+
+def listed(labels: Iterable[str], most: int = 3) -> str:
+    found = [repr(label[:40]) for label in labels]
+    return ", ".join(found[:most]) + f" and {len(found) - most:,} more" * (len(found) > most)

@@ -13,13 +13,14 @@ from unrolled.data.corpus import ID, OFFSET, WITHHELD
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.same_text import HeldOut
 from unrolled.data.spooling import BLOCK, spooled, stretches
-from unrolled.data.task_data import HELD_OUT_TEXTS
 from unrolled.data.tokenized_shards import Tokenized, tokenized_shards
 from unrolled.data.tokenizer import unit_of
 from unrolled.declaration import Job
 from unrolled.errors import UserError
 from unrolled.settings.data import CorpusSettings
 from unrolled.storage import read_json, write_json
+
+HELD_OUT_TEXTS = "texts.json"  # in the output of the hold_out stage
 
 HELD_OUT_SHARE = 0.02
 HELD_OUT_MOST = 5000  # sentences

@@ -4,10 +4,12 @@ import re
 import shutil
 from pathlib import Path
 
+from unrolled.embeddings.kind import embedding_kind
 from unrolled.errors import InputError
-from unrolled.kinds import EMBEDDINGS, TASKS, embedding_kind, task_kind
+from unrolled.kinds import EMBEDDINGS, TASKS
 from unrolled.model_kinds import model_kind
 from unrolled.storage import read_json
+from unrolled.tasks.kind import task_kind
 
 _REMEDY = "Use a folder such as results/STUDY/embeddings/bilm."
 START = "start"  # where an embedding keeps the task's model that it came with

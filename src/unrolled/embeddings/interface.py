@@ -8,10 +8,11 @@ from torch import Tensor, nn
 
 from unrolled.data.batching import sorted_batches
 from unrolled.embeddings.folders import parts_of
+from unrolled.embeddings.kind import embedding_kind
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.words import BATCH_TOKENS, Words
 from unrolled.errors import InputError
-from unrolled.kinds import EMBEDDINGS, embedding_kind, imported
+from unrolled.kinds import EMBEDDINGS, imported
 from unrolled.model_folder import read_description
 from unrolled.storage import write_json
 

@@ -20,9 +20,9 @@ from unrolled.data.privacy import (
     screened_subwords,
     texts_of,
 )
-from unrolled.data.task_data import TaskData
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.storage import read_json, read_jsonl, write_json
+from unrolled.tasks.task_data import TaskData
 
 _WEIGHTS, _WORDS = "weights.safetensors", "vocabulary.json"
 

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.data.loose_files import LooseFiles
 from unrolled.errors import UserError
-from unrolled.kinds import task_kind
 from unrolled.runtime.exported import Exported
 from unrolled.storage import read_jsonl
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of, task_kind
+from unrolled.tasks.reading.loose_files import LooseFiles
 
 _TOLERATED = {False: 0.002, True: 0.1}  # by int8
 

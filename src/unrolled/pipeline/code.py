@@ -9,8 +9,8 @@ from unrolled.pipeline.digests import digest
 # These word messages and draw progress. A change to them changes no result.
 _WITHOUT_EFFECT = {"errors", "settings.loading", "training.progress_bar"}
 _BY_NAME = {  # what a module loads through the tables, with no import to show for it
-    "data.task_data": [f"tasks.{name}.spec" for name in TASKS],
-    "data.prepare": [f"tasks.{name}.spec" for name in TASKS],
+    "tasks.task_data": [f"tasks.{name}.spec" for name in TASKS],
+    "tasks.reading.prepare": [f"tasks.{name}.spec" for name in TASKS],
     "tasks.model": [f"tasks.{name}.model" for name in TASKS],
     "embeddings.interface": [f"embeddings.{name}.model" for name in EMBEDDINGS],
 }

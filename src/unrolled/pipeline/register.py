@@ -10,11 +10,11 @@ from typing import Any
 from unrolled.declaration import Job
 from unrolled.embeddings.folders import copy_model
 from unrolled.export.sources import PACKAGE
-from unrolled.kinds import task_kind
 from unrolled.pipeline.digests import digest
 from unrolled.scoring.best import Model, Wish, best_models
 from unrolled.scoring.results import Results, results_in
 from unrolled.storage import read_json, write_json
+from unrolled.tasks.kind import task_kind
 from unrolled.tasks.out_of_fold import OUT_OF_FOLD, adjust
 
 _NEEDED = (  # to load a model. The package's own code is logged with it.

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from unrolled.data.stages import HELD_OUT
+from unrolled.data.dataset import HELD_OUT
 from unrolled.declaration import Job, Stage
 from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph

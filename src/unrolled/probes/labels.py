@@ -12,13 +12,13 @@ from torch.nn import functional as F
 
 from unrolled.data.batching import Batch, shuffled_batches
 from unrolled.data.dataset import SPLITS
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding, sentence_layers
 from unrolled.probes.settings import LabelProbe
 from unrolled.settings.training import Compute
 from unrolled.tasks.baselines import add_baseline
 from unrolled.tasks.evaluation import Scoresheet
+from unrolled.tasks.task_data import TaskData
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 

@@ -10,18 +10,18 @@ from typing import Any
 from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
 from unrolled.data.examples import is_suggested
 from unrolled.data.groups import divisible, groups
-from unrolled.data.last_check import last_check
-from unrolled.data.loose_files import LooseFiles, kind_named, needs_wider
 from unrolled.data.readers.text import read_text
 from unrolled.data.same_text import HeldOut
 from unrolled.data.task_files import FEW, Splits, folds_of
 from unrolled.errors import InputError, UserError
-from unrolled.kinds import task_kind
 from unrolled.project.habits import habits_of, has_a_text_a_line
 from unrolled.project.scaffold import INPUTS
 from unrolled.project.target_text import target_files
 from unrolled.settings.data import Habit
 from unrolled.tasks.classification.metric import ClassMetric, is_imbalanced
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.reading.last_check import last_check
+from unrolled.tasks.reading.loose_files import LooseFiles, kind_named, needs_wider
 
 _SHARED = ("encoding", "language")  # between the text and the labels
 _MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from unrolled.data.loose_files import LooseFiles
-from unrolled.kinds import task_kind
 from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS
 from unrolled.project.yaml_text import inline, wrapped
 from unrolled.runtime.decoders import DECODERS
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.reading.loose_files import LooseFiles
 
 if TYPE_CHECKING:  # it needs torch
     from unrolled.project.teaching import Plan

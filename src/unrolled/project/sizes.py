@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from unrolled.kinds import task_kind
 from unrolled.project.own_data import OwnData
 from unrolled.settings.base import between
+from unrolled.tasks.kind import task_kind
 
 Keys = dict[str, Any]
 _BILM_WORDS = 2_500_000  # that the biLM reads in all, if the text has fewer: a few core-minutes

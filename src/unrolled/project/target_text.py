@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from unrolled.data.loose_files import LooseFiles
 from unrolled.data.readers.text import read_passages
+from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.translation.example import Pair
 
 _PAIRS, _PASSAGES = 5000, 200  # that are read

@@ -12,13 +12,13 @@ from unrolled.embeddings.transformer.pin import examined, shape_of
 from unrolled.embeddings.transformer.published import Published, look_up, wanted_files
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.errors import UserError
-from unrolled.kinds import task_kind, teachable_kinds
 from unrolled.processes import working_gpus
 from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS
 from unrolled.project.yaml_text import inline, wrapped
 from unrolled.settings.base import between
+from unrolled.tasks.kind import task_kind, teachable_kinds
 from unrolled.tasks.sizes import of_network, of_student, of_teacher
 
 # By whether words are marked and whether they are English. All are under the MIT or the Apache

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from unrolled.kinds import task_kind
 from unrolled.scoring.best import Model
 from unrolled.storage import read_json, read_jsonl
+from unrolled.tasks.kind import task_kind
 
 
 class Counts(NamedTuple):

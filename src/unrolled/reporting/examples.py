@@ -3,11 +3,11 @@
 import random
 from typing import NamedTuple
 
-from unrolled.kinds import task_kind
 from unrolled.reporting.verdicts import subject
 from unrolled.scoring.best import Model
 from unrolled.storage import read_json, read_jsonl
 from unrolled.tasks.comparison import Line
+from unrolled.tasks.kind import task_kind
 
 
 class Examples(NamedTuple):

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.declaration import WHOLE_FILE, Entry, Some, StageKind
-from unrolled.kinds import task_kind
 from unrolled.scoring.best import Wish
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Variant
+from unrolled.tasks.kind import task_kind
 from unrolled.tasks.stages import asked_baseline, run_arguments
 from unrolled.teaching.settings import Student
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Any
 
-from unrolled.kinds import TASKS, task_kind
+from unrolled.kinds import TASKS
 from unrolled.reporting.book import Book
 from unrolled.scoring.bootstrap import Estimate, Runs, Side, mean_score, paired_gain
 from unrolled.scoring.results import Results, is_warning
 from unrolled.scoring.tallies import Tallies, run_name
+from unrolled.tasks.kind import task_kind
 
 Column = tuple[str, str]  # split, metric
 UNTRAINED = tuple(dict.fromkeys(task_kind(name).baseline.system for name in TASKS))

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
-from unrolled.kinds import task_kind
 from unrolled.scoring.results import run_folder
 from unrolled.settings.tasks import Task
 from unrolled.tasks import out_of_fold
 from unrolled.tasks.classification.tfidf import SYSTEM, Tfidf
 from unrolled.tasks.evaluation import SCORED, Scoresheet
+from unrolled.tasks.kind import task_kind
 from unrolled.tasks.multilabel.linear import TfidfForEach
+from unrolled.tasks.task_data import TaskData
 
 
 def score_baseline(

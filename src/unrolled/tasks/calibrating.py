@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.kinds import task_kind
 from unrolled.runtime.answers import Found
 from unrolled.scoring.confidence import Calibration, Judged, binned
+from unrolled.tasks.kind import task_kind
 
 
 def fit_calibration(kind: str, dev: list[Any], found: Found) -> Calibration:

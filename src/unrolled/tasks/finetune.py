@@ -9,17 +9,17 @@ from typing import Any, Literal, NamedTuple
 import torch
 
 from unrolled.data.passages import filled
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings.folders import START, parts_of, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.kinds import task_kind
 from unrolled.scoring.results import SPEED, each_seed, model_folder_of
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.tasks import out_of_fold
 from unrolled.tasks.evaluation import Scoresheet
+from unrolled.tasks.kind import task_kind
 from unrolled.tasks.model import TaskNetwork
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.thresholded import Thresholded
 from unrolled.tasks.trainer import Fitted, Trainer
 from unrolled.training.device import claim_device

@@ -13,6 +13,7 @@ from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head, holds_suggestions
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits, check_labels, folds_of, read_splits
+from unrolled.kinds import TASKS, imported
 from unrolled.runtime.answers import Record, Request, marking
 from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
@@ -172,3 +173,16 @@ class MarkingKind(TaskKind):
         text = record["text"]
         sentences = tokenizer.split_sentences(text, data.language, data.tokenizing)
         return marking(text, sentences, name, next(iter(self.answer)), self.example)
+
+
+def task_kind(name: str) -> TaskKind:
+    kind: TaskKind = imported(f"tasks.{name}.spec:KIND")
+    return kind
+
+
+def teachable_kinds() -> tuple[str, ...]:
+    return tuple(name for name in TASKS if task_kind(name).teachable)
+
+
+def metric_of(kind: str, examples: list[Any], metric: str) -> Metric:
+    return task_kind(kind).metric(examples, metric)

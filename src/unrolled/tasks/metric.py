@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.kinds import task_kind
 from unrolled.scoring.tallies import scores_of
 
 
@@ -32,7 +31,3 @@ class Metric:
 
     def all_scores(self, predicted: list[Any]) -> dict[str, float]:
         return {metric: self.score(predicted, metric) for metric in self.metrics}
-
-
-def metric_of(kind: str, examples: list[Any], metric: str) -> Metric:
-    return task_kind(kind).metric(examples, metric)

@@ -12,16 +12,17 @@ from unrolled.data import examples
 from unrolled.data.batching import map_batches
 from unrolled.data.passages import filled, in_context
 from unrolled.data.privacy import FEWEST_TEXTS, MARK
-from unrolled.data.task_data import TaskData
 from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import InputError
-from unrolled.kinds import imported, task_kind
+from unrolled.kinds import imported
 from unrolled.model_folder import read_description, read_weights, save_model
 from unrolled.runtime.answers import Request
 from unrolled.runtime.responder import Responder
 from unrolled.scoring.confidence import Calibration
 from unrolled.settings.tasks import Task
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.task_data import TaskData
 
 Example = TypeVar("Example", bound=examples.Example)
 Prediction = TypeVar("Prediction")

@@ -5,7 +5,7 @@ from typing import Any
 from torch import Tensor
 
 from unrolled.data.batching import Batch, shuffled_batches, sorted_batches
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of
 from unrolled.tasks.model import TaskNetwork
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.data.dataset import SPLITS, open_dataset
-from unrolled.data.loose_files import LooseFiles
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.tags import WordSpan, in_order
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.errors import InputError
-from unrolled.kinds import task_kind
 from unrolled.settings.data import Source
 from unrolled.tasks.evaluation import Scoresheet
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.reading.loose_files import LooseFiles
+from unrolled.tasks.task_data import TaskData
 
 _QUOTES = re.compile("``|''|[\"'`‘’“”]")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from unrolled.annotating.doubt import doubts, varied
 from unrolled.data.same_text import key_of
-from unrolled.kinds import task_kind
+from unrolled.tasks.kind import task_kind
 
 
 def fraction_of(examples: list[Any], fraction: float, seed: int) -> list[Any]:

@@ -13,12 +13,10 @@ from torch import nn
 from unrolled.data.dataset import SPLITS
 from unrolled.data.passages import in_context
 from unrolled.data.splits import complete_splits
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import CurvePoint, Job
 from unrolled.embeddings.folders import START, published_bytes
 from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.kinds import task_kind
 from unrolled.nn.scalar_mix import ScalarMix
 from unrolled.scoring.confidence import Calibration
 from unrolled.settings.base import AUTO
@@ -26,11 +24,12 @@ from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.tasks import sizes
 from unrolled.tasks.calibrating import fit_calibration, reliability
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of, task_kind
 from unrolled.tasks.model import TaskNetwork, network_of
 from unrolled.tasks.objective import Supervised
 from unrolled.tasks.picking import by_chance, by_doubt, fraction_of
 from unrolled.tasks.sizes import Sizes
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.warm_start import warm_start
 from unrolled.training.loop import Objective, train
 

@@ -10,12 +10,12 @@ from torch import Tensor, nn
 
 from unrolled.data.examples import Labelled, Sentence
 from unrolled.data.tokenizer import Tokens, split_sentences
-from unrolled.kinds import task_kind
 from unrolled.nn.recurrent import real_steps
 from unrolled.runtime.answers import Found, Request, marking
 from unrolled.runtime.decoders import Decoder
 from unrolled.runtime.paths import Array
 from unrolled.settings.models import LabellerModel
+from unrolled.tasks.kind import task_kind
 from unrolled.tasks.model import Prediction
 from unrolled.tasks.teachable import Teachable
 from unrolled.tasks.word_network import recurrent

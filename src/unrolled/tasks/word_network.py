@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.data.privacy import Census, texts_of
-from unrolled.data.task_data import TaskData
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.words import Words
@@ -21,6 +20,7 @@ from unrolled.nn.shapes import pad_rows
 from unrolled.settings.models import Network
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.model import Example, Prediction, TaskNetwork
+from unrolled.tasks.task_data import TaskData
 
 
 class WordNetwork(TaskNetwork[Example, Prediction]):

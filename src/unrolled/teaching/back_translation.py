@@ -10,7 +10,6 @@ from torch import nn
 
 from unrolled.data.dataset import SPLITS
 from unrolled.data.same_text import HeldOut
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import Embedder
 from unrolled.scoring.results import Results, run_key
@@ -18,6 +17,7 @@ from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.storage import link_or_copy, read_json, read_jsonl, replacing, write_json, write_jsonl
 from unrolled.tasks.finetune import finetune
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Trainer
 from unrolled.tasks.translation.decoding import n_best
 from unrolled.tasks.translation.example import Pair

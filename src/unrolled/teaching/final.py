@@ -31,7 +31,7 @@ def train_final(
     if not (settings and data_folder):
         write_json(job.output / "none.json", {"because": "the task has no folds of your own files"})
         return
-    from unrolled.data.task_data import TaskData
+    from unrolled.tasks.task_data import TaskData
 
     if not run:
         from unrolled.tasks.baselines import tfidf_on

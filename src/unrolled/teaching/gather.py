@@ -14,11 +14,11 @@ import numpy as np
 
 from unrolled.data.dataset import open_dataset
 from unrolled.data.same_text import HeldOut, key_of
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
-from unrolled.kinds import task_kind
 from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import write_jsonl
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.documents import as_documents, in_documents, passages_of, written
 from unrolled.teaching.raw_text import VARIED, Document, size_of, write_text
 from unrolled.teaching.settings import Unlabelled

@@ -13,7 +13,6 @@ from torch.nn import functional as F
 
 from unrolled.data.dataset import SPLITS
 from unrolled.data.passages import in_context
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import UserError
@@ -22,6 +21,7 @@ from unrolled.settings.training import Compute
 from unrolled.storage import link_or_copy, replacing, write_json
 from unrolled.tasks.finetune import Parts
 from unrolled.tasks.model import network_of
+from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.training.device import claim_device, keep_few_kernels
 from unrolled.training.progress_bar import progress_bar

@@ -7,9 +7,9 @@ from typing import Any
 from unrolled.data import privacy
 from unrolled.data.passages import filled, in_context
 from unrolled.data.same_text import HeldOut, key_of
-from unrolled.data.task_data import TaskData
-from unrolled.kinds import task_kind
 from unrolled.storage import read_json, read_jsonl, write_json, write_jsonl
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.task_data import TaskData
 
 Document = list[list[str]]
 CHUNK = 10_000  # words: what labelling holds in memory, and the most work that a kill costs it

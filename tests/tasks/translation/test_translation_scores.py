@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from unrolled.data.task_data import TaskData
 from unrolled.scoring.tallies import scores_of
-from unrolled.tasks.metric import metric_of
+from unrolled.tasks.kind import metric_of
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.example import Pair
 
 TARGETS = [

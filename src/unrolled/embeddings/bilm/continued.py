@@ -6,7 +6,6 @@ import numpy as np
 import torch
 
 from unrolled.data.corpus import pieces
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
@@ -15,6 +14,7 @@ from unrolled.errors import UserError
 from unrolled.model_folder import read_description
 from unrolled.scoring.results import Results, Score
 from unrolled.settings.training import Compute
+from unrolled.tasks.task_data import TaskData
 from unrolled.training import process_group
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train

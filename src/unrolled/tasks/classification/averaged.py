@@ -12,13 +12,13 @@ from sklearn.preprocessing import StandardScaler
 
 from unrolled.data.batching import map_batches
 from unrolled.data.dataset import SPLITS
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding
 from unrolled.embeddings.words import BATCH_TOKENS, Words
 from unrolled.settings.training import Compute
 from unrolled.tasks.classification.bag_of_words import best_on_dev
 from unrolled.tasks.evaluation import Scoresheet
+from unrolled.tasks.task_data import TaskData
 from unrolled.training.device import claim_device
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import torch
 
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.errors import InputError
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import SCORED, Scoresheet
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.decoding import n_best
 from unrolled.tasks.translation.model import TranslatorNetwork
 from unrolled.tasks.translation.settings import Decoding, Ensemble

@@ -11,7 +11,6 @@ from torch.nn import functional as F
 
 from unrolled.data.batching import map_batches
 from unrolled.data.limits import check_text
-from unrolled.data.task_data import TaskData
 from unrolled.data.tokenizer import tokenize
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.words import Words, padded
@@ -19,6 +18,7 @@ from unrolled.nn.cells import State, selected
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.lookup import LookupTable
 from unrolled.tasks.model import TaskNetwork
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation import sentences
 from unrolled.tasks.translation.decoding import search
 from unrolled.tasks.translation.encoder_decoder import Decoded, EncoderDecoder, Memory

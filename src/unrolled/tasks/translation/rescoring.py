@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from unrolled.data.dataset import open_dataset
-from unrolled.data.task_data import TaskData
 from unrolled.declaration import Job
 from unrolled.errors import InputError
 from unrolled.language.interface import AnyLanguageModel, load_language_model
@@ -17,6 +16,7 @@ from unrolled.scoring.translations import TranslationScorer, bleu_tokenizer
 from unrolled.settings.data import Source
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import SCORED, Scoresheet
+from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.decoding import n_best
 from unrolled.tasks.translation.example import Candidate, Pair
 from unrolled.tasks.translation.model import TranslatorNetwork

@@ -6,16 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from unrolled.data.dataset import SPLITS, open_dataset
-from unrolled.data.last_check import last_check
 from unrolled.data.same_text import key_of
 from unrolled.data.sides import Sides
 from unrolled.data.splits import few_labels
-from unrolled.data.task_data import HELD_OUT_TEXTS, SPARE, TaskData
 from unrolled.data.task_files import Splits
+from unrolled.data.tokenize_corpus import HELD_OUT_TEXTS
 from unrolled.declaration import Job
-from unrolled.kinds import task_kind
 from unrolled.settings.data import TaskSource
 from unrolled.storage import write_json, write_jsonl
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.reading.last_check import last_check
+from unrolled.tasks.task_data import SPARE, TaskData
 
 
 def prepare_task(

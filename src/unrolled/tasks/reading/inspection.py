@@ -8,16 +8,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.detect import is_blank, kind_of
+from unrolled.data.detect import is_blank
 from unrolled.data.examples import Sentence
-from unrolled.data.last_check import last_check
-from unrolled.data.loose_files import LooseFiles, files_at
 from unrolled.data.readers.lines import storage_of
 from unrolled.data.readers.text import read_text
 from unrolled.data.readers.vectors import is_vectors, read_vectors
 from unrolled.data.readers.workbook import is_workbook
 from unrolled.errors import UserError
-from unrolled.kinds import task_kind
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.reading.last_check import last_check
+from unrolled.tasks.reading.loose_files import LooseFiles, files_at, kind_of
 
 _SHOWN = 3
 

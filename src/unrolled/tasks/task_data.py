@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from unrolled.kinds import task_kind
 from unrolled.storage import read_json, read_jsonl
+from unrolled.tasks.kind import task_kind
 
 SPARE = "spare.jsonl"
-HELD_OUT_TEXTS = "texts.json"
 
 
 class TaskData:

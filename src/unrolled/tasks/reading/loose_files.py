@@ -10,12 +10,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from unrolled.data.dataset import Dataset, visible_files
-from unrolled.data.detect import is_blank, kind_of, text_format
+from unrolled.data.detect import Head, is_blank, kind_of_records, text_format
+from unrolled.data.readers.conllu import entity_key
 from unrolled.errors import InputError, UserError, suggest
-from unrolled.kinds import TASKS, task_kind
+from unrolled.kinds import TASKS
 from unrolled.settings.data import TextSource
 from unrolled.settings.loading import explain
 from unrolled.settings.tasks import Task
+from unrolled.tasks.kind import task_kind
 
 _SAMPLED = 50  # files
 
@@ -139,3 +141,18 @@ def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
         if set(options) <= set(fields) and options.get("format", "auto") in formats:
             return kind
     return found
+
+
+def kind_of(path: Path, encoding: str) -> str:
+    """The kind of task that a file suits, or else ``text``."""
+    head = Head(path, encoding)
+    if own := next((name for name in TASKS if task_kind(name).recognises(head)), None):
+        return own
+    head.refuse_markup()
+    # The rest are formats that several kinds share.
+    if head.json:
+        return kind_of_records(head.records)
+    if head.conllu:
+        named = entity_key(line.rstrip().rpartition("\t")[2] for line in head.filled)
+        return "labelling" if named is None else "tagging"
+    return head.sentence_rows or head.headed() or head.columned() or head.unheaded() or "text"

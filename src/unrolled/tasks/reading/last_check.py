@@ -2,24 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from unrolled.data import tokenizer
 from unrolled.data.same_text import key_of
 from unrolled.data.tags import TAG
+from unrolled.data.task_files import listed
 from unrolled.errors import InputError
-from unrolled.kinds import task_kind
+from unrolled.tasks.kind import task_kind
 
 _FEW = 50  # training examples
 _STRUCTURED = re.compile(r"^[\[{].*[\]}]$|__label__|^[BIO](-\S+)?([ ,]+[BIO](-\S+)?)+$", re.DOTALL)
 _AFFIX = re.compile(r"^[BIESLUM][-_](?=.)|(?<=.)[-_][BIESLUM]$")
-
-
-def listed(labels: Iterable[str], most: int = 3) -> str:
-    found = [repr(label[:40]) for label in labels]
-    return ", ".join(found[:most]) + f" and {len(found) - most:,} more" * (len(found) > most)
 
 
 def last_check(

@@ -1,0 +1,1 @@
+"""From files to a task's examples: which kind they suit, what they hold, and the prepare stage."""
