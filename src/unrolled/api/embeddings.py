@@ -19,8 +19,8 @@ from unrolled.embeddings.interface import load_embedding, unit_of_embedding
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.kinds import EMBEDDINGS
-from unrolled.model_kinds import Location, model_kind
 from unrolled.nn.recurrent import real_steps
+from unrolled.saved.folders import Location, model_kind
 from unrolled.training.device import named_device, without_tf32
 
 Text = str | Sequence[str]  # raw, or as words

@@ -10,7 +10,7 @@ from unrolled.language import sampling, scores
 from unrolled.language.interface import load_language_model
 from unrolled.language.settings import Sampling
 from unrolled.language.symbols import UNKNOWN
-from unrolled.model_kinds import Location
+from unrolled.saved.folders import Location
 
 _TEXT, _LENGTH = 2_000_000, 1_000_000  # characters that are read, and tokens that are written
 

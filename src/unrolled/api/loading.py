@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from unrolled.kinds import EMBEDDINGS, TASKS
-from unrolled.model_kinds import LANGUAGE_MODELS, Location, model_kind
+from unrolled.saved.folders import LANGUAGE_MODELS, Location, model_kind
 
 if TYPE_CHECKING:
     from unrolled.api.embeddings import Embedding

@@ -8,9 +8,7 @@ from typing import Any, ClassVar, overload
 
 from unrolled.data.examples import is_suggested
 from unrolled.errors import UserError
-from unrolled.export_folder import is_export
 from unrolled.kinds import TASKS
-from unrolled.model_kinds import Location, kinds_answering, model_kind
 from unrolled.runtime.exported import Exported
 from unrolled.runtime.methods import (
     Classifying,
@@ -21,7 +19,8 @@ from unrolled.runtime.methods import (
     Verdict,
     is_one,
 )
-from unrolled.tasks.kind import task_kind
+from unrolled.saved.folders import Location, is_export, model_kind
+from unrolled.tasks.kind import kinds_answering, task_kind
 
 __all__ = [
     "Classifier",

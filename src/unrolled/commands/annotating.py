@@ -9,7 +9,7 @@ from unrolled.commands import options
 from unrolled.commands.opening import opened_model
 from unrolled.commands.options import AsJson, Changes, Cores, Encoding, Format, Model
 from unrolled.errors import InputError, UserError
-from unrolled.model_kinds import model_kind
+from unrolled.saved.folders import model_kind
 from unrolled.tasks.kind import teachable_kinds
 
 _SUGGESTED = ("tagging", "spans", "classification", "multilabel")

@@ -12,7 +12,7 @@ from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
 from unrolled.commands.streams import STDIN, name_of, read_blocks
 from unrolled.errors import InputError
 from unrolled.kinds import EMBEDDINGS
-from unrolled.model_kinds import model_kind
+from unrolled.saved.folders import model_kind
 from unrolled.storage import replacing, replacing_folder
 
 NewFolder = Annotated[Path, typer.Argument(help="A new or empty folder.")]

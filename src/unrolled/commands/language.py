@@ -11,7 +11,7 @@ from unrolled.commands import options
 from unrolled.commands.options import AsJson, Encoding, Lines, Model
 from unrolled.commands.streams import STDIN, given_or_read, read_input
 from unrolled.errors import UserError
-from unrolled.model_kinds import model_kind
+from unrolled.saved.folders import model_kind
 
 
 def generate(

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from unrolled.export_folder import is_export
-from unrolled.model_kinds import model_kind
+from unrolled.saved.folders import is_export, model_kind
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
 from unrolled.data.tags import WordSpan, stacked_tags
 from unrolled.data.tokenizer import Tokens
-from unrolled.model_kinds import kinds_answering
+from unrolled.tasks.kind import kinds_answering
 
 Split = tuple[Piece, list[Tokens]]  # with its sentences
 

@@ -19,7 +19,7 @@ from unrolled.commands.options import (
 )
 from unrolled.commands.streams import STDIN
 from unrolled.kinds import TASKS
-from unrolled.model_kinds import kinds_answering
+from unrolled.tasks.kind import kinds_answering
 
 
 def predict(

@@ -10,7 +10,7 @@ import typer
 from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
 from unrolled.commands.streams import STDIN, name_of, read_blocks
 from unrolled.errors import InputError, UserError
-from unrolled.model_kinds import model_kind
+from unrolled.saved.folders import model_kind
 
 
 def translate(

@@ -1,10 +1,18 @@
-"""Words to ids."""
+"""Words to ids: by a vocabulary, by their bytes, or by the pieces of a published tokenizer."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from unrolled.storage import read_json, write_json
+
+if TYPE_CHECKING:  # only a model that reads pieces needs it
+    from tokenizers import Tokenizer
 
 UNKNOWN = 0
 
@@ -41,3 +49,53 @@ class Vocabulary:
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
         return cls(**read_json(folder / "vocabulary.json"))
+
+
+# Ids 0 to 255 are bytes. The rest are numbered as in the published ELMo weights.
+SENTENCE_START, SENTENCE_END, WORD_START, WORD_END, FILLER = range(256, 261)
+
+
+def spelt(words: Sequence[str], max_bytes: int) -> NDArray[np.int32]:
+    """(words, max_bytes + 2): the start mark, the word's first bytes, the end mark, then filler."""
+    encoded = [word[:max_bytes].encode(errors="replace")[:max_bytes] for word in words]
+    rows = np.array(encoded, f"S{max_bytes}").view(np.uint8).reshape(len(words), max_bytes)
+    ids = np.full((len(words), max_bytes + 2), WORD_START, np.int32)
+    ids[:, 1:-1] = rows
+    past = np.arange(max_bytes + 2) - np.array([len(word) + 1 for word in encoded])[:, None]
+    ids[past > 0], ids[past == 0] = FILLER, WORD_END
+    return ids
+
+
+MOST_PIECES = 16  # pieces of a word
+
+
+class Window(NamedTuple):
+    ids: list[int]
+    owners: list[int]  # each piece's word, counted from the passage's start
+    prompt: int = 0  # pieces up to the end of a prompt
+
+
+class WordPieces:
+    def __init__(self, tokenizer: "Tokenizer", unknown: int) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # a `[SEP]` in a user's text is text
+        self.tokenizer, self.unknown = tokenizer, unknown
+        self.of = lru_cache(1 << 16)(self.split)
+
+    def split(self, word: str) -> list[int]:
+        """Never none: tokenizers drop control characters and lone accents."""
+        return self.of_text(" " + word)[:MOST_PIECES] or [
+            self.unknown
+        ]  # as it stands inside a sentence
+
+    def of_text(self, text: str) -> list[int]:
+        text = text.encode(errors="replace").decode()
+        ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
+        return ids
+
+    def edges(self) -> tuple[list[int], list[int]]:
+        """The marks that open and close a window."""
+        sample = self.tokenizer.encode("a")
+        inner = [place for place, mark in enumerate(sample.special_tokens_mask) if not mark]
+        return sample.ids[: inner[0]], sample.ids[inner[-1] + 1 :]

@@ -7,7 +7,7 @@ from pathlib import Path
 from unrolled.embeddings.kind import embedding_kind
 from unrolled.errors import InputError
 from unrolled.kinds import EMBEDDINGS, TASKS
-from unrolled.model_kinds import model_kind
+from unrolled.saved.folders import model_kind
 from unrolled.storage import read_json
 from unrolled.tasks.kind import task_kind
 

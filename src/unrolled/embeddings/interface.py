@@ -13,7 +13,7 @@ from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.words import BATCH_TOKENS, Words
 from unrolled.errors import InputError
 from unrolled.kinds import EMBEDDINGS, imported
-from unrolled.model_folder import read_description
+from unrolled.saved.folders import read_description
 from unrolled.storage import write_json
 
 

@@ -13,7 +13,7 @@ from unrolled.declaration import Job
 from unrolled.embeddings.folders import START, copy_embedding, copy_model
 from unrolled.embeddings.screening import Evidence, is_older, prepared_around, screen
 from unrolled.errors import InputError
-from unrolled.model_kinds import is_tfidf
+from unrolled.saved.folders import is_tfidf
 from unrolled.settings.study import Pretrained
 from unrolled.storage import write_json
 

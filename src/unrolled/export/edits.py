@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from unrolled.errors import InputError
-from unrolled.export_folder import MANIFEST, checksum
+from unrolled.saved.folders import MANIFEST, checksum
 from unrolled.storage import link_or_copy, read_json
 
 CARD = "README.md"

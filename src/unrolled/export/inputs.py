@@ -6,14 +6,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from unrolled.data.vocabulary import Vocabulary
+from unrolled.data.vocabulary import MOST_PIECES, Vocabulary
 from unrolled.embeddings.bilm.model import BiLMEmbedder
 from unrolled.embeddings.bilm.network import TIED_SCALE
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.pieces.model import STEPS, PieceEmbedder
 from unrolled.embeddings.stack.model import StackEmbedder
 from unrolled.embeddings.word2vec.model import VectorEmbedder
-from unrolled.embeddings.word_pieces import MOST
 from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.export.graph import FLOAT, HALF
@@ -63,7 +62,7 @@ def _normalized(graphs: Graphs, name: str, width: int) -> Vectors:
 
 def _pieces(graphs: Graphs, embedding: PieceEmbedder) -> str:
     graph, table = graphs.words, embedding.pretrained.weight * STEPS
-    rule = {"type": "pieces", "unknown": embedding.pieces.unknown, "most": MOST}
+    rule = {"type": "pieces", "unknown": embedding.pieces.unknown, "most": MOST_PIECES}
     ids = graphs.word_input(rule, embedding.rules)
     real = graph.GreaterOrEqual(ids, np.int32(0))
     shares = graph.Cast(real, to=FLOAT)

@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from unrolled.errors import UserError
 from unrolled.export.sources import PACKAGE, imported_by, source_file
-from unrolled.export_folder import MANIFEST
+from unrolled.saved.folders import MANIFEST
 
 _ENTRY = "commands.standalone"
 _NEEDED = ("numpy", "onnxruntime", "regex", "sentencex")

@@ -23,11 +23,10 @@ from unrolled.export.origin import origin_of, trained_at
 from unrolled.export.settings import Export
 from unrolled.export.stored_text import stored_text
 from unrolled.export.wheel import package_name, write_wheel
-from unrolled.export_folder import MANIFEST, RULES, checksum
 from unrolled.kinds import TASKS
-from unrolled.model_kinds import is_tfidf, model_kind
 from unrolled.runtime.decoders import DECODERS
 from unrolled.runtime.exported import Exported
+from unrolled.saved.folders import MANIFEST, RULES, checksum, is_tfidf, model_kind
 from unrolled.settings.training import Compute
 from unrolled.storage import replacing_folder, write_json
 from unrolled.tasks.classification.tfidf import screen_tfidf

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from unrolled.language.kneser_ney import KneserNey
 from unrolled.language.symbols import Stream, Symbols
-from unrolled.model_kinds import LANGUAGE_MODELS, model_kind
+from unrolled.saved.folders import LANGUAGE_MODELS, model_kind
 
 
 class AnyLanguageModel(Protocol):

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 
 from unrolled.language.settings import FeedForwardModel, RecurrentModel
 from unrolled.language.symbols import END, Stream, Symbols
-from unrolled.model_folder import read_description, read_weights, save_model
 from unrolled.nn.class_softmax import ClassSoftmax, frequency_classes
 from unrolled.nn.dropout import Dropout, VariationalDropout
 from unrolled.nn.recurrent import Stack
 from unrolled.nn.softmax import AdaptiveSoftmax, FullSoftmax, SampledSoftmax
+from unrolled.saved.folders import read_description, read_weights, save_model
 
 TABLE_SCALE = 2.5  # rows are read this much larger than stored, so they learn faster than layers
 _SCORED = 4096  # tokens at a time

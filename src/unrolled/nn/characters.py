@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unrolled.data.spelling import FILLER, SENTENCE_END, SENTENCE_START, spelt
+from unrolled.data.vocabulary import FILLER, SENTENCE_END, SENTENCE_START, spelt
 
 
 def spell(words: Sequence[str], max_bytes: int) -> Tensor:

@@ -12,8 +12,8 @@ from unrolled.data.vocabulary import Vocabulary
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding, sentence_layers
 from unrolled.errors import UserError
-from unrolled.model_folder import read_description
 from unrolled.probes.settings import Contexts
+from unrolled.saved.folders import read_description
 from unrolled.scoring.word_vectors import nearest_words, unit_vectors
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json

@@ -8,12 +8,12 @@ from unrolled.data import tokenizer
 from unrolled.data.examples import Labelled
 from unrolled.data.tokenizer import Tokens
 from unrolled.errors import InputError, UserError
-from unrolled.export_folder import RULES, ExportFolder
 from unrolled.runtime.answers import Found, Request, choosing, choosing_some, marking
 from unrolled.runtime.decoders import DECODERS
 from unrolled.runtime.paths import Array
 from unrolled.runtime.responder import Responder
 from unrolled.runtime.scorers import NetworkScorer, Scorer, TermScorer
+from unrolled.saved.folders import RULES, ExportFolder
 from unrolled.scoring.confidence import Calibration
 
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from unrolled.data.batching import sorted_batches
 from unrolled.errors import InputError
-from unrolled.export_folder import ExportFolder
 from unrolled.runtime.paths import Array
 from unrolled.runtime.terms import Weighting
 from unrolled.runtime.word_cache import WordCache
 from unrolled.runtime.word_inputs import feed_of
+from unrolled.saved.folders import ExportFolder
 from unrolled.storage import read_json
 
 WORDS, SENTENCES, TEXTS, TERMS = "words.onnx", "sentences.onnx", "texts.onnx", "terms.json"

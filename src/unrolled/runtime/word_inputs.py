@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.data.spelling import spelt
-from unrolled.data.vocabulary import Vocabulary
-from unrolled.export_folder import ExportFolder
+from unrolled.data.vocabulary import Vocabulary, spelt
 from unrolled.runtime.paths import Array
+from unrolled.saved.folders import ExportFolder
 from unrolled.storage import read_json
 
 Feed = Callable[[list[str]], Array]
@@ -28,7 +27,7 @@ def feed_of(folder: ExportFolder, rule: dict[str, Any]) -> Feed:
 def _pieces(folder: ExportFolder, rule: dict[str, Any]) -> Feed:
     from tokenizers import Tokenizer
 
-    from unrolled.embeddings.word_pieces import WordPieces
+    from unrolled.data.vocabulary import WordPieces
 
     pieces = WordPieces(Tokenizer.from_file(str(folder.file(rule["file"]))), rule["unknown"])
 

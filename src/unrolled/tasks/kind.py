@@ -186,3 +186,8 @@ def teachable_kinds() -> tuple[str, ...]:
 
 def metric_of(kind: str, examples: list[Any], metric: str) -> Metric:
     return task_kind(kind).metric(examples, metric)
+
+
+def kinds_answering(*keys: str) -> tuple[str, ...]:
+    """The kinds of task whose answers to raw text have one of these keys."""
+    return tuple(name for name in TASKS if set(keys) & set(task_kind(name).answer))

@@ -16,9 +16,9 @@ from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import InputError
 from unrolled.kinds import imported
-from unrolled.model_folder import read_description, read_weights, save_model
 from unrolled.runtime.answers import Request
 from unrolled.runtime.responder import Responder
+from unrolled.saved.folders import read_description, read_weights, save_model
 from unrolled.scoring.confidence import Calibration
 from unrolled.settings.tasks import Task
 from unrolled.tasks.kind import task_kind

@@ -11,7 +11,7 @@ from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
 from unrolled.embeddings.bilm.spec import Continued
 from unrolled.errors import UserError
-from unrolled.model_folder import read_description
+from unrolled.saved.folders import read_description
 from unrolled.scoring.results import Results, Score
 from unrolled.settings.training import Compute
 from unrolled.tasks.task_data import TaskData

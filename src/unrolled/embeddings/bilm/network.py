@@ -10,7 +10,6 @@ from unrolled.data.privacy import FEWEST_TEXTS, MARK
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.bilm.spec import BiLMModel
 from unrolled.embeddings.words import Words
-from unrolled.model_folder import read_description, read_weights, save_model
 from unrolled.nn.cells import State
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
 from unrolled.nn.dropout import Dropout
@@ -19,6 +18,7 @@ from unrolled.nn.recurrent import Stack, real_steps, reverse
 from unrolled.nn.shapes import pad_rows
 from unrolled.nn.softmax import SampledSoftmax
 from unrolled.nn.transfer import sent
+from unrolled.saved.folders import read_description, read_weights, save_model
 
 TIED_SCALE = 8  # softmax rows are small beside what the character encoder gives
 

@@ -12,7 +12,7 @@ from unrolled.embeddings.pieces.model import STEPS
 from unrolled.embeddings.transformer.published import WEIGHTS, files_of
 from unrolled.embeddings.transformer.spec import public_name
 from unrolled.embeddings.transformer.windows import load_windows
-from unrolled.model_folder import read_description, save_model
+from unrolled.saved.folders import read_description, save_model
 
 _TABLES = ("embeddings.word_embeddings.weight", "embeddings.tok_embeddings.weight")
 

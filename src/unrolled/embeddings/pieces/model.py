@@ -6,12 +6,12 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from unrolled.data.vocabulary import WordPieces
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.transformer.spec import public_name
-from unrolled.embeddings.word_pieces import WordPieces
 from unrolled.embeddings.words import Words
 from unrolled.errors import InputError
-from unrolled.model_folder import read_description, read_weights, save_model
+from unrolled.saved.folders import read_description, read_weights, save_model
 
 STEPS = 24  # of the stored integers, to a row's root mean square
 

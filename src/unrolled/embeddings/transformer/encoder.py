@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
+from unrolled.data.vocabulary import Window
 from unrolled.embeddings.transformer.published import WEIGHTS, read_config
-from unrolled.embeddings.word_pieces import Window
 from unrolled.embeddings.words import padded
 from unrolled.errors import InputError, plain_message
 from unrolled.nn.recurrent import real_steps

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from unrolled.data.vocabulary import Window
 from unrolled.embeddings.transformer.assets import asset
 from unrolled.embeddings.transformer.windows import Windows
-from unrolled.embeddings.word_pieces import Window
 from unrolled.errors import InputError
 
 _SAMPLE = (

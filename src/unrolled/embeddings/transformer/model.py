@@ -14,6 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from unrolled.data.batching import map_batches
 from unrolled.data.passages import Passage, filled, place_of
+from unrolled.data.vocabulary import Window
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.passage_cache import PassageCache
@@ -23,10 +24,9 @@ from unrolled.embeddings.transformer.published import files_of
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.embeddings.transformer.windows import Windows, load_windows
-from unrolled.embeddings.word_pieces import Window
 from unrolled.embeddings.words import BATCH_TOKENS, Words
 from unrolled.errors import InputError
-from unrolled.model_folder import read_description
+from unrolled.saved.folders import read_description
 from unrolled.storage import write_json
 from unrolled.training.device import has_bfloat16
 

@@ -12,9 +12,9 @@ from safetensors.torch import load
 from torch import Tensor
 from torch.nn import functional as F
 
+from unrolled.data.vocabulary import Window
 from unrolled.embeddings.transformer.published import card_of, read_config
 from unrolled.embeddings.transformer.windows import TextWindows, Windows
-from unrolled.embeddings.word_pieces import Window
 from unrolled.errors import InputError
 from unrolled.settings.base import Settings
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.interface import Embedder
 from unrolled.embeddings.words import Words
-from unrolled.model_folder import read_description, read_weights, save_model
+from unrolled.saved.folders import read_description, read_weights, save_model
 
 
 class VectorEmbedder(Embedder):

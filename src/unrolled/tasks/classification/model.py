@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.interface import Embedder
-from unrolled.model_kinds import is_tfidf
 from unrolled.nn.pooling import span_max, span_mean, whole
+from unrolled.saved.folders import is_tfidf
 from unrolled.tasks.choosing import Choosing
 from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.classification.tfidf_model import TfidfNetwork

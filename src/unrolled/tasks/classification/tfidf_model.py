@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.embeddings.interface import Embedder
-from unrolled.model_folder import read_weights
 from unrolled.runtime.terms import Weighting
+from unrolled.saved.folders import read_weights
 from unrolled.storage import read_json
 from unrolled.tasks.choosing import Choosing
 from unrolled.tasks.classification.example import Classified

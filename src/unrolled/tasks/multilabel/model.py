@@ -6,9 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from unrolled.model_folder import read_weights
-from unrolled.model_kinds import is_tfidf
 from unrolled.runtime.decoders import SomeLabels, sigmoid
+from unrolled.saved.folders import is_tfidf, read_weights
 from unrolled.scoring.thresholds import USUAL, label_thresholds
 from unrolled.tasks.classification.model import ClassifierNetwork
 from unrolled.tasks.classification.tfidf_model import TfidfNetwork

@@ -1,0 +1,1 @@
+"""What the folder of a model or of an export holds."""
