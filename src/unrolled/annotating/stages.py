@@ -15,13 +15,15 @@ from unrolled.tasks.stages import bad_trials, task_versions
 
 class Audit(Settings):
     task: Name
-    """A name under `tasks`."""
+    """The task whose training labels are checked, as a name under `tasks`."""
     embedding: Name
+    """The embedding that the checking models read."""
     folds: Annotated[int, Field(ge=2)] = 3
-    """So many models are trained, each without a part of the examples."""
+    """The number of checking models. Each judges the examples that it did not train on."""
     seed: Seed = 1
+    """The random seed of the checking models."""
     change: dict[Literal["model", "training"], Any] = {}
-    """Settings that replace the task's. Left out, those of a teacher on this embedding."""
+    """Settings that replace the task's. Left out, they are those of a teacher on this embedding."""
 
 
 class AuditSections(Study):

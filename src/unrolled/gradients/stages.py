@@ -11,7 +11,9 @@ from unrolled.settings.loading import Problem, check_name
 
 class GradientSections(LanguageSections):
     jacobians: dict[Name, Jacobians] = {}
+    """Measurements of how a language model's gradients vanish or explode over distance."""
     recall: dict[Name, Recall] = {}
+    """Tests of how long a recurrent cell can remember a symbol, on made-up sequences."""
 
 
 def _references(study: GradientSections) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from unrolled.settings.training import Cell, Pretraining
 
 class Modelled(Settings):
     corpus: Name
-    """A name under `corpora`."""
+    """The text that the language model learns and is scored on, as a name under `corpora`."""
     vocabulary: Annotated[int, Field(ge=3)] = 50000
     """The most symbols that are told apart, counting the end mark and the unknown word."""
     min_count: PositiveInt = 2
@@ -21,31 +21,34 @@ class Modelled(Settings):
 
 class KneserNeySettings(Modelled):
     kind: Literal["kneser_ney"]
+    """The type of language model. See docs/language-models.md#models."""
     order: PositiveInt = 5
+    """The length of the longest n-grams that are counted."""
 
 
 class NeuralShape(Settings):
     hidden: PositiveInt = 200
     """Units in each layer."""
     layers: PositiveInt = 1
+    """The number of hidden layers."""
     word_size: PositiveInt | None = None
     """The width of the word table. Left out, it is `hidden`."""
     output: Literal["sampled", "full", "class", "adaptive"] = "sampled"
     """How the softmax is trained. Perplexity is exact with each of them."""
     samples: PositiveInt = 512
-    """For `sampled`: words that compete with a batch's own targets."""
+    """For `sampled`: how many sampled words compete with a batch's targets."""
     classes: PositiveInt = 100
     """For `class`: how many classes the words are put in, by frequency."""
     cutoffs: list[PositiveInt] = [1000, 4000, 16000]
     """For `adaptive`: the frequency ranks at which a narrower cluster starts."""
     tied: bool = True
-    """The softmax's rows are the word table."""
+    """The word table is also the softmax's weights."""
     dropout: Share = 0.2
-    """On the input of each layer and of the softmax."""
+    """The dropout rate on the input of each layer and of the softmax."""
     embedding_dropout: Share = 0.0
-    """The chance that a word is blanked wherever it is read in a batch."""
+    """The probability that a word is read as zeros throughout a training batch."""
     spelling: bool = False
-    """While it trains, words share part of their vectors with those that are spelt alike."""
+    """Add the vectors of a word's character n-grams to its own, which helps rare words."""
 
     @model_validator(mode="after")
     def _fits_output(self) -> Self:
@@ -60,19 +63,20 @@ class NeuralShape(Settings):
 
 class FeedForwardModel(NeuralShape):
     window: PositiveInt = 4
-    """Words of context."""
+    """How many of the preceding words it reads."""
 
 
 class RecurrentModel(NeuralShape):
     cell: Cell = "lstm"
+    """The recurrent cell of the language model. See docs/models.md#cells."""
     residual: bool = True
-    """Each layer after the first adds its input to its output."""
+    """Each layer of the language model, after the first, adds its input to its output."""
     learned_start: bool = False
-    """Learn the state before the first word. Otherwise it is zero."""
+    """Learn the state before the start of the text. Otherwise it is zero."""
     variational: bool = False
     """`dropout` keeps one mask for all the steps of a batch."""
     weight_dropout: Share = 0.0
-    """On the recurrent weights, with one mask for a batch."""
+    """The dropout rate on the recurrent weights, with one mask for each batch."""
 
 
 class StreamTraining(Pretraining):
@@ -82,21 +86,29 @@ class StreamTraining(Pretraining):
     betas: tuple[Share, Share] = (0.7, 0.999)  # a rare word's row needs a long memory
     weight_decay: NonNegativeFloat = 0.1
     steps: PositiveInt = 32
-    """Where backpropagation through time is cut. The state itself is carried on."""
+    """Backpropagation through time is cut after this many tokens. The state is carried on."""
 
 
 class FeedForwardSettings(Modelled):
     kind: Literal["feed_forward"]
+    """The type of language model. See docs/language-models.md#models."""
     model: FeedForwardModel = FeedForwardModel()
+    """The shape of the language model's network."""
     training: StreamTraining = StreamTraining()
+    """How the language model is trained."""
     seed: Seed = 1
+    """The random seed of the language model's training."""
 
 
 class RecurrentSettings(Modelled):
     kind: Literal["recurrent"]
+    """The type of language model. See docs/language-models.md#models."""
     model: RecurrentModel = RecurrentModel()
+    """The shape of the language model's network."""
     training: StreamTraining = StreamTraining()
+    """How the language model is trained."""
     seed: Seed = 1
+    """The random seed of the language model's training."""
 
 
 NeuralSettings = FeedForwardSettings | RecurrentSettings
@@ -105,26 +117,26 @@ LanguageModelSettings = Annotated[KneserNeySettings | NeuralSettings, Field(disc
 
 class Dynamic(Settings):
     steps: PositiveInt = 20
-    """Words that are scored, and then learned from, at a time."""
+    """How many words are scored, and then learned from, at a time."""
     learning_rates: Annotated[list[PositiveFloat], Field(min_length=1)] = [
         0.00003,
         0.00006,
         0.00012,
     ]
-    """The best on the start of dev is used."""
+    """The learning rates to try. The one that does best on the start of dev is used."""
     decay: Share = 0.004
     """How far the weights fall back towards the trained ones at each update."""
     tuning_tokens: PositiveInt = 8000
-    """How much of dev the rates are compared on."""
+    """How many tokens of dev the learning rates are compared on."""
 
 
 class Adapted(Settings):
     model: Name
-    """A neural model under `language_models`."""
+    """The model to adapt: a feed-forward or recurrent one under `language_models`."""
     cache: PositiveInt | None = None
     """How many recent words a neural cache holds. Its sharpness and weight are fitted on dev."""
     dynamic: Dynamic | None = None
-    """Go on learning from the text that has been scored. `{}` takes the defaults."""
+    """Dynamic evaluation: learn from the text that has been scored. `{}` takes the defaults."""
 
     @model_validator(mode="after")
     def _adapts(self) -> Self:
@@ -142,7 +154,7 @@ class Mixture(Settings):
 
 class Sampling(Settings):
     temperature: NonNegativeFloat = 1.0
-    """0 is greedy."""
+    """Below 1 favours likely words more, and above 1 less. 0 always takes the likeliest."""
     top_k: PositiveInt | None = None
     """Draw from this many of the likeliest words."""
     top_p: Fraction = 1
@@ -151,10 +163,12 @@ class Sampling(Settings):
 
 class Samples(Settings):
     model: Name
-    """A name under `language_models`."""
+    """The model that writes, as a name under `language_models`."""
     prompts: Annotated[list[str], Field(min_length=1)] = [""]
+    """The beginnings that it continues. By default there is one, which is empty."""
     sampling: Annotated[list[Sampling], Field(min_length=1)] = [Sampling(top_p=0.9)]
     """Each prompt is continued in each of these ways."""
     length: PositiveInt = 40
-    """Words or characters to write."""
+    """How many words or characters to write after each prompt."""
     seed: Seed = 1
+    """The random seed by which words are drawn."""

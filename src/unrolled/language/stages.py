@@ -11,12 +11,13 @@ from unrolled.settings.study import Study
 
 class LanguageSections(Study):
     language_models: dict[Name, LanguageModelSettings] = {}
+    """Language models that read from left to right. See docs/language-models.md."""
     adapted: dict[Name, Adapted] = {}
     """Language models that go on learning from dev or test while they score it."""
     mixtures: dict[Name, Mixture] = {}
-    """Interpolations, with weights fitted on dev."""
+    """Linear interpolations of language models, with weights fitted on dev."""
     samples: dict[Name, Samples] = {}
-    """Generated text for the report."""
+    """Text for a language model to generate, which the report shows."""
 
     def corpus_of(self, model: str) -> str:
         """For a language model or an adapted one."""

@@ -14,48 +14,54 @@ class ProbeTraining(Training):
 
 class LabelProbe(Settings):
     embedding: Name
+    """The embedding whose layers the classifiers read."""
     task: Name
-    """A `labelling` task, whose data is used."""
+    """The task whose words and labels are used. It must be of the kind `labelling`."""
     training: ProbeTraining = ProbeTraining()
+    """How each layer's classifier is trained."""
     seed: Seed = 1
+    """The random seed of the classifiers' training."""
 
 
 class SenseProbe(Settings):
     embedding: Name
+    """The embedding in whose layers the senses are compared."""
     train: Name
-    """A source of SemCor's tag files."""
+    """The source that holds SemCor's tag files, as a name under `datasets` or `files`."""
     test: Name
-    """A source with `PART.data.xml` and `PART.gold.key.txt`."""
+    """The source that holds the test files `PART.data.xml` and `PART.gold.key.txt`."""
     part: Name = "ALL"
+    """Which test set to score: the `PART` in those files' names."""
 
 
 class Contexts(Settings):
     embedding: Name
-    """A biLM."""
+    """The biLM whose top layer is compared."""
     beside: Name
-    """Word vectors, whose nearest words are shown too."""
+    """Word vectors, whose nearest words are shown for comparison."""
     corpus: Name
-    """Its training sentences are searched, and the report quotes them."""
+    """The corpus whose training sentences are searched. The report quotes them."""
     queries: Annotated[dict[str, list[str]], Field(min_length=1)]
-    """For each word, sentences that hold it."""
+    """For each word to look up, your sentences that hold it."""
     count: PositiveInt = 3
-    """Contexts to show for each sentence."""
+    """How many nearest uses to show for each of your sentences."""
     search: PositiveInt = 2000
     """The most sentences to search for each word."""
 
 
 class TranslatorProbe(Settings):
     variants: list[Name] = []
-    """Each translates `sentences`, for a page of samples."""
+    """Translators, as names under `variants`. Each translates `sentences` for the report."""
     sentences: list[str] = []
+    """Your own sentences in the source language."""
     attention: Name | None = None
-    """A variant with attention, which is drawn for the first four `sentences`."""
+    """A variant whose attention is drawn for the first four `sentences`."""
     encoder: Name | None = None
-    """A variant whose summaries of `groups` are drawn on their first two principal components."""
+    """A variant whose encoder's vectors for the sentences of `groups` are drawn by PCA."""
     groups: list[
         Annotated[list[Annotated[list[str], Field(min_length=1)]], Field(min_length=2)]
     ] = []
-    """For each panel, lists of sentences. Those of one list mean the same, and share a colour."""
+    """For each panel of that figure, lists of sentences that mean the same, a colour to a list."""
 
     @model_validator(mode="after")
     def _has_text(self) -> Self:
@@ -73,10 +79,10 @@ class TranslatorProbe(Settings):
 
 class Probes(Settings):
     labels: dict[Name, LabelProbe] = {}
-    """A linear classifier on each layer."""
+    """Train a linear classifier of word labels, such as parts of speech, on each layer."""
     senses: dict[Name, SenseProbe] = {}
-    """The nearest sense centroid in each layer."""
+    """Tell word senses apart in each layer, by the nearest mean vector of a sense."""
     contexts: dict[Name, Contexts] = {}
-    """A word's nearest uses in other sentences."""
+    """Show the uses of a word in a corpus that are nearest to its use in your sentences."""
     translators: dict[Name, TranslatorProbe] = {}
     """Sample translations, attention maps and encoder states, for sentences of your own."""

@@ -10,6 +10,7 @@ from unrolled.settings.loading import Problem, check_name
 
 class ProbeSections(Word2VecSections):
     probes: Probes = Probes()
+    """Tests of what an embedding or a translator has learned. See docs/comparisons.md#probes."""
 
 
 def _references(study: ProbeSections) -> Iterator[Problem]:

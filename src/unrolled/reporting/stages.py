@@ -18,6 +18,7 @@ from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
 
 class ReportSections(ProbeSections, LanguageSections, BiLMSections, TeachingSections):
     report: Report = Report()
+    """What the report shows. See docs/reports.md."""
 
 
 def _results(at: Entry[ReportSections]) -> list[Path]:

@@ -29,11 +29,11 @@ class Source(Settings):
     train: Patterns = ["**/*"]
     """File names or globs inside the source. A dev or test file is never training data."""
     dev: Patterns = []
-    """Likewise. With none, a part of the training data is held out."""
+    """File names or globs of the dev set. With none, a part of the training data is held out."""
     test: Patterns = []
-    """Likewise."""
+    """File names or globs of the test set. With none, a part of the training data is held out."""
     encoding: Encoding = "utf-8"
-    """A byte-order mark overrides it."""
+    """The encoding of the text files. A byte-order mark overrides it, and JSON is always UTF-8."""
     language: str = "en"
     """The language code that picks the rules for splitting raw text into sentences and words."""
 
@@ -42,7 +42,7 @@ class TokenizedSource(Source):
     overlapping: ClassVar[bool] = False  # whether its model learns spans that overlap
 
     tokenizing: list[Habit] = []
-    """Where the labels split text otherwise than our rules do. See docs/data.md."""
+    """The habits by which your data splits text differently. See docs/data.md#tokenizing."""
 
 
 class TextSource(TokenizedSource):
@@ -58,9 +58,9 @@ class TextSource(TokenizedSource):
         "wikitext",
         "reuters",
     ] = "auto"
-    """See docs/data.md. `auto` is detected for each file."""
+    """How the raw text is laid out. `auto` detects it. See docs/data.md#your-own-files."""
     text_column: str | None = None
-    """For `jsonl` and `table`, the name of the text. Left out, the usual names are tried."""
+    """The column or JSON key that holds the text. Left out, the usual names are tried."""
 
     @model_validator(mode="before")
     @classmethod
@@ -76,7 +76,7 @@ class CorpusSettings(Settings):
         BeforeValidator(lambda v: v if isinstance(v, list) else [v]),
         Field(min_length=1),
     ]
-    """One source or a list of them."""
+    """Where the raw text is: one source, or a list. A name alone stands for `{source: NAME}`."""
     workers: PositiveInt = 1
     """Processes that tokenize shards of the text side by side. The result is the same."""
 
@@ -85,31 +85,31 @@ class TaskSource(Source):
     folds: Annotated[int, Field(ge=2)] | None = None
     """Cross-validate over this many parts of the labels, or of `mpqa`'s folds."""
     max_examples: PositiveInt | None = None
-    """Train on this many, the same for every seed. Dev shrinks in proportion, as in `per_class`."""
+    """Train on only this many examples, the same for every seed. Dev shrinks in proportion."""
     group_column: str | None = None
-    """A column or JSON key, such as a patient's. Rows with one value in it go to one split."""
+    """A column or JSON key, such as a patient's id. Rows that share a value go to one split."""
 
 
 class ColumnData(TaskSource, TokenizedSource):
     word_column: PositiveInt | None = None
-    """For `conll`, counted from 1. Detected if left out."""
+    """For `conll`: the column of the words, counted from 1. Left out, it is detected."""
     tag_column: PositiveInt | None = None
-    """Likewise."""
+    """For `conll` and `webanno`: the column of the tags, from 1. Left out, it is detected."""
 
 
 class MarkedData(ColumnData):
     text_column: str | None = None
-    """For `spans`, the key of the text. Left out, the usual names are tried."""
+    """The column or JSON key that holds the text. Left out, the usual names are tried."""
     tag_names: list[str] = []
     """For `spans` whose tags are numbers: the tag that each number stands for, from 0."""
 
 
 class TableData(TaskSource):
     label_column: str | None = None
-    """Its name in the header, or its JSON key. Left out, the usual names are tried."""
+    """The column or JSON key that holds the label. Left out, the usual names are tried."""
     relabel: dict[Label, Label | None] = {}
-    """New names for labels. `null` drops the examples that have one."""
+    """New names for labels. A label that is renamed to `null` has its examples dropped."""
     per_class: PositiveInt | None = None
-    """Train on this many of each class. Dev shrinks in proportion, and the rest is raw text."""
+    """Train on this many of each class. The rest become raw text. Dev shrinks in proportion."""
     stratify: bool = True
-    """Hold out each class in proportion, and keep pairs that share a premise on one side."""
+    """Hold out each class in proportion, and keep pairs that share a premise in one split."""

@@ -14,13 +14,13 @@ class Characters(Settings):
     size: PositiveInt = 16
     """The width of a byte's embedding."""
     filters: Filters = {2: 32, 3: 64, 4: 64, 5: 32}
-    """How many filters there are of each width."""
+    """For each width in bytes, the number of convolution filters of that width."""
     highways: NonNegativeInt = 1
-    """Highway layers."""
+    """The number of highway layers after the convolutions."""
     max_bytes: Annotated[int, Field(ge=6)] = 16
     """Only this many bytes of a word are read."""
     activation: Literal["relu", "tanh"] = "relu"
-    """After the maximum over positions."""
+    """The function that is applied to each filter's maximum over the word."""
 
 
 class Network(Settings):
@@ -35,14 +35,17 @@ class Network(Settings):
     }
 
     cell: Cell = "lstm"
+    """The recurrent cell of the task's network. See docs/models.md#cells."""
     hidden: IntOrAuto = 128
     """Units in each direction. `auto` follows the number of labelled words."""
     layers: PositiveInt = 1
+    """The number of recurrent layers in the task's network."""
     residual: bool = True
-    """Each layer after the first adds its input to its output."""
+    """A residual connection: each layer after the first adds its input to its output."""
     learned_start: bool = False
     """Learn the state before the first word. Otherwise it is zero."""
     dropout: Share = 0.3
+    """The dropout rate on the inputs of the recurrent layers and of the output layer."""
     unfreeze: bool = False
     """Train the pretrained embedding too. The biLM's scalar mix is always learned."""
 
@@ -54,21 +57,21 @@ class TaggerCharacters(Characters):
 
 class WordNetworkModel(Network):
     word_size: NonNegativeInt = 50
-    """The width of the model's own word table, beside which a pretrained embedding is read."""
+    """The width of the word table that the task learns, beside any pretrained embedding."""
     min_count: PositiveInt = 1
-    """Rarer training words are unknown to that table."""
+    """A word that occurs less often in training is unknown to the task's word table."""
     word_dropout: Share = 0.1
-    """The chance that a word is looked up as unknown in that table."""
+    """The probability that, in training, a word is looked up as unknown in the task's table."""
     characters: TaggerCharacters | None = TaggerCharacters()
-    """`null` leaves out the character encoder."""
+    """The CNN that reads each word's spelling. `null` leaves it out."""
     projection: PositiveInt | None = None
-    """Bring a word's inputs to this width first, which makes a wide embedding cheaper."""
+    """Project each word's inputs to this width first, which makes a wide embedding cheaper."""
 
 
 class LabellerModel(WordNetworkModel):
     bidirectional: bool = True
-    """Otherwise it reads from left to right only."""
+    """Read the text in both directions. With `false`, it is read from left to right only."""
     budget: PositiveInt | None = None
-    """Replaces `hidden` by what brings the recurrent and output weights nearest to this many."""
+    """A number of recurrent and output weights. `hidden` is then set to come nearest to it."""
     shortcut: bool = False
-    """Score the tags from each word's inputs too, which suits a transformer's vectors."""
+    """Also score the tags straight from each word's inputs. This suits a transformer's vectors."""

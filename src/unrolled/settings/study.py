@@ -27,23 +27,26 @@ Changeable = Literal[
 
 class Grid(Settings):
     tasks: list[Name]
-    """Names under `tasks`."""
+    """The tasks to train, as names under `tasks`."""
     embeddings: list[Name]
     """`random`, and names under `word2vec`, `bilm`, `transformers`, `stacks` and the like."""
     seeds: Annotated[list[Seed], Field(min_length=1)]
+    """Each task is trained with each embedding once for each of these seeds."""
 
 
 class Variant(Settings):
     task: Name
-    """A name under `tasks`."""
+    """The task to train, as a name under `tasks`."""
     embedding: Name
+    """The embedding that it reads: `random`, or any other name that `grid.embeddings` takes."""
     seed: Seed = 1
+    """The random seed of its training."""
     seeds: list[Seed] = []
-    """In place of `seed`: it is trained once with each."""
+    """Several seeds, in place of `seed`. It is trained once with each."""
     system: Name | None = None
-    """Its name in the tables, by default its own. Variants that share one are averaged as seeds."""
+    """Its row in the tables. Left out, its own name. Variants that share a row are averaged."""
     change: dict[Changeable, Any] = {}
-    """Settings that replace the task's."""
+    """Settings that replace the task's for this variant, as in `{model: {cell: gru}}`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -58,15 +61,15 @@ class Variant(Settings):
 
 class Pretrained(Settings):
     path: Path = Field(alias="from")
-    """An embedding, ELMo's files, a file of vectors, or a task's model to train further."""
+    """The path of an embedding, ELMo's files, a file of vectors, or a model to train further."""
     limit: PositiveInt | None = None
     """For a file of vectors: read only its first words, which are the commonest."""
     zero_state: bool = False
     """For ELMo's files: start each sentence from zero, with no warm-up."""
     encoding: Encoding = "utf-8"
-    """For a file of vectors or of names."""
+    """The encoding of a file of vectors or of a word list."""
     word_list: bool = False
-    """The file is a table of names and their types. See docs/labelling.md."""
+    """The file is a table of names and their types. See docs/labelling.md#a-word-list."""
 
 
 class Study(Settings):
@@ -77,15 +80,21 @@ class Study(Settings):
     name: Name
     """Names the study's folders and its MLflow experiment."""
     compute: Compute = Compute()
+    """How the machine is used: the device, threads, checkpoints and cache."""
     datasets: list[Name] = []
-    """Folders of `data/catalog` to fetch."""
+    """Data sets to fetch, as names of folders in `data/catalog`. See docs/data.md#the-catalog."""
     files: dict[Name, Path] = {}
     """Your own files or folders, each under a name."""
     corpora: dict[Name, CorpusSettings] = {}
+    """Raw text on which embeddings and language models are trained."""
     pretrained: dict[Name, Pretrained] = {}
+    """Embeddings and models that were trained elsewhere. See docs/pretraining.md."""
     tasks: dict[Name, Task] = {}
+    """Labelled data, each with the network to train on it and the score to judge it by."""
     grid: Grid
+    """The main comparison: every combination of these tasks, embeddings and seeds is trained."""
     variants: dict[Name, Variant] = {}
+    """Single trainings outside the grid, which may change their task's settings."""
 
     @property
     def sources(self) -> list[str]:

@@ -21,22 +21,27 @@ class Task(Settings):
     fractions: Annotated[list[Fraction], Field(min_length=1)] = [1]
     """Train once on each of these fractions of the labels. Several give a learning curve."""
     sweep: dict[Part, dict[str, Annotated[list[Any], Field(min_length=1)]]] = {}
-    """Lists of values for settings. Every run tries each combination, and keeps the best on dev."""
+    """Lists of values to try. Each run trains every combination, and keeps the best on dev."""
     refit: bool = False
-    """Train again on train plus dev, for the epochs that were best on dev, before scoring test."""
+    """Before scoring test, train again on train plus dev, for the epochs that were best on dev."""
     shrink_dev: bool = True
-    """A run on a fraction of the labels picks its weights and settings on that fraction of dev."""
+    """A run on a fraction of the labels makes its choices on the same fraction of dev."""
     keep_models: bool = False
-    """Save the model of every fold and fraction. Otherwise only a teacher does."""
+    """Save the model of every fold and fraction. A teacher's models are always saved."""
     picking: Literal["examples", "words", "suggested"] = "examples"
-    """How a fraction is picked: by chance, counting examples or words, or by `suggest`'s rule."""
+    """A fraction is picked at random, counting `examples` or `words`, or as `suggest` would."""
     keep: Name | None = None
-    """The system to put in `best/`. Left out, the favourite, unless another is surely better."""
+    """The system to put in `best/`. See docs/comparisons.md#which-model-is-kept for the default."""
     kind: str
+    """What is predicted. It decides which other keys are allowed. See docs/models.md#tasks."""
     data: TaskSource
+    """Where the labelled examples are, and how they are read and split."""
     metric: str
+    """The score that chooses the best weights and leads the table. See docs/models.md#scores."""
     model: Network
+    """The shape of the task's network."""
     training: TaskTraining = TaskTraining()
+    """How the task's network is trained."""
 
     def without_effect(self) -> tuple[str, ...]:
         return ("keep", "shrink_dev") if min(self.fractions) == 1 else ("keep",)

@@ -13,40 +13,40 @@ class Compute(Settings):
     incidental = ("device", "threads", "checkpoint_seconds", "cache_gigabytes", "tracking")
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """`auto` takes a CUDA GPU if there is one."""
+    """Where networks run. `auto` takes a CUDA GPU if there is one."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """`auto` trains in mixed precision where the hardware has bfloat16. Scoring is in float32."""
+    """In training, `auto` takes bfloat16 where the hardware has it. Scoring is in float32."""
     threads: PositiveInt = 1
-    """For each torch job. Two one-thread jobs get more done than one two-thread job."""
+    """Threads for each torch job. Two one-thread jobs get more done than one two-thread job."""
     checkpoint_seconds: NonNegativeFloat = 60
-    """The most work that a kill can cost."""
+    """The time between checkpoints, which is the most work that stopping a run can lose."""
     cache_gigabytes: NonNegativeFloat = 20
-    """The bound on frozen layers in `results/.cache`. Those read longest ago go first."""
+    """The size limit of the cache of frozen layers. See docs/formats.md#the-cache."""
     tracking: Literal["live", "afterwards"] = "afterwards"
-    """`afterwards` leaves the MLflow runs of tasks to `register`, which spares each job seconds."""
+    """When tasks are logged to MLflow: while they train, or at the end, which is seconds faster."""
 
 
 class Training(Settings):
     epochs: PositiveFloat = 10
-    """May be a fraction."""
+    """Passes over the training data. It may be a fraction."""
     batch_tokens: PositiveInt = 512
     """Tokens in a batch, padding included."""
     optimizer: Literal["adamw", "muon", "sgd"] = "adamw"
-    """`muon` orthogonalises the recurrent matrices' updates, and is AdamW for all else."""
+    """The update rule. `muon` is Muon for the recurrent matrices, and AdamW for the rest."""
     learning_rate: PositiveFloat = 0.005
-    """The peak rate. Plain `sgd` needs one that is hundreds of times larger."""
+    """The peak learning rate. Plain `sgd` needs one that is hundreds of times larger."""
     betas: tuple[Share, Share] = (0.9, 0.98)
-    """How slowly Adam forgets the gradient and its square."""
+    """Adam's decay rates for its running means of the gradient and of its square."""
     schedule: Literal["linear", "cosine", "constant"] = "linear"
-    """How the rate falls to zero after the warm-up."""
+    """How the learning rate falls to zero after the warm-up. With `constant` it does not fall."""
     warmup: Share = 0.05
-    """The share of training over which the rate rises."""
+    """The share of training over which the learning rate rises to its peak."""
     weight_decay: NonNegativeFloat = 0.01
-    """Decoupled, on weight matrices. Biases and sparse tables have none, nor `sgd` unless set."""
+    """Decoupled weight decay, but not on biases or sparse tables. With `sgd` the default is 0."""
     clip: PositiveFloat | None = 1.0
-    """The largest global norm of the gradient."""
+    """The gradient is scaled down to this global norm if it is larger. `null` turns that off."""
     average: Share = 0.0
-    """Over this last share of training, the running mean of the weights is what is scored."""
+    """Over this last share of training, score the running mean of the weights. 0 turns that off."""
     evaluations_per_epoch: PositiveFloat = 1
     """How often dev is scored: 0.5 is every second epoch. The best weights on dev are kept."""
     patience: PositiveInt | None = None
@@ -68,13 +68,13 @@ class Training(Settings):
 
 class TaskTraining(Training):
     epochs: FloatOrAuto = 10
-    """May be a fraction. `auto` follows the number of words to learn from."""
+    """Passes over the training data. It may be a fraction. `auto` follows the number of words."""
     batch_tokens: IntOrAuto = 512
-    """Tokens in a batch, padding included. `auto` likewise."""
+    """Tokens in a batch, padding included. `auto` follows the number of words to learn from."""
 
 
 class Pretraining(Training):
     processes: PositiveInt = 1
     """Processes that share each batch, under `torchrun`. Each takes a GPU if there are any."""
     accumulate: PositiveInt = 1
-    """Each process takes its share in this many parts, which needs less memory."""
+    """Each process takes its share of a batch in this many parts, which needs less memory."""

@@ -20,13 +20,13 @@ from unrolled.tasks.kind import task_kind
 
 class Predictions(Settings):
     task: Name
-    """A task that labels spans, words, texts or pairs."""
+    """The task whose test examples were predicted. It must label spans, words, texts or pairs."""
     source: Name
-    """A name under `files`."""
+    """The file or folder that holds the predictions, as a name under `files`."""
     files: Patterns = ["**/*"]
     """File names or globs inside the source. Together they cover every test example."""
     data: dict[str, Any] = {}
-    """Keys of the task's `data` by which they are read, such as `label_column` or `relabel`."""
+    """Keys of the task's `data` for reading these files, such as `label_column` or `relabel`."""
 
 
 class TaskSections(Study):

@@ -12,44 +12,44 @@ from unrolled.settings.tasks import Task
 
 class Unlabelled(Settings):
     task: Name
-    """The text is split as this task's labels are, and cleared of its dev and test."""
+    """The task that the text is for. Its dev and test text is removed from the raw text."""
     text: Annotated[
         list[TextSource], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
     ] = []
-    """One source or a list of them. For translation, they are in the target language."""
+    """The raw text: one source, or a list. For translation, it is in the target language."""
     words: PositiveInt | None = None
-    """Keep at most this many: the passages that are most like the task's training text."""
+    """Keep at most this many words: the passages that are most like the task's training text."""
     variations: NonNegativeInt = 0
-    """For classification: so many altered copies of each training text join it."""
+    """For classification: add this many altered copies of each training text."""
 
 
 class Student(Variant):
     teachers: Annotated[list[Name], Field(min_length=1)]
     """Names under `variants`. The student learns the mean of their probabilities."""
     text: Name
-    """A name under `unlabelled`."""
+    """The raw text to learn from, as a name under `unlabelled`. An epoch is one pass over it."""
     gold_share: Share = 0.2
-    """The share of the batches that have true labels. They are repeated or sampled to fit."""
+    """The share of the batches that have true labels, which are repeated or sampled to fit."""
     vector_weight: NonNegativeFloat = 0
-    """The weight of also learning the vectors that the teachers score their labels from."""
+    """The weight of a second loss, for matching the teachers' last vector before their output."""
     shards: PositiveInt = 1
     """Snakemake labels the text in this many jobs. The result is the same."""
 
 
 class BackTranslated(Variant):
     text: Name
-    """A name under `unlabelled`."""
+    """The raw text to back-translate, as a name under `unlabelled`."""
     gold_share: Share = 0.25
     """The true pairs are repeated until they are about this share of all pairs."""
     beam: PositiveInt = 1
-    """With which the reverse translator translates the raw text."""
+    """The beam width at which the reverse translator translates the raw text."""
 
 
 class TeachingSections(Study):
     unlabelled: dict[Name, Unlabelled] = {}
     """Raw text to be labelled by teachers, or back-translated. See docs/teaching.md."""
     students: dict[Name, Student] = {}
-    """Variants that also learn from what teachers make of raw text. An epoch is a pass over it."""
+    """Variants that also learn from teachers' labels on raw text. See docs/teaching.md#students."""
     back_translated: dict[Name, BackTranslated] = {}
     """Translators that also learn from raw text in the target language. See docs/translation.md."""
 

@@ -16,30 +16,34 @@ from unrolled.settings.training import Cell, Pretraining
 
 class Projection(Settings):
     size: PositiveInt
-    """The width that each layer's `hidden` cells are projected to, and of the token layer."""
+    """The width that each layer's `hidden` cells are projected to. The token layer has it too."""
     cell_clip: PositiveFloat | None = 3
-    """The memory is kept between minus and plus this."""
+    """The LSTM's memory is kept between minus and plus this. `null` sets no limit."""
     clip: PositiveFloat | None = 3
-    """Likewise, the projected state."""
+    """The projected state is kept between minus and plus this. `null` sets no limit."""
     skip_connections: bool = True
     """Each layer after the first adds its input to its output."""
 
 
 class BiLMModel(Settings):
     characters: Characters = Characters()
+    """The CNN by which the biLM reads each word's spelling."""
     cell: Cell = "lstm"
+    """The recurrent cell of both directions. See docs/models.md#cells."""
     hidden: PositiveInt = 128
     """Units in each direction, and the width of the token layer."""
     layers: PositiveInt = 2
+    """The number of recurrent layers in each direction."""
     learned_start: bool = False
     """Learn the state before a sentence. Otherwise it is zero."""
     dropout: Share = 0.0
+    """The dropout rate on the inputs of the biLM's recurrent layers and of its softmax."""
     vocabulary: Annotated[int, Field(ge=3)] = 10000
-    """Words that the softmax tells apart. The input reads any word by its spelling."""
+    """How many words the softmax tells apart. The input reads any word, by its spelling."""
     tied_words: bool = True
-    """Add a word's row of the softmax to what its spelling gives. A `projection` turns it off."""
+    """Add a word's row of the softmax to its input vector. Setting `projection` turns this off."""
     samples: PositiveInt | None = 256
-    """Sampled words that compete with a batch's own targets in training. `null` is all words."""
+    """How many sampled words compete with a batch's targets in training. `null` is all words."""
     projection: Projection | None = None
     """Setting it gives ELMo's exact architecture, which can be exported but trains more slowly."""
 
@@ -69,17 +73,20 @@ class BiLMTraining(Pretraining):
     batch_tokens: PositiveInt = 1024
     evaluations_per_epoch: PositiveFloat = 5
     max_length: PositiveInt = 100
-    """Longer sentences are trained on in pieces."""
+    """A sentence of more words than this is cut into parts for training."""
     dev_sentences: PositiveInt | None = None
-    """During training, score only this many, spread evenly over dev. Final scores use all."""
+    """During training, score only this many sentences, spread over dev. Final scores use all."""
 
 
 class BiLMSettings(Settings):
     corpus: Name
-    """A name under `corpora`."""
+    """The text that the biLM is pretrained on, as a name under `corpora`."""
     model: BiLMModel = BiLMModel()
+    """The shape of the biLM."""
     training: BiLMTraining = BiLMTraining()
+    """How the biLM is pretrained."""
     seed: Seed = 1
+    """The random seed of the biLM's pretraining."""
 
 
 class ContinuedTraining(BiLMTraining):
@@ -89,15 +96,18 @@ class ContinuedTraining(BiLMTraining):
 
 class Continued(Settings):
     bilm: Name
-    """A name under `bilm` or `pretrained`."""
+    """The biLM to start from, as a name under `bilm` or `pretrained`."""
     task: Name
-    """Its training sentences are the text. Their labels are not read."""
+    """The task whose training sentences it learns from. Their labels are not read."""
     training: ContinuedTraining = ContinuedTraining()
+    """How the further pretraining is done."""
     seed: Seed = 1
+    """The random seed of the further pretraining."""
 
 
 class BiLMSections(Study):
     bilm: dict[Name, BiLMSettings] = {}
+    """Bidirectional language models, to pretrain as embeddings. See docs/pretraining.md."""
     continued: dict[Name, Continued] = {}
     """BiLMs that go on pretraining on a task's training text."""
 

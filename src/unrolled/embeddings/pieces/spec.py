@@ -13,14 +13,14 @@ from unrolled.settings.loading import Problem, check_name
 
 class PieceTable(Settings):
     transformer: Name
-    """A name under `transformers`."""
+    """The transformer whose table of pieces is taken, as a name under `transformers`."""
     size: PositiveInt = 192
-    """The principal components that are kept, at one byte each for every piece."""
+    """How many principal components of the table are kept. Each takes one byte for every piece."""
 
 
 class PieceSections(TransformerSections):
     pieces: dict[Name, PieceTable] = {}
-    """A vector for any word, from a transformer's first table. It is as cheap as word2vec."""
+    """Embeddings made of a transformer's table of word pieces. They are as cheap as word2vec."""
 
 
 def _references(study: PieceSections) -> Iterator[Problem]:

@@ -26,6 +26,7 @@ def stack_embeddings(job: Job, first_folder: Path, second_folder: Path) -> None:
 
 class StackSections(Study):
     stacks: dict[Name, Stacked] = {}
+    """Embeddings that join two others side by side. See docs/pretraining.md."""
 
     def parts(self, embedding: str) -> list[str]:
         stack = self.stacks.get(embedding)

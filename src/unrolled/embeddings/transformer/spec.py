@@ -15,19 +15,19 @@ class TransformerSettings(Settings):
     model: Annotated[str, Field(min_length=1)]
     """An encoder's name on the Hugging Face hub, or its folder."""
     revision: str | None = None
-    """A commit, a tag or a branch; for a folder, its digest. What is found is recorded and kept."""
+    """A commit, tag or branch, or a folder's digest. The one that is first found is kept."""
     layers: Annotated[list[PositiveInt], Field(min_length=1)] | None = None
-    """Those that a task mixes, from 1. Of twelve: 4, 7 and 10; of a sentence encoder 4, 7, 12."""
+    """The layers that a task mixes, from 1. See docs/teaching.md#a-transformer-as-an-embedding."""
     documents: bool = True
-    """While frozen, it reads a sentence amid the others of its document."""
+    """While it is frozen, read each sentence together with the others of its document."""
     window: Annotated[int, Field(ge=32)] = 512
-    """Pieces that are read at once, if the model takes so many. Longer text is read in parts."""
+    """The most pieces read at once, if the model takes so many. Longer text is read in parts."""
     precision: Literal["auto", "int8", "bfloat16", "float32"] = "auto"
-    """Of frozen layers. `auto` is `int8` on a CPU if a trial finds it close, else `bfloat16`."""
+    """How frozen layers are computed. See docs/teaching.md#precision-and-speed."""
     tuned_layers: PositiveInt = 6
-    """With a task's `unfreeze`, this many train, down from the highest of `layers`."""
+    """If a task sets `unfreeze`, this many layers train, down from the highest of `layers`."""
     learning_rate: PositiveFloat = 0.00005
-    """Their peak rate. It follows the task's schedule."""
+    """The peak learning rate of the layers that train. It follows the task's schedule."""
 
 
 def public_name(model: str) -> str:
@@ -38,7 +38,7 @@ def public_name(model: str) -> str:
 
 class TransformerSections(Study):
     transformers: dict[Name, TransformerSettings] = {}
-    """Published encoders, as embeddings. See docs/teaching.md."""
+    """Published transformers, to use as embeddings. See docs/teaching.md."""
 
 
 KIND = EmbeddingKind(network="TransformerEmbedder", files=(), contextual=True)

@@ -14,29 +14,34 @@ from unrolled.settings.study import Study
 
 class Word2VecSettings(Settings):
     corpus: Name
-    """A name under `corpora`."""
+    """The text that the vectors are trained on, as a name under `corpora`."""
     fraction: Fraction = 1
     """Train on this share of the sentences, taken evenly from the whole corpus."""
     algorithm: Literal["skipgram", "cbow"] = "skipgram"
+    """`skipgram` predicts a word's neighbours from the word, and `cbow` the word from them."""
     size: PositiveInt = 100
-    """Dimensions."""
+    """The number of dimensions of a vector."""
     window: PositiveInt = 5
-    """Neighbours on each side."""
+    """The most words on each side of a word that count as its neighbours."""
     negative: PositiveInt = 5
     """Negative samples for each prediction."""
     subsample: NonNegativeFloat = 0.001
-    """Words commoner than this are skipped at random."""
+    """Words that make up more than this share of the text are skipped at random."""
     min_count: PositiveInt = 3
-    """Rarer words get no vector. Nor do identifiers, or words that under three texts have."""
+    """Rarer words get no vector. Nor do identifiers, or words found in fewer than three texts."""
     lowercase: bool = True
+    """Put the text in lower case, so that `The` and `the` share a vector."""
     epochs: PositiveInt = 5
+    """Passes over the corpus."""
     learning_rate: PositiveFloat = 0.05
-    """The starting rate, which falls in a straight line."""
+    """The learning rate at the start. It falls in a straight line."""
     seed: Seed = 1
+    """The random seed of the vectors' training."""
 
 
 class Word2VecSections(Study):
     word2vec: dict[Name, Word2VecSettings] = {}
+    """Word vectors, to pretrain as embeddings. See docs/pretraining.md#word2vec."""
 
 
 def _references(study: Word2VecSections) -> Iterator[Problem]:

@@ -25,7 +25,7 @@ from unrolled.tasks.metric import Metric
 
 class QuestionData(TaskSource):
     format: Literal["auto", "squad"] = "auto"
-    """SQuAD 1.1's JSON, or a question a line."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
 
 
 class ReaderModel(WordNetworkModel):
@@ -39,7 +39,7 @@ class Answering(Task):
     kind: Literal["answering"]
     data: QuestionData
     metric: Literal["f1", "exact_match"] = "f1"
-    """Chooses the best weights and leads the table."""
+    """The score that chooses the best weights and leads the table. See docs/models.md#scores."""
     model: ReaderModel = ReaderModel()
 
 

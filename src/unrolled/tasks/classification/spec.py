@@ -29,16 +29,16 @@ from unrolled.tasks.kind import TaskKind
 
 class ClassifiedData(TableData):
     format: Literal["auto", "table", "trees", "fasttext"] = "auto"
-    """CSV, TSV, JSON or xlsx; bracketed trees with a label on each phrase; or `__label__` lines."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     text_column: str | None = None
-    """Likewise."""
+    """The column or JSON key that holds the text. Left out, the usual names are tried."""
 
 
 class PoolingModel(WordNetworkModel):
     layers: NonNegativeInt = 1
-    """With 0 it pools its inputs, which suits a sentence encoder."""
+    """With 0 recurrent layers, the word vectors are pooled. That suits a sentence encoder."""
     bidirectional: bool = True
-    """Otherwise it reads from left to right only."""
+    """Read the text in both directions. With `false`, it is read from left to right only."""
     pooling: Literal["last", "max", "mean", "attention"] = "max"
     """How the outputs become one vector. `last` takes the end of each direction."""
 
@@ -51,17 +51,17 @@ class PoolingModel(WordNetworkModel):
 
 class ClassifierModel(PoolingModel):
     phrase_weight: NonNegativeFloat = 1.0
-    """Where training trees label their phrases: the weight of those, all told, against 1."""
+    """If training trees label their phrases: the weight of those, where whole texts weigh 1."""
 
 
 class Classification(Calibrated):
     kind: Literal["classification"]
     data: ClassifiedData
     metric: Literal["accuracy", "macro_f1"] = "accuracy"
-    """Chooses the best weights and leads the table."""
+    """The score that chooses the best weights and leads the table. See docs/models.md#scores."""
     model: ClassifierModel = ClassifierModel()
     tfidf: bool = True
-    """Add the baseline `tfidf`: logistic regression on words and n-grams, which can be `best/`."""
+    """Add the baseline `tfidf`, a logistic regression on words and n-grams. It can be kept."""
 
 
 class MajorityClass:
@@ -76,9 +76,9 @@ class MajorityClass:
 
 class Averaged(Settings):
     task: Name
-    """A `classification` task."""
+    """The task to train on, which must be of the kind `classification`."""
     embedding: Name
-    """Its vectors are averaged over each text. The row is called `mlp_EMBEDDING`."""
+    """The embedding that is averaged over each text. The table's row is called `mlp_EMBEDDING`."""
 
 
 def read_classified(

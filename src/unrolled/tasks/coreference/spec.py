@@ -30,16 +30,16 @@ from unrolled.tasks.tagging.baseline import Memoriser
 
 class CoreferenceData(TaskSource):
     format: Literal["auto", "conll2012"] = "auto"
-    """See docs/data.md."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
 
 
 class CoreferenceModel(WordNetworkModel):
     max_width: PositiveInt = 25
     """The most words in a predicted mention."""
     keep: Fraction = 0.3
-    """Pruning leaves at most this many spans for each word."""
+    """After pruning, the number of candidate mentions is at most this share of the words."""
     antecedents: PositiveInt = 150
-    """A mention can link to this many of those just before it."""
+    """A mention can link to this many of the mentions just before it."""
     window: PositiveInt = 2500
     """The most words encoded at a time. Training never links across windows; prediction does."""
 

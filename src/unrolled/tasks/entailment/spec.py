@@ -43,11 +43,11 @@ class Inference:
 
 class InferenceData(TableData):
     format: Literal["auto", "table"] = "auto"
-    """CSV, TSV, JSON or xlsx, which covers SICK and SNLI."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     premise_column: str | None = None
-    """Likewise."""
+    """The column or JSON key that holds the premise. Left out, the usual names are tried."""
     hypothesis_column: str | None = None
-    """Likewise."""
+    """The column or JSON key that holds the hypothesis. Left out, the usual names are tried."""
 
 
 class EntailmentModel(WordNetworkModel):
@@ -58,7 +58,7 @@ class Entailment(Calibrated):
     kind: Literal["entailment"]
     data: InferenceData
     metric: Literal["accuracy", "macro_f1"] = "accuracy"
-    """Chooses the best weights and leads the table."""
+    """The score that chooses the best weights and leads the table. See docs/models.md#scores."""
     model: EntailmentModel = EntailmentModel()
 
 

@@ -22,7 +22,7 @@ from unrolled.tasks.metric import Metric
 
 class LabelledData(ColumnData):
     format: Literal["auto", "conll", "conllu", "jsonl"] = "auto"
-    """See docs/data.md."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     field: Literal["upos", "xpos"] = "upos"
     """For `conllu`: the universal tags, or the language's own."""
 

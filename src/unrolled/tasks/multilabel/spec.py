@@ -29,27 +29,27 @@ from unrolled.tasks.multilabel.reading import YES, marked_columns, read_categori
 
 class CategorisedData(TaskSource):
     format: Literal["auto", "table", "fasttext"] = "auto"
-    """CSV, TSV, JSON or xlsx; or `__label__` lines."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     text_column: str | None = None
-    """Its name in the header, or its JSON key. Left out, the usual names are tried."""
+    """The column or JSON key that holds the text. Left out, the usual names are tried."""
     label_column: str | None = None
-    """Likewise. Without one, each column of 0 and 1 is a label."""
+    """The column or JSON key that holds the labels. Without one, each 0-or-1 column is a label."""
     separator: Annotated[str, Field(min_length=1)] | None = None
-    """Between the labels in a cell. Left out, a bar, `;` or `,`, or a `#` between labels."""
+    """What stands between the labels in a cell. Left out, `|`, `;`, `,` and `#` are tried."""
     columns: list[str] = []
     """The names of the columns, for a table that has no header."""
     relabel: dict[Label, Label | None] = {}
-    """New names for labels. `null` removes one, and keeps its texts."""
+    """New names for labels. A label that is renamed to `null` is removed, and its texts stay."""
 
 
 class Multilabel(Calibrated):
     kind: Literal["multilabel"]
     data: CategorisedData
     metric: Literal["micro_f1", "macro_f1"] = "micro_f1"
-    """Chooses the best weights and the thresholds, and leads the table."""
+    """The leading score also chooses the threshold above which a label is given."""
     model: PoolingModel = PoolingModel()
     tfidf: bool = True
-    """Add the baseline `tfidf`: logistic regression on words and n-grams, which can be `best/`."""
+    """Add the baseline `tfidf`, a logistic regression on words and n-grams. It can be kept."""
 
 
 class CommonestLabel:

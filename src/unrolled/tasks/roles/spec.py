@@ -33,7 +33,7 @@ from unrolled.tasks.tagging.spec import SpanMetric, TaggerModel
 
 class RoleData(TaskSource):
     format: Literal["auto", "conll2012", "propbank"] = "auto"
-    """See docs/data.md."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
 
 
 class RoleModel(TaggerModel):

@@ -31,7 +31,7 @@ class OverlappingSpans(Calibrated):
     kind: Literal["spans"]
     data: SpanData
     metric: Literal["f1"] = "f1"
-    """Exact matches, at every depth."""
+    """The leading score counts exact matches, at every depth of nesting."""
     model: SpanModel = SpanModel()
 
 

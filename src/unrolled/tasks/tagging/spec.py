@@ -51,28 +51,29 @@ class TaggedData(MarkedData):
         "webanno",
         "pubtator",
     ] = "auto"
-    """See docs/data.md."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     layer: Literal["dse", "ese"] = "dse"
-    """For `mpqa`: which expressions to tag."""
+    """For `mpqa`: tag direct subjective expressions, or expressive subjective elements."""
     fold: Annotated[int, Field(ge=0, le=9)] = 0
     """For `mpqa`: which of the ten standard folds, or with `folds` the first of them."""
 
 
 class TaggerModel(LabellerModel):
     output: Literal["crf", "softmax"] = "crf"
+    """The output layer. A `crf` also learns which tag follows which. Both give valid sequences."""
     scheme: Literal["bioes", "bio"] = "bioes"
     """The tags that the model predicts, whatever the files use."""
     outside_weight: PositiveFloat = 1.0
     """The weight of the O tag in the loss. Below 1 it favours recall."""
     document_votes: NonNegativeFloat = 0
-    """When predicting, how far a word follows the types that it has elsewhere in its document."""
+    """When predicting: how strongly a word takes the type that it has elsewhere in its document."""
 
 
 class Tagging(Calibrated):
     kind: Literal["tagging"]
     data: TaggedData
     metric: Literal["f1", "proportional_f1", "binary_f1"] = "f1"
-    """Chooses the best weights and leads the table. Either overlap score brings all three."""
+    """The leading score. With `proportional_f1` or `binary_f1`, all three scores are reported."""
     model: TaggerModel = TaggerModel()
 
 

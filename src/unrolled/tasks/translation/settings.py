@@ -14,13 +14,13 @@ Variants = Annotated[list[Name], Field(min_length=1)]
 
 class ParallelData(TaskSource):
     format: Literal["auto", "parallel", "table", "gettext", "tmx"] = "auto"
-    """Two line-aligned files; TSV, CSV, JSONL or xlsx; or .po and .mo catalogs."""
+    """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     languages: tuple[str, str] | None = None
-    """Source and target, which fill in `{language}` in file names, or name a table's columns."""
+    """The source and target languages. They fill in `{language}` in file names, or name columns."""
     source_pieces: Annotated[int, Field(ge=300)] = 4000
     """The most subwords for the source, 256 of which are single bytes."""
     target_pieces: Annotated[int, Field(ge=300)] | None = None
-    """The same for the target. Left out, both sides share one vocabulary and one table."""
+    """The most subwords for the target. Left out, both sides share one vocabulary and table."""
     max_length: PositiveInt = 100
     """Training pairs with more subwords on a side are dropped and counted."""
 
@@ -33,20 +33,21 @@ class TranslatorModel(Network):
     previous_word: bool = True
     """The decoder reads the piece that it wrote last."""
     summary: bool = False
-    """The decoder and the output layer read the encoder's summary at every step."""
+    """The decoder and the output layer read one vector for the whole source at every step."""
     bidirectional: bool = True
-    """Otherwise the encoder reads one way, and the decoder starts in its final state."""
+    """The encoder reads both ways. With `false`, the decoder starts in its final state."""
     reverse: bool = False
     """The encoder reads the source from its last piece to its first."""
     right_to_left: bool = False
     """The decoder writes the target from its last piece to its first, which suits a rescorer."""
     attention: Literal["multiplicative", "additive", "none"] = "multiplicative"
+    """How the decoder scores the source pieces to attend to. See docs/translation.md#the-model."""
     input_feeding: bool = False
     """The decoder reads what attention gave at the step before. It trains about half as fast."""
     word_dropout: Share = 0
-    """The chance that a piece of the source, or one that was written, is read as zeros."""
+    """The probability that, in training, a source or target piece is read as zeros."""
     tied: bool = True
-    """The target's table is also the output layer."""
+    """The table of target subwords is also the output layer."""
     label_smoothing: Share = 0.1
     """The share of each target's probability that is spread over all pieces."""
 
@@ -61,49 +62,51 @@ class TranslatorModel(Network):
 
 class Decoding(Settings):
     beam: PositiveInt = 5
-    """For the final scores. Dev is decoded greedily during training."""
+    """The beam width for the final scores. During training, dev is decoded greedily."""
     length_penalty: NonNegativeFloat = 1.0
-    """A hypothesis scores its log-probability over its length to this power."""
+    """A hypothesis's log-probability is divided by its length to this power."""
 
 
 class Translation(Task):
     kind: Literal["translation"]
     data: ParallelData
     metric: Literal["bleu", "chrf"] = "bleu"
-    """Chooses the best weights and leads the table."""
+    """The score that chooses the best weights and leads the table. See docs/models.md#scores."""
     model: TranslatorModel = TranslatorModel()
     decoding: Decoding = Decoding()
+    """How the translator searches for a translation."""
 
 
 class Ensemble(Settings):
     task: Name
     """A `translation` task, whose dev and test sets are translated."""
     of: Variants
-    """Names under `variants`. They must share their target subwords, and may differ in all else."""
+    """The members, as names under `variants`. They must share target subwords and direction."""
     beams: Annotated[list[PositiveInt], Field(min_length=1)] = [5]
-    """Each gives a system called `NAME-beamWIDTH`."""
+    """The beam widths to translate at. Each gives a system called `NAME-beamWIDTH`."""
     length_penalty: NonNegativeFloat = 1.0
-    """A hypothesis scores its log-probability over its length to this power."""
+    """The ensemble divides a hypothesis's log-probability by its length to this power."""
 
 
 class ListFiles(Settings):
     source: Name
-    """A name under `datasets` or `files`."""
+    """The source that holds the files of candidates, as a name under `datasets` or `files`."""
     dev: str
-    """The file in it that holds dev's candidates, in Moses format."""
+    """The file that holds the candidates for dev, in Moses format."""
     test: str
-    """Likewise."""
+    """The file that holds the candidates for test, in Moses format."""
     encoding: Encoding = "utf-8"
+    """The encoding of both files."""
 
 
 class Rescoring(Settings):
     task: Name
     """A `translation` task, which has the sources and the references."""
     lists: Name | ListFiles
-    """A name under `variants`, whose beam makes the n-best lists, or another system's files."""
+    """The candidates: a name under `variants` whose beam makes them, or another system's files."""
     beam: PositiveInt = 12
-    """For a variant: its beam, and the most candidates for a sentence."""
+    """If `lists` is a variant: its beam width, which is the most candidates for a sentence."""
     translators: Variants
-    """Names under `variants`. They need not share subwords."""
+    """The translators that score each candidate, as names under `variants`. Subwords may differ."""
     language_model: Name
-    """A name under `language_models`, trained on text in the target language."""
+    """A name under `language_models`, trained on the target language. It scores each candidate."""

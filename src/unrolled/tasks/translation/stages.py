@@ -15,9 +15,9 @@ _VARIANTS = "results/{study}/variants"
 
 class TranslationSections(ProbeSections, LanguageSections):
     ensembles: dict[Name, Ensemble] = {}
-    """Translators that search together."""
+    """Groups of translators that translate together, by averaging their probabilities."""
     rescoring: dict[Name, Rescoring] = {}
-    """N-best lists, ranked anew with weights that are tuned on dev."""
+    """Rerankings of a translator's best candidates by other models, with weights tuned on dev."""
 
 
 def _scored(at: Entry[TranslationSections]) -> dict[str, Any]:
