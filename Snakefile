@@ -15,12 +15,12 @@ TEE = pipeline.tee
 
 # `make generate` writes these. Their rules start with _, which leaves plain names free as targets.
 include: "workflow/rules/data.smk"
-include: "workflow/rules/embeddings.smk"
 include: "workflow/rules/word2vec.smk"
 include: "workflow/rules/bilm.smk"
 include: "workflow/rules/transformer.smk"
 include: "workflow/rules/pieces.smk"
 include: "workflow/rules/stack.smk"
+include: "workflow/rules/embeddings.smk"
 include: "workflow/rules/tasks.smk"
 include: "workflow/rules/teaching.smk"
 include: "workflow/rules/annotating.smk"

@@ -10,13 +10,13 @@ vars:  # so that a study can leave these sections out
   - files: {}
   - corpora: {}
   - tasks: {}
-  - pretrained: {}
   - word2vec: {}
   - bilm: {}
-  - continued: {}
   - transformers: {}
   - pieces: {}
   - stacks: {}
+  - pretrained: {}
+  - continued: {}
   - averaged: {}
   - predictions: {}
   - variants: {}
@@ -90,23 +90,6 @@ stages:
         - data/raw/${name}/_held_out/${key}: *kept
         - records/${name}/hold_out@${key}.json: *kept
 
-  skip_pretraining:  # Stand for no pretraining, as a folder like any other embedding's.
-    cmd: python3 workflow/scripts/stage.py params.yaml skip_pretraining --version 1
-    outs:
-      - results/${name}/embeddings/random: *kept
-      - records/${name}/skip_pretraining.json: *kept
-
-  reuse:  # Take a finished embedding, or a task's model, from elsewhere.
-    foreach: ${pretrained}
-    do:
-      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key} --version 2 --defaults 2
-      params: ["pretrained.${key}"]
-      deps:
-        - ${item.from}
-      outs:
-        - results/${name}/embeddings/${key}: *kept
-        - records/${name}/reuse@${key}.json: *kept
-
   train_word2vec:  # Train CBOW or skip-gram vectors on a tokenized corpus.
     foreach: ${word2vec}
     do:
@@ -128,18 +111,6 @@ stages:
       outs:
         - results/${name}/embeddings/${key}: *kept
         - records/${name}/train_bilm@${key}.json: *kept
-
-  continue_bilm:  # Go on pretraining a biLM, on a task's training text.
-    foreach: ${continued}
-    do:
-      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key} --version 2 --defaults 2 --compute ${compute}
-      params: ["continued.${key}"]
-      deps:
-        - data/prepared/${name}/tasks/${item.task}
-        - results/${name}/embeddings/${item.bilm}
-      outs:
-        - results/${name}/embeddings/${key}: *kept
-        - records/${name}/continue_bilm@${key}.json: *kept
 
   pin_transformer:  # Download a transformer, and record which revision of it is read.
     foreach: ${transformers}
@@ -172,6 +143,35 @@ stages:
       outs:
         - results/${name}/embeddings/${key}: *kept
         - records/${name}/stack@${key}.json: *kept
+
+  skip_pretraining:  # Stand for no pretraining, as a folder like any other embedding's.
+    cmd: python3 workflow/scripts/stage.py params.yaml skip_pretraining --version 1
+    outs:
+      - results/${name}/embeddings/random: *kept
+      - records/${name}/skip_pretraining.json: *kept
+
+  reuse:  # Take a finished embedding, or a task's model, from elsewhere.
+    foreach: ${pretrained}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key} --version 2 --defaults 2
+      params: ["pretrained.${key}"]
+      deps:
+        - ${item.from}
+      outs:
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/reuse@${key}.json: *kept
+
+  continue_bilm:  # Go on pretraining a biLM, on a task's training text.
+    foreach: ${continued}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key} --version 2 --defaults 2 --compute ${compute}
+      params: ["continued.${key}"]
+      deps:
+        - data/prepared/${name}/tasks/${item.task}
+        - results/${name}/embeddings/${item.bilm}
+      outs:
+        - results/${name}/embeddings/${key}: *kept
+        - records/${name}/continue_bilm@${key}.json: *kept
 
   score_baseline:  # Score the simple systems that a task's models have to beat.
     foreach: ${tasks}
@@ -394,6 +394,17 @@ stages:
         - results/${name}/probes/${key}: *kept
         - records/${name}/find_contexts@${key}.json: *kept
 
+  probe_translators:  # Collect sample translations, attention maps and encoder states.
+    foreach: ${probes.translators}
+    do:
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key} --version 1 --defaults 2
+      params: ["probes.translators.${key}"]
+      deps:
+        - results/${name}/variants
+      outs:
+        - results/${name}/probes/${key}: *kept
+        - records/${name}/probe_translators@${key}.json: *kept
+
   run_ensemble:  # Translate with several models that search together.
     foreach: ${ensembles}
     do:
@@ -419,17 +430,6 @@ stages:
       outs:
         - results/${name}/rescoring/${key}: *kept
         - records/${name}/rescore@${key}.json: *kept
-
-  probe_translators:  # Collect sample translations, attention maps and encoder states.
-    foreach: ${probes.translators}
-    do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key} --version 1 --defaults 2
-      params: ["probes.translators.${key}"]
-      deps:
-        - results/${name}/variants
-      outs:
-        - results/${name}/probes/${key}: *kept
-        - records/${name}/probe_translators@${key}.json: *kept
 
   measure_jacobians:  # Measure how far back a language model's gradient reaches.
     foreach: ${jacobians}

@@ -7,8 +7,7 @@ from pathlib import Path
 import kenlm
 
 from unrolled.declaration import Job
-from unrolled.language.arpa import write_arpa
-from unrolled.language.kneser_ney import KneserNey
+from unrolled.language.kneser_ney import KneserNey, write_arpa
 from unrolled.language.train import train_language_model
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage

@@ -18,11 +18,10 @@ import torch
 from unrolled.data.batching import map_batches
 from unrolled.data.passages import filled
 from unrolled.data.tokenizer import words
-from unrolled.embeddings.interface import load_embedding
+from unrolled.embeddings.interface import Words, load_embedding
 from unrolled.embeddings.transformer.pin import examined
 from unrolled.embeddings.transformer.published import look_up
 from unrolled.embeddings.transformer.spec import TransformerSettings
-from unrolled.embeddings.words import Words
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
 from unrolled.training.device import claim_device, has_bfloat16

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import norm
 
-from unrolled.scoring.bootstrap import GAIN, UNSURE, Side, paired_gain
+from unrolled.scoring.bootstrap import GAIN, UNSURE, SystemRuns, paired_gain
 
 ACCURACY = 0.8
 # Shares of the variance of how hard an example is: for all, for one system, for one run.
@@ -46,7 +46,7 @@ def outcome(random: np.random.Generator, setting: Setting, gain: float) -> str:
     right = test.reshape(*shape[1:3], -1, size).sum(3).astype(float)
     tallies = np.stack([right, np.full_like(right, size)], -1)
     found = paired_gain(
-        "accuracy", *(Side({None: list(tallies[s])}) for s in (best, 0)), candidates
+        "accuracy", *(SystemRuns({None: list(tallies[s])}) for s in (best, 0)), candidates
     )
     assert found
     return found.outcome
@@ -64,7 +64,7 @@ def outcome_of_folds(random: np.random.Generator, setting: Setting, gain: float)
     right = (hard < ndtri(means)[:, None, None] + luck).astype(float)
     tallies, scores = np.stack([right, np.ones_like(right)], -1), right.mean((1, 2))
     rival = 1 + scores[1:].argmax()
-    sides = (Side({fold: [own] for fold, own in enumerate(tallies[s])}) for s in (0, rival))
+    sides = (SystemRuns({fold: [own] for fold, own in enumerate(tallies[s])}) for s in (0, rival))
     found = paired_gain("accuracy", *sides, 1 if scores[0] > scores[rival] else rivals)
     assert found
     return found.outcome

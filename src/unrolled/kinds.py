@@ -27,8 +27,8 @@ EMBEDDINGS = (  # folders of embeddings/
 )
 FEATURES = (  # modules that declare stages, in the order of the report
     "tasks.reading.stages",
-    "embeddings.stages",
     *(f"embeddings.{name}.spec" for name in EMBEDDINGS),
+    "tasks.transfer.stages",
     "tasks.stages",
     "teaching.stages",
     "annotating.stages",

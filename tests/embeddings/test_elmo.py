@@ -19,7 +19,7 @@ from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.bilm.elmo_files import read_elmo
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import LanguageModelling, Text
-from unrolled.embeddings.words import Words
+from unrolled.embeddings.interface import Words
 from unrolled.errors import UserError
 from unrolled.study import load_study
 from unrolled.training.gradient import Gradient

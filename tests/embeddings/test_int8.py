@@ -10,13 +10,12 @@ from fixtures.tiny_encoder import FAMILIES, write_encoder
 from huggingface_hub import constants
 
 import unrolled
-from unrolled.embeddings.interface import load_embedding
+from unrolled.embeddings.interface import Words, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.transformer import pin
-from unrolled.embeddings.transformer.assets import asset
 from unrolled.embeddings.transformer.model import TransformerEmbedder
+from unrolled.embeddings.transformer.published import asset
 from unrolled.embeddings.transformer.spec import TransformerSettings
-from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.storage import read_json, write_json
 

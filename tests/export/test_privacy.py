@@ -27,14 +27,14 @@ from unrolled.data.examples import Sentence
 from unrolled.data.identifiers import identifiers
 from unrolled.data.privacy import Census
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.reuse import reuse_embedding
-from unrolled.embeddings.screening import is_older
 from unrolled.export.settings import Export
 from unrolled.export.write import export_model
 from unrolled.runtime.exported import Exported
 from unrolled.settings.study import Pretrained
 from unrolled.storage import read_json, write_json, write_jsonl
 from unrolled.tasks.model import network_of
+from unrolled.tasks.transfer.reuse import reuse_embedding
+from unrolled.tasks.transfer.screening import is_older
 from unrolled.tasks.translation.subwords import Subwords
 
 IDENTIFIERS = [

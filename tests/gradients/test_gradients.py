@@ -3,7 +3,7 @@ import torch
 
 from unrolled.gradients.jacobians import elman_bound, jacobian_norms
 from unrolled.gradients.recall import train_recall
-from unrolled.gradients.settings import Recall
+from unrolled.gradients.stages import Recall
 from unrolled.nn.recurrent import Stack
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Compute

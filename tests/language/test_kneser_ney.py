@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.language.arpa import arpa_word, write_arpa
-from unrolled.language.kneser_ney import KneserNey
+from unrolled.language.kneser_ney import KneserNey, arpa_word, write_arpa
 from unrolled.language.symbols import END, Symbols
 
 SMALL = Symbols(list("abcd"), "characters")

@@ -8,13 +8,12 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from unrolled.language.cache import cache_scores
+from unrolled.language.adapt import cache_scores
 from unrolled.language.dynamic import DynamicReader
-from unrolled.language.interface import load_language_model
+from unrolled.language.interface import generate, load_language_model, sampling_probabilities
 from unrolled.language.mixture import fit_weights, mixed
 from unrolled.language.neural import NeuralModel
 from unrolled.language.objective import RunningText
-from unrolled.language.sampling import chances, generate
 from unrolled.language.scores import perplexity
 from unrolled.language.settings import (
     Dynamic,
@@ -186,7 +185,7 @@ def test_dynamic_evaluation_learns_only_from_what_it_has_scored(name):
     assert perplexity(scores) < perplexity(static)
     assert reader.read(text, 0)[0] == pytest.approx(static, abs=1e-5)
     assert model.score(text).tolist() == static.tolist()
-    # Whatever comes 13th, its chances are a distribution that was fixed before it was seen.
+    # Whatever comes 13th, its probabilities are a distribution that was fixed before it was seen.
     endings = [np.append(text[:12], [word, 2]).astype(np.int32) for word in range(len(SYMBOLS))]
     assert sum(math.exp(reader.read(e, 0.002)[0][12]) for e in endings) == pytest.approx(
         1, abs=1e-5
@@ -217,7 +216,7 @@ def test_mixture_weights_are_the_best_on_a_fine_grid():
     ],
 )
 def test_what_each_way_of_sampling_draws_from(how, expected):
-    found = chances(np.log(np.float32([0.1, 0.4, 0.2, 0.3])), Sampling(**how))
+    found = sampling_probabilities(np.log(np.float32([0.1, 0.4, 0.2, 0.3])), Sampling(**how))
     assert found == pytest.approx(np.array(expected) / sum(expected), abs=1e-6)
 
 

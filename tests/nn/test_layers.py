@@ -6,7 +6,7 @@ from torch.testing import assert_close
 from unrolled.nn.attention import Multiplicative
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
 from unrolled.nn.cross_entropy import linear_cross_entropy
-from unrolled.nn.dropout import Dropout
+from unrolled.nn.layers import Dropout
 from unrolled.nn.pooling import span_max, span_mean
 from unrolled.nn.scalar_mix import ScalarMix
 

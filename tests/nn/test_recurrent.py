@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from unrolled.nn.cells import make_cell, run_cell
-from unrolled.nn.dropout import VariationalDropout
+from unrolled.nn.layers import VariationalDropout
 from unrolled.nn.recurrent import BidirectionalStack, Stack, bidirectional
 from unrolled.nn.wide_lstm import WIDE, wide_lstm
 

@@ -24,9 +24,9 @@ from unrolled.pipeline.digests import digest
 from unrolled.pipeline.records import Ledger
 from unrolled.project import scaffold
 from unrolled.scoring.best import BEST, EXPECTED, SURELY_BETTER, Wish, best_models
+from unrolled.scoring.bootstrap import run_name, save_tallies
 from unrolled.scoring.confidence import Calibration
 from unrolled.scoring.results import Results, Score, results_in
-from unrolled.scoring.tallies import run_name, save_tallies
 from unrolled.storage import read_json
 from unrolled.tasks import out_of_fold, sizes
 from unrolled.tasks.classification.example import Classified

@@ -103,7 +103,7 @@ def test_a_stages_code_holds_what_python_really_imports(project, module):
         Path(*name.split(".")[1:], "").as_posix() + ".py" for name in loaded if "unrolled." in name
     }
     real = {Path(file) for file in files if (ROOT / "src/unrolled" / file).exists()}
-    without_effect = {Path("errors.py"), Path("training/progress_bar.py")}
+    without_effect = {Path("errors.py"), Path("training/progress.py")}
     code = set(map(Path, code_digests(module)))
     assert real - without_effect - {Path("settings/loading.py")} <= code
     assert (Path("tasks/roles/model.py") in code) == (module == "tasks.finetune")

@@ -7,8 +7,8 @@ from fixtures.samples import FIRST
 
 from unrolled.reporting.report import write_report
 from unrolled.reporting.settings import Report
+from unrolled.scoring.bootstrap import run_name, save_tallies
 from unrolled.scoring.results import Results, Score
-from unrolled.scoring.tallies import run_name, save_tallies
 
 
 def three_runs(root, task, system, metric, right, fraction=1):

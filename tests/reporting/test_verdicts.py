@@ -7,12 +7,11 @@ import pytest
 from fixtures.tiny_study import ROOT
 from scipy import stats
 
-from unrolled.reporting.book import Book
 from unrolled.reporting.summary import summarize
-from unrolled.reporting.verdicts import verdict
-from unrolled.scoring.bootstrap import Side, mean_score, paired_gain
+from unrolled.reporting.tables import verdict
+from unrolled.reporting.verdicts import Verdicts
+from unrolled.scoring.bootstrap import SystemRuns, mean_score, paired_gain, run_name
 from unrolled.scoring.results import Results, Score
-from unrolled.scoring.tallies import run_name
 
 
 def hits(right):
@@ -28,7 +27,7 @@ def test_without_training_it_is_scipys_paired_t_interval():
     random = np.random.default_rng(1)
     old = random.random(400) < 0.7
     new = np.where(random.random(400) < 0.2, random.random(400) < 0.9, old)
-    gain = paired_gain("accuracy", *(Side({None: [hits(x)]}, False) for x in (new, old)))
+    gain = paired_gain("accuracy", *(SystemRuns({None: [hits(x)]}, False) for x in (new, old)))
     expected = stats.ttest_rel(100.0 * new, 100.0 * old).confidence_interval()
     assert (gain.low, gain.high) == pytest.approx(expected, abs=0.2)
     assert (gain.outcome, gain.trained) == ("gain", False)
@@ -37,26 +36,28 @@ def test_without_training_it_is_scipys_paired_t_interval():
 @pytest.mark.parametrize("candidates", [1, 3])
 def test_with_seeds_alone_it_is_scipys_welch_interval(candidates):
     new, old = [71, 75, 74], [70, 69.5, 70.2, 71]
-    gain = paired_gain("accuracy", Side({0: even(*new)}), Side({0: even(*old)}), candidates)
+    gain = paired_gain(
+        "accuracy", SystemRuns({0: even(*new)}), SystemRuns({0: even(*old)}), candidates
+    )
     test = stats.ttest_ind(new, old, equal_var=False)
     assert (gain.low, gain.high) == pytest.approx(test.confidence_interval(1 - 0.05 / candidates))
     assert gain.runs == 3
-    alone = mean_score("accuracy", Side({0: even(*new)}))
+    alone = mean_score("accuracy", SystemRuns({0: even(*new)}))
     assert (alone.low, alone.high) == pytest.approx(stats.ttest_1samp(new, 0).confidence_interval())
 
 
 def test_folds_of_one_seed_give_the_paired_t_interval_of_the_folds():
     new, old = [71, 85, 64], [70, 82, 62]
-    sides = [Side({fold: even(x) for fold, x in enumerate(own)}) for own in (new, old)]
+    sides = [SystemRuns({fold: even(x) for fold, x in enumerate(own)}) for own in (new, old)]
     gain = paired_gain("accuracy", *sides)
     assert (gain.low, gain.high) == pytest.approx(stats.ttest_rel(new, old).confidence_interval())
-    assert paired_gain("accuracy", Side({0: even(80)}), Side({1: even(80)})) is None
+    assert paired_gain("accuracy", SystemRuns({0: even(80)}), SystemRuns({1: even(80)})) is None
 
 
 def test_runs_are_those_of_the_trained_side_that_has_fewer():
-    three, two = Side({0: even(90, 91, 92)}), Side({0: even(50, 51)})
+    three, two = SystemRuns({0: even(90, 91, 92)}), SystemRuns({0: even(50, 51)})
     assert paired_gain("accuracy", three, two).outcome == "too few runs"
-    assert paired_gain("accuracy", three, Side({0: even(50)}, False)).outcome == "gain"
+    assert paired_gain("accuracy", three, SystemRuns({0: even(50)}, False)).outcome == "gain"
 
 
 def test_identical_systems_are_seldom_called_different_and_a_true_gain_is_found():
@@ -75,7 +76,7 @@ def table_of(tests, devs=None):
             scores = [Score(**run, split="test", value=count)]
             scores += [Score(**run, split="dev", value=devs[system])] if devs else []
             runs.append((Results(scores), {run_name(system): hits(np.arange(100) < count)}))
-    return summarize(runs, {"t": "accuracy"}, {}, Book())[0]
+    return summarize(runs, {"t": "accuracy"}, {}, Verdicts())[0]
 
 
 @pytest.mark.parametrize(

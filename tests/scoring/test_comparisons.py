@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from unrolled.data.examples import Labelled, Sentence
 from unrolled.data.tags import WordSpan, to_spans
+from unrolled.scoring.bootstrap import scores_of
 from unrolled.scoring.spans import exact_scores
-from unrolled.scoring.tallies import scores_of
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.labelling.spec import CommonestLabel
 from unrolled.tasks.tagging.span_errors import span_errors

@@ -3,8 +3,7 @@ from torch.testing import assert_close
 
 from unrolled.data.examples import Sentence
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.interface import Embedder
-from unrolled.embeddings.words import Words
+from unrolled.embeddings.interface import Embedder, Words
 from unrolled.runtime.votes import document_votes
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.tagging.spec import Tagging

@@ -25,10 +25,9 @@ from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import perplexities, token_scores
 from unrolled.embeddings.bilm.pretrain import text_of, train_bilm
-from unrolled.embeddings.interface import load_embedding
+from unrolled.embeddings.interface import Words, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.word2vec import pretrain
-from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Cell, Compute, Training

@@ -23,7 +23,7 @@ from unrolled.errors import UserError
 from unrolled.nn.biaffine import RULED_OUT, BandedBiaffine
 from unrolled.runtime.decoders import Spans, without_clashes
 from unrolled.scoring.results import Results
-from unrolled.scoring.thresholds import label_thresholds
+from unrolled.scoring.tuning import label_thresholds
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.multilabel.metric import indicators
 from unrolled.tasks.reading.loose_files import LooseFiles

@@ -15,11 +15,9 @@ from unrolled.data.examples import Sentence
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.declaration import Job
 from unrolled.embeddings import layer_cache
-from unrolled.embeddings.bilm import stored_layers
-from unrolled.embeddings.bilm.continued import continue_bilm
+from unrolled.embeddings.bilm.model import stored_layers
 from unrolled.embeddings.bilm.network import BiLMNetwork
-from unrolled.embeddings.interface import load_embedding
-from unrolled.embeddings.words import Words
+from unrolled.embeddings.interface import Words, load_embedding
 from unrolled.errors import UserError
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Compute
@@ -28,6 +26,7 @@ from unrolled.tasks.finetune import finetune
 from unrolled.tasks.model import network_of
 from unrolled.tasks.picking import fraction_of
 from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.transfer.continued import continue_bilm
 
 pytestmark = pytest.mark.xdist_group("transfer study")
 CPU = torch.device("cpu")
@@ -220,16 +219,16 @@ def test_layers_are_stored_once_for_a_model_and_a_set_of_sentences(study, tmp_pa
         [["Ada", "paints"], ["Oslo"], []],
     )
     cache = layer_cache.LayerCache(tmp_path)
-    first = stored_layers.stored_layers(model, text, cache)
+    first = stored_layers(model, text, cache)
     assert torch.allclose(first["Oslo",].float(), model(Words([["Oslo"]], CPU))[0], atol=5e-3)
     (file,) = tmp_path.rglob("*.f16")
     file.write_bytes(file.read_bytes()[:-2])
-    assert torch.equal(stored_layers.stored_layers(model, text, cache)["Oslo",], first["Oslo",])
+    assert torch.equal(stored_layers(model, text, cache)["Oslo",], first["Oslo",])
     with monkeypatch.context() as patch:
         patch.setattr(layer_cache, "replacing", None)  # so that writing would fail
-        assert stored_layers.stored_layers(model, text[::-1] * 2, cache).keys() == first.keys()
+        assert stored_layers(model, text[::-1] * 2, cache).keys() == first.keys()
     model.softmax.weight.weight.data[model.vocabulary.ids(["Oslo"]), 0] += 1
-    changed = stored_layers.stored_layers(model, text, cache)
+    changed = stored_layers(model, text, cache)
     assert not torch.equal(changed["Oslo",], first["Oslo",])
 
 

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from unrolled.errors import UserError
-from unrolled.nn.dropout import Dropout
+from unrolled.nn.layers import Dropout
 from unrolled.settings.training import Compute, Training
 from unrolled.training.loop import train
 from unrolled.training.optimizer import Optimizer, learning_rate

@@ -13,7 +13,7 @@ import unrolled
 from unrolled.data.corpus import Corpus
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger
-from unrolled.reporting.audits import section
+from unrolled.reporting.analysis import audits as section
 from unrolled.scoring.results import Results, results_in
 from unrolled.storage import read_json
 from unrolled.study import load_study

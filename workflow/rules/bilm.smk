@@ -26,29 +26,3 @@ rule _train_bilm:
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} train_bilm@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
-
-
-rule _continue_bilm:
-    """Go on pretraining a biLM, on a task's training text.
-
-    Runs unrolled.embeddings.bilm.continued:continue_bilm.
-    """
-    input:
-        data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.continued[w.name].task}"),
-        bilm=lambda w: ancient(f"results/{NAME}/embeddings/{study.continued[w.name].bilm}"),
-        stale=pipeline.stale("continue_bilm@{name}"),
-    output:
-        result=update(directory(f"results/{NAME}/embeddings/{{name}}")),
-        record=update(f"records/{NAME}/continue_bilm@{{name}}.json"),
-    log:
-        f"logs/{NAME}/continue_bilm@{{name}}.log",
-    wildcard_constraints:
-        name=one_of(study.continued),
-    threads: pipeline.threads("continue_bilm@{name}")
-    resources:
-        gpu=pipeline.gpus("continue_bilm@{name}"),
-        nodes=1,
-        mem_mb=lambda wildcards, attempt: 8000 * attempt,
-        runtime=lambda wildcards, attempt: 120 * attempt,
-    shell:
-        "{STAGE} continue_bilm@{wildcards.name} --version 2 2>&1 | {TEE} {log}"

@@ -79,7 +79,7 @@ rule _mix:
 rule _sample:
     """Generate text for the report.
 
-    Runs unrolled.language.sampling:write_samples.
+    Runs unrolled.language.interface:write_samples.
     """
     input:
         model=lambda w: ancient(

@@ -1,4 +1,4 @@
-# What each layer of an embedding knows.
+# What each layer of an embedding knows, and what translators attend to.
 # Written by `make generate` from the stages' declarations. Do not edit it.
 
 
@@ -90,3 +90,28 @@ rule _find_contexts:
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} find_contexts@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
+
+
+rule _probe_translators:
+    """Collect sample translations, attention maps and encoder states.
+
+    Runs unrolled.probes.translators:probe_translators.
+    """
+    input:
+        models=pipeline.inputs("probe_translators@{name}", "model_folders"),
+        stale=pipeline.stale("probe_translators@{name}"),
+    output:
+        result=update(directory(f"results/{NAME}/probes/{{name}}")),
+        record=update(f"records/{NAME}/probe_translators@{{name}}.json"),
+    log:
+        f"logs/{NAME}/probe_translators@{{name}}.log",
+    wildcard_constraints:
+        name=one_of(study.probes.translators),
+    threads: pipeline.threads("probe_translators@{name}")
+    resources:
+        gpu=pipeline.gpus("probe_translators@{name}"),
+        nodes=1,
+        mem_mb=lambda wildcards, attempt: 8000 * attempt,
+        runtime=lambda wildcards, attempt: 120 * attempt,
+    shell:
+        "{STAGE} probe_translators@{wildcards.name} --version 1 2>&1 | {TEE} {log}"

@@ -57,28 +57,3 @@ rule _rescore:
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
         "{STAGE} rescore@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
-
-
-rule _probe_translators:
-    """Collect sample translations, attention maps and encoder states.
-
-    Runs unrolled.tasks.translation.probe:probe_translators.
-    """
-    input:
-        models=pipeline.inputs("probe_translators@{name}", "model_folders"),
-        stale=pipeline.stale("probe_translators@{name}"),
-    output:
-        result=update(directory(f"results/{NAME}/probes/{{name}}")),
-        record=update(f"records/{NAME}/probe_translators@{{name}}.json"),
-    log:
-        f"logs/{NAME}/probe_translators@{{name}}.log",
-    wildcard_constraints:
-        name=one_of(study.probes.translators),
-    threads: pipeline.threads("probe_translators@{name}")
-    resources:
-        gpu=pipeline.gpus("probe_translators@{name}"),
-        nodes=1,
-        mem_mb=lambda wildcards, attempt: 8000 * attempt,
-        runtime=lambda wildcards, attempt: 120 * attempt,
-    shell:
-        "{STAGE} probe_translators@{wildcards.name} --version 1 2>&1 | {TEE} {log}"

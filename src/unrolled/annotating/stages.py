@@ -79,7 +79,6 @@ FEATURE = Feature(
                 "seed": at.item.seed,
             },
             compute="training",
-            report="reporting.audits:section",
         )
     ],
 )

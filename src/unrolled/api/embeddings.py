@@ -14,12 +14,11 @@ from torch.nn import functional as F
 
 from unrolled.data import limits, tokenizer
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
-from unrolled.embeddings.bilm.fill import fill_blank
-from unrolled.embeddings.interface import load_embedding, unit_of_embedding
-from unrolled.embeddings.words import Words
+from unrolled.embeddings.bilm.network import fill_blank
+from unrolled.embeddings.interface import Words, load_embedding, unit_of_embedding
 from unrolled.errors import UserError
 from unrolled.kinds import EMBEDDINGS
-from unrolled.nn.recurrent import real_steps
+from unrolled.nn.padding import real_steps
 from unrolled.saved.folders import Location, model_kind
 from unrolled.training.device import named_device, without_tf32
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from unrolled.data import limits
 from unrolled.errors import UserError
-from unrolled.language import sampling, scores
-from unrolled.language.interface import load_language_model
+from unrolled.language import interface, scores
 from unrolled.language.settings import Sampling
 from unrolled.language.symbols import UNKNOWN
 from unrolled.saved.folders import Location
@@ -25,7 +24,7 @@ class Likelihood:
 
 class LanguageModel:
     def __init__(self, path: Location) -> None:
-        self._model = load_language_model(Path(path))
+        self._model = interface.load_language_model(Path(path))
 
     def generate(
         self,
@@ -45,7 +44,7 @@ class LanguageModel:
         if length > _LENGTH:
             raise UserError(f"length is {length:,}, and the limit is {_LENGTH:,}. Ask for less.")
         how = Sampling(temperature=temperature, top_k=top_k, top_p=top_p)
-        return sampling.generate(self._model, prompt, length, how, seed)
+        return interface.generate(self._model, prompt, length, how, seed)
 
     def score(self, sentence: str) -> Likelihood:
         limits.check_text(sentence, "sentence", _TEXT)

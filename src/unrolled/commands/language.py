@@ -63,8 +63,7 @@ def export_arpa(model: Model, out: Annotated[Path, typer.Argument(help="The file
 
     unrolled export-arpa results/starter/language_models/trained/kn5 kn5.arpa
     """
-    from unrolled.language.arpa import write_arpa
-    from unrolled.language.kneser_ney import KneserNey
+    from unrolled.language.kneser_ney import KneserNey, write_arpa
 
     model_kind(model, ("kneser_ney",))
     if out.is_dir():

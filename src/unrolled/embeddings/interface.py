@@ -7,14 +7,31 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.data.batching import sorted_batches
-from unrolled.embeddings.folders import parts_of
-from unrolled.embeddings.kind import embedding_kind
+from unrolled.embeddings.kind import embedding_kind, parts_of
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.embeddings.words import BATCH_TOKENS, Words
 from unrolled.errors import InputError
 from unrolled.kinds import EMBEDDINGS, imported
+from unrolled.nn.padding import padded
 from unrolled.saved.folders import read_description
 from unrolled.storage import write_json
+
+BATCH_TOKENS = 2048
+
+
+class Words:
+    """A batch of sentences in which each distinct word is looked up, or spelt out, only once."""
+
+    def __init__(self, sentences: Sequence[Sequence[str]], device: torch.device) -> None:
+        seen: dict[str, int] = {}
+        rows = [[seen.setdefault(word, len(seen)) for word in words] for words in sentences]
+        self.sentences = sentences
+        self.distinct = list(seen)
+        self.index, self.lengths = padded(rows, device)
+        self.device = device
+
+    def spread(self, vectors: Tensor) -> Tensor:
+        """(distinct words, width) to (batch, time, width)."""
+        return vectors.index_select(0, self.index.flatten()).unflatten(0, self.index.shape)
 
 
 class Embedder(nn.Module):

@@ -9,11 +9,10 @@ from torch import nn
 from unrolled.data.vocabulary import MOST_PIECES, Vocabulary
 from unrolled.embeddings.bilm.model import BiLMEmbedder
 from unrolled.embeddings.bilm.network import TIED_SCALE
-from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.interface import Embedder, Words
 from unrolled.embeddings.pieces.model import STEPS, PieceEmbedder
 from unrolled.embeddings.stack.model import StackEmbedder
 from unrolled.embeddings.word2vec.model import VectorEmbedder
-from unrolled.embeddings.words import Words
 from unrolled.errors import UserError
 from unrolled.export.graph import FLOAT, HALF
 from unrolled.export.graphs import Graphs, Vectors

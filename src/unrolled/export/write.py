@@ -11,8 +11,7 @@ from typing import Any
 import torch
 
 from unrolled.declaration import Job
-from unrolled.embeddings.folders import copy_model, published_bytes
-from unrolled.embeddings.screening import Evidence, Screened, is_older, prepared_around, screen
+from unrolled.embeddings.kind import published_bytes
 from unrolled.errors import InputError, UserError
 from unrolled.export.card import card, summary
 from unrolled.export.checking import check, dev_examples
@@ -31,6 +30,8 @@ from unrolled.settings.training import Compute
 from unrolled.storage import replacing_folder, write_json
 from unrolled.tasks.classification.tfidf import screen_tfidf
 from unrolled.tasks.model import network_of
+from unrolled.tasks.transfer.reuse import copy_model
+from unrolled.tasks.transfer.screening import Evidence, Screened, is_older, prepared_around, screen
 from unrolled.training.device import claim_device
 
 _SERVING = "MLmodel"

@@ -14,7 +14,7 @@ from torch import Tensor
 from unrolled.data.corpus import Corpus
 from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.gradients.settings import Jacobians
+from unrolled.gradients.stages import Jacobians
 from unrolled.language.neural import NeuralModel
 from unrolled.language.settings import RecurrentModel
 from unrolled.nn.recurrent import Stack

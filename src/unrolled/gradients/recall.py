@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.declaration import Job
-from unrolled.gradients.settings import Recall
+from unrolled.gradients.stages import Recall
 from unrolled.nn.feedback import FeedbackLayer
 from unrolled.nn.recurrent import Stack
 from unrolled.scoring.results import Results, Score

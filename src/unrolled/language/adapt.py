@@ -1,17 +1,23 @@
-"""The adapt stage: score dev and test with a model that learns from what it has scored."""
+"""The adapt stage: score dev and test with a model that learns from what it has scored.
+
+It learns by dynamic evaluation, or by a neural cache (Grave et al. 2017), which favours the words
+that followed states like the present one:
+
+    p_cache(w) ∝ Σ_i [x_i = w] · exp(θ · h_t · h_i), over the last ``size`` states before h_t
+"""
 
 import math
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 from unrolled.data.corpus import Corpus
 from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.language.cache import cache_scores, sharpnesses
 from unrolled.language.dynamic import DynamicReader
 from unrolled.language.mixture import fit_weights, mixed
 from unrolled.language.neural import NeuralModel
@@ -21,6 +27,9 @@ from unrolled.language.symbols import Stream
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Compute
 from unrolled.training.device import claim_device
+
+_SHARPNESS = (2, 3, 4.5, 6.5, 9, 13, 18, 26, 40)  # θ times the mean of |h|²
+_ROWS = 256
 
 
 def adapt(
@@ -74,10 +83,35 @@ def _read_static(model: NeuralModel, stream: Stream) -> tuple[NDArray[np.float32
 def _fit_cache(
     hidden: Tensor, targets: Tensor, size: int, own: NDArray[np.float32]
 ) -> dict[str, float]:
-    thetas, trials = sharpnesses(hidden), []
+    thetas, trials = _sharpnesses(hidden), []
     for theta, cached in zip(thetas, cache_scores(hidden, targets, size, thetas, own), strict=True):
         both = np.stack([own, cached])
         weights = fit_weights(both)
         trials.append((perplexity(mixed(both, weights)), theta, float(weights[1])))
     _, theta, weight = min(trials)
     return {"sharpness": theta, "cache_weight": weight}
+
+
+def _sharpnesses(hidden: Tensor) -> list[float]:
+    """Values of θ that are worth trying on such states."""
+    return [value / max(float(hidden.square().sum(1).mean()), 1e-9) for value in _SHARPNESS]
+
+
+def cache_scores(
+    hidden: Tensor, targets: Tensor, size: int, thetas: list[float], own: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """(thetas, tokens): log p_cache of each target. The first has no past, and keeps ``own``."""
+    found = hidden.new_zeros(len(thetas), len(targets))
+    places = torch.arange(len(targets), device=hidden.device)
+    for start in range(1, len(targets), _ROWS):
+        now, past = slice(start, start + _ROWS), slice(max(0, start - size), start + _ROWS)
+        age = places[now, None] - places[past]
+        similarity = (hidden[now] @ hidden[past].T).masked_fill(
+            (age < 1) | (age > size), -torch.inf
+        )
+        same = targets[now, None] == targets[past]
+        for row, theta in zip(found, thetas, strict=True):
+            row[now] = ((theta * similarity).softmax(1) * same).sum(1)
+    scores = found.log().cpu().numpy()
+    scores[:, 0] = own[0]
+    return scores

@@ -7,6 +7,8 @@ number of different words seen before it. γ(h) is the share that the discounts 
 the unigrams are interpolated with the uniform distribution. No n-gram crosses a line's end.
 """
 
+import math
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,10 +19,12 @@ from safetensors.numpy import load_file, save_file
 
 from unrolled.errors import InputError
 from unrolled.language.symbols import END, Stream, Symbols
-from unrolled.storage import read_json, write_json
+from unrolled.storage import read_json, replacing, write_json
 
 Ids = NDArray[np.int64]
 _FALLBACK = np.array([0, 0.5, 1, 1.5])  # discounts, where there is too little text to estimate them
+_NEVER = -99.0  # by custom, the log-probability of <s>
+_UNWRITABLE = re.compile(r"\s|^<(?=/?s>$)|<(?=U\+[0-9A-F]{4}>)")
 
 
 class Order(NamedTuple):
@@ -151,3 +155,34 @@ def _find(keys: Ids, wanted: Ids) -> Ids:
         return np.full(len(wanted), -1)
     places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
     return np.where(keys[places] == wanted, places, -1)
+
+
+def arpa_word(word: str) -> str:
+    """A space, or the `<` of a word that would read as markup, becomes `<U+0020>` or the like."""
+    return _UNWRITABLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", word)
+
+
+def write_arpa(model: KneserNey, path: Path) -> None:
+    """As an ARPA file, which KenLM, SRILM and speech decoders read."""
+    words = np.array(["<unk>", "</s>", *map(arpa_word, model.symbols.words), "<s>"], dtype=object)
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        file.write("\\data\\\n")
+        file.writelines(f"ngram {n}={len(o.keys)}\n" for n, o in enumerate(model.orders, 1))
+        grams = words
+        for length, order in enumerate(model.orders, 1):
+            scores, backoffs = (
+                order.log_probability / math.log(10),
+                order.log_backoff / math.log(10),
+            )
+            if length == 1:
+                scores[model.start] = _NEVER
+            else:
+                grams = grams[order.keys // model.base] + " " + words[order.keys % model.base]
+            file.write(f"\n\\{length}-grams:\n")
+            file.writelines(
+                f"{score:.7g}\t{gram}" + (f"\t{backoff:.7g}\n" if backoff else "\n")
+                for score, gram, backoff in zip(
+                    scores.tolist(), grams, backoffs.tolist(), strict=True
+                )
+            )
+        file.write("\n\\end\\\n")

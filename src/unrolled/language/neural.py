@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from unrolled.language.settings import FeedForwardModel, RecurrentModel
 from unrolled.language.symbols import END, Stream, Symbols
 from unrolled.nn.class_softmax import ClassSoftmax, frequency_classes
-from unrolled.nn.dropout import Dropout, VariationalDropout
+from unrolled.nn.layers import Dropout, VariationalDropout
 from unrolled.nn.recurrent import Stack
 from unrolled.nn.softmax import AdaptiveSoftmax, FullSoftmax, SampledSoftmax
 from unrolled.saved.folders import read_description, read_weights, save_model
@@ -20,7 +20,7 @@ TABLE_SCALE = 2.5  # rows are read this much larger than stored, so they learn f
 _SCORED = 4096  # tokens at a time
 
 
-class Window(nn.Module):
+class FeedForward(nn.Module):
     """tanh layers over the last few words (Bengio et al. 2003). Its state is those words."""
 
     def __init__(self, settings: FeedForwardModel, size: int) -> None:
@@ -59,7 +59,7 @@ class NeuralModel(nn.Module):
         self.word_dropout = Dropout(settings.embedding_dropout)
         self.dropout = Dropout(settings.dropout)
         if isinstance(settings, FeedForwardModel):
-            self.body: Window | Stack = Window(settings, size)
+            self.body: FeedForward | Stack = FeedForward(settings, size)
         else:
             shape = (settings.cell, size, hidden, settings.layers, settings.dropout)
             self.body = Stack(
@@ -123,7 +123,7 @@ class NeuralModel(nn.Module):
         return self.softmax.log_probabilities(hidden[:, -1])[0].cpu().numpy(), state
 
     def save(self, folder: Path) -> None:
-        kind = "feed_forward" if isinstance(self.body, Window) else "recurrent"
+        kind = "feed_forward" if isinstance(self.body, FeedForward) else "recurrent"
         save_model(
             folder, {"kind": kind, "settings": self.settings.model_dump()}, self.state_dict()
         )

@@ -11,8 +11,8 @@ from unrolled.language.scores import perplexity
 from unrolled.language.settings import StreamTraining
 from unrolled.language.symbols import END, Stream
 from unrolled.nn.cells import detached, replaced
+from unrolled.nn.padding import sent
 from unrolled.nn.recurrent import Stack
-from unrolled.nn.transfer import sent
 from unrolled.training.gradient import Part
 
 _DEV_LANE = 2000  # tokens: long enough that a cold start hardly shows on the curve

@@ -115,11 +115,10 @@ FEATURE = Feature(
         StageKind(
             name="sample",
             summary="Generate text for the report.",
-            function="language.sampling:write_samples",
+            function="language.interface:write_samples",
             section="samples",
             inputs={"model_folder": "results/{study}/language_models/trained/{item.model}"},
             output="results/{study}/samples/{name}",
-            report="reporting.language:samples",
         ),
     ],
 )

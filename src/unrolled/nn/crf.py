@@ -7,7 +7,7 @@ the sentence, so the last row scores first tags and the last column scores last 
 import torch
 from torch import Tensor, nn
 
-from unrolled.nn.recurrent import real_steps
+from unrolled.nn.padding import real_steps
 
 
 class CRF(nn.Module):

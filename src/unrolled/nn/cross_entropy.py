@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from unrolled.nn.shapes import pad_rows
+from unrolled.nn.padding import pad_rows
 
 _ROWS = 512  # of logits at a time, so that they stay in the cache
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.nn.cells import State
-from unrolled.nn.dropout import Dropout
+from unrolled.nn.layers import Dropout
 
 
 class ProjectedLSTM(nn.Module):

@@ -12,22 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.nn.cells import State, has_memory, make_cell, replaced, run_cell
-from unrolled.nn.dropout import Dropout, VariationalDropout
 from unrolled.nn.feedback import FeedbackLayer, run_feedback
-
-
-def real_steps(lengths: Tensor, steps: int) -> Tensor:
-    """(batch, steps), true where there is no padding."""
-    return torch.arange(steps, device=lengths.device) < lengths[:, None]
-
-
-def reverse(x: Tensor, lengths: Tensor) -> Tensor:
-    """Reverse each sentence and leave its padding where it is."""
-    batch, steps = x.shape[:2]
-    time = torch.arange(steps, device=x.device)
-    source = torch.where(time < lengths[:, None], lengths[:, None] - 1 - time, time)
-    rows = source + steps * torch.arange(batch, device=x.device)[:, None]
-    return x.flatten(0, 1).index_select(0, rows.flatten()).view(x.shape)
+from unrolled.nn.layers import Dropout, VariationalDropout
+from unrolled.nn.padding import reverse
 
 
 class Start(nn.Module):

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 _BLOCK = 64  # tokens
 
 
-class Decoder(Protocol):
+class BeamDecoder(Protocol):
     """Holds the state of ``beam`` hypotheses for each input."""
 
     def step(self, previous: Tensor) -> Tensor:
@@ -25,7 +25,7 @@ class Hypothesis(NamedTuple):
 
 
 def beam_search(
-    decoder: Decoder,
+    decoder: BeamDecoder,
     limits: Tensor,
     beam: int,
     length_penalty: float,

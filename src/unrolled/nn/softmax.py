@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.nn.cross_entropy import linear_cross_entropy
-from unrolled.nn.shapes import pad_rows
+from unrolled.nn.padding import pad_rows
 
 _EXACT_LOGITS = 1 << 21  # held in memory at a time
 

@@ -7,7 +7,7 @@ from unrolled.kinds import EMBEDDINGS, TASKS
 from unrolled.pipeline.digests import digest
 
 # These word messages and draw progress. A change to them changes no result.
-_WITHOUT_EFFECT = {"errors", "settings.loading", "training.progress_bar"}
+_WITHOUT_EFFECT = {"errors", "settings.loading", "training.progress"}
 _BY_NAME = {  # what a module loads through the tables, with no import to show for it
     "tasks.task_data": [f"tasks.{name}.spec" for name in TASKS],
     "tasks.reading.prepare": [f"tasks.{name}.spec" for name in TASKS],

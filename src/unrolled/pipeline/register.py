@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from unrolled.declaration import Job
-from unrolled.embeddings.folders import copy_model
 from unrolled.export.sources import PACKAGE
 from unrolled.pipeline.digests import digest
 from unrolled.scoring.best import Model, Wish, best_models
@@ -16,6 +15,7 @@ from unrolled.scoring.results import Results, results_in
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.out_of_fold import OUT_OF_FOLD, adjust
+from unrolled.tasks.transfer.reuse import copy_model
 
 _NEEDED = (  # to load a model. The package's own code is logged with it.
     *("torch", "numpy", "scipy", "pydantic", "safetensors", "sentencepiece", "sentencex", "regex"),

@@ -14,8 +14,8 @@ from unrolled.data.readers.senses import Instance, Sensed, read_semcor, read_sen
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import Embedder, load_embedding, sentence_layers
 from unrolled.probes.settings import SenseProbe
+from unrolled.scoring.bootstrap import Tallies, run_name, save_tallies
 from unrolled.scoring.results import Results, Score
-from unrolled.scoring.tallies import Tallies, run_name, save_tallies
 from unrolled.settings.data import Source
 from unrolled.settings.training import Compute
 from unrolled.training.device import claim_device

@@ -1,11 +1,14 @@
-"""The stages that look inside embeddings."""
+"""The stages that look inside embeddings and translators."""
 
 from collections.abc import Iterator
 
-from unrolled.declaration import COPIES_GROUPED, Feature, StageKind, name_and_settings
+from unrolled.data.examples import Labelled
+from unrolled.declaration import COPIES_GROUPED, Feature, Some, StageKind, name_and_settings
 from unrolled.embeddings.word2vec.spec import Word2VecSections
 from unrolled.probes.settings import Probes
+from unrolled.scoring.translations import METRICS
 from unrolled.settings.loading import Problem, check_name
+from unrolled.tasks.kind import task_kind
 
 
 class ProbeSections(Word2VecSections):
@@ -14,7 +17,10 @@ class ProbeSections(Word2VecSections):
 
 
 def _references(study: ProbeSections) -> Iterator[Problem]:
-    valid = {"embedding": study.embeddings[1:], "task": study.tasks_of("labelling")}
+    by_word = [
+        name for name, task in study.tasks.items() if task_kind(task.kind).example is Labelled
+    ]
+    valid = {"embedding": study.embeddings[1:], "task": by_word}
     valid |= {"corpus": [*study.corpora], "train": study.sources, "test": study.sources}
     valid["beside"] = [*study.word2vec, *study.pretrained]
     for section, probes in study.probes:
@@ -24,11 +30,23 @@ def _references(study: ProbeSections) -> Iterator[Problem]:
                     yield from check_name(("probes", section, name, key), value, valid[key])
 
 
+def _bad_translators(study: ProbeSections) -> Iterator[Problem]:
+    varied = {name: study.varied(variant) for name, variant in study.variants.items()}
+    models = {name: task.model for name, task in varied.items() if task.metric in METRICS}
+    for name, probe in study.probes.translators.items():
+        for variant in probe.named():
+            yield from check_name(("probes", "translators", name), variant, models)
+        if getattr(models.get(probe.attention or ""), "attention", None) == "none":
+            problem = f"'{probe.attention}' has no attention to draw. Name another variant."
+            yield ("probes", "translators", name, "attention"), problem
+
+
 FEATURE = Feature(
     name="probes",
-    summary="What each layer of an embedding knows.",
+    summary="What each layer of an embedding knows, and what translators attend to.",
     sections=ProbeSections,
     references=_references,
+    conflicts=_bad_translators,
     stages=[
         StageKind(
             name="probe_labels",
@@ -73,7 +91,15 @@ FEATURE = Feature(
             },
             output="results/{study}/probes/{name}",
             compute="device",
-            report="reporting.analysis:contexts",
+        ),
+        StageKind(
+            name="probe_translators",
+            summary="Collect sample translations, attention maps and encoder states.",
+            function="probes.translators:probe_translators",
+            section="probes.translators",
+            inputs={"model_folders": Some("results/{study}/variants", lambda at: at.item.named())},
+            output="results/{study}/probes/{name}",
+            compute="device",
         ),
     ],
 )

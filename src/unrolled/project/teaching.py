@@ -9,7 +9,7 @@ from typing import Any
 from joblib import cpu_count
 
 from unrolled.embeddings.transformer.pin import examined, shape_of
-from unrolled.embeddings.transformer.published import Published, look_up, wanted_files
+from unrolled.embeddings.transformer.published import PublishedModel, look_up, wanted_files
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.errors import UserError
 from unrolled.processes import working_gpus
@@ -40,7 +40,7 @@ _LEAST, _PLENTY = 20_000, 100_000  # words of raw text
 @dataclass(frozen=True)
 class Plan:
     own: OwnData
-    teacher: Published
+    teacher: PublishedModel
     depth: int  # the highest of its layers that is read
     width: int
     rows: int  # of its table of pieces

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unrolled.data.corpus import Corpus
-from unrolled.reporting.chosen import Chosen
-from unrolled.reporting.markdown import bullets, cell, escape, paragraph, percent, pipe_table
-from unrolled.reporting.summary import Table, named
+from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pipe_table
+from unrolled.reporting.predictions import Chosen
+from unrolled.reporting.summary import Table
+from unrolled.reporting.tables import cell, verdict
 from unrolled.reporting.teaching import BACK_TRANSLATED, STUDENT, TEACHER
-from unrolled.reporting.verdicts import OUTCOMES, subject, verdict
+from unrolled.reporting.verdicts import OUTCOMES, named, subject
 from unrolled.scoring.best import ASKED, BEST, EXPECTED, SURELY_BETTER
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate, paired_gain
 

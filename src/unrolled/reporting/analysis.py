@@ -1,4 +1,4 @@
-"""What lies behind a task's scores: its errors, its sweeps, and what its biLM's layers held."""
+"""What lies behind a task's scores: errors, sweeps, depth, a biLM's layers, and doubtful labels."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,12 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.reporting.canvas import grid
+from unrolled.reporting.figures import colours_of, grid
 from unrolled.reporting.markdown import bullets, escape, pipe_table
-from unrolled.reporting.summary import Table, named
-from unrolled.reporting.verdicts import subject
+from unrolled.reporting.summary import Table
+from unrolled.reporting.tables import cell, verdict
+from unrolled.reporting.tracked import tracked
+from unrolled.reporting.verdicts import named, subject
 from unrolled.storage import read_json
 from unrolled.tasks.tagging.span_errors import NOTHING, WRONG_ENDS
+
+_SHOWN, _LONGEST = 5, 100
 
 
 def errors(table: Table) -> list[str]:
@@ -136,3 +140,74 @@ def contexts(folders: list[Path], out: Path) -> list[str]:
             column = f"nearest of {word['searched']:,} in the top layer of {found['embedding']}"
             lines += pipe_table(["sentence", column], rows, text_columns=2)
     return lines
+
+
+def audits(folders: list[Path], out: Path) -> list[str]:
+    lines = []
+    for folder in folders:
+        audit, name = read_json(folder / "audit.json"), escape((folder / "suspects.csv").as_posix())
+        rows = [
+            [_cell(row[k]) for k in ("text", "given", "model")]
+            for row in audit["suspects"][:_SHOWN]
+        ]
+        phrases = [
+            [_cell(one["phrase"]), _cell(", ".join(f"{k} {n}" for k, n in one["labels"].items()))]
+            for one in audit["phrases"][:_SHOWN]
+        ]
+        note = (
+            f"In {audit['folds']} folds, models that had not seen them would label "
+            f"{audit['disputed']:,} of the {audit['examples']:,} training examples otherwise. "
+            f"Often the model is the one that is wrong. {name} has the first "
+            f"{len(audit['suspects']):,}, each with its number in the prepared train.jsonl."
+        )
+        lines += tracked([f"## Labels to check: {audit['task']}", ""])
+        lines += pipe_table(["text", "given", "model"], rows, text_columns=3) if rows else []
+        lines += tracked(bullets([note]))
+        if phrases:
+            lines += ["These are labelled in more than one way, which may be right:", ""]
+            lines += pipe_table(["phrase", "labels"], phrases, text_columns=2)
+    return lines
+
+
+def _cell(text: str) -> str:
+    return escape(text[:_LONGEST] + "…" * (len(text) > _LONGEST))
+
+
+def depth_figure(table: Table, out: Path) -> list[str]:
+    """Shown if systems with one `budget` differ in their layers. Of two that don't, the first."""
+    series: dict[tuple[int, bool], dict[int, str]] = {}
+    for system, (first, *_) in table.details.items():
+        if (shape := first["shape"]).get("budget"):
+            key = (shape["budget"], shape["bidirectional"])
+            series.setdefault(key, {}).setdefault(shape["layers"], system)
+    depths = sorted({layers for systems in series.values() for layers in systems})
+    if len(depths) < 2:
+        return []
+    figure, (ax,) = grid(1, 1, (7.5, 3.8))
+    colours, rows, sentences = colours_of(str(budget) for budget, _ in sorted(series)), [], []
+    for place, ((budget, both), systems) in enumerate(sorted(series.items())):
+        ways, ordered = "bidirectional" if both else "left to right", sorted(systems.items())
+        ax.errorbar(
+            [layers + 0.04 * (place - (len(series) - 1) / 2) for layers, _ in ordered],
+            [table.mean(system, table.lead) for _, system in ordered],
+            [table.spread(system, table.lead) or 0 for _, system in ordered],
+            fmt="o-" if both else "s--",
+            c=colours[str(budget)],
+            label=f"{budget:,}, {ways}",
+            elinewidth=0.6,
+        )
+        units = {layers: table.details[system][0]["shape"]["hidden"] for layers, system in ordered}
+        shown = {n: f"{cell(table, system, table.lead)} ({units[n]})" for n, system in ordered}
+        rows.append([f"{budget:,}", ways, *(shown.get(layers, "") for layers in depths)])
+        sentences.append(verdict(table, list(systems.values()), over=ordered[0][1]))
+    ax.set(xlabel="layers", ylabel=" ".join(table.lead), xticks=depths)
+    ax.set_title(table.title, fontsize="medium")
+    figure.legend(frameon=False, title="weights", loc="outside right center")
+    figure.savefig(out / f"depth-{table.task}.png", dpi=90)
+    return [
+        *(f"### {table.task}: test {table.metric} by layers", ""),
+        *pipe_table(["weights", "reads", *map(str, depths)], rows, text_columns=2),
+        "- In brackets are the units of a layer in one direction.",
+        *(f"- {sentence}" for sentence in sentences if sentence),
+        *("", f"![Score against depth](depth-{table.task}.png)", ""),
+    ]

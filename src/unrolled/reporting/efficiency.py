@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from unrolled.reporting.canvas import colours_of, grid
-from unrolled.reporting.markdown import bullets, cell, gain_cell, paragraph, percent, pipe_table
-from unrolled.reporting.summary import Table, named
-from unrolled.reporting.verdicts import verdict
+from unrolled.reporting.figures import colours_of, grid
+from unrolled.reporting.markdown import bullets, paragraph, percent, pipe_table
+from unrolled.reporting.summary import Table
+from unrolled.reporting.tables import cell, gain_cell, verdict
+from unrolled.reporting.verdicts import named
 
 
 def label_curve(tables: list[Table], out: Path) -> list[str]:

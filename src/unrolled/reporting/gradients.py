@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.reporting.canvas import colours_of, grid
+from unrolled.reporting.figures import colours_of, grid
 from unrolled.reporting.markdown import bullets, pipe_table
 from unrolled.reporting.summary import Table
 from unrolled.reporting.tracked import tracked

@@ -9,14 +9,12 @@ import numpy as np
 
 from unrolled.language.mixture import mixed
 from unrolled.language.scores import load_tokens
-from unrolled.reporting.book import Book
 from unrolled.reporting.figures import draw_training
 from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
 from unrolled.reporting.settings import Comparison
-from unrolled.reporting.verdicts import compared
-from unrolled.scoring.bootstrap import Side, paired_gain
+from unrolled.reporting.verdicts import Verdicts, compared
+from unrolled.scoring.bootstrap import SystemRuns, Tallies, paired_gain
 from unrolled.scoring.results import Results, Score
-from unrolled.scoring.tallies import Tallies
 from unrolled.storage import read_json
 
 _ADAPTS = "**adapts at test time**"
@@ -38,9 +36,9 @@ class Models:
     """Trained, adapted and mixed language models, by system. A biLM's row is its forward half."""
 
     def __init__(
-        self, runs: dict[Path, Results], records: dict[str, dict[str, Any]], book: Book
+        self, runs: dict[Path, Results], records: dict[str, dict[str, Any]], verdicts: Verdicts
     ) -> None:
-        self.book = book
+        self.verdicts = verdicts
         self.rows: dict[str, _Row] = {}
         self.bilms = {name.partition("@")[2] for name in records if name.startswith("train_bilm@")}
         for folder, run in runs.items():
@@ -101,12 +99,12 @@ class Models:
             return ""
         score = self.rows[best].score
         about = {"task": score.task, "dataset": score.dataset, "metric": "perplexity"}
-        self.book.note(gain, **about, fraction=score.fraction, system=best, over=first)
+        self.verdicts.note(gain, **about, fraction=score.fraction, system=best, over=first)
         return f"In test perplexity, {best} is {compared(gain, first, lower_is_better=True)}."
 
-    def _side(self, system: str) -> Side:
+    def _side(self, system: str) -> SystemRuns:
         is_neural = any(self.rows[name].run.curve for name in self._trained(system))
-        return Side({None: [self._tallies(system)]}, is_neural)
+        return SystemRuns({None: [self._tallies(system)]}, is_neural)
 
     def _tallies(self, system: str) -> Tallies:
         weights = self._weights(system)

@@ -8,8 +8,9 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from unrolled.reporting.advice import Advice
-from unrolled.reporting.examples import Examples
-from unrolled.reporting.markdown import METHOD, PARSER, bullets, short_commit
+from unrolled.reporting.markdown import PARSER, bullets
+from unrolled.reporting.predictions import Examples
+from unrolled.reporting.tracked import METHOD, short_commit
 
 
 def write_page(

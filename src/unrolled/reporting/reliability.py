@@ -5,9 +5,10 @@ from statistics import fmean
 
 import numpy as np
 
-from unrolled.reporting.canvas import grid
+from unrolled.reporting.figures import grid
 from unrolled.reporting.markdown import bullets, pipe_table
-from unrolled.reporting.summary import Table, named
+from unrolled.reporting.summary import Table
+from unrolled.reporting.verdicts import named
 from unrolled.scoring.confidence import BINS, calibration_error
 
 _THRESHOLDS = (0, 0.5, 0.7, 0.9)

@@ -9,29 +9,33 @@ from typing import Any
 
 from unrolled.data.spreadsheet import write_csv
 from unrolled.declaration import Job
-from unrolled.embeddings.folders import is_contextual
+from unrolled.embeddings.kind import is_contextual
 from unrolled.kinds import imported
 from unrolled.reporting import analysis, gradients, language, teaching, vectors
 from unrolled.reporting.advice import Adviser
-from unrolled.reporting.book import Book
-from unrolled.reporting.chosen import Chosen
-from unrolled.reporting.classes import class_rows, class_scores
-from unrolled.reporting.depth import depth_figure
+from unrolled.reporting.analysis import depth_figure
 from unrolled.reporting.efficiency import label_curve
-from unrolled.reporting.examples import examples
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
-from unrolled.reporting.latex import latex_tables
-from unrolled.reporting.markdown import bullets, render, score_table, short_commit
-from unrolled.reporting.overview import overview
+from unrolled.reporting.markdown import bullets
 from unrolled.reporting.page import write_page
+from unrolled.reporting.predictions import Chosen, class_rows, class_scores, examples
 from unrolled.reporting.reliability import reliability
 from unrolled.reporting.settings import Report
 from unrolled.reporting.summary import Table, combines, summarize
-from unrolled.reporting.tracked import copy_figures, only_tracked, tracked
+from unrolled.reporting.tables import overview, score_table
+from unrolled.reporting.tracked import (
+    copy_figures,
+    latex_tables,
+    only_tracked,
+    render,
+    short_commit,
+    tracked,
+)
 from unrolled.reporting.translation import Translations
+from unrolled.reporting.verdicts import Verdicts
 from unrolled.scoring.best import Wish, best_models, small_models
+from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, Score, meaningful, results_in
-from unrolled.scoring.tallies import load_tallies
 from unrolled.storage import read_json, write_json
 
 _PROVENANCE = ("commit", "finished", "seconds", "core_seconds", "inputs", "versions")
@@ -53,11 +57,11 @@ def write_report(
     wishes: Mapping[str, Wish] = {},
 ) -> None:
     """``own_sections`` are the functions that stages name for their part, each with its folders."""
-    found, book = results_in(result_folders).items(), Book()
+    found, verdicts = results_in(result_folders).items(), Verdicts()
     scored = {folder: replace(run, scores=meaningful(run.scores)) for folder, run in found}
     runs, tallied = list(scored.values()), [(run, load_tallies(f)) for f, run in scored.items()]
     singles = [entry for entry in tallied if not combines(entry[0])]
-    every_fraction = summarize(singles, metrics, settings.baselines, book)
+    every_fraction = summarize(singles, metrics, settings.baselines, verdicts)
     for table in every_fraction:
         read = pretrained.get(table.task, {}).items()
         table.pretrained = {s: is_contextual(folder) for s, folder in read if s in table.values}
@@ -76,8 +80,8 @@ def write_report(
     provenance = {name: {k: stage.get(k) for k in _PROVENANCE} for name, stage in stages.items()}
 
     out, drawn = job.output, job.scratch
-    models = language.Models(scored, stages, book)
-    translations = Translations(scored, metrics, stages, book)
+    models = language.Models(scored, stages, verdicts)
+    translations = Translations(scored, metrics, stages, verdicts)
     beside = [teaching.Run(*run) for run in taught]
     kept = best_models(scored, metrics, wishes)
     chosen = {task: Chosen(model) for task, model in kept.items()}
@@ -118,13 +122,13 @@ def write_report(
     body += vectors.neighbours(result_folders, settings.neighbours, drawn)
     # What is left: the biLMs' perplexities in both directions, and every score of word vectors.
     others = [r for r in tallied if r[0].scores[0].system not in set(models.rows) - models.bilms]
-    for table in summarize(others, metrics, {}, book):
+    for table in summarize(others, metrics, {}, verdicts):
         if table.task not in (*metrics, "recall") and table.metric != "coverage":
             body += [*tracked(score_table(table)), *_warnings(table)]
     opening = [line for one in advice for line in one.markdown()]
     page = render(study, opening, only_tracked(body), commits, settings.notes)
     copy_figures(page, drawn, out)
-    book.save(out / "verdicts.json")
+    verdicts.save(out / "verdicts.json")
     (out / "tables.md").write_text(page, encoding="utf-8")
     (out / "tables.tex").write_text(latex_tables(page), encoding="utf-8")
 

@@ -6,17 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from unrolled.declaration import WHOLE_FILE, Entry, Feature, Some, StageKind
-from unrolled.embeddings.bilm.spec import BiLMSections
 from unrolled.language.stages import LanguageSections
 from unrolled.probes.stages import ProbeSections
 from unrolled.reporting.keeping import TRAIN_FINAL, bad_wishes, wishes
 from unrolled.reporting.settings import Report
+from unrolled.scoring.translations import METRICS
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import RANDOM, Study, Variant
+from unrolled.tasks.transfer.stages import TransferSections
 from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
 
+_SECTIONS = {  # by stage. One that is added from outside names its own, as its `report`.
+    "audit": "reporting.analysis:audits",
+    "measure_jacobians": "reporting.gradients:jacobians",
+    "sample": "reporting.language:samples",
+    "find_contexts": "reporting.analysis:contexts",
+    "probe_translators": "reporting.translators:translators",
+}
 
-class ReportSections(ProbeSections, LanguageSections, BiLMSections, TeachingSections):
+
+class ReportSections(ProbeSections, LanguageSections, TransferSections, TeachingSections):
     report: Report = Report()
     """What the report shows. See docs/reports.md."""
 
@@ -84,8 +93,9 @@ def _beside_students(at: Entry[ReportSections]) -> list[tuple[str, str, str, Pat
 
 def _report_arguments(at: Entry[ReportSections]) -> dict[str, Any]:
     study, sections = at.study, defaultdict(list)
-    for stage in (stage for stage in at.earlier if stage.kind.report):
-        sections[stage.kind.report].append(stage.output)
+    for stage in at.earlier:
+        if function := stage.kind.report or _SECTIONS.get(stage.kind.name):
+            sections[function].append(stage.output)
     probes = [*study.probes.labels, *study.probes.senses]
     return {
         "study": study.name,
@@ -115,10 +125,11 @@ def _conflicts(study: ReportSections) -> Iterator[Problem]:
             yield (*at, "published"), "has no `source`. Say where the figures are from."
     if near := study.report.neighbours:
         yield from check_name(("report", "neighbours", "embedding"), near.embedding, study.word2vec)
+    translating = [name for name, task in study.tasks.items() if task.metric in METRICS]
     ladders = {task: [*steps, *steps.values()] for task, steps in study.report.ladders.items()}
     for key, named in (("ladders", ladders), ("lengths", study.report.lengths)):
         for task, systems in named.items():
-            yield from check_name(("report", key), task, study.tasks_of("translation"))
+            yield from check_name(("report", key), task, translating)
             for system in dict.fromkeys(systems):
                 yield from check_name(("report", key, task), system, study.systems(task))
     yield from _bad_tables(study)

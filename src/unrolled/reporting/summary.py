@@ -6,20 +6,22 @@ from statistics import fmean, stdev
 from typing import Any
 
 from unrolled.kinds import TASKS
-from unrolled.reporting.book import Book
-from unrolled.scoring.bootstrap import Estimate, Runs, Side, mean_score, paired_gain
+from unrolled.reporting.verdicts import Verdicts
+from unrolled.scoring.bootstrap import (
+    Estimate,
+    Runs,
+    SystemRuns,
+    Tallies,
+    mean_score,
+    paired_gain,
+    run_name,
+)
 from unrolled.scoring.results import Results, is_warning
-from unrolled.scoring.tallies import Tallies, run_name
 from unrolled.tasks.kind import task_kind
 
 Column = tuple[str, str]  # split, metric
 UNTRAINED = tuple(dict.fromkeys(task_kind(name).baseline.system for name in TASKS))
 _SIMPLE = {"tfidf", *(system for name in TASKS for system in task_kind(name).baseline_systems)}
-
-
-def named(system: str) -> str:
-    """As the reader sees it."""
-    return "no pretraining" if system == "random" else system
 
 
 def combines(run: Results) -> bool:
@@ -49,7 +51,7 @@ class Table:
     outside: dict[str, None] = field(default_factory=dict)  # other tools' predictions
     confidence: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # bins for each run
     favourite: str = ""  # the system that was expected to win, and so owes nothing to picking
-    book: Book = field(default_factory=Book)
+    verdicts: Verdicts = field(default_factory=Verdicts)
     _gains: dict[tuple[str, str], Estimate | None] = field(default_factory=dict)
 
     @property
@@ -107,8 +109,8 @@ class Table:
             return None
         return self.mean(system, self.lead) - self.mean(str(self.baseline), self.lead)
 
-    def side(self, system: str) -> Side:
-        return Side(self.tallies.get(system, {}), system in self.seeded)
+    def side(self, system: str) -> SystemRuns:
+        return SystemRuns(self.tallies.get(system, {}), system in self.seeded)
 
     def estimate(self, system: str) -> Estimate:
         """Of its leading test score."""
@@ -128,7 +130,7 @@ class Table:
             self._gains[system, over] = gain
             about = {"task": self.task, "dataset": self.dataset, "metric": self.metric}
             if gain:
-                self.book.note(gain, **about, fraction=self.fraction, system=system, over=over)
+                self.verdicts.note(gain, **about, fraction=self.fraction, system=system, over=over)
         return self._gains[system, over]
 
 
@@ -136,7 +138,7 @@ def summarize(
     runs: list[tuple[Results, dict[str, Tallies]]],
     metrics: dict[str, str],
     baselines: Mapping[str, str],
-    book: Book,
+    verdicts: Verdicts,
 ) -> list[Table]:
     """``metrics`` gives each supervised task its leading metric. Those tasks come first."""
     tables: dict[tuple[str, str, float], Table] = {}
@@ -147,7 +149,9 @@ def summarize(
             task, system = score.task, score.system
             fraction = score.fraction if task in metrics else 1
             metric, baseline = metrics.get(task, score.metric), baselines.get(task, "")
-            new = Table(task, score.dataset, score.labels, metric, fraction, baseline, book=book)
+            new = Table(
+                task, score.dataset, score.labels, metric, fraction, baseline, verdicts=verdicts
+            )
             table = tables.setdefault((task, score.dataset, fraction), new)
             columns = table.values.setdefault(system, {})
             columns.setdefault((score.split, score.metric), []).append(score.value)

@@ -5,9 +5,10 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from unrolled.data.dataset import visible_files
-from unrolled.reporting.markdown import bullets, cell, paragraph, percent, pipe_table
-from unrolled.reporting.summary import Table, named
-from unrolled.reporting.verdicts import compared
+from unrolled.reporting.markdown import bullets, paragraph, percent, pipe_table
+from unrolled.reporting.summary import Table
+from unrolled.reporting.tables import cell
+from unrolled.reporting.verdicts import compared, named
 from unrolled.scoring.results import SPEED, Results
 from unrolled.storage import read_json
 from unrolled.tasks.kind import task_kind

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.reporting.book import Book
-from unrolled.reporting.canvas import colours_of, grid
-from unrolled.reporting.markdown import bullets, cell, paragraph, percent, pipe_table
-from unrolled.reporting.summary import Table, named, summarize
-from unrolled.reporting.verdicts import interval, verdict
+from unrolled.reporting.figures import colours_of, grid
+from unrolled.reporting.markdown import bullets, paragraph, percent, pipe_table
+from unrolled.reporting.summary import Table, summarize
+from unrolled.reporting.tables import cell, verdict
+from unrolled.reporting.verdicts import Verdicts, interval, named
+from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, run_folder
-from unrolled.scoring.tallies import load_tallies
 from unrolled.scoring.translations import METRICS, TranslationScorer, bleu_tokenizer
 from unrolled.storage import read_jsonl
 
@@ -35,10 +35,10 @@ class Translations:
         runs: dict[Path, Results],
         metrics: dict[str, str],
         records: dict[str, Any],
-        book: Book,
+        verdicts: Verdicts,
     ) -> None:
         self.runs = {f: run for f, run in runs.items() if run.scores[0].metric in METRICS}
-        self.metrics, self.records, self.book = metrics, records, book
+        self.metrics, self.records, self.verdicts = metrics, records, verdicts
 
     def significance(self, table: Table) -> list[str]:
         """To stand under a task's main table."""
@@ -150,7 +150,7 @@ class Translations:
 
     def _tables(self, runs: dict[Path, Results]) -> list[Table]:
         return summarize(
-            [(run, load_tallies(f)) for f, run in runs.items()], self.metrics, {}, self.book
+            [(run, load_tallies(f)) for f, run in runs.items()], self.metrics, {}, self.verdicts
         )
 
     def _cells(self, table: Table, system: str, over: str | None) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.reporting.canvas import colours_of, grid, principal_plane
+from unrolled.reporting.figures import colours_of, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.tracked import tracked
 from unrolled.storage import read_json

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.reporting.canvas import colours_of, grid, principal_plane
+from unrolled.reporting.figures import colours_of, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.settings import Neighbours
 from unrolled.scoring.results import Results

@@ -1,7 +1,10 @@
-"""One sentence that says whether a table's gain is real."""
+"""Comparisons of two systems: in words, and as the entries of ``verdicts.json``."""
 
-from unrolled.reporting.summary import Table, named
+from pathlib import Path
+from typing import Any
+
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate
+from unrolled.storage import write_json
 
 OUTCOMES = {
     GAIN: "is a real gain",
@@ -23,25 +26,27 @@ def compared(gain: Estimate, over: str, lower_is_better: bool = False) -> str:
     return f"{figure} against {named(over)}, which {OUTCOMES[gain.outcome]}"
 
 
-def verdict(table: Table, among: list[str] | None = None, over: str | None = None) -> str:
-    """On the best of the systems. Empty if there is nothing to compare."""
-    baseline = over or table.baseline
-    others = [system for system in among or table.own if system != baseline]
-    if baseline is None or not others:
-        return ""
-    best, rivals = table.best(others), [baseline]
-    # Besides the baseline, the best has to beat vectors that know no context: a probe's are layer0.
-    if static := [s for s in others if s == "layer0" or table.pretrained.get(s) is False]:
-        rivals.append(table.best(static))
-    if not among:
-        networks = [system for system in others if system in table.details]
-        rivals += [table.best(networks)] if networks else []
-        rivals += filter(None, [table.simple, *table.outside])
-    gains = {rival: table.interval(best, rival) for rival in rivals if rival != best}
-    found = [compared(gain, rival) for rival, gain in gains.items() if gain]
-    listed = "; ".join([*found[:-1], "and " * (len(found) > 1) + found[-1]]) if found else ""
-    return listed and f"In test {table.metric}, {subject(best)} is {listed}."
-
-
 def subject(system: str) -> str:
     return "the network with no pretraining" if system == "random" else system
+
+
+class Verdicts:
+    """Every comparison that a report makes."""
+
+    def __init__(self) -> None:
+        self._entries: dict[tuple[Any, ...], dict[str, Any]] = {}
+
+    def note(self, gain: Estimate, **about: Any) -> None:
+        """``about`` are the task, dataset, metric, fraction, system and what it is over."""
+        figures = {"gain": gain.value, "low": gain.low, "high": gain.high}
+        entry = about | {"runs": gain.runs} | {k: round(v, 3) for k, v in figures.items()}
+        entry |= {"outcome": gain.outcome, "trained": gain.trained}
+        self._entries[tuple(about.values())] = entry
+
+    def save(self, path: Path) -> None:
+        write_json(path, {"verdicts": list(self._entries.values())})
+
+
+def named(system: str) -> str:
+    """As the reader sees it."""
+    return "no pretraining" if system == "random" else system

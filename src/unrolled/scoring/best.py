@@ -6,9 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from unrolled.scoring.bootstrap import GAIN, Runs, Side, paired_gain
+from unrolled.scoring.bootstrap import GAIN, Runs, SystemRuns, load_tallies, paired_gain, run_name
 from unrolled.scoring.results import Results, run_folder
-from unrolled.scoring.tallies import load_tallies, run_name
 
 ASKED, EXPECTED, SURELY_BETTER, BEST = "asked", "expected", "surely better", "best"
 
@@ -78,14 +77,14 @@ def _kept(models: list[Model], metric: str, wish: Wish) -> Model:
     return expected._replace(reason=EXPECTED)
 
 
-def _side(models: list[Model]) -> Side:
+def _side(models: list[Model]) -> SystemRuns:
     runs: Runs = defaultdict(list)
     for model in models:
         tallies = load_tallies(model.stage)
         for fold in model.scores:
             if (name := run_name(model.system, model.fraction, fold, model.split)) in tallies:
                 runs[fold].append(tallies[name])
-    return Side(runs, trained=models[0].seed is not None)
+    return SystemRuns(runs, trained=models[0].seed is not None)
 
 
 def _models(stage: Path, run: Results, metric: str, wish: Wish) -> Iterator[Model]:

@@ -1,22 +1,57 @@
-"""Intervals that count both the test sample and the noise of training. See docs/reports.md."""
+"""Intervals that count both the test sample and the noise of training. See docs/reports.md.
+
+A run keeps its scores as tallies: sums over documents or sentences, which a bootstrap resamples.
+"""
 
 import math
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
 
-from unrolled.scoring.tallies import Tallies, scores_of
+from unrolled.scoring.translations import METRICS, TranslationScorer
 
+Tallies = NDArray[np.float64]  # (units, counts)
 RESAMPLES = 1000
 ENOUGH_RUNS = 3
 GAIN, LOSS, UNSURE, TOO_FEW = "gain", "loss", "unsure", "too few runs"
 Runs = dict[int | None, list[Tallies]]  # for each fold, one for each seed
 _TAIL = 0.025
 _Scores = list[NDArray[np.float64]]  # for each fold, one for each seed
+_FILE = "tallies.safetensors"
 
 
-class Side(NamedTuple):
+def run_name(system: str, fraction: float = 1, fold: int | None = None, split: str = "test") -> str:
+    name = f"{system} {fraction:g} {fold}"
+    return name if split == "test" else f"{name} {split}"
+
+
+def save_tallies(folder: Path, tallies: dict[str, Tallies]) -> None:
+    save_file(tallies, folder / _FILE)
+
+
+def load_tallies(folder: Path) -> dict[str, Tallies]:
+    return load_file(folder / _FILE) if (folder / _FILE).exists() else {}
+
+
+def scores_of(metric: str, sums: Tallies) -> NDArray[np.float64]:
+    """The score for each row of summed tallies."""
+    if metric in METRICS:
+        return TranslationScorer.from_sums(metric, sums)
+    first = sums[:, 0] / np.maximum(sums[:, 1], 1)
+    if metric == "perplexity":  # log-probability, tokens
+        return np.exp(-first.clip(min=-700))
+    if sums.shape[1] == 2:  # credit, all
+        return 100 * first
+    # The mean F1 of groups of four: credit, predicted, credit, gold.
+    shares = sums[:, ::2] / np.maximum(sums[:, 1::2], 1)
+    precision, recall = shares[:, ::2], shares[:, 1::2]
+    return np.asarray((200 * precision * recall / np.maximum(precision + recall, 1e-300)).mean(1))
+
+
+class SystemRuns(NamedTuple):
     runs: Runs
     trained: bool = True  # another run would give another score
 
@@ -49,7 +84,9 @@ class Estimate(NamedTuple):
         return GAIN if self.low > 0 else LOSS if self.high < 0 else UNSURE
 
 
-def paired_gain(metric: str, system: Side, over: Side, candidates: int = 1) -> Estimate | None:
+def paired_gain(
+    metric: str, system: SystemRuns, over: SystemRuns, candidates: int = 1
+) -> Estimate | None:
     """None unless both were scored on the same test sets. ``system`` is one of ``candidates``."""
     if not system.runs or set(system.runs) != set(over.runs):
         return None
@@ -58,11 +95,11 @@ def paired_gain(metric: str, system: Side, over: Side, candidates: int = 1) -> E
     return _estimate(metric, [(1, system), (-1, over)], candidates)
 
 
-def mean_score(metric: str, system: Side, candidates: int = 1) -> Estimate:
+def mean_score(metric: str, system: SystemRuns, candidates: int = 1) -> Estimate:
     return _estimate(metric, [(1, system)], candidates)
 
 
-def _estimate(metric: str, sides: list[tuple[int, Side]], candidates: int) -> Estimate:
+def _estimate(metric: str, sides: list[tuple[int, SystemRuns]], candidates: int) -> Estimate:
     """Each resample gives all runs the same test units (Koehn 2004).
 
     The two sources of noise each get their own Student's t, which covers whatever their shares

@@ -1,8 +1,8 @@
-"""What all settings share."""
+"""The base class of all settings, and the types of value that they share."""
 
 from typing import Annotated, ClassVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 # Names become folders, stage names and shell words, so they stay plain.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
@@ -25,6 +25,19 @@ _OR_AUTO = (
 )
 IntOrAuto = Annotated[int, *_OR_AUTO]
 FloatOrAuto = Annotated[float, *_OR_AUTO]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f"'{name}' is not an encoding. Try utf-8, cp1252 or utf-16.") from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+Label = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
+Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
 class Settings(BaseModel):

@@ -2,23 +2,11 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from unrolled.settings.base import Name, Settings
+from unrolled.settings.base import Encoding, Label, Name, Patterns, Settings
 
-
-def _known_encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except LookupError:
-        raise ValueError(f"'{name}' is not an encoding. Try utf-8, cp1252 or utf-16.") from None
-    return name
-
-
-Encoding = Annotated[str, AfterValidator(_known_encoding)]
-Label = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
 Habit = Literal["whole_posts", "handles", "whole_clitics", "split_hyphens"]
-Patterns = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
 class Source(Settings):

@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PositiveInt, model_validator
 
-from unrolled.settings.base import Name, Seed, Settings
-from unrolled.settings.data import CorpusSettings, Encoding
+from unrolled.settings.base import Encoding, Name, Seed, Settings
+from unrolled.settings.data import CorpusSettings
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from unrolled.data.groups import independent
+from unrolled.scoring.bootstrap import Tallies, run_name, save_tallies
 from unrolled.scoring.results import Results, Score, run_folder
-from unrolled.scoring.tallies import Tallies, run_name, save_tallies
 from unrolled.storage import write_jsonl
 from unrolled.tasks.kind import metric_of, task_kind
 from unrolled.tasks.task_data import TaskData

@@ -10,7 +10,7 @@ import torch
 
 from unrolled.data.passages import filled
 from unrolled.declaration import Job
-from unrolled.embeddings.folders import START, parts_of, published_bytes
+from unrolled.embeddings.kind import START, parts_of, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.scoring.results import SPEED, each_seed, model_folder_of
 from unrolled.settings.tasks import Task

@@ -9,8 +9,7 @@ from pydantic import ValidationError
 
 from unrolled.declaration import COPIES_GROUPED, GRID, WORDS_SCREENED, Entry, Feature, StageKind
 from unrolled.kinds import TASKS
-from unrolled.settings.base import AUTO, Name, Settings
-from unrolled.settings.data import Patterns
+from unrolled.settings.base import AUTO, Name, Patterns, Settings
 from unrolled.settings.loading import Problem, Where, check_name, explain
 from unrolled.settings.study import Study
 from unrolled.settings.tasks import Task

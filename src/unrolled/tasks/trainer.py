@@ -14,8 +14,8 @@ from unrolled.data.dataset import SPLITS
 from unrolled.data.passages import in_context
 from unrolled.data.splits import complete_splits
 from unrolled.declaration import CurvePoint, Job
-from unrolled.embeddings.folders import START, published_bytes
 from unrolled.embeddings.interface import Embedder, load_embedding
+from unrolled.embeddings.kind import START, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.nn.scalar_mix import ScalarMix
 from unrolled.scoring.confidence import Calibration

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from unrolled.data.examples import Labelled, Sentence
 from unrolled.data.tokenizer import Tokens, split_sentences
-from unrolled.nn.recurrent import real_steps
+from unrolled.nn.padding import real_steps
 from unrolled.runtime.answers import Found, Request, marking
 from unrolled.runtime.decoders import Decoder
 from unrolled.runtime.paths import Array

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from unrolled.embeddings.folders import START, published_bytes
 from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.kind import START, published_bytes
 from unrolled.errors import UserError
 from unrolled.settings.tasks import Task
 from unrolled.tasks.model import TaskNetwork, network_of

@@ -9,14 +9,12 @@ from torch.nn import functional as F
 
 from unrolled.data.privacy import Census, texts_of
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
-from unrolled.embeddings.interface import Embedder
-from unrolled.embeddings.words import Words
+from unrolled.embeddings.interface import Embedder, Words
 from unrolled.errors import UserError
 from unrolled.nn.characters import CharacterCNN, spell
-from unrolled.nn.dropout import Dropout
-from unrolled.nn.lookup import LookupTable
+from unrolled.nn.layers import Dropout, LookupTable
+from unrolled.nn.padding import pad_rows
 from unrolled.nn.recurrent import OneWay, Stack, bidirectional
-from unrolled.nn.shapes import pad_rows
 from unrolled.settings.models import Network
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.model import Example, Prediction, TaskNetwork

@@ -27,7 +27,7 @@ from unrolled.tasks.translation.subwords import Subwords
 from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.training.device import claim_device
 from unrolled.training.loop import Objective
-from unrolled.training.progress_bar import progress_bar
+from unrolled.training.progress import progress_bar
 
 _ABOUT = "synthetic.json"
 

@@ -24,7 +24,7 @@ from unrolled.tasks.model import network_of
 from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.training.device import claim_device, keep_few_kernels
-from unrolled.training.progress_bar import progress_bar
+from unrolled.training.progress import progress_bar
 
 
 def label_text(

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from unrolled.declaration import CurvePoint
 from unrolled.training import process_group
-from unrolled.training.checkpoint_files import last_checkpoint, next_checkpoint
 from unrolled.training.optimizer import Optimizer
+from unrolled.training.progress import last_checkpoint, next_checkpoint
 
 
 @dataclass

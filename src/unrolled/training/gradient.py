@@ -1,11 +1,10 @@
 """A batch's gradient, added up over its parts and over the processes."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import torch
-from torch import Tensor, distributed, nn
+from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from unrolled.training import process_group
@@ -33,7 +32,9 @@ class Gradient:
         self.shared = None
         if process_group.world_size() > 1:
             dense = [weight for weight in optimizer.weights if weight not in set(self.tables)]
-            self.shared = DistributedDataParallel(_Weights(dense), find_unused_parameters=True)
+            self.shared = DistributedDataParallel(
+                process_group.SharedWeights(dense), find_unused_parameters=True
+            )
 
     def parts(self, batch: Any) -> list[Part]:
         """This process's."""
@@ -59,29 +60,5 @@ class Gradient:
                 losses.append(self.shared(loss) if self.shared else loss())
                 torch.autograd.backward(losses[-1])
         for table in self.tables if self.shared else []:
-            table.grad = _mean_rows(table.grad)
+            table.grad = process_group.mean_rows(table.grad)
         return torch.stack(losses).detach().sum() / process_group.world_size()
-
-
-class _Weights(nn.Module):
-    """DistributedDataParallel has to see a ``forward``, and objectives call other methods."""
-
-    def __init__(self, weights: list[nn.Parameter]) -> None:
-        super().__init__()
-        self.weights = nn.ParameterList(weights)
-
-    def forward(self, loss: Callable[[], Tensor]) -> Tensor:
-        return loss()
-
-
-def _mean_rows(gradient: Any) -> Tensor:
-    """The team's mean of a sparse gradient, which NCCL cannot take by itself."""
-    gradient = gradient.coalesce()
-    own = gradient.indices()[0]
-    rows = torch.cat(
-        [other.to(own.device) for other in process_group.all_gather(own.cpu())]
-    ).unique()
-    values = gradient.values().new_zeros(len(rows), gradient.shape[1])
-    values[torch.searchsorted(rows, own)] = gradient.values() / process_group.world_size()
-    distributed.all_reduce(values)
-    return torch.sparse_coo_tensor(rows[None], values, gradient.shape, check_invariants=False)

@@ -18,7 +18,7 @@ from unrolled.training.checkpoint import Progress
 from unrolled.training.device import mixed_precision
 from unrolled.training.gradient import Gradient
 from unrolled.training.optimizer import Optimizer
-from unrolled.training.progress_bar import progress_bar
+from unrolled.training.progress import progress_bar
 
 
 class Objective(Protocol):

@@ -1,8 +1,10 @@
 """The processes that train one model. Outside ``torchrun``, that is this one alone."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-from torch import distributed
+import torch
+from torch import Tensor, distributed, nn
 
 Value = TypeVar("Value")
 
@@ -30,6 +32,28 @@ def all_gather(own: Value) -> list[Value]:
 
 def broadcast(own: Value) -> Value:
     return all_gather(own)[0]
+
+
+class SharedWeights(nn.Module):
+    """DistributedDataParallel has to see a ``forward``, and objectives call other methods."""
+
+    def __init__(self, weights: list[nn.Parameter]) -> None:
+        super().__init__()
+        self.weights = nn.ParameterList(weights)
+
+    def forward(self, loss: Callable[[], Tensor]) -> Tensor:
+        return loss()
+
+
+def mean_rows(gradient: Any) -> Tensor:
+    """The processes' mean of a sparse gradient, which NCCL cannot take by itself."""
+    gradient = gradient.coalesce()
+    own = gradient.indices()[0]
+    rows = torch.cat([other.to(own.device) for other in all_gather(own.cpu())]).unique()
+    values = gradient.values().new_zeros(len(rows), gradient.shape[1])
+    values[torch.searchsorted(rows, own)] = gradient.values() / world_size()
+    distributed.all_reduce(values)
+    return torch.sparse_coo_tensor(rows[None], values, gradient.shape, check_invariants=False)
 
 
 def _joined() -> bool:

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unrolled.errors import InputError
-from unrolled.scoring.ranking import choose, filled, oracle, tune_weights
 from unrolled.scoring.translations import TranslationScorer
+from unrolled.scoring.tuning import choose, filled, oracle, tune_weights
 from unrolled.tasks.translation.example import Candidate
 from unrolled.tasks.translation.nbest import nbest_lines, read_nbest
 

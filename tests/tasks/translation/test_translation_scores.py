@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from unrolled.scoring.tallies import scores_of
+from unrolled.scoring.bootstrap import scores_of
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.example import Pair

@@ -6,21 +6,23 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from unrolled.data.batching import map_batches
 from unrolled.data.privacy import FEWEST_TEXTS, MARK
-from unrolled.data.vocabulary import Vocabulary
+from unrolled.data.vocabulary import UNKNOWN, Vocabulary
 from unrolled.embeddings.bilm.spec import BiLMModel
-from unrolled.embeddings.words import Words
+from unrolled.embeddings.interface import Words
+from unrolled.language.symbols import UNKNOWN_WORD
 from unrolled.nn.cells import State
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
-from unrolled.nn.dropout import Dropout
+from unrolled.nn.layers import Dropout
+from unrolled.nn.padding import pad_rows, real_steps, reverse, sent
 from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
-from unrolled.nn.recurrent import Stack, real_steps, reverse
-from unrolled.nn.shapes import pad_rows
+from unrolled.nn.recurrent import Stack
 from unrolled.nn.softmax import SampledSoftmax
-from unrolled.nn.transfer import sent
 from unrolled.saved.folders import read_description, read_weights, save_model
 
 TIED_SCALE = 8  # softmax rows are small beside what the character encoder gives
+_SHORTLIST = 100  # words that are tried in a blank
 
 
 class BiLMNetwork(nn.Module):
@@ -138,3 +140,30 @@ def _stack(settings: BiLMModel) -> Stack | ProjectedStack:
         return ProjectedStack(cells, settings.dropout, shape.skip_connections)
     start = settings.learned_start
     return Stack(settings.cell, hidden, hidden, layers, settings.dropout, True, start)
+
+
+@torch.no_grad()
+def fill_blank(
+    model: BiLMNetwork, left: list[str], right: list[str], count: int
+) -> list[tuple[str, float]]:
+    """The likeliest words, each with its share of the shortlist's probability.
+
+    The shortlist goes by p(w | left) · p(w | right) / p(w). It is then ranked by the whole
+    sentence's log-probability, as the mean of the two directions.
+    """
+    device, softmax = model.softmax.bias.device, model.softmax
+    states, _ = model.predictions(Words([[*left, "_", *right]], device))
+    sides = softmax.log_probabilities(torch.stack([states[0, len(left)], states[1, len(right)]]))
+    guess = sides.sum(0) - softmax.frequency.log()
+    guess[[UNKNOWN, model.boundary, *model.vocabulary.ids([UNKNOWN_WORD])]] = -torch.inf
+    ids = guess.topk(min(max(_SHORTLIST, count), int(guess.isfinite().sum()))).indices
+    words = [model.vocabulary.words[index - 1] for index in ids.tolist()]
+
+    def log_probabilities(batch: list[str]) -> list[float]:
+        states, targets = model.predictions(Words([[*left, w, *right] for w in batch], device))
+        losses = softmax.exact_losses(states.flatten(0, 1), targets.flatten())
+        return (-losses.view(2, len(batch), -1).sum(2).mean(0)).tolist()
+
+    lengths = [len(left) + len(right) + 2] * len(words)
+    shares = torch.tensor(map_batches(log_probabilities, words, lengths, 4096)).softmax(0)
+    return sorted(zip(words, shares.tolist(), strict=True), key=lambda pair: -pair[1])[:count]

@@ -12,7 +12,7 @@ from unrolled.data.batching import Batch, sorted_batches
 from unrolled.data.shards import Epoch, Shards
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.spec import BiLMTraining
-from unrolled.embeddings.words import Words
+from unrolled.embeddings.interface import Words
 from unrolled.training.gradient import Part
 
 

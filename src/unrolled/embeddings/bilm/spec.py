@@ -1,4 +1,4 @@
-"""The settings and the stages of a biLM."""
+"""The settings and the stage of a biLM."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
@@ -89,48 +89,14 @@ class BiLMSettings(Settings):
     """The random seed of the biLM's pretraining."""
 
 
-class ContinuedTraining(BiLMTraining):
-    learning_rate: PositiveFloat = 0.001
-    evaluations_per_epoch: PositiveFloat = 2
-
-
-class Continued(Settings):
-    bilm: Name
-    """The biLM to start from, as a name under `bilm` or `pretrained`."""
-    task: Name
-    """The task whose training sentences it learns from. Their labels are not read."""
-    training: ContinuedTraining = ContinuedTraining()
-    """How the further pretraining is done."""
-    seed: Seed = 1
-    """The random seed of the further pretraining."""
-
-
 class BiLMSections(Study):
     bilm: dict[Name, BiLMSettings] = {}
     """Bidirectional language models, to pretrain as embeddings. See docs/pretraining.md."""
-    continued: dict[Name, Continued] = {}
-    """BiLMs that go on pretraining on a task's training text."""
 
 
 def _references(study: BiLMSections) -> Iterator[Problem]:
     for name, model in study.bilm.items():
         yield from check_name(("bilm", name, "corpus"), model.corpus, study.corpora)
-    bilms = [*study.bilm, *study.pretrained]
-    for name, continued in study.continued.items():
-        yield from check_name(("continued", name, "bilm"), continued.bilm, bilms)
-        yield from check_name(("continued", name, "task"), continued.task, study.tasks)
-
-
-def _leaks(study: BiLMSections) -> Iterator[Problem]:
-    read_by = {(run.task, part) for run in study.runs() for part in study.parts(run.embedding)}
-    for task, name in sorted(read_by):
-        data, continued = study.tasks[task].data, study.continued.get(name)
-        read = study.tasks[continued.task].data if continued else None
-        if read and read.source == data.source:
-            folds = {getattr(side, "fold", 0) for side in (data, read)}
-            if data.folds or len(folds) > 1:
-                problem = f"would pretrain on text that another fold of '{task}' tests on."
-                yield ("continued", name), f"{problem} Use one and the same fold for both."
 
 
 KIND = EmbeddingKind(network="BiLMEmbedder", contextual=True)
@@ -139,7 +105,6 @@ FEATURE = Feature(
     summary="The biLM. It takes longest, so it starts first.",
     sections=BiLMSections,
     references=_references,
-    conflicts=_leaks,
     stages=[
         StageKind(
             name="train_bilm",
@@ -153,22 +118,6 @@ FEATURE = Feature(
             arguments=name_and_settings,
             compute="training",
             priority=2,
-            tags=lambda at: at.tags("pretrain", seed=at.item.seed),
-        ),
-        StageKind(
-            name="continue_bilm",
-            summary="Go on pretraining a biLM, on a task's training text.",
-            function="embeddings.bilm.continued:continue_bilm",
-            version=2,
-            corrected=WORDS_SCREENED,
-            section="continued",
-            inputs={
-                "data_folder": "data/prepared/{study}/tasks/{item.task}",
-                "bilm_folder": "results/{study}/embeddings/{item.bilm}",
-            },
-            output="results/{study}/embeddings/{name}",
-            arguments=name_and_settings,
-            compute="training",
             tags=lambda at: at.tags("pretrain", seed=at.item.seed),
         ),
     ],

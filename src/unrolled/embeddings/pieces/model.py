@@ -7,9 +7,8 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from unrolled.data.vocabulary import WordPieces
-from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.interface import Embedder, Words
 from unrolled.embeddings.transformer.spec import public_name
-from unrolled.embeddings.words import Words
 from unrolled.errors import InputError
 from unrolled.saved.folders import read_description, read_weights, save_model
 

@@ -6,10 +6,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from unrolled.embeddings.folders import parts_of
-from unrolled.embeddings.interface import Embedder, load_embedding
+from unrolled.embeddings.interface import Embedder, Words, load_embedding
+from unrolled.embeddings.kind import parts_of
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.embeddings.words import Words
 from unrolled.storage import write_json
 
 

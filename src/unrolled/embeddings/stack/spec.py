@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from unrolled.declaration import Feature, Job, StageKind
-from unrolled.embeddings.folders import copy_embedding
-from unrolled.embeddings.kind import EmbeddingKind
+from unrolled.embeddings.kind import EmbeddingKind, copy_embedding
 from unrolled.settings.base import Name, Settings
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study

@@ -14,9 +14,8 @@ from transformers.utils import logging
 
 from unrolled.data.vocabulary import Window
 from unrolled.embeddings.transformer.published import WEIGHTS, read_config
-from unrolled.embeddings.words import padded
 from unrolled.errors import InputError, plain_message
-from unrolled.nn.recurrent import real_steps
+from unrolled.nn.padding import padded, real_steps
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _OWN_KERNELS = ("mra", "rwkv", "yoso")  # families that fetch theirs, whatever they are told

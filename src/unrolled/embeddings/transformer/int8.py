@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from unrolled.data.vocabulary import Window
-from unrolled.embeddings.transformer.assets import asset
+from unrolled.embeddings.transformer.published import asset
 from unrolled.embeddings.transformer.windows import Windows
 from unrolled.errors import InputError
 

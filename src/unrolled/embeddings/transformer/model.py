@@ -15,16 +15,14 @@ from torch.nn.utils.rnn import pad_sequence
 from unrolled.data.batching import map_batches
 from unrolled.data.passages import Passage, filled, place_of
 from unrolled.data.vocabulary import Window
-from unrolled.embeddings.interface import Embedder
+from unrolled.embeddings.interface import BATCH_TOKENS, Embedder, Words
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.passage_cache import PassageCache
-from unrolled.embeddings.transformer.assets import made_by
 from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_encoder, int8_graph
-from unrolled.embeddings.transformer.published import files_of
+from unrolled.embeddings.transformer.published import files_of, made_by
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
 from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.embeddings.transformer.windows import Windows, load_windows
-from unrolled.embeddings.words import BATCH_TOKENS, Words
 from unrolled.errors import InputError
 from unrolled.saved.folders import read_description
 from unrolled.storage import write_json

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import torch
 
 from unrolled.declaration import Job
-from unrolled.embeddings.transformer.assets import asset
 from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_graph
 from unrolled.embeddings.transformer.published import (
     WEIGHTS,
-    Published,
+    PublishedModel,
+    asset,
     configuration,
     download,
     look_up,
@@ -52,7 +52,7 @@ def pin_transformer(job: Job, name: str, settings: TransformerSettings) -> None:
     write_json(job.output / "model.json", examined(found, settings))
 
 
-def examined(found: Published, settings: TransformerSettings) -> dict[str, Any]:
+def examined(found: PublishedModel, settings: TransformerSettings) -> dict[str, Any]:
     """Downloads it, has it read a sentence, and describes how it is to be read."""
     depth, width, _ = shape_of(found)
     folder, sentence = download(found), None
@@ -151,7 +151,7 @@ def usual_layers(depth: int, is_sentence_encoder: bool) -> list[int]:
     return sorted({max(1, round(depth * twelfths / 12)) for twelfths in (4, 7, highest)})
 
 
-def shape_of(found: Published) -> tuple[int, int, int]:
+def shape_of(found: PublishedModel) -> tuple[int, int, int]:
     """Its layers, their width, and its pieces."""
     written: dict[str, Any] = configuration(found)
     depth = written.get("num_hidden_layers", written.get("n_layers"))

@@ -1,12 +1,19 @@
-"""Finding a transformer's files, on the hub or in a folder."""
+"""A transformer's files: those on the hub or in a folder, and those that are derived from them.
+
+What is slow to derive is an asset. It is made once for a machine, and kept beside the hub's cache.
+"""
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from filelock import FileLock
 from huggingface_hub import (
     HfApi,
     constants,
@@ -21,6 +28,7 @@ from ruamel.yaml.error import YAMLError
 from safetensors import safe_open
 
 from unrolled.errors import InputError, UserError
+from unrolled.storage import replacing
 
 WEIGHTS = "model*.safetensors"
 # Neither pickled weights nor code is among them. A folder's revision is the digest of these.
@@ -33,9 +41,10 @@ _WANTED = [*_FILES, *_MODULES, _CARD, "LICENSE*", "NOTICE*"]
 # A model has one of these. It is fetched after the rest, so a download that has it can be loaded.
 _LAST = ("model.safetensors", "model.safetensors.index.json")
 _NO_WEIGHTS = "has no model.safetensors, and other weights can run code. Choose another model."
+_ASSET_VERSION = 1  # rises when the same transformer would give other assets
 
 
-class Published(NamedTuple):
+class PublishedModel(NamedTuple):
     name: str  # as the user gave it
     revision: str
     size: int  # of its weights, in bytes
@@ -44,21 +53,23 @@ class Published(NamedTuple):
     asked: str | None = None  # the branch or tag that led to the revision
 
 
-def look_up(name: str, revision: str | None) -> Published:
+def look_up(name: str, revision: str | None) -> PublishedModel:
     """It downloads no weights."""
     if (folder := Path(name).expanduser()).is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(folder, None, "has no config.json. Name a transformer's folder.")
         if not (size := _size(folder)):
             raise InputError(folder, None, _NO_WEIGHTS)
-        return Published(name, _checked_digest(folder, revision), size, _licence(folder), folder)
+        return PublishedModel(
+            name, _checked_digest(folder, revision), size, _licence(folder), folder
+        )
     try:
         with _reaching(name):
             found = HfApi().model_info(name, revision=revision)
     except UserError:
         if not ((kept := _downloaded(name, revision)) and _is_described(kept)):
             raise
-        return Published(name, kept.name, _size(kept), _licence(kept), kept)
+        return PublishedModel(name, kept.name, _size(kept), _licence(kept), kept)
     weights = [one.rfilename for one in found.siblings or () if _matches(one.rfilename, [WEIGHTS])]
     if not weights:
         raise UserError(f"'{name}' {_NO_WEIGHTS}")
@@ -66,10 +77,10 @@ def look_up(name: str, revision: str | None) -> Published:
         files = [get_hf_file_metadata(hf_hub_url(name, w, revision=found.sha)) for w in weights]
     licence = (found.card_data and found.card_data.license) or ""
     size = sum(file.size or 0 for file in files)
-    return Published(name, str(found.sha), size, str(licence), asked=revision)
+    return PublishedModel(name, str(found.sha), size, str(licence), asked=revision)
 
 
-def configuration(found: Published) -> dict[str, Any]:
+def configuration(found: PublishedModel) -> dict[str, Any]:
     with _reaching(found.name):
         folder = found.folder or _fetched(found.name, "config.json", found.revision).parent
     return dict(read_config(folder / "config.json"))
@@ -86,7 +97,7 @@ def card_of(folder: Path) -> str:
     return (folder / _CARD).read_text("utf-8", "replace") if (folder / _CARD).is_file() else ""
 
 
-def download(found: Published) -> Path:
+def download(found: PublishedModel) -> Path:
     """Its folder, with every file that is read."""
     if found.folder:
         return found.folder
@@ -203,3 +214,35 @@ def _reaching(name: str) -> Iterator[None]:
             f"'{name}' cannot be downloaded ({type(error).__name__}). Go online, or run "
             f"`hf download {name} --local-dir FOLDER` elsewhere and name that folder."
         ) from error
+
+
+@cache
+def made_by() -> tuple[object, ...]:
+    return _ASSET_VERSION, *map(
+        metadata.version, ("torch", "transformers", "tokenizers", "onnxruntime")
+    )
+
+
+def asset(name: str, key: object, make: Callable[[], bytes]) -> Path:
+    """``make`` is called only if no job has made the file for this ``key``."""
+    digest = hashlib.sha256(json.dumps([made_by(), key]).encode()).hexdigest()[:32]
+    make = cache(make)
+    try:
+        return _made(Path(constants.HF_ASSETS_CACHE, "unrolled", f"{digest}-{name}"), make)
+    except OSError:  # a home that is full, or only for reading
+        return _made(Path(_temporary().name, f"{digest}-{name}"), make)
+
+
+def _made(path: Path, make: Callable[[], bytes]) -> Path:
+    if not path.is_file():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.is_file():
+                with replacing(path) as partial:
+                    partial.write_bytes(make())
+    return path
+
+
+@cache
+def _temporary() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="unrolled-")

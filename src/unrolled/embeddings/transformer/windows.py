@@ -10,7 +10,7 @@ import regex
 from tokenizers import Tokenizer
 
 from unrolled.data.vocabulary import Window, WordPieces
-from unrolled.embeddings.transformer.assets import asset
+from unrolled.embeddings.transformer.published import asset
 
 CONTEXT = -1  # the owner of a piece that is read only for its neighbours' sake
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\uff01-\uff65]"

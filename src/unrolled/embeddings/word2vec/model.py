@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.embeddings.interface import Embedder
-from unrolled.embeddings.words import Words
+from unrolled.embeddings.interface import Embedder, Words
 from unrolled.saved.folders import read_description, read_weights, save_model
 
 

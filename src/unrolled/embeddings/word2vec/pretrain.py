@@ -24,8 +24,7 @@ from unrolled.scoring.results import Results, Score
 from unrolled.scoring.word_vectors import SIMILARITY_FILES, analogy_scores, similarity_scores
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
-from unrolled.training.checkpoint_files import last_checkpoint, next_checkpoint
-from unrolled.training.progress_bar import progress_bar
+from unrolled.training.progress import last_checkpoint, next_checkpoint, progress_bar
 
 # gensim sums its loss in float32, which stops growing on a large corpus. Training a block at a
 # time keeps each sum small, and gives points to resume from.

@@ -13,8 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from unrolled.data.batching import map_batches
 from unrolled.data.dataset import SPLITS
 from unrolled.declaration import Job
-from unrolled.embeddings.interface import load_embedding
-from unrolled.embeddings.words import BATCH_TOKENS, Words
+from unrolled.embeddings.interface import BATCH_TOKENS, Words, load_embedding
 from unrolled.settings.training import Compute
 from unrolled.tasks.classification.bag_of_words import best_on_dev
 from unrolled.tasks.evaluation import Scoresheet

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unrolled.scoring.tallies import scores_of
+from unrolled.scoring.bootstrap import scores_of
 from unrolled.tasks.metric import Metric
 
 

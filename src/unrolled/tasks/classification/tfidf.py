@@ -11,7 +11,6 @@ from safetensors.numpy import load_file, save_file
 from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import Labelled
 from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census, texts_of
-from unrolled.embeddings.screening import Evidence, Screened
 from unrolled.runtime.answers import Found
 from unrolled.runtime.terms import PARTS
 from unrolled.scoring.confidence import Calibration
@@ -20,6 +19,7 @@ from unrolled.tasks.calibrating import fit_calibration, reliability
 from unrolled.tasks.classification.bag_of_words import best_on_dev
 from unrolled.tasks.classification.many_classes import EachClass, has_many, most_features
 from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.transfer.screening import Evidence, Screened
 
 SYSTEM = "tfidf"
 # Rare words have no feature of their own. Short runs of letters, weighed above words, stand in.

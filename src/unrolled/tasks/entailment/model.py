@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.nn.attention import over_real
+from unrolled.nn.padding import real_steps
 from unrolled.nn.pooling import span_max, span_mean, whole
-from unrolled.nn.recurrent import real_steps
 from unrolled.tasks.choosing import Choosing
 from unrolled.tasks.entailment.spec import Inference
 from unrolled.tasks.matching import FEATURES, matches

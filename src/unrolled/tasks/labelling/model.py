@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from unrolled.data.examples import Labelled
-from unrolled.embeddings.words import padded
+from unrolled.nn.padding import padded
 from unrolled.runtime.decoders import WordLabels
 from unrolled.tasks.transducer import Transducer
 

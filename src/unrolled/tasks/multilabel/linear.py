@@ -8,7 +8,7 @@ from unrolled.data.task_files import Splits
 from unrolled.runtime.answers import Found
 from unrolled.runtime.decoders import SomeLabels, sigmoid
 from unrolled.runtime.terms import terms
-from unrolled.scoring.thresholds import label_thresholds
+from unrolled.scoring.tuning import label_thresholds
 from unrolled.tasks.classification.tfidf import Tfidf
 from unrolled.tasks.multilabel.metric import LabelsMetric, indicators
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from unrolled.runtime.decoders import SomeLabels, sigmoid
 from unrolled.saved.folders import is_tfidf, read_weights
-from unrolled.scoring.thresholds import USUAL, label_thresholds
+from unrolled.scoring.tuning import USUAL, label_thresholds
 from unrolled.tasks.classification.model import ClassifierNetwork
 from unrolled.tasks.classification.tfidf_model import TfidfNetwork
 from unrolled.tasks.multilabel.metric import indicators

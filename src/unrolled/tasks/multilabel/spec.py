@@ -17,7 +17,8 @@ from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.runtime.answers import LABEL, Record, Request, choosing_some
-from unrolled.settings.data import Label, TaskSource
+from unrolled.settings.base import Label
+from unrolled.settings.data import TaskSource
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.classification.spec import PoolingModel
 from unrolled.tasks.comparison import Line, compared_answers

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from unrolled.nn.lookup import LookupTable
+from unrolled.nn.layers import LookupTable
 from unrolled.tasks.tagging.model import TaggerNetwork
 
 _REACH = 8  # words further from the predicate know only which side they are on

@@ -12,10 +12,10 @@ from torch.nn import functional as F
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan
 from unrolled.nn.biaffine import BandedBiaffine
-from unrolled.nn.recurrent import real_steps
+from unrolled.nn.padding import real_steps
 from unrolled.runtime.decoders import Spans, without_clashes
 from unrolled.scoring.spans import exact_scores
-from unrolled.scoring.thresholds import STEPS, USUAL, best_step
+from unrolled.scoring.tuning import STEPS, USUAL, best_step
 from unrolled.settings.models import LabellerModel
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.tagging.spec import TaggerModel

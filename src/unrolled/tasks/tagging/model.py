@@ -11,9 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 from unrolled.data.batching import map_batches
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan, flattened, tag_set, to_tags
-from unrolled.embeddings.words import padded
 from unrolled.nn.crf import CRF
-from unrolled.nn.recurrent import real_steps
+from unrolled.nn.padding import padded, real_steps
 from unrolled.runtime.decoders import Tags, allowed_moves
 from unrolled.tasks.transducer import Transducer
 

@@ -8,8 +8,9 @@ from torch.nn import functional as F
 
 from unrolled.nn.attention import Additive, Multiplicative
 from unrolled.nn.cells import State, has_memory
-from unrolled.nn.dropout import Dropout
-from unrolled.nn.recurrent import Stack, bidirectional, real_steps, reverse
+from unrolled.nn.layers import Dropout
+from unrolled.nn.padding import real_steps, reverse
+from unrolled.nn.recurrent import Stack, bidirectional
 from unrolled.tasks.translation.settings import TranslatorModel
 
 

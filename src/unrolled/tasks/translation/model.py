@@ -12,11 +12,11 @@ from torch.nn import functional as F
 from unrolled.data.batching import map_batches
 from unrolled.data.limits import check_text
 from unrolled.data.tokenizer import tokenize
-from unrolled.embeddings.interface import Embedder
-from unrolled.embeddings.words import Words, padded
+from unrolled.embeddings.interface import Embedder, Words
 from unrolled.nn.cells import State, selected
 from unrolled.nn.cross_entropy import linear_cross_entropy
-from unrolled.nn.lookup import LookupTable
+from unrolled.nn.layers import LookupTable
+from unrolled.nn.padding import padded
 from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation import sentences

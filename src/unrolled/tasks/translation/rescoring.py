@@ -11,8 +11,8 @@ from unrolled.declaration import Job
 from unrolled.errors import InputError
 from unrolled.language.interface import AnyLanguageModel, load_language_model
 from unrolled.language.symbols import UNKNOWN
-from unrolled.scoring.ranking import Array, choose, filled, oracle, tune_weights
 from unrolled.scoring.translations import TranslationScorer, bleu_tokenizer
+from unrolled.scoring.tuning import Array, choose, filled, oracle, tune_weights
 from unrolled.settings.data import Source
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import SCORED, Scoresheet

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from unrolled.settings.base import Name, Settings, Share
-from unrolled.settings.data import Encoding, TaskSource
+from unrolled.settings.base import Encoding, Name, Settings, Share
+from unrolled.settings.data import TaskSource
 from unrolled.settings.models import Network
 from unrolled.settings.tasks import Task
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from unrolled.declaration import COPIES_GROUPED, Entry, Feature, Some, StageKind, name_and_settings
 from unrolled.language.stages import LanguageSections
-from unrolled.probes.stages import ProbeSections
 from unrolled.settings.base import Name
 from unrolled.settings.loading import Problem, Where, check_name
 from unrolled.tasks.translation.settings import Ensemble, Rescoring, Translation
@@ -13,7 +12,7 @@ from unrolled.tasks.translation.settings import Ensemble, Rescoring, Translation
 _VARIANTS = "results/{study}/variants"
 
 
-class TranslationSections(ProbeSections, LanguageSections):
+class TranslationSections(LanguageSections):
     ensembles: dict[Name, Ensemble] = {}
     """Groups of translators that translate together, by averaging their probabilities."""
     rescoring: dict[Name, Rescoring] = {}
@@ -51,12 +50,6 @@ def _conflicts(study: TranslationSections) -> Iterator[Problem]:
             )
         known = study.language_models
         yield from check_name((*where, "language_model"), rescoring.language_model, known)
-    for name, probe in study.probes.translators.items():
-        for variant in probe.named():
-            yield from check_name(("probes", "translators", name), variant, models)
-        if (model := models.get(probe.attention or "")) and model.model.attention == "none":
-            problem = f"'{probe.attention}' has no attention to draw. Name another variant."
-            yield ("probes", "translators", name, "attention"), problem
 
 
 FEATURE = Feature(
@@ -105,16 +98,6 @@ FEATURE = Feature(
             arguments=_scored,
             compute="device",
             tags=lambda at: at.tags(at.item.task),
-        ),
-        StageKind(
-            name="probe_translators",
-            summary="Collect sample translations, attention maps and encoder states.",
-            function="tasks.translation.probe:probe_translators",
-            section="probes.translators",
-            inputs={"model_folders": Some(_VARIANTS, lambda at: at.item.named())},
-            output="results/{study}/probes/{name}",
-            compute="device",
-            report="reporting.translators:translators",
         ),
     ],
 )

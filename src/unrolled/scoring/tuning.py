@@ -1,17 +1,42 @@
-"""Choosing from n-best lists so that a corpus score is high: by tuned weights, or by an oracle.
+"""Choices that are tuned on dev for the score itself: thresholds, and the weights of n-best lists.
 
-``features`` are (sentences, candidates, features), and ``counts`` are each candidate's statistics
-for the metric, (sentences, candidates, counts). A short list is filled up with its first entry.
+Of such lists, ``features`` are (sentences, candidates, features), and ``counts`` are the metric's
+statistics, (sentences, candidates, counts). A short list is filled up with its first entry.
 """
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unrolled.scoring.tallies import scores_of
+from unrolled.scoring.bootstrap import scores_of
 
+USUAL = 0.3  # the probability above which a label is given, before any is fitted
+STEPS = np.arange(1, 19) / 20
+_ENOUGH = 10  # examples of a label, below which it gets the threshold that all share
 Array = NDArray[np.float64]
 _BAGS, _ROUNDS = 10, 4
-_STEPS = np.append(0, np.outer(np.geomspace(0.02, 4, 12), [1, -1]))  # the smallest first
+_WEIGHT_STEPS = np.append(0, np.outer(np.geomspace(0.02, 4, 12), [1, -1]))  # the smallest first
+
+
+def best_step(scores: NDArray[Any]) -> float:
+    """``scores`` are one for each step. A step counts with its neighbours, which steadies it."""
+    smooth = np.convolve(np.pad(scores, 1, "edge"), [1, 2, 1], "valid")
+    return float(STEPS[np.argmax(smooth - 1e-9 * np.abs(STEPS - 0.5))])
+
+
+def label_thresholds(probabilities: NDArray[Any], gold: NDArray[Any], metric: str) -> NDArray[Any]:
+    """Both are (examples, labels). Micro F1 is best with one for all (Lipton et al. 2014)."""
+    right, said = np.array(
+        [[((probabilities > t) & own).sum(0) for own in (gold, True)] for t in STEPS]
+    ).swapaxes(0, 1)
+    wanted = gold.sum(0)
+    if metric == "micro_f1":
+        pooled = right.sum(1) / np.maximum(said.sum(1) + wanted.sum(), 1)
+        return np.full(len(wanted), best_step(pooled), np.float32)
+    each = right / np.maximum(said + wanted, 1)
+    own = [best_step(column) for column in each.T]
+    return np.where(wanted >= _ENOUGH, own, best_step(each.sum(1))).astype(np.float32)
 
 
 def filled(lists: list[list[list[float]]]) -> Array:
@@ -57,8 +82,10 @@ def _ascend(features: Array, counts: Array, metric: str) -> Array:
     weights = np.eye(features.shape[2])[0]
     for _ in range(_ROUNDS):
         for index in range(len(weights)):
-            tried = features @ weights + _STEPS[:, None, None] * features[..., index]
-            weights[index] += _STEPS[scores_of(metric, _sums(counts, tried.argmax(2))).argmax()]
+            tried = features @ weights + _WEIGHT_STEPS[:, None, None] * features[..., index]
+            weights[index] += _WEIGHT_STEPS[
+                scores_of(metric, _sums(counts, tried.argmax(2))).argmax()
+            ]
         weights /= np.abs(weights).sum() or 1
     return weights
 

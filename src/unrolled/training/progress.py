@@ -1,12 +1,34 @@
-"""A checkpoint and the one before it. Both torch's and numpy's files are zips with checksums."""
+"""A long job's progress: the bar that shows it, and the files that it resumes from.
+
+There are a checkpoint and the one before it. Both torch's and numpy's are zips with checksums.
+"""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+from tqdm import tqdm
+
 from unrolled.storage import replacing
+
+
+def progress_bar(title: str, done: int, total: int, shown: bool = True) -> Any:
+    """In a log or a pipe, which several jobs may share, it adds a line now and then."""
+    interval, ending = (0.5, "") if sys.stderr.isatty() else (15, "\n")
+    layout = "{desc} {percentage:3.0f}% |{bar:12}| {elapsed}, {remaining} left{postfix}"
+    return tqdm(
+        desc=title,
+        disable=not shown,
+        initial=done,
+        total=total,
+        mininterval=interval,
+        maxinterval=60,
+        smoothing=0.05,
+        bar_format=layout + ending,
+    )
 
 
 @contextmanager

@@ -10,12 +10,14 @@ from unrolled.data.readers.vectors import read_vectors
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.data.word_list import WordList
 from unrolled.declaration import Job
-from unrolled.embeddings.folders import START, copy_embedding, copy_model
-from unrolled.embeddings.screening import Evidence, is_older, prepared_around, screen
+from unrolled.embeddings.kind import START, copy_embedding
 from unrolled.errors import InputError
-from unrolled.saved.folders import is_tfidf
+from unrolled.kinds import TASKS
+from unrolled.saved.folders import is_tfidf, model_kind
 from unrolled.settings.study import Pretrained
 from unrolled.storage import write_json
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.transfer.screening import Evidence, is_older, prepared_around, screen
 
 
 def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
@@ -64,3 +66,12 @@ def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
 def describe_random(job: Job) -> None:
     """No pretraining, as a folder like any other embedding's."""
     write_json(job.output / "model.json", {"kind": "random"})
+
+
+def copy_model(source: Path, target: Path) -> None:
+    """A task's model without its embedding, its scores, or any text that it was scored on."""
+    target.mkdir(parents=True, exist_ok=True)
+    kind = model_kind(source, TASKS)
+    for name in ("model.json", "weights.safetensors", *task_kind(kind).files):
+        if (source / name).is_file():
+            shutil.copyfile(source / name, target / name)

@@ -1,4 +1,4 @@
-"""Dropout."""
+"""torch's dropout and table of vectors, each changed to train faster."""
 
 import torch
 from torch import Tensor, nn
@@ -23,3 +23,15 @@ class VariationalDropout(Dropout):
         if not self.training or self.p == 0:
             return x
         return x * super().forward(x.new_ones(len(x), 1, x.shape[2]))
+
+
+class LookupTable(nn.Embedding):
+    """Rows are stored small and read times √width, so that Adam's fixed-size steps go far."""
+
+    def __init__(self, rows: int, width: int, spread: float, sparse: bool = False) -> None:
+        """``spread`` is the standard deviation of the vectors as they are first read."""
+        super().__init__(rows, width, sparse=sparse)
+        nn.init.normal_(self.weight, std=spread * width**-0.5)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return super().forward(ids) * self.embedding_dim**0.5

@@ -9,12 +9,12 @@ from unrolled.data.corpus import pieces
 from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
-from unrolled.embeddings.bilm.spec import Continued
 from unrolled.errors import UserError
 from unrolled.saved.folders import read_description
 from unrolled.scoring.results import Results, Score
 from unrolled.settings.training import Compute
 from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.transfer.stages import Continued
 from unrolled.training import process_group
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train

@@ -1,12 +1,20 @@
-"""What a task's best model did on test, read from the predictions in its folder."""
+"""What a task's best model predicted on test: its scores by label, confusions and examples."""
 
+import random
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
+from unrolled.reporting.markdown import bullets, escape, pipe_table
+from unrolled.reporting.verdicts import named, subject
 from unrolled.scoring.best import Model
 from unrolled.storage import read_json, read_jsonl
+from unrolled.tasks.comparison import Line
 from unrolled.tasks.kind import task_kind
+
+_SHOWN = 10
 
 
 class Counts(NamedTuple):
@@ -68,3 +76,55 @@ class Chosen:
             known.update(word.lower() for word in content.get("words") or content["terms"])
         words = [word for example in self.test for own in example.sentences for word in own]
         return sum(word.lower() not in known for word in words) / max(1, len(words))
+
+
+def class_scores(task: str, chosen: Chosen | None) -> list[str]:
+    if not chosen or not (rows := list(class_rows(task, chosen))):
+        return []
+    columns = ["gold", "precision", "recall", "f1"]
+    worst = [[escape(row["class"]), *(str(row[key]) for key in columns)] for row in rows[:_SHOWN]]
+    pairs = [[*map(escape, pair), str(n)] for pair, n in islice(chosen.confusions(), _SHOWN)]
+    more = f" These are the weakest {_SHOWN} of {len(rows)}, which are all in classes.csv."
+    note = f"From the one run of {named(chosen.model.system)} that is in best/."
+    return [
+        *(f"### {task}: test scores by class", ""),
+        *pipe_table(["class", *columns], worst),
+        *(pipe_table(["gold", "taken for", "times"], pairs, text_columns=2) if pairs else []),
+        *bullets([note + more * (len(rows) > _SHOWN)]),
+    ]
+
+
+def class_rows(task: str, chosen: Chosen) -> Iterator[dict[str, Any]]:
+    for label, counts in chosen.by_label.items() if not chosen.kind.tokenized else ():
+        scores = {key: round(getattr(counts, key), 1) for key in ("precision", "recall", "f1")}
+        yield (
+            {"task": task, "system": chosen.model.system, "class": label}
+            | counts._asdict()
+            | scores
+        )
+
+
+class Examples(NamedTuple):
+    task: str
+    system: str
+    total: int
+    mistaken: int
+    wrong: list[list[Line]]
+    right: list[list[Line]]
+
+
+def examples(task: str, model: Model, count: int) -> Examples:
+    """Drawn at random, so that they are no better than the rest."""
+    kind = task_kind(read_json(model.folder / "model.json")["kind"])
+    rows = [row for path in model.predictions() for row in read_jsonl(path)]
+    random.Random(0).shuffle(rows)
+    wrong, right = [], []
+    for lines in map(kind.compared, rows):
+        marks = {part.mark for _, parts in lines for part in parts}
+        if "wrong" in marks:
+            wrong.append(lines)
+        elif "right" in marks or not kind.tokenized:
+            right.append([line for line in lines if line[0] != "gold"])
+    return Examples(
+        task, subject(model.system), len(rows), len(wrong), wrong[:count], right[: count // 2]
+    )

@@ -1,0 +1,130 @@
+"""Tables of scores, each with the sentence that says whether its gain is real."""
+
+from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pipe_table
+from unrolled.reporting.settings import Overview
+from unrolled.reporting.summary import Column, Table
+from unrolled.reporting.verdicts import OUTCOMES, compared, interval, named, subject
+
+
+def score_table(table: Table) -> list[str]:
+    share = f", with {percent(table.fraction)} of the labels" * (table.fraction < 1)
+    lines = [f"## {table.title}{share}", "", *_score_rows(table)]
+    return [*lines, *paragraph(verdict(table)), *bullets(table.notes)]
+
+
+def _score_rows(table: Table) -> list[str]:
+    found = dict.fromkeys(column for columns in table.values.values() for column in columns)
+    columns = [
+        (split, metric)
+        for split, metric in found
+        if metric == table.metric
+        or (split == "test" and not metric.endswith(("_precision", "_recall")))
+    ]
+    compared = any(table.gain(system) is not None for system in table.values)
+    header = ["system", "runs", *(" ".join(column) for column in columns)]
+    header += [f"test {table.metric} over {named(str(table.baseline))}"] * compared
+    rows = []
+    for system, values in table.values.items():
+        runs = max(map(len, values.values()))
+        rows.append(
+            [named(system), str(runs), *(cell(table, system, column) for column in columns)]
+        )
+        rows[-1] += [gain_cell(table, system)] * compared
+    return pipe_table(header, rows)
+
+
+def verdict(table: Table, among: list[str] | None = None, over: str | None = None) -> str:
+    """On the best of the systems. Empty if there is nothing to compare."""
+    baseline = over or table.baseline
+    others = [system for system in among or table.own if system != baseline]
+    if baseline is None or not others:
+        return ""
+    best, rivals = table.best(others), [baseline]
+    # Besides the baseline, the best has to beat vectors that know no context: a probe's are layer0.
+    if static := [s for s in others if s == "layer0" or table.pretrained.get(s) is False]:
+        rivals.append(table.best(static))
+    if not among:
+        networks = [system for system in others if system in table.details]
+        rivals += [table.best(networks)] if networks else []
+        rivals += filter(None, [table.simple, *table.outside])
+    gains = {rival: table.interval(best, rival) for rival in rivals if rival != best}
+    found = [compared(gain, rival) for rival, gain in gains.items() if gain]
+    listed = "; ".join([*found[:-1], "and " * (len(found) > 1) + found[-1]]) if found else ""
+    return listed and f"In test {table.metric}, {subject(best)} is {listed}."
+
+
+def cell(table: Table, system: str, column: Column) -> str:
+    if column not in table.values[system]:
+        return ""
+    mean, spread = table.mean(system, column), table.spread(system, column)
+    if column[1] == "questions":
+        return f"{mean:,.0f}"
+    return f"{mean:.1f}" if spread is None else f"{mean:.1f} ± {spread:.1f}"
+
+
+def gain_cell(table: Table, system: str) -> str:
+    if (gain := table.gain(system)) is None:
+        return ""
+    found = table.interval(system, str(table.baseline))
+    return interval(found) if found else f"{gain:+.1f}"
+
+
+def overview(tables: list[Table], settings: Overview | None) -> list[str]:
+    """Several tasks in one table, and apart from it what was published for them."""
+    if settings is None:
+        return []
+    tables = [table for task in settings.tasks for table in tables if table.task == task]
+    in_context = {system: does for table in tables for system, does in table.pretrained.items()}
+    systems = list(in_context)
+    pairs = [(a, b) for a in systems for b in systems if in_context[a] and not in_context[b]]
+    header = ["task", "test score", named("random"), *systems]
+    header += [f"{system}: {part}" for system in systems for part in ("gain", "error reduction")]
+    header += [f"{system} over {rival}" for system, rival in pairs]
+    rows = [_row(table, systems) + [_lead(table, *pair) for pair in pairs] for table in tables]
+    lines = ["## What pretraining buys", "", *pipe_table(header, rows, text_columns=2)]
+    compared = [(system, "random") for system in systems] + pairs
+    lines += paragraph(" ".join(filter(None, (_verdict(tables, *pair) for pair in compared))))
+    lines += bullets(
+        ["Gains are over no pretraining. Error reduction is the gain's share of its error."]
+    )
+    if settings.published:
+        header = ["task", "how it differs from ours", "baseline", "pretrained", "error reduction"]
+        rows = [
+            [task, escape(one.differs), f"{one.baseline:g}", f"{one.pretrained:g}"]
+            for task, one in settings.published.items()
+        ]
+        for row, one in zip(rows, settings.published.values(), strict=True):
+            row.append(_reduction(one.pretrained, one.baseline))
+        lines += [f"Published ({escape(settings.source)}):", ""]
+        lines += pipe_table(header, rows, text_columns=2)
+    return lines
+
+
+def _row(table: Table, systems: list[str]) -> list[str]:
+    row = [table.title, table.metric]
+    row += [cell(table, s, table.lead) if s in table.values else "" for s in ("random", *systems)]
+    for system in systems:
+        if system in table.values and table.baseline == "random":
+            means = (table.mean(name, table.lead) for name in (system, "random"))
+            row += [gain_cell(table, system), _reduction(*means)]
+        else:
+            row += ["", ""]
+    return row
+
+
+def _lead(table: Table, system: str, rival: str) -> str:
+    gain = table.interval(system, rival)
+    return interval(gain) if gain else ""
+
+
+def _reduction(score: float, baseline: float) -> str:
+    return f"{(score - baseline) / (100 - baseline):.1%}" if baseline < 100 else ""
+
+
+def _verdict(tables: list[Table], system: str, rival: str) -> str:
+    outcomes: dict[str, list[str]] = {words: [] for words in OUTCOMES.values()}
+    for table in tables:
+        if gain := table.interval(system, rival):
+            outcomes[OUTCOMES[gain.outcome]].append(table.task)
+    found = [f"{words} on {', '.join(tasks)}" for words, tasks in outcomes.items() if tasks]
+    return f"Against {named(rival)}, what {system} brings {'; it '.join(found)}." if found else ""
