@@ -14,7 +14,7 @@ from unrolled.scoring.best import Model, Wish, best_models
 from unrolled.scoring.results import Results, results_in
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.out_of_fold import OUT_OF_FOLD, adjust
+from unrolled.tasks.out_of_fold import adjust
 from unrolled.tasks.transfer.reuse import copy_model
 
 _NEEDED = (  # to load a model. The package's own code is logged with it.
@@ -50,7 +50,7 @@ def copy_kept(models: dict[str, Model], folder: Path) -> dict[str, dict[str, Any
         chosen[task]["because"] = best.reason
         if not best.folder.is_relative_to(best.stage):  # it was trained before its folds
             chosen[task]["scored"] = best.stage.as_posix()
-            adjust(folder / task, Results.load(best.stage).details.get(OUT_OF_FOLD, {}))
+            adjust(folder / task, Results.load(best.stage).details.get("out_of_fold", {}))
     write_json(folder / "chosen.json", {"tasks": chosen})
     return chosen
 

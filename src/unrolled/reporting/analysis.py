@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from unrolled.reporting.summary import Table
 from unrolled.reporting.tables import cell, verdict
 from unrolled.reporting.tracked import tracked
 from unrolled.reporting.verdicts import named, subject
+from unrolled.scoring.results import NOTHING, WRONG_ENDS
 from unrolled.storage import read_json
-from unrolled.tasks.tagging.span_errors import NOTHING, WRONG_ENDS
 
+_Part = Literal["types", "phrases", "confusion"]
 _SHOWN, _LONGEST = 5, 100
 
 
@@ -25,7 +26,8 @@ def errors(table: Table) -> list[str]:
         return []
     best, rows = table.best(systems), []
     runs = len(table.details[best])
-    for part, suffix in (("types", ""), ("phrases", " in training")):
+    suffixes: dict[_Part, str] = {"types": "", "phrases": " in training"}
+    for part, suffix in suffixes.items():
         pooled = {system: _pooled(table, system, part) for system in systems}
         for name, counts in sorted(pooled[best].items()):
             rows.append([escape(name) + suffix, f"{counts['gold'] / runs:,.0f}"])
@@ -59,7 +61,7 @@ def span_types(tables: list[Table]) -> Iterator[dict[str, Any]]:
                 )
 
 
-def _pooled(table: Table, system: str, part: str) -> dict[str, Counter[str]]:
+def _pooled(table: Table, system: str, part: _Part) -> dict[str, Counter[str]]:
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for run in table.details[system]:
         for name, counts in run["errors"][part].items():
@@ -177,8 +179,8 @@ def depth_figure(table: Table, out: Path) -> list[str]:
     """Shown if systems with one `budget` differ in their layers. Of two that don't, the first."""
     series: dict[tuple[int, bool], dict[int, str]] = {}
     for system, (first, *_) in table.details.items():
-        if (shape := first["shape"]).get("budget"):
-            key = (shape["budget"], shape["bidirectional"])
+        if budget := (shape := first["shape"]).get("budget"):
+            key = (budget, shape["bidirectional"])
             series.setdefault(key, {}).setdefault(shape["layers"], system)
     depths = sorted({layers for systems in series.values() for layers in systems})
     if len(depths) < 2:

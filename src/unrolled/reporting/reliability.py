@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from statistics import fmean
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +13,10 @@ from unrolled.reporting.verdicts import named
 from unrolled.scoring.confidence import BINS, calibration_error
 
 _THRESHOLDS = (0, 0.5, 0.7, 0.9)
-_KINDS = {"own": ("as trained", "#999999"), "calibrated": ("calibrated", "#0072B2")}
+_KINDS: dict[Literal["own", "calibrated"], tuple[str, str]] = {
+    "own": ("as trained", "#999999"),
+    "calibrated": ("calibrated", "#0072B2"),
+}
 _FEW = 10  # predictions in a bin, below which its point is noise
 _METHOD = (
     "The error is the expected calibration error over ten equal bins, as the mean of the runs. "

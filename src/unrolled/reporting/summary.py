@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
-from typing import Any
 
 from unrolled.kinds import TASKS
 from unrolled.reporting.verdicts import Verdicts
@@ -16,7 +15,7 @@ from unrolled.scoring.bootstrap import (
     paired_gain,
     run_name,
 )
-from unrolled.scoring.results import Results, is_warning
+from unrolled.scoring.results import Reliability, Results, RunDetails, is_warning
 from unrolled.tasks.kind import task_kind
 
 Column = tuple[str, str]  # split, metric
@@ -44,12 +43,12 @@ class Table:
     # These three are by system.
     values: dict[str, dict[Column, list[float]]] = field(default_factory=dict)
     tallies: dict[str, Runs] = field(default_factory=dict)
-    details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # one for each run
+    details: dict[str, list[RunDetails]] = field(default_factory=dict)  # one for each run
     notes: dict[str, None] = field(default_factory=dict)  # an ordered set
     warnings: dict[str, None] = field(default_factory=dict)  # about the data, which they may quote
     seeded: set[str] = field(default_factory=set)  # systems that have noise of training
     outside: dict[str, None] = field(default_factory=dict)  # other tools' predictions
-    confidence: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # bins for each run
+    confidence: dict[str, list[Reliability]] = field(default_factory=dict)  # bins for each run
     favourite: str = ""  # the system that was expected to win, and so owes nothing to picking
     verdicts: Verdicts = field(default_factory=Verdicts)
     _gains: dict[tuple[str, str], Estimate | None] = field(default_factory=dict)

@@ -90,5 +90,5 @@ def _raw_text(table: Table, roles: dict[str, str]) -> list[str]:
         f"{taught['own']:,} of them the task's training text. Sentences removed from the rest for "
         f"being in dev or test: {taught['removed']:,}."
         for system in roles
-        if (taught := table.details.get(system, [{}])[0].get("taught"))
+        if system in table.details and (taught := table.details[system][0].get("taught"))
     ]

@@ -2,15 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from unrolled.declaration import CurvePoint, Job
+from unrolled.settings.tasks import Change
 from unrolled.storage import read_json, write_json
 
 SPEED = "predicting a million words"  # among the core seconds of a stage's record
+WRONG_ENDS, NOTHING = "(wrong ends)", "(nothing)"  # beside the types of span, in a confusion
 _COVERAGE = 10  # percent
 
 
@@ -31,12 +33,104 @@ class Score:
     adapts: bool = False  # the model learns from the text while it is scored
 
 
+class Shape(TypedDict, total=False):
+    """Of a network. A translator's has all the keys of its `model` besides."""
+
+    layers: int
+    bidirectional: bool
+    budget: int | None
+    hidden: int
+    weights: int
+
+
+class Reliability(TypedDict):
+    """For each tenth of confidence: the predictions, their summed confidence, the right ones."""
+
+    own: list[list[float]]
+    calibrated: list[list[float]]
+
+
+class SpanErrors(TypedDict):
+    types: Mapping[str, Mapping[str, int]]  # right, predicted and gold spans
+    phrases: Mapping[str, Mapping[str, int]]  # likewise, for those seen and unseen in training
+    confusion: Mapping[str, Mapping[str, int]]  # by the gold type, and then the predicted one
+
+
+class TaughtWords(TypedDict):
+    words: int  # that a teacher labelled
+    own: int  # those of them that are the task's training text
+    removed: int  # sentences, for being in dev or test
+
+
+class RunDetails(TypedDict, total=False):
+    """One model, of one fold and one fraction of the labels."""
+
+    system: str  # of a saved baseline
+    fold: int | None
+    fraction: float
+    examples: int
+    epochs: float
+    shape: Shape
+    confidence: Reliability
+    errors: SpanErrors
+    mixes: list[list[float]]  # the weights of each biLM's layers
+    dev_examples: int  # if it chose on only a part of dev
+    picked: list[int]  # the training examples, if they were suggested
+    sweep: list[tuple[Change, float]]  # each trial with its dev score
+    taught: TaughtWords
+
+
+class OutOfFold(TypedDict, total=False):
+    """What a model that had no dev takes from its folds."""
+
+    thresholds: dict[str, float]  # by label
+    calibration: dict[str, float]
+
+
+class EnsembleDetails(TypedDict):
+    name: str
+    members: list[str]
+    beams: dict[str, int]  # by system
+
+
+class RescoringDetails(TypedDict):
+    name: str
+    lists: str  # where they are from
+    candidates: float  # for a sentence, on average
+    weights: list[tuple[str, float]]  # of each feature
+
+
+class Details(TypedDict, total=False):
+    """What a stage says besides its scores. Each kind of stage has only its own keys."""
+
+    # Of a task
+    runs: list[RunDetails]  # the networks that were scored
+    saved: list[RunDetails]  # the baselines that are models. The first was saved.
+    final: RunDetails  # the network that learned from every label
+    task: str  # of that network, which has no score to name it
+    teachers: list[str]  # the embeddings that its teachers read
+    out_of_fold: OutOfFold
+    published_bytes: int  # of the transformers that it reads
+    outside: bool  # the predictions are another tool's
+    ensemble: EnsembleDetails
+    rescoring: RescoringDetails
+    # Of a language model
+    parameters: int
+    of: str  # the model that it adapts
+    fitted: dict[str, float]  # the settings of that, from dev
+    weights: dict[str, dict[str, float]]  # for each mixture, its members' shares
+    # Of word vectors
+    algorithm: str
+    size: int
+    words: int  # in the training text
+
+
 @dataclass(frozen=True)
 class Results:
     scores: list[Score]
     notes: list[str] = field(default_factory=list)  # to stand beside the scores
     curve: list[CurvePoint] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)  # a model's size, fitted weights, ...
+    details: Details = field(default_factory=lambda: Details())
 
     def save(self, folder: Path) -> None:
         scores = [asdict(score) for score in self.scores]
@@ -71,7 +165,7 @@ def is_warning(note: str) -> bool:
 
 
 def run_key(fraction: float, fold: int | None) -> str:
-    return f"{fraction:g}" + f"-fold{fold}" * (fold is not None)
+    return f"{fraction:g}" if fold is None else f"{fraction:g}-fold{fold}"
 
 
 def run_folder(stage: Path, system: str, fraction: float, fold: int | None) -> Path:

@@ -6,6 +6,7 @@ import numpy as np
 
 from unrolled.runtime.answers import Found
 from unrolled.scoring.confidence import Calibration, Judged, binned
+from unrolled.scoring.results import RunDetails
 from unrolled.tasks.kind import task_kind
 
 
@@ -13,9 +14,7 @@ def fit_calibration(kind: str, dev: list[Any], found: Found) -> Calibration:
     return Calibration.fitted(_judged(kind, dev, found))
 
 
-def reliability(
-    kind: str, test: list[Any], found: Found, calibration: Calibration
-) -> dict[str, Any]:
+def reliability(kind: str, test: list[Any], found: Found, calibration: Calibration) -> RunDetails:
     """For a run's details. ``found`` has the model's own confidences."""
     own = _judged(kind, test, found)
     fitted = [(calibration(chance), right) for chance, right in own]

@@ -1,7 +1,7 @@
 """The fine-tuning stage: one task and embedding, over its seeds, folds and fractions."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -12,7 +12,7 @@ from unrolled.data.passages import filled
 from unrolled.declaration import Job
 from unrolled.embeddings.kind import START, parts_of, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.scoring.results import SPEED, each_seed, model_folder_of
+from unrolled.scoring.results import SPEED, OutOfFold, RunDetails, each_seed, model_folder_of
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.tasks import out_of_fold
@@ -32,7 +32,7 @@ class Run(NamedTuple):
     trainer: Trainer
     fitted: Fitted
     predictions: dict[str, list[Any]]
-    details: dict[str, Any]
+    details: RunDetails
 
 
 def finetune(
@@ -69,7 +69,7 @@ def _score_folds(
     sheet: Scoresheet, system: str, data: TaskData, make: Callable[..., Trainer], settings: Task
 ) -> None:
     details = sheet.results.details
-    runs: Any = (
+    runs: Iterable[Run] = (
         run
         for index, fold in enumerate(data.folds())
         for run in _runs(partial(make, fold, seed=_seed(sheet, data, index)), settings, not index)
@@ -78,7 +78,7 @@ def _score_folds(
         runs = list(runs)
         for fraction in sorted(set(settings.fractions)):  # the last is that of the final model
             own = [run for run in runs if run.trainer.fraction == fraction]
-            details[out_of_fold.OUT_OF_FOLD] = _fit_out_of_fold(own, settings)
+            details["out_of_fold"] = _fit_out_of_fold(own, settings)
     for trainer, fitted, predictions, about in runs:
         fold, fraction = trainer.data.about["fold"], trainer.fraction
         is_first = not details.setdefault("runs", [])
@@ -102,16 +102,16 @@ def _seed(sheet: Scoresheet, data: TaskData, index: int) -> int:
 def _train_final(sheet: Scoresheet, trainer: Trainer, settings: Task) -> None:
     fitted, _, about = trainer.run(settings, not sheet.results.curve)
     fitted.model.save(sheet.folder)
-    out_of_fold.adjust(sheet.folder, sheet.results.details.get(out_of_fold.OUT_OF_FOLD, {}))
+    out_of_fold.adjust(sheet.folder, sheet.results.details.get("out_of_fold", {}))
     sheet.results.details["task"] = sheet.task
     sheet.results.details["final"] = {"fraction": trainer.fraction, **about}
     if not sheet.results.curve:
         sheet.results.curve.extend(fitted.curve)
 
 
-def _fit_out_of_fold(runs: list[Run], settings: Task) -> dict[str, Any]:
+def _fit_out_of_fold(runs: list[Run], settings: Task) -> OutOfFold:
     """Corrects the folds' predictions and details, and gives what the final model takes."""
-    models, fitted = [run.fitted.model for run in runs], dict[str, Any]()
+    models, fitted = [run.fitted.model for run in runs], OutOfFold()
     tests = [run.trainer.examples["test"] for run in runs]
     if thresholded := [model for model in models if isinstance(model, Thresholded)]:
         own = []

@@ -15,6 +15,7 @@ from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits, check_labels, folds_of, read_splits
 from unrolled.kinds import TASKS, imported
 from unrolled.runtime.answers import Record, Request, marking
+from unrolled.scoring.results import RunDetails
 from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
 from unrolled.tasks.metric import Metric
@@ -120,7 +121,9 @@ class TaskKind:
         model = self.baseline(train)
         yield model.system, {split: model.predict(own) for split, own in scored.items()}
 
-    def analysis(self, train: list[Any], test: list[Any], found: list[Any], metric: str) -> Record:
+    def analysis(
+        self, train: list[Any], test: list[Any], found: list[Any], metric: str
+    ) -> RunDetails:
         """What the report is told about a run's errors."""
         return {}
 

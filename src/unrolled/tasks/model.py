@@ -20,6 +20,7 @@ from unrolled.runtime.answers import Request
 from unrolled.runtime.responder import Responder
 from unrolled.saved.folders import read_description, read_weights, save_model
 from unrolled.scoring.confidence import Calibration
+from unrolled.scoring.results import Shape
 from unrolled.settings.tasks import Task
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.task_data import TaskData
@@ -88,7 +89,7 @@ class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
     def tune_like(self, other: Self) -> None:
         """Take over what :meth:`tune` found for another, when no dev is left."""
 
-    def shape(self) -> dict[str, Any]:
+    def shape(self) -> Shape:
         """What the report may say about the model's size."""
         return {}
 

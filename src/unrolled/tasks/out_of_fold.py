@@ -13,10 +13,10 @@ from safetensors.numpy import load_file, save_file
 
 from unrolled.runtime.answers import Found
 from unrolled.scoring.confidence import Calibration
+from unrolled.scoring.results import OutOfFold, RunDetails
 from unrolled.storage import read_json, replacing, write_json
 from unrolled.tasks.calibrating import fit_calibration, reliability
 
-OUT_OF_FOLD = "out_of_fold"  # among a stage's details: what `adjust` takes
 Thresholds = dict[str, float]  # by label
 
 
@@ -25,7 +25,7 @@ class Scored(NamedTuple):
     found: Found  # with the model's own confidences
 
 
-def calibrated(kind: str, folds: list[Scored]) -> tuple[list[dict[str, Any]], Calibration]:
+def calibrated(kind: str, folds: list[Scored]) -> tuple[list[RunDetails], Calibration]:
     """How well each fold's confidences hold, and the calibration of them all."""
 
     def fitted(parts: list[Scored]) -> Calibration:
@@ -47,7 +47,7 @@ def in_order_of(labels: list[str], thresholds: Thresholds) -> list[float]:
     return [thresholds.get(label, usual) for label in labels]
 
 
-def adjust(folder: Path, fitted: dict[str, Any]) -> None:
+def adjust(folder: Path, fitted: OutOfFold) -> None:
     """Give a saved model what its folds found. Its files may be links, so they are replaced."""
     if "calibration" in fitted:
         about = read_json(folder / "model.json")

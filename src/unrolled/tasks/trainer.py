@@ -19,6 +19,7 @@ from unrolled.embeddings.kind import START, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.nn.scalar_mix import ScalarMix
 from unrolled.scoring.confidence import Calibration
+from unrolled.scoring.results import RunDetails
 from unrolled.settings.base import AUTO
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
@@ -64,9 +65,7 @@ class Trainer:
     def examples(self) -> dict[str, list[Any]]:
         return {split: in_context(self.data.examples(split)) for split in SPLITS}
 
-    def run(
-        self, settings: Task, logged: bool
-    ) -> tuple[Fitted, dict[str, list[Any]], dict[str, Any]]:
+    def run(self, settings: Task, logged: bool) -> tuple[Fitted, dict[str, list[Any]], RunDetails]:
         """The model, its predictions, and what was chosen or learned on the way."""
         test, trials, picked = self.examples["test"], settings.trials(), self.picked(settings)
         labelled, dev = [self.examples["train"][i] for i in picked], self.dev(settings.shrink_dev)
@@ -99,7 +98,7 @@ class Trainer:
             kept = kept._replace(model=refitted)
 
         self.labelled = labelled
-        details = {"examples": len(labelled), "epochs": epochs, "shape": kept.model.shape()}
+        details = RunDetails(examples=len(labelled), epochs=epochs, shape=kept.model.shape())
         if calibration:
             kept.model.calibration = calibration
         if test and whole:  # without dev, the folds are scored once they are all trained
@@ -117,8 +116,8 @@ class Trainer:
 
     def _tested(
         self, model: TaskNetwork[Any, Any], settings: Task, calibration: Calibration | None
-    ) -> tuple[list[Any], dict[str, Any]]:
-        test, details = self.examples["test"], {}
+    ) -> tuple[list[Any], RunDetails]:
+        test, details = self.examples["test"], RunDetails()
         if calibration:
             found = model.predict_with_confidence(test)
             predictions = [predicted for predicted, _ in found]
@@ -127,7 +126,7 @@ class Trainer:
             predictions = model.predict(test)
         return predictions, details | self.analysis(settings, predictions)
 
-    def analysis(self, settings: Task, predictions: list[Any]) -> dict[str, Any]:
+    def analysis(self, settings: Task, predictions: list[Any]) -> RunDetails:
         kind = task_kind(settings.kind)
         return kind.analysis(self.labelled, self.examples["test"], predictions, settings.metric)
 

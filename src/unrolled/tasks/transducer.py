@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from unrolled.nn.padding import real_steps
 from unrolled.runtime.answers import Found, Request, marking
 from unrolled.runtime.decoders import Decoder
 from unrolled.runtime.paths import Array
+from unrolled.scoring.results import Shape
 from unrolled.settings.models import LabellerModel
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.model import Prediction
@@ -64,9 +65,12 @@ class Transducer(Teachable[Example, list[Prediction]]):
     def predict_with_confidence(self, examples: Sequence[Example]) -> Found:
         return self.decoder()(examples, self.scores(examples))
 
-    def shape(self) -> dict[str, Any]:
+    def shape(self) -> Shape:
         written = self.settings.model_dump(include={"layers", "bidirectional", "budget"})
-        return written | {"hidden": self.hidden, "weights": _count((self.stack, self.output))}
+        return cast(Shape, written) | {
+            "hidden": self.hidden,
+            "weights": _count((self.stack, self.output)),
+        }
 
     def forward(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
         """A score for each tag, (batch, time, tags), and the lengths."""

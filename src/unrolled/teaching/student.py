@@ -16,7 +16,7 @@ from unrolled.data.batching import Batch, shuffled_batches
 from unrolled.data.tags import tag_set
 from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.scoring.results import run_key
+from unrolled.scoring.results import RunDetails, TaughtWords, run_key
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json
 from unrolled.tasks.finetune import Parts, finetune
@@ -104,12 +104,10 @@ class StudentTrainer(Trainer):
         taught = Taught(model, gold, self.unlabelled, rows, self.lessons)
         return taught.to(self.device), taught
 
-    def run(
-        self, settings: Task, logged: bool
-    ) -> tuple[Fitted, dict[str, list[Any]], dict[str, Any]]:
+    def run(self, settings: Task, logged: bool) -> tuple[Fitted, dict[str, list[Any]], RunDetails]:
         fitted, predictions, details = super().run(settings, logged)
         about, words = self.lessons.text.about, sum(len(one.words) for one in self.unlabelled)
-        taught = {"words": words, "own": words - about["words"], "removed": about["removed"]}
+        taught = TaughtWords(words=words, own=words - about["words"], removed=about["removed"])
         return fitted, predictions, details | {"taught": taught}
 
 

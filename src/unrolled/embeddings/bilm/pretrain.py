@@ -14,7 +14,7 @@ from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexi
 from unrolled.embeddings.bilm.spec import BiLMSettings
 from unrolled.errors import UserError
 from unrolled.language.scores import SPLITS, counted, save_tokens
-from unrolled.scoring.results import Results, Score
+from unrolled.scoring.results import Details, Results, Score
 from unrolled.settings.training import Compute
 from unrolled.training import process_group
 from unrolled.training.device import claim_device
@@ -78,5 +78,5 @@ def train_bilm(
     ]
     lacking = np.array(model.vocabulary.ids(corpus.words)) == UNKNOWN
     unknown = np.insert(lacking[test.ids], test.offsets[1:], False)
-    details = {"parameters": sum(weight.numel() for weight in model.parameters())}
+    details = Details(parameters=sum(weight.numel() for weight in model.parameters()))
     Results(scores, [counted(model.boundary + 1, unknown)], curve, details).save(job.output)

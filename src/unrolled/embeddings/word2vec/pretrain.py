@@ -20,7 +20,7 @@ from unrolled.data.vocabulary import Vocabulary
 from unrolled.declaration import CurvePoint, Job
 from unrolled.embeddings.word2vec.spec import Word2VecSettings
 from unrolled.errors import UserError
-from unrolled.scoring.results import Results, Score
+from unrolled.scoring.results import Details, Results, Score
 from unrolled.scoring.word_vectors import SIMILARITY_FILES, analogy_scores, similarity_scores
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
@@ -82,7 +82,7 @@ def train_word2vec(
         for (task, dataset), values in found.items()
         for metric, value in values.items()
     ]
-    details = {"algorithm": settings.algorithm, "size": settings.size, "words": len(ids)}
+    details = Details(algorithm=settings.algorithm, size=settings.size, words=len(ids))
     Results(scores, curve=curve, details=details).save(job.output)
 
 

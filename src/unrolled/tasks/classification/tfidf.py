@@ -14,6 +14,7 @@ from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census, texts_of
 from unrolled.runtime.answers import Found
 from unrolled.runtime.terms import PARTS
 from unrolled.scoring.confidence import Calibration
+from unrolled.scoring.results import RunDetails
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.calibrating import fit_calibration, reliability
 from unrolled.tasks.classification.bag_of_words import best_on_dev
@@ -48,7 +49,7 @@ class Tfidf:
         self.model = self._fit(x, texts)
         self.found = found = {split: self._confident(x[split]) for split in x if split != "train"}
         self.predictions = {split: [label for label, _ in own] for split, own in found.items()}
-        self.calibration, self.details = Calibration(), {}
+        self.calibration, self.details = Calibration(), RunDetails()
         if settings.calibrate and texts["dev"]:
             self.calibration = fit_calibration(settings.kind, texts["dev"], found["dev"])
         if settings.calibrate and texts["dev"] and texts["test"]:

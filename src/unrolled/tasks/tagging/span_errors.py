@@ -1,18 +1,15 @@
 """Where a tagger goes wrong: by type, by whether training held the phrase, and with what."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan
-
-# Parentheses keep these apart from the names of types.
-WRONG_ENDS, NOTHING = "(wrong ends)", "(nothing)"
+from unrolled.scoring.results import NOTHING, WRONG_ENDS, SpanErrors
 
 
 def span_errors(
     train: list[Sentence], test: list[Sentence], predictions: list[list[WordSpan]]
-) -> dict[str, Any]:
+) -> SpanErrors:
     """``types`` and ``phrases`` count right, predicted and gold spans. See docs/formats.md."""
     seen = {tuple(s.words[start:end]) for s in train for start, end, _ in s.spans}
     types: dict[str, Counter[str]] = defaultdict(Counter)

@@ -19,6 +19,7 @@ from unrolled.data.tags import WordSpan, flattened
 from unrolled.data.task_files import Splits
 from unrolled.errors import UserError
 from unrolled.runtime.answers import LABEL, QUOTE, Record
+from unrolled.scoring.results import RunDetails
 from unrolled.scoring.spans import exact_scores, overlap_scores, span_counts
 from unrolled.settings.data import MarkedData
 from unrolled.settings.models import LabellerModel
@@ -162,7 +163,9 @@ class TaggingKind(MarkingKind):
             n: complete_splits(self.read_splits(dataset.having(fold=n), notes)) for n in standard
         }
 
-    def analysis(self, train: list[Any], test: list[Any], found: list[Any], metric: str) -> Record:
+    def analysis(
+        self, train: list[Any], test: list[Any], found: list[Any], metric: str
+    ) -> RunDetails:
         return {"errors": span_errors(train, test, found)} if metric == "f1" else {}
 
     def shown(self, example: Sentence) -> str:

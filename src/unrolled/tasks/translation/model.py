@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +17,7 @@ from unrolled.nn.cells import State, selected
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.layers import LookupTable
 from unrolled.nn.padding import padded
+from unrolled.scoring.results import Shape
 from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation import sentences
@@ -85,9 +86,9 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
     def length(self, example: Pair) -> int:
         return max(len(self._source(example.source).pieces), len(self._target(example.target)) + 1)
 
-    def shape(self) -> dict[str, Any]:
+    def shape(self) -> Shape:
         weights = sum(w.numel() for name, w in self.named_parameters() if "embedding." not in name)
-        return self.settings.model_dump() | {"weights": weights}
+        return cast(Shape, self.settings.model_dump() | {"weights": weights})
 
     def encode(self, texts: list[str]) -> tuple[Memory, State]:
         """What the decoder can look up, and its first state."""
