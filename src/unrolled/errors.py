@@ -9,7 +9,15 @@ _NO_MEMORY = ("can't allocate memory", "out of memory", "Storage size calculatio
 
 
 class UserError(Exception):
-    """Its message says what is wrong and what to do about it."""
+    """A fault in a file or an input. The message says what is wrong and what to do about it.
+
+    Example:
+        >>> try:
+        ...     unrolled.load("nowhere")
+        ... except unrolled.UserError as error:
+        ...     print(error)
+        nowhere: holds no model. Give the folder of a model, such as best/STUDY/TASK.
+    """
 
 
 class InputError(UserError):

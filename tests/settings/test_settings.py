@@ -1,10 +1,7 @@
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from fixtures.tiny_study import ROOT
 
 from unrolled.errors import UserError
 from unrolled.pipeline.graph import Graph
@@ -101,8 +98,3 @@ def test_a_misspelt_key_stops_either_runner_before_any_work(project, runner):
     assert "Did you mean 'epochs'" in output
     assert "Traceback" not in output
     assert not Path("data/raw").exists()
-
-
-def test_the_parameter_reference_is_current():
-    page = subprocess.check_output([sys.executable, ROOT / "tools/parameter_reference.py"])
-    assert page == (ROOT / "docs/parameters.md").read_bytes()

@@ -28,7 +28,24 @@ _SUGGESTED = 20000  # the commonest words, among which a near spelling is sought
 
 
 class Embedding(nn.Module):
-    """Any embedding, stacks included. It starts frozen and in evaluation mode."""
+    """Any embedding, as a `torch.nn.Module` that turns sentences into vectors.
+
+    It starts frozen and in evaluation mode. Call `requires_grad_(True)` to train it as a part of
+    your own network. The gradients of a biLM's word table are then sparse.
+
+    Args:
+        path: The embedding's folder.
+        device: Where it runs: `"cpu"`, `"cuda"` or `"cuda:N"`.
+
+    Attributes:
+        kind: The type of embedding, such as `"word2vec"` or `"bilm"`.
+        width: The length of a word's vector in one layer.
+
+    Example:
+        >>> embedding = unrolled.Embedding("results/starter/embeddings/bilm")
+        >>> embedding.kind, embedding.width
+        ('bilm', 192)
+    """
 
     _KINDS: ClassVar[tuple[str, ...]] = EMBEDDINGS
 
@@ -41,7 +58,18 @@ class Embedding(nn.Module):
         self.to(named_device(device)).requires_grad_(False).eval()
 
     def tokenize(self, sentence: str) -> list[str]:
-        """As its training text was split."""
+        """Split a sentence into tokens, in the way that the embedding's training text was split.
+
+        Args:
+            sentence: Raw text.
+
+        Returns:
+            The tokens, in the order of the vectors that `embed` gives.
+
+        Example:
+            >>> embedding.tokenize("We can't wait.")
+            ['We', 'ca', "n't", 'wait', '.']
+        """
         limits.check_text(sentence, "sentence")
         return tokenizer.split(sentence, self._unit)
 
@@ -58,7 +86,20 @@ class Embedding(nn.Module):
 
     @without_tf32()
     def forward(self, sentences: Sequence[Text]) -> tuple[Tensor, Tensor]:
-        """(batch, layers, time, width), zero after each sentence, and a (batch, time) mask."""
+        """Embed a batch of sentences as torch tensors. Use it by calling the embedding itself.
+
+        Args:
+            sentences: A list, in which each sentence is raw text or a list of words.
+
+        Returns:
+            The vectors, of shape (batch, layers, time, width), with zeros after each sentence's
+            end; and a mask of shape (batch, time), which is true where there is a token.
+
+        Example:
+            >>> vectors, mask = embedding([["We", "must", "act", "."], "Raw text works too."])
+            >>> vectors.shape, mask.sum(1)
+            (torch.Size([2, 3, 5, 192]), tensor([4, 5]))
+        """
         if isinstance(sentences, str) or not isinstance(sentences, Sized) or not len(sentences):
             raise UserError("Give a list of sentences, each a text or a list of words.")
         rows = list(map(self._words, sentences))
@@ -69,16 +110,49 @@ class Embedding(nn.Module):
 
     @torch.no_grad()
     def embed(self, sentence: Text) -> NDArray[np.float32]:
-        """(layers, tokens, width)"""
+        """Embed one sentence as a numpy array.
+
+        Args:
+            sentence: Raw text, or a list of words.
+
+        Returns:
+            An array of shape (layers, tokens, width). A biLM's first layer ignores the context.
+
+        Example:
+            >>> embedding.embed("We must act.").shape
+            (3, 4, 192)
+        """
         return self([sentence])[0][0].cpu().numpy()
 
 
 class BiLM(Embedding):
+    """A bidirectional language model, in which a word's vector depends on its sentence.
+
+    Example:
+        >>> bilm = unrolled.BiLM("results/starter/embeddings/bilm")
+    """
+
     _KINDS = ("bilm",)
 
     @without_tf32()
     def fill(self, sentence: str, count: int = 5) -> list[tuple[str, float]]:
-        """Words for the one ``___`` in a sentence, each with its share of the probability."""
+        """Offer words for a blank, judged by the text on both sides of it.
+
+        Args:
+            sentence: Raw text with exactly one blank, written as `___`.
+            count: How many words to offer.
+
+        Returns:
+            The likeliest words, best first. Each comes with its share of the probability among
+            the candidates that were tried, of which there are 100, or `count` if that is more.
+
+        Raises:
+            UserError: If the model is an imported ELMo, which cannot predict words.
+
+        Example:
+            >>> bilm.fill("God ___ America.", count=2)
+            [('bless', 0.29...), ('in', 0.11...)]
+        """
         self._words(sentence, _FILLED)
         sides, bilm = re.split("_{3,}", sentence), self._inner.get_submodule("pretrained")
         if len(sides) != 2:
@@ -89,14 +163,52 @@ class BiLM(Embedding):
 
 
 class WordVectors(Embedding):
+    """Word2vec's vectors, or those of a vector file: one for each word, whatever its sentence.
+
+    Example:
+        >>> word2vec = unrolled.WordVectors("results/starter/embeddings/word2vec")
+    """
+
     _KINDS = ("word2vec",)
 
     def neighbours(self, word: str, count: int = 10) -> list[tuple[str, float]]:
-        """The nearest other words, each with its cosine."""
+        """Find the words whose vectors are nearest to a word's.
+
+        Args:
+            word: It is looked up as written, and then in lower case.
+            count: How many words to give.
+
+        Returns:
+            The nearest other words, each with its cosine similarity, nearest first.
+
+        Raises:
+            UserError: If the word has no vector.
+
+        Example:
+            >>> word2vec.neighbours("France", count=2)
+            [('germany', 0.90...), ('denmark', 0.84...)]
+        """
         return self._nearest({self._row(word): 1}, count)
 
     def analogy(self, a: str, b: str, c: str, count: int = 5) -> list[tuple[str, float]]:
-        """``a`` is to ``b`` as ``c`` is to these: the other words nearest b − a + c."""
+        """Complete the analogy "`a` is to `b` as `c` is to what?".
+
+        Args:
+            a: The first word of the known pair.
+            b: The second word of the known pair.
+            c: The word whose counterpart is sought.
+            count: How many words to give.
+
+        Returns:
+            The other words that are nearest to b − a + c, each with its cosine, nearest first.
+
+        Raises:
+            UserError: If one of the three words has no vector.
+
+        Example:
+            >>> word2vec.analogy("he", "his", "she", count=2)
+            [('her', 0.67...), ('mother', 0.62...)]
+        """
         signs: dict[int, int] = {}
         for word, sign in ((a, -1), (b, 1), (c, 1)):
             signs[self._row(word)] = signs.get(self._row(word), 0) + sign

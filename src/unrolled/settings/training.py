@@ -28,7 +28,7 @@ class Compute(Settings):
 
 class Training(Settings):
     epochs: PositiveFloat = 10
-    """Passes over the training data. It may be a fraction."""
+    """Passes over the data, or a fraction."""
     batch_tokens: PositiveInt = 512
     """Tokens in a batch, padding included."""
     optimizer: Literal["adamw", "muon", "sgd"] = "adamw"
@@ -68,7 +68,7 @@ class Training(Settings):
 
 class TaskTraining(Training):
     epochs: FloatOrAuto = 10
-    """Passes over the training data. It may be a fraction. `auto` follows the number of words."""
+    """Passes over the data, or a fraction. `auto` follows the number of words to learn from."""
     batch_tokens: IntOrAuto = 512
     """Tokens in a batch, padding included. `auto` follows the number of words to learn from."""
 
