@@ -5,7 +5,7 @@ is a product of t − k factors diag(f′) U, so its norm is at most (‖U‖ ·
 """
 
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import torch
@@ -14,9 +14,10 @@ from torch import Tensor
 from unrolled.data.corpus import Corpus
 from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.gradients.stages import Jacobians
+from unrolled.gradients.stages import Jacobians, NormSeries
 from unrolled.language.neural import NeuralModel
 from unrolled.language.settings import RecurrentModel
+from unrolled.nn.cells import State
 from unrolled.nn.recurrent import Stack
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
@@ -36,10 +37,10 @@ def jacobian_norms(stack: Stack, before: Tensor, x: Tensor, distances: list[int]
         first = stack(before[None])[1]
     paired = isinstance(first[0], tuple)
 
-    def flat(states: list[Any]) -> Tensor:
+    def flat(states: list[State]) -> Tensor:
         return torch.cat([part[0] for s in states for part in (s if paired else [s])], 1)
 
-    def nested(state: Tensor) -> list[Any]:
+    def nested(state: Tensor) -> list[State]:
         layers = state[None].chunk(len(first), 2)
         return [tuple(layer.chunk(2, 2)) if paired else layer for layer in layers]
 
@@ -78,13 +79,12 @@ def measure_jacobians(
             for k in np.linspace(min(WARM_UP, last), last, settings.places, dtype=int):
                 before, x = dev[max(0, k - WARM_UP) : k], dev[k : k + distances[-1]]
                 norms.append(jacobian_norms(stack, model.embed(before), model.embed(x), distances))
-            series.append(
-                {
-                    "system": folder.name,
-                    "weights": when,
-                    "median": np.median(norms, 0).tolist(),
-                    "largest": np.max(norms, 0).tolist(),
-                    "bound": elman_bound(stack, cell, distances),
-                }
-            )
+            measured: NormSeries = {
+                "system": folder.name,
+                "weights": when,
+                "median": np.median(norms, 0).tolist(),
+                "largest": np.max(norms, 0).tolist(),
+                "bound": elman_bound(stack, cell, distances),
+            }
+            series.append(measured)
     write_json(job.output / "jacobians.json", {"distances": distances, "series": series})

@@ -1,7 +1,7 @@
 """Long-range recall: read one of 8 keys, then a run of distractors, then name the key."""
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 import torch
@@ -45,7 +45,7 @@ class Recaller(nn.Module):
     def batches(self, epoch: int) -> range:
         return range(self.settings.updates)
 
-    def loss(self, batch: int, carried: Any) -> tuple[Tensor, None]:
+    def loss(self, batch: int, carried: None) -> tuple[Tensor, None]:
         return F.cross_entropy(*self("train", batch)), None
 
     def evaluate(self) -> tuple[float, dict[str, float]]:
@@ -75,17 +75,16 @@ def train_recall(job: Job, name: str, settings: Recall, compute: Compute) -> Non
     training = Training(epochs=1, learning_rate=settings.learning_rate, evaluations_per_epoch=6)
     compute = compute.model_copy(update={"precision": "float32"})  # bfloat16 would itself forget
     scores = []
+    score = partial(Score, task="recall", dataset="synthetic", system=name, split="test")
     for seed in range(settings.seed, settings.seed + settings.repeats):
         for distance in sorted(set(settings.distances)):
             part = replace(job, scratch=job.scratch / f"{seed}-{distance}", log=lambda point: None)
             with claim_device(compute, seed) as device:
                 model = Recaller(settings, distance, seed).to(device)
                 train(model, model, training, compute, part)
-                run: dict[str, Any] = {"task": "recall", "dataset": "synthetic", "split": "test"}
                 metric, value = f"accuracy_at_{distance}", model.accuracy("test")
-            scores.append(Score(**run, system=name, seed=seed, metric=metric, value=value))
-    note = f"Accuracy at each distance from the key to the question. Chance is {100 / KEYS}."
-    notes = [note]
+            scores.append(score(seed=seed, metric=metric, value=value))
+    notes = [f"Accuracy at each distance from the key to the question. Chance is {100 / KEYS}."]
     if settings.open_gates and settings.cell in ("gru", "lstm", "gated_feedback"):
         notes.append(f"{name} starts with gate biases that suit the distance (`open_gates`).")
     Results(scores, notes).save(job.output)

@@ -1,7 +1,7 @@
 """The settings and the stages of the gradient study."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -42,6 +42,16 @@ class Recall(Settings):
     """The random seed of the first run at each distance."""
     repeats: PositiveInt = 3
     """Runs at each distance, with seeds counting up from `seed`."""
+
+
+class NormSeries(TypedDict):
+    """One model's in ``jacobians.json``. Each list has a norm for each distance."""
+
+    system: str
+    weights: str  # "untrained" or "trained"
+    median: list[float]
+    largest: list[float]
+    bound: list[float] | None
 
 
 class GradientSections(LanguageSections):

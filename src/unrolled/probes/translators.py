@@ -1,7 +1,7 @@
 """What translators make of a user's own sentences: outputs, attention and encoder states."""
 
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast
 
 import torch
 
@@ -17,11 +17,29 @@ from unrolled.training.device import claim_device
 _MAPS = 4
 
 
+class AttentionMap(TypedDict):
+    source: list[str]
+    target: list[str]
+    weights: list[list[float]]  # (target, source)
+
+
+class Inspection(TypedDict):
+    """``translators.json``: the probe's settings, and then what it found."""
+
+    sentences: list[str]
+    attention: str | None
+    encoder: str | None
+    groups: list[list[list[str]]]
+    maps: list[AttentionMap]
+    summaries: list[list[list[float]]]  # for each panel, (sentences, width)
+    translations: dict[str, list[str]]  # by variant
+
+
 def probe_translators(
     job: Job, model_folders: list[Path], settings: TranslatorProbe, compute: Compute
 ) -> None:
     pairs = [Pair(sentence) for sentence in settings.sentences]
-    found: dict[str, Any] = settings.model_dump() | {"maps": [], "summaries": []}
+    found = cast(Inspection, settings.model_dump() | {"maps": [], "summaries": []})
     with claim_device(compute, 0) as device, torch.no_grad():
         models = {
             folder.name: TranslatorNetwork.load(folder).to(device) for folder in model_folders
@@ -33,10 +51,10 @@ def probe_translators(
             sentences = [sentence for group in panel for sentence in group]
             memory, _ = models[str(settings.encoder)].encode(sentences)
             found["summaries"].append(memory.summary.tolist())
-    write_json(job.output / "translators.json", found)
+    write_json(job.output / "translators.json", dict(found))
 
 
-def _map(model: TranslatorNetwork, pair: Pair) -> dict[str, Any]:
+def _map(model: TranslatorNetwork, pair: Pair) -> AttentionMap:
     """The attention of each piece of the model's own translation."""
     decoded, written = model.forced([Pair(pair.source, model.predict([pair])[0])])
     read, pieces = model.source.pieces(), model.target.pieces()

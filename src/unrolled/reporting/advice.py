@@ -9,9 +9,9 @@ from typing import NamedTuple
 from unrolled.data.corpus import Corpus
 from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pipe_table
 from unrolled.reporting.predictions import Chosen
+from unrolled.reporting.stages import BACK_TRANSLATED, STUDENT, TEACHER
 from unrolled.reporting.summary import Table
 from unrolled.reporting.tables import cell, verdict
-from unrolled.reporting.teaching import BACK_TRANSLATED, STUDENT, TEACHER
 from unrolled.reporting.verdicts import OUTCOMES, named, subject
 from unrolled.scoring.best import ASKED, BEST, EXPECTED, SURELY_BETTER
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate, paired_gain
@@ -56,8 +56,8 @@ class Advice(NamedTuple):
         lines = [f"## {self.answer}: {self.title}", ""]
         lines += [*paragraph(escape(self.use)), *paragraph(self.sentence)]
         lines += pipe_table(self.header, [list(map(escape, row)) for row in self.rows], 4)
-        for title, found in (("Weak spots:", self.weak_spots), ("Next:", self.steps)):
-            lines += [title, "", *bullets(found)] if found else []
+        for title, items in (("Weak spots:", self.weak_spots), ("Next:", self.steps)):
+            lines += [title, "", *bullets(items)] if items else []
         return lines
 
 
@@ -76,23 +76,17 @@ class Adviser:
 
     def advice(self) -> Advice:
         table, kept = self.table, self.chosen and self.chosen.model.system
-        wanted = (
-            "random",
-            table.simple,
-            *table.pretrained,
-            *self.roles,
-            table.best(table.own),
-            kept,
-        )
+        best = table.best(table.ours)
+        wanted = "random", table.simple, *table.pretrained, *self.roles, best, kept
         rows = [
-            [s, self._described(s), cell(table, s, table.lead), str(self.folders.get(s, ""))]
-            for s in dict.fromkeys(str(system) for system in wanted if system in table.own)
+            [s, self._described(s), cell(table, s), str(self.folders.get(s, ""))]
+            for s in dict.fromkeys(str(system) for system in wanted if system in table.ours)
         ]
         header = ["system", "what it is", f"test {table.metric}", "its model"]
         spots = list(self._weak_spots(self.chosen)) if self.chosen else []
         answer, sentence = self._answer()
-        found = answer, self._use(), sentence, header, rows
-        return Advice(table.title, *found, spots, list(self._steps()))
+        use, steps = self._use(), list(self._steps())
+        return Advice(table.title, answer, use, sentence, header, rows, spots, steps)
 
     def _described(self, system: str) -> str:
         if self.roles.get(system) in _DESCRIPTIONS:
@@ -105,7 +99,7 @@ class Adviser:
         return "a network" if system in self.table.details else "a baseline that counts words"
 
     def _of_role(self, role: str) -> list[str]:
-        return [system for system in self.table.own if self.roles.get(system) == role]
+        return [system for system in self.table.ours if self.roles.get(system) == role]
 
     def _outcome(self, system: str, over: str | None) -> str:
         gain = self.table.interval(system, over) if over and over != system else None
@@ -118,18 +112,18 @@ class Adviser:
         what, systems = (what, taught) if taught else ("pretraining", [*table.pretrained])
         teachers = self._of_role(TEACHER)
         rivals = [s for s in table.details if s not in (*systems, *teachers)] if taught else []
-        rivals += [s for s in ("random", table.simple) if s and s in table.own]
-        if not (systems and rivals):
-            return f"Best: {named(table.best(table.own))}", verdict(table)
-        best = table.favourite if table.favourite in systems else table.best(systems)
-        rival = table.best(rivals)
-        if not (gain := table.interval(best, rival)):
-            return f"Best: {named(table.best(table.own))}", verdict(table)
+        rivals += [s for s in ("random", table.simple) if s and s in table.ours]
+        gain = None
+        if systems and rivals:
+            best = table.favourite if table.favourite in systems else table.best(systems)
+            gain = table.interval(best, rival := table.best(rivals))
+        if not gain:
+            return f"Best: {named(table.best(table.ours))}", verdict(table)
         said = [_in_words(best, gain, f"{subject(rival)}, the best system without {what}")]
         others = [table.best(teachers)] if teachers and taught else []
         for other in (*others, *table.outside):
-            if found := table.interval(best, other):
-                said.append(_in_words(best, found, other))
+            if lead := table.interval(best, other):
+                said.append(_in_words(best, lead, other))
         answer = _ANSWERS[gain.outcome].format(what).capitalize()
         if rival == table.simple and gain.outcome in (LOSS, UNSURE):
             answer = f"{rival} beats {what}" if gain.outcome == LOSS else f"{answer} over {rival}"
@@ -138,16 +132,15 @@ class Adviser:
     def _use(self) -> str:
         if not self.chosen or (system := self.chosen.model.system) not in self.table.tallies:
             return ""
-        table, model, found = self.table, self.chosen.model, self.table.estimate(system)
+        table, model, score = self.table, self.chosen.model, self.table.estimate(system)
         said = f"Use {self.best_folder.as_posix()}: {self._described(system)} ({system}). "
         said += _REASONS[model.reason].format(favourite=table.favourite or "the student") + " "
-        said += f"Its test {table.metric} is {found.value:.1f}"
-        if found.outcome == TOO_FEW:
+        said += f"Its test {table.metric} is {score.value:.1f}"
+        if score.outcome == TOO_FEW:
             said += ", from too few runs for an interval."
         else:
-            said += (
-                f", with a 95% interval of {max(0, found.low):.1f} to {min(100, found.high):.1f}."
-            )
+            low, high = max(0, score.low), min(100, score.high)
+            said += f", with a 95% interval of {low:.1f} to {high:.1f}."
         if len(model.scores) > 1:
             said += f" That is the mean of {len(model.scores)} folds."
         if table.is_cross_validated:
@@ -156,28 +149,26 @@ class Adviser:
 
     def _weak_spots(self, chosen: Chosen) -> Iterator[str]:
         table, system = self.table, chosen.model.system
-        sides = [("test", table.metric.replace("f1", side)) for side in ("precision", "recall")]
-        if table.metric.endswith("f1") and all(
-            side in table.values.get(system, ()) for side in sides
-        ):
-            precision, recall = (table.mean(system, side) for side in sides)
+        columns = [("test", table.metric.replace("f1", part)) for part in ("precision", "recall")]
+        if table.metric.endswith("f1") and set(columns) <= set(table.values.get(system, ())):
+            precision, recall = (table.mean(system, column) for column in columns)
             if recall < 0.85 * precision:
                 yield f"It misses much: recall is {recall:.0f} and precision {precision:.0f}."
         exact = chosen.by_label.items() if table.metric in _EXACT else ()
-        if poor := [(k, own) for k, own in exact if own.f1 < _NEAR_ZERO and own.gold >= _ENOUGH]:
-            listed = ", ".join(f"{label} (F1 {own.f1:.0f})" for label, own in poor[:5])
-            more = f", and {len(poor) - 5} more" * (len(poor) > 5)
+        if poor := [(label, n.f1) for label, n in exact if n.f1 < _NEAR_ZERO and n.gold >= _ENOUGH]:
+            listed = ", ".join(f"{label} (F1 {f1:.0f})" for label, f1 in poor[:5])
+            more = f", and {len(poor) - 5} more" if len(poor) > 5 else ""
             yield f"It has hardly learned {listed}{more}."
         if (unknown := chosen.unknown_share()) > _UNKNOWN:
             yield f"{unknown:.0%} of the test's words are in none of its vocabularies."
 
     def _steps(self) -> Iterator[str]:
         table = self.table
-        if not (networks := [s for s in table.own if s in table.seeded and s in table.tallies]):
+        if not (networks := [s for s in table.ours if s in table.seeded and s in table.tallies]):
             return
         best = table.best([s for s in networks if self.roles.get(s) != TEACHER] or networks)
-        found = table.estimate(best)
-        if found.outcome == TOO_FEW:
+        score = table.estimate(best)
+        if score.outcome == TOO_FEW:
             yield "More runs: a verdict needs three seeds or folds. Add them to the grid's seeds."
         if curved := [s for s in networks if any(s in t.tallies for t in self.tables[1:])]:
             yield from self._more_labels(best if best in curved else table.best(curved))
@@ -195,27 +186,25 @@ class Adviser:
             if self.chosen and self.chosen.kind.back_translates:
                 yield "Raw text in the target language: unrolled init sets up back-translation."
         if self.chosen and self.chosen.model.system in table.tallies:
-            found = table.estimate(self.chosen.model.system)
-        if found.of_test > _WIDE:
+            score = table.estimate(self.chosen.model.system)
+        if score.of_test > _WIDE:
             more = "More labels to test on: these" if table.is_cross_validated else ""
             yield (
                 f"{more or 'A larger test set: its examples'} alone leave "
-                f"{found.of_test:.0f} points of doubt on either side. "
+                f"{score.of_test:.0f} points of doubt on either side. "
                 "Four times as many examples would halve that."
             )
 
     def _more_labels(self, system: str) -> Iterator[str]:
         """The error is taken to go on falling as a power of the number of labels."""
         whole, *fewer = (table for table in self.tables if system in table.tallies)
-        gains = [
-            paired_gain(whole.metric, whole.side(system), t.side(system), len(fewer)) for t in fewer
-        ]
-        found = ((part, gain) for part, gain in zip(fewer, gains, strict=True) if gain)
-        for part, gain in (pair for pair in found if pair[1].outcome == GAIN):
+        for part in fewer:
+            gain = paired_gain(whole.metric, whole.runs(system), part.runs(system), len(fewer))
+            if not gain or gain.outcome != GAIN:
+                continue
             error = 100 - whole.mean(system, whole.lead)
-            shrinks = (error / (error + gain.value)) ** (
-                1 / math.log2(whole.fraction / part.fraction)
-            )
+            doublings = math.log2(whole.fraction / part.fraction)
+            shrinks = (error / (error + gain.value)) ** (1 / doublings)
             yield (
                 f"More labels: twice as many would add about {error * (1 - shrinks):.1f} points, "
                 f"if the curve goes on. From {percent(part.fraction)} to {percent(whole.fraction)} "

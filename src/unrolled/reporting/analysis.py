@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from unrolled.reporting.figures import colours_of, grid
+from unrolled.reporting.figures import colours_of, embedded, grid
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.summary import Table
 from unrolled.reporting.tables import cell, verdict
@@ -48,17 +49,13 @@ def errors(table: Table) -> list[str]:
     ]
 
 
-def span_types(tables: list[Table]) -> Iterator[dict[str, Any]]:
+def span_types(tables: list[Table]) -> Iterator[dict[str, str | int]]:
     """Test counts for each type of span, summed over a system's runs."""
     for table in tables:
         for system in (system for system, runs in table.details.items() if "errors" in runs[0]):
             for label, counts in sorted(_pooled(table, system, "types").items()):
-                row = {"task": table.task, "system": system, "type": label}
-                yield (
-                    row
-                    | {k: counts[k] for k in ("gold", "predicted", "right")}
-                    | {"f1": _f1(counts)}
-                )
+                spans, f1 = {k: counts[k] for k in ("gold", "predicted", "right")}, _f1(counts)
+                yield {"task": table.task, "system": system, "type": label, **spans, "f1": f1}
 
 
 def _pooled(table: Table, system: str, part: _Part) -> dict[str, Counter[str]]:
@@ -88,8 +85,8 @@ def sweeps(table: Table) -> list[str]:
         return []
     systems = list(dict.fromkeys(system for row in cells.values() for system in row))
 
-    def shown(found: list[tuple[float, bool]]) -> str:
-        scores, chosen = np.array(found).T
+    def shown(trials: list[tuple[float, bool]]) -> str:
+        scores, chosen = np.array(trials).T
         return f"{scores.mean():.1f} ({chosen.sum():.0f})"
 
     rows = [[k, *(shown(row[s]) if s in row else "" for s in systems)] for k, row in cells.items()]
@@ -102,29 +99,27 @@ def sweeps(table: Table) -> list[str]:
 
 def mixes(tables: list[Table], out: Path) -> list[str]:
     """The learned weight of each biLM layer, as the mean of a system's runs."""
-    found: dict[str, Any] = {}
+    means: dict[str, NDArray[np.float64]] = {}  # each (layers,)
     for table in tables:
         for system, runs in table.details.items():
             for index, weights in enumerate(zip(*(run["mixes"] for run in runs), strict=False)):
-                name = f"{table.task}, {system}" + f" ({index + 1})" * bool(index)
-                found[name] = np.mean([w for w in weights if len(w) == len(weights[0])], 0)
-    if not found:
+                name = f"{table.task}, {system}" + (f" ({index + 1})" if index else "")
+                means[name] = np.mean([w for w in weights if len(w) == len(weights[0])], 0)
+    if not means:
         return []
-    figure, (ax,) = grid(1, 1, (7, 1.3 + 0.35 * len(found)))
-    left = np.zeros(len(found))
-    for depth in range(max(map(len, found.values()))):
-        shares = [weights[depth] if depth < len(weights) else 0 for weights in found.values()]
+    figure, (ax,) = grid(1, 1, (7, 1.3 + 0.35 * len(means)))
+    left = np.zeros(len(means))
+    for depth in range(max(map(len, means.values()))):
+        shares = [weights[depth] if depth < len(weights) else 0 for weights in means.values()]
         colour = ("#CCCCCC", "#56B4E9", "#E69F00", "#009E73", "#CC79A7")[depth % 5]
-        bars = ax.barh(list(found), shares, left=left, color=colour, label=f"layer {depth}")
-        ax.bar_label(
-            bars, [f"{s:.2f}" * (s > 0.06) for s in map(float, shares)], label_type="center"
-        )
+        bars = ax.barh(list(means), shares, left=left, color=colour, label=f"layer {depth}")
+        ax.bar_label(bars, [f"{s:.2f}" if s > 0.06 else "" for s in shares], label_type="center")
         left += shares
     ax.invert_yaxis()
     ax.set(xlim=(0, 1), xlabel="learned weight; layer 0 has no context")
     figure.legend(frameon=False, loc="outside right center")
-    figure.savefig(out / "mixes.png", dpi=90)
-    return ["## The learned mix of the biLM's layers", "", "![Weights by layer](mixes.png)", ""]
+    image = embedded(figure, out / "mixes.png", "Weights by layer")
+    return ["## The learned mix of the biLM's layers", "", *image]
 
 
 def contexts(folders: list[Path], out: Path) -> list[str]:
@@ -135,7 +130,7 @@ def contexts(folders: list[Path], out: Path) -> list[str]:
             lines += [f'## The nearest uses of "{escape(word["word"])}"', ""]
             lines += [f"In {found['beside']}, every use has the same neighbours: {near}.", ""]
             rows = [
-                [escape(query["query"]) * (not rank), escape(sentence)]
+                ["" if rank else escape(query["query"]), escape(sentence)]
                 for query in word["queries"]
                 for rank, sentence in enumerate(query["nearest"] or [""])
             ]
@@ -172,7 +167,7 @@ def audits(folders: list[Path], out: Path) -> list[str]:
 
 
 def _cell(text: str) -> str:
-    return escape(text[:_LONGEST] + "…" * (len(text) > _LONGEST))
+    return escape(f"{text[:_LONGEST]}…" if len(text) > _LONGEST else text)
 
 
 def depth_figure(table: Table, out: Path) -> list[str]:
@@ -199,17 +194,16 @@ def depth_figure(table: Table, out: Path) -> list[str]:
             elinewidth=0.6,
         )
         units = {layers: table.details[system][0]["shape"]["hidden"] for layers, system in ordered}
-        shown = {n: f"{cell(table, system, table.lead)} ({units[n]})" for n, system in ordered}
+        shown = {n: f"{cell(table, system)} ({units[n]})" for n, system in ordered}
         rows.append([f"{budget:,}", ways, *(shown.get(layers, "") for layers in depths)])
         sentences.append(verdict(table, list(systems.values()), over=ordered[0][1]))
     ax.set(xlabel="layers", ylabel=" ".join(table.lead), xticks=depths)
     ax.set_title(table.title, fontsize="medium")
     figure.legend(frameon=False, title="weights", loc="outside right center")
-    figure.savefig(out / f"depth-{table.task}.png", dpi=90)
     return [
         *(f"### {table.task}: test {table.metric} by layers", ""),
         *pipe_table(["weights", "reads", *map(str, depths)], rows, text_columns=2),
         "- In brackets are the units of a layer in one direction.",
         *(f"- {sentence}" for sentence in sentences if sentence),
-        *("", f"![Score against depth](depth-{table.task}.png)", ""),
+        *("", *embedded(figure, out / f"depth-{table.task}.png", "Score against depth")),
     ]

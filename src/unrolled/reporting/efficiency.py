@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from unrolled.reporting.figures import colours_of, grid
+from unrolled.reporting.figures import colours_of, embedded, grid
 from unrolled.reporting.markdown import bullets, paragraph, percent, pipe_table
 from unrolled.reporting.summary import Table
 from unrolled.reporting.tables import cell, gain_cell, verdict
@@ -14,23 +14,20 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
     tables = sorted((table for table in tables if table.trained), key=lambda t: t.fraction)
     if len(tables) < 2:
         return []
-    whole, name = tables[-1], f"labels-{tables[0].task}.png"
+    whole = tables[-1]
     systems = list(dict.fromkeys(s for table in reversed(tables[:-1]) for s in table.trained))
     figure, (ax,) = grid(1, 1, (6, 3.8))
     for system, colour in colours_of(systems).items():
-        own = [table for table in tables if system in table.values]
-        means = [table.mean(system, table.lead) for table in own]
-        spreads = [table.spread(system, table.lead) or 0 for table in own]
-        ax.errorbar(
-            [t.fraction for t in own], means, spreads, fmt="o-", c=colour, label=named(system)
-        )
+        scored = {table.fraction: table for table in tables if system in table.values}
+        means = [table.mean(system, table.lead) for table in scored.values()]
+        spreads = [table.spread(system, table.lead) or 0 for table in scored.values()]
+        ax.errorbar(list(scored), means, spreads, fmt="o-", c=colour, label=named(system))
     ax.set(xscale="log", xlabel="fraction of the training labels", ylabel=" ".join(whole.lead))
     drawn = [table.fraction for table in tables if set(systems) & set(table.values)]
     ax.set_xticks(drawn, list(map(percent, drawn)))
     ax.minorticks_off()
     ax.set_title(whole.title, fontsize="medium")
     ax.legend(frameon=False)
-    figure.savefig(out / name, dpi=90)
 
     compared = [s for s in systems if whole.baseline in systems and s != whole.baseline]
     header = ["labels", "sentences", "runs", *map(named, systems)]
@@ -39,11 +36,9 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
     for table in tables:
         first = next(iter(table.details), table.trained[0])
         sentences = f"{table.details[first][0]['examples']:,}" if first in table.details else ""
-        runs = sorted(
-            {len(table.values[system][table.lead]) for system in systems if system in table.values}
-        )
+        runs = sorted({len(table.values[s][table.lead]) for s in systems if s in table.values})
         rows.append([percent(table.fraction), sentences, ", ".join(map(str, runs))])
-        rows[-1] += [cell(table, s, table.lead) if s in table.values else "" for s in systems]
+        rows[-1] += [cell(table, s) for s in systems]
         rows[-1] += [gain_cell(table, s) if s in table.values else "" for s in compared]
     sentence = verdict(tables[0])
     return [
@@ -51,7 +46,7 @@ def label_curve(tables: list[Table], out: Path) -> list[str]:
         *pipe_table(header, rows),
         *paragraph(sentence and f"With {percent(tables[0].fraction)}: i{sentence[1:]}"),
         *bullets([_method(tables[0])]),
-        *(f"![Score against labels]({name})", ""),
+        *embedded(figure, out / f"labels-{whole.task}.png", "Score against labels"),
     ]
 
 
@@ -61,11 +56,8 @@ def _method(fewest: Table) -> str:
         return "Each fraction is of a fold's training labels. Fewer labels get more epochs."
     if not shrunk:
         return "Every fraction picks its weights on the whole dev set, and trains for more epochs."
-    who = (
-        "Every system"
-        if len(shrunk) == len(fewest.details)
-        else f"Each of {', '.join(map(named, shrunk))}"
-    )
+    some = f"Each of {', '.join(map(named, shrunk))}"
+    who = "Every system" if len(shrunk) == len(fewest.details) else some
     return (
         f"{who} picks its weights on the same fraction of dev: {max(shrunk.values()):,} examples "
         f"at {percent(fewest.fraction)}. Except for students, fewer labels get more epochs."

@@ -1,9 +1,9 @@
 """The layout and colours that all figures share, and the figures of curves and of gains."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,13 +31,19 @@ def grid(count: int, across: int, size: tuple[float, float]) -> tuple[Figure, li
     return figure, axes
 
 
+def embedded(figure: Figure, path: Path, caption: str) -> list[str]:
+    """Saves the figure, and gives the Markdown that shows it."""
+    figure.savefig(path, dpi=90)
+    return [f"![{caption}]({path.name})", ""]
+
+
 def colours_of(systems: Iterable[str]) -> dict[str, str]:
     others = cycle(_OTHERS)
     return {system: _FIXED.get(system) or next(others) for system in dict.fromkeys(systems)}
 
 
 def principal_plane(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Each row's place on the first two principal components."""
+    """(rows, width) to (rows, 2): the places on the first two principal components."""
     u, spread, _ = np.linalg.svd(vectors - vectors.mean(0), full_matrices=True)
     return np.asarray(u[:, :2] * spread[:2])
 
@@ -84,8 +90,8 @@ def draw_curves(runs: list[Results], path: Path, titles: dict[str, str] | None =
         lines, names = ax.get_legend_handles_labels()
         once = dict(zip(names, lines, strict=True))
         if columns == _panels(members[0])[-1]:  # one legend for a group, clear of its lines
-            style: dict[str, Any] = {"frameon": False, "fontsize": "x-small", "loc": "center left"}
-            ax.legend(once.values(), once.keys(), bbox_to_anchor=(1, 0.5), **style)
+            legend = partial(ax.legend, frameon=False, fontsize="x-small", loc="center left")
+            legend(once.values(), once.keys(), bbox_to_anchor=(1, 0.5))
     figure.savefig(path, dpi=90)
 
 
@@ -105,9 +111,8 @@ def draw_gains(tables: list[Table], path: Path) -> None:
         ax.invert_yaxis()
         ax.set_xlim(0, 1.35 * ax.get_xlim()[1])
         ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(100, ax.get_xlim()[1])])
-        ax.set_xlabel(
-            " ".join(table.lead) + f" (over {named(str(table.baseline))})" * bool(table.baseline)
-        )
+        over = f" (over {named(table.baseline)})" if table.baseline else ""
+        ax.set_xlabel(" ".join(table.lead) + over)
         ax.set_title(table.title, fontsize="medium")
     figure.suptitle("The systems side by side")
     figure.savefig(path, dpi=90)

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from unrolled.language.scores import load_tokens
 from unrolled.reporting.figures import draw_training
 from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
 from unrolled.reporting.settings import Comparison
-from unrolled.reporting.verdicts import Verdicts, compared
-from unrolled.scoring.bootstrap import SystemRuns, Tallies, paired_gain
+from unrolled.reporting.summary import Seconds
+from unrolled.reporting.verdicts import Compared, Verdicts, compared
+from unrolled.scoring.bootstrap import SystemRuns, paired_gain
 from unrolled.scoring.results import Results, Score
 from unrolled.storage import read_json
 
@@ -32,22 +32,20 @@ class _Row:
     seconds: dict[str, float] = field(default_factory=dict)  # by activity
 
 
-class Models:
+class LanguageModels:
     """Trained, adapted and mixed language models, by system. A biLM's row is its forward half."""
 
-    def __init__(
-        self, runs: dict[Path, Results], records: dict[str, dict[str, Any]], verdicts: Verdicts
-    ) -> None:
+    def __init__(self, runs: dict[Path, Results], seconds: Seconds, verdicts: Verdicts) -> None:
         self.verdicts = verdicts
         self.rows: dict[str, _Row] = {}
-        self.bilms = {name.partition("@")[2] for name in records if name.startswith("train_bilm@")}
+        self.bilms = {name.partition("@")[2] for name in seconds if name.startswith("train_bilm@")}
         for folder, run in runs.items():
             for score in run.scores:
                 names = (f"{stage}@{score.system}" for stage in _STAGES)
-                record = next((records[name] for name in names if name in records), {})
+                stage = next((name for name in names if name in seconds), "")
                 wanted = "forward_perplexity" if score.system in self.bilms else "perplexity"
-                if score.metric == wanted and (record or "weights" in run.details):
-                    new = _Row(folder, run, score, seconds=record.get("core_seconds", {}))
+                if score.metric == wanted and (stage or "weights" in run.details):
+                    new = _Row(folder, run, score, seconds=seconds.get(stage, {}))
                     self.rows.setdefault(score.system, new).perplexity[score.split] = score.value
 
     def tables(self, asked: dict[str, Comparison], out: Path) -> list[str]:
@@ -75,14 +73,16 @@ class Models:
         cells = [self._cells(system, table) for system in table.systems]
         header = [key for key in cells[0] if any(row[key] for row in cells)]
         alike = len({self._counted(system) for system in table.systems}) == 1
-        notes = [f"{system}: " * (not alike) + self._counted(system) for system in table.systems]
-        notes += ["These rows count different tokens, so they do not compare."] * (not alike)
+        notes = [self._counted(table.systems[0])]
+        if not alike:
+            notes = [f"{system}: {self._counted(system)}" for system in table.systems]
+            notes.append("These rows count different tokens, so they do not compare.")
         notes += [note for system in table.systems for note in self._notes(system)]
         notes.append("Times are in core-seconds. Training leaves out the scoring of dev.")
-        notes += [f"Published figures: {table.source}."] * bool(table.published)
+        if table.published:
+            notes.append(f"Published figures: {table.source}.")
         return [
-            f"## {escape(table.title)}",
-            "",
+            *(f"## {escape(table.title)}", ""),
             *pipe_table(header, [[row[key] for key in header] for row in cells]),
             *paragraph(self._verdict(table.systems) if alike else ""),
             *bullets([*table.notes, *dict.fromkeys(notes)]),
@@ -94,27 +94,26 @@ class Models:
         if not others:
             return ""
         best = min(others, key=lambda system: self.rows[system].perplexity["dev"])
-        gain = paired_gain("perplexity", self._side(first), self._side(best))  # how far it falls
+        gain = paired_gain("perplexity", self._runs(first), self._runs(best))  # how far it falls
         if gain is None or not abs(gain.value) + gain.margin < 1e5:
             return ""
         score = self.rows[best].score
-        about = {"task": score.task, "dataset": score.dataset, "metric": "perplexity"}
-        self.verdicts.note(gain, **about, fraction=score.fraction, system=best, over=first)
+        between = Compared(score.task, score.dataset, "perplexity", score.fraction, best, first)
+        self.verdicts.note(between, gain)
         return f"In test perplexity, {best} is {compared(gain, first, lower_is_better=True)}."
 
-    def _side(self, system: str) -> SystemRuns:
-        is_neural = any(self.rows[name].run.curve for name in self._trained(system))
-        return SystemRuns({None: [self._tallies(system)]}, is_neural)
-
-    def _tallies(self, system: str) -> Tallies:
+    def _runs(self, system: str) -> SystemRuns:
         weights = self._weights(system)
         members = np.stack([load_tokens(self.rows[name].folder)["test"] for name in weights])
         scores = mixed(members, np.array(list(weights.values()), np.float64))
         blocks = np.array_split(scores, min(len(scores), max(20, len(scores) // _BLOCK)))
-        return np.array([(block.sum(dtype=np.float64), len(block)) for block in blocks])
+        tallies = np.array([(block.sum(dtype=np.float64), len(block)) for block in blocks])
+        is_neural = any(self.rows[name].run.curve for name in self._trained(system))
+        return SystemRuns({None: [tallies]}, is_neural)
 
     def _cells(self, system: str, table: Comparison) -> dict[str, str]:
-        row, both = self.rows[system], self.rows.get(f"{system}+{table.mixed_with}")
+        mixture = f"{system}+{table.mixed_with}"
+        row, both = self.rows[system], self.rows.get(mixture)
         trained = [self.rows[name] for name in self._trained(system)]
         training = sum(member.seconds.get("training", 0) for member in trained)
         epochs = row.run.curve[-1]["epoch"] if row.run.curve else None
@@ -124,9 +123,9 @@ class Models:
         if both and both.score.adapts and not row.score.adapts:
             with_other += f" ({_ADAPTS})"
         return {
-            "system": system + f" ({_ADAPTS})" * row.score.adapts,
-            "fraction of text": f"{row.score.fraction:.0%}" * (row.score.fraction < 1),
-            "weights": f"{parameters / 1e6:.2f}M" * bool(parameters),
+            "system": f"{system} ({_ADAPTS})" if row.score.adapts else system,
+            "fraction of text": f"{row.score.fraction:.0%}" if row.score.fraction < 1 else "",
+            "weights": f"{parameters / 1e6:.2f}M" if parameters else "",
             "training time": _seconds(training),
             "an epoch": _seconds(training / epochs) if epochs else "",
             "test time": _seconds(testing),
@@ -134,9 +133,7 @@ class Models:
             "test": f"**{_perplexity(row.perplexity['test'])}**",
             "published": _figure(table.published.get(system)),
             f"test with {table.mixed_with}": with_other,
-            f"published with {table.mixed_with}": _figure(
-                table.published.get(f"{system}+{table.mixed_with}")
-            ),
+            f"published with {table.mixed_with}": _figure(table.published.get(mixture)),
         }
 
     def _weights(self, system: str) -> dict[str, float]:
@@ -153,15 +150,13 @@ class Models:
 
     def _notes(self, system: str) -> list[str]:
         details, weights = self.rows[system].run.details, self._weights(system)
-        notes = [f"{system} {_HALF}"] * (system in self.bilms)
+        notes = [f"{system} {_HALF}"] if system in self.bilms else []
         if system not in weights:
             shares = ", ".join(f"{name} {weight:.2f}" for name, weight in weights.items())
             notes.append(f"{system} mixes {shares}.")
         if "of" in details:
-            fitted = ", ".join(
-                f"{k.replace('_', ' ')} {v:.2g}" for k, v in details["fitted"].items()
-            )
-            notes.append(f"{system} adapts {details['of']}. Fitted on dev: {fitted}.")
+            fitted = (f"{k.replace('_', ' ')} {v:.2g}" for k, v in details["fitted"].items())
+            notes.append(f"{system} adapts {details['of']}. Fitted on dev: {', '.join(fitted)}.")
         return notes
 
 
@@ -175,7 +170,8 @@ def samples(folders: list[Path], out: Path) -> list[str]:
                 how = sample["sampling"]
                 label = ", ".join(f"{key} {value:g}" for key, value in how.items())
                 label = "Greedy" if how.get("temperature") == 0 else label or "temperature 1"
-                label += f', after "{escape(sample["prompt"])}"' * bool(sample["prompt"])
+                if sample["prompt"]:
+                    label += f', after "{escape(sample["prompt"])}"'
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", sample["text"]))])
                 lines += [f"{label}:", "", f"{fence}text", sample["text"], fence, ""]
     return lines

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.verdicts import named, subject
@@ -38,25 +38,23 @@ class Counts(NamedTuple):
 class Chosen:
     def __init__(self, model: Model) -> None:
         self.model, self.kind = model, task_kind(read_json(model.folder / "model.json")["kind"])
-        rows = [row for path in model.predictions() for row in read_jsonl(path)]
+        self.rows = [row for path in model.predictions() for row in read_jsonl(path)]
+        rows = [dict(row) for row in self.rows]
         self.predicted = [row.pop("predicted") for row in rows]
         self.test = [self.kind.example(**row) for row in rows]
 
     @cached_property
     def by_label(self) -> dict[str, Counts]:
         """From the worst to the best. Empty for a kind that gives no labels."""
-        found: dict[str, Counter[str]] = defaultdict(Counter)
-        for gold, predicted in map(self.kind.marks, self.test, self._labelled):
+        totals: dict[str, Counter[str]] = defaultdict(Counter)
+        labelled = self.predicted if self.kind.gives_labels else []
+        for gold, predicted in map(self.kind.marks, self.test, labelled):
             right = [mark for mark in predicted if mark in gold]
             for what, marks in zip(Counts._fields, (gold, predicted, right), strict=True):
                 for mark in marks:
-                    found[mark.label][what] += 1
-        counts = {k: Counts(*(own[what] for what in Counts._fields)) for k, own in found.items()}
+                    totals[mark.label][what] += 1
+        counts = {k: Counts(*(n[what] for what in Counts._fields)) for k, n in totals.items()}
         return dict(sorted(counts.items(), key=lambda item: (item[1].f1, item[0])))
-
-    @property
-    def _labelled(self) -> list[Any]:
-        return self.predicted if self.kind.gives_labels else []
 
     def confusions(self) -> list[tuple[tuple[str, str], int]]:
         """Of whole texts' labels: gold and predicted, the commonest first."""
@@ -74,7 +72,7 @@ class Chosen:
         for path in (p for p in [folder / "vocabulary.json", *embedding] if p.stem == "vocabulary"):
             content = read_json(path)
             known.update(word.lower() for word in content.get("words") or content["terms"])
-        words = [word for example in self.test for own in example.sentences for word in own]
+        words = [word for example in self.test for part in example.sentences for word in part]
         return sum(word.lower() not in known for word in words) / max(1, len(words))
 
 
@@ -82,26 +80,26 @@ def class_scores(task: str, chosen: Chosen | None) -> list[str]:
     if not chosen or not (rows := list(class_rows(task, chosen))):
         return []
     columns = ["gold", "precision", "recall", "f1"]
-    worst = [[escape(row["class"]), *(str(row[key]) for key in columns)] for row in rows[:_SHOWN]]
+    worst = [
+        [escape(str(row["class"])), *(str(row[key]) for key in columns)] for row in rows[:_SHOWN]
+    ]
     pairs = [[*map(escape, pair), str(n)] for pair, n in islice(chosen.confusions(), _SHOWN)]
-    more = f" These are the weakest {_SHOWN} of {len(rows)}, which are all in classes.csv."
     note = f"From the one run of {named(chosen.model.system)} that is in best/."
+    if len(rows) > _SHOWN:
+        note += f" These are the weakest {_SHOWN} of {len(rows)}, which are all in classes.csv."
     return [
         *(f"### {task}: test scores by class", ""),
         *pipe_table(["class", *columns], worst),
         *(pipe_table(["gold", "taken for", "times"], pairs, text_columns=2) if pairs else []),
-        *bullets([note + more * (len(rows) > _SHOWN)]),
+        *bullets([note]),
     ]
 
 
-def class_rows(task: str, chosen: Chosen) -> Iterator[dict[str, Any]]:
+def class_rows(task: str, chosen: Chosen) -> Iterator[dict[str, str | float]]:
     for label, counts in chosen.by_label.items() if not chosen.kind.tokenized else ():
         scores = {key: round(getattr(counts, key), 1) for key in ("precision", "recall", "f1")}
-        yield (
-            {"task": task, "system": chosen.model.system, "class": label}
-            | counts._asdict()
-            | scores
-        )
+        row = {"task": task, "system": chosen.model.system, "class": label}
+        yield {**row, **counts._asdict(), **scores}
 
 
 class Examples(NamedTuple):
@@ -113,10 +111,9 @@ class Examples(NamedTuple):
     right: list[list[Line]]
 
 
-def examples(task: str, model: Model, count: int) -> Examples:
+def examples(task: str, chosen: Chosen, count: int) -> Examples:
     """Drawn at random, so that they are no better than the rest."""
-    kind = task_kind(read_json(model.folder / "model.json")["kind"])
-    rows = [row for path in model.predictions() for row in read_jsonl(path)]
+    kind, system, rows = chosen.kind, subject(chosen.model.system), list(chosen.rows)
     random.Random(0).shuffle(rows)
     wrong, right = [], []
     for lines in map(kind.compared, rows):
@@ -125,6 +122,4 @@ def examples(task: str, model: Model, count: int) -> Examples:
             wrong.append(lines)
         elif "right" in marks or not kind.tokenized:
             right.append([line for line in lines if line[0] != "gold"])
-    return Examples(
-        task, subject(model.system), len(rows), len(wrong), wrong[:count], right[: count // 2]
-    )
+    return Examples(task, system, len(rows), len(wrong), wrong[:count], right[: count // 2])

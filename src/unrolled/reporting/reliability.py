@@ -5,8 +5,9 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from unrolled.reporting.figures import grid
+from unrolled.reporting.figures import embedded, grid
 from unrolled.reporting.markdown import bullets, pipe_table
 from unrolled.reporting.summary import Table
 from unrolled.reporting.verdicts import named
@@ -35,23 +36,20 @@ def reliability(table: Table, chosen: str, out: Path) -> list[str]:
         bins = np.sum([run["calibrated"] for run in runs], 0)
         for threshold in _THRESHOLDS:
             kept, _, right = bins[round(threshold * BINS) :].sum(0)
-            share = f"{kept / max(1, bins[:, 0].sum()):.0%}: " * bool(threshold)
+            share = f"{kept / max(1, bins[:, 0].sum()):.0%}: " if threshold else ""
             rows[-1].append(f"{share}{100 * right / kept:.1f}" if kept else "")
     header = ["system", "error as trained", "error calibrated", "right"]
     header += [f"from {threshold}" for threshold in _THRESHOLDS[1:]]
-    name = f"reliability-{table.task}.png"
-    _draw(
-        table, chosen if chosen in table.confidence else table.best([*table.confidence]), out / name
-    )
+    figure = _draw(table, chosen if chosen in table.confidence else table.best([*table.confidence]))
     return [
         *(f"### {table.task}: confidence on test", ""),
         *pipe_table(header, rows),
         *bullets([_METHOD]),
-        *(f"![Share right against confidence]({name})", ""),
+        *embedded(figure, out / f"reliability-{table.task}.png", "Share right against confidence"),
     ]
 
 
-def _draw(table: Table, system: str, path: Path) -> None:
+def _draw(table: Table, system: str) -> Figure:
     figure, (ax,) = grid(1, 1, (4.6, 4))
     ax.plot([0, 1], [0, 1], ":", c="#CCCCCC")
     for kind, (label, colour) in _KINDS.items():
@@ -62,4 +60,4 @@ def _draw(table: Table, system: str, path: Path) -> None:
     ax.set(xlabel="confidence (area: number of predictions)", ylabel="share that is right")
     ax.set_title(f"{table.title}: {named(system)}", fontsize="medium")
     ax.legend(frameon=False)
-    figure.savefig(path, dpi=90)
+    return figure

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from unrolled.data.spreadsheet import write_csv
 from unrolled.declaration import Job
@@ -16,21 +16,15 @@ from unrolled.reporting.advice import Adviser
 from unrolled.reporting.analysis import depth_figure
 from unrolled.reporting.efficiency import label_curve
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
-from unrolled.reporting.markdown import bullets
-from unrolled.reporting.page import write_page
+from unrolled.reporting.markdown import bullets, latex_tables
+from unrolled.reporting.page import Provenance, commits_of, write_page
 from unrolled.reporting.predictions import Chosen, class_rows, class_scores, examples
 from unrolled.reporting.reliability import reliability
 from unrolled.reporting.settings import Report
+from unrolled.reporting.stages import RunRole
 from unrolled.reporting.summary import Table, combines, summarize
 from unrolled.reporting.tables import overview, score_table
-from unrolled.reporting.tracked import (
-    copy_figures,
-    latex_tables,
-    only_tracked,
-    render,
-    short_commit,
-    tracked,
-)
+from unrolled.reporting.tracked import copy_figures, only_tracked, render, tracked
 from unrolled.reporting.translation import Translations
 from unrolled.reporting.verdicts import Verdicts
 from unrolled.scoring.best import Wish, best_models, small_models
@@ -38,7 +32,6 @@ from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, Score, meaningful, results_in
 from unrolled.storage import read_json, write_json
 
-_PROVENANCE = ("commit", "finished", "seconds", "core_seconds", "inputs", "versions")
 _ONCE = "Pretraining was not repeated for {}, so the intervals leave out its noise."
 
 
@@ -51,14 +44,14 @@ def write_report(
     own_sections: dict[str, list[Path]],
     records: list[Path],
     settings: Report,
-    taught: Sequence[tuple[str, str, str, Path, str]] = (),
+    taught: Sequence[RunRole] = (),
     pretrained_once: Mapping[str, list[str]] = {},
     corpora: Mapping[str, list[Path]] = {},
     wishes: Mapping[str, Wish] = {},
 ) -> None:
     """``own_sections`` are the functions that stages name for their part, each with its folders."""
-    found, verdicts = results_in(result_folders).items(), Verdicts()
-    scored = {folder: replace(run, scores=meaningful(run.scores)) for folder, run in found}
+    stored, verdicts = results_in(result_folders).items(), Verdicts()
+    scored = {folder: replace(run, scores=meaningful(run.scores)) for folder, run in stored}
     runs, tallied = list(scored.values()), [(run, load_tallies(f)) for f, run in scored.items()]
     singles = [entry for entry in tallied if not combines(entry[0])]
     every_fraction = summarize(singles, metrics, settings.baselines, verdicts)
@@ -73,16 +66,12 @@ def write_report(
     # The main table of a task is the one with the most labels that a model was trained on.
     tasks = [next((t for t in own if t.trained), own[0]) for own in by_task.values() if own]
     tables = tasks + [table for table in every_fraction if table.task not in metrics]
-    stages = {path.stem: read_json(path) for path in records}
-    commits = sorted(
-        {short_commit(stage["commit"]) for stage in stages.values() if stage["commit"]}
-    )
-    provenance = {name: {k: stage.get(k) for k in _PROVENANCE} for name, stage in stages.items()}
+    provenance = {path.stem: _provenance(path) for path in records}
+    seconds = {name: stage["core_seconds"] or {} for name, stage in provenance.items()}
 
     out, drawn = job.output, job.scratch
-    models = language.Models(scored, stages, verdicts)
-    translations = Translations(scored, metrics, stages, verdicts)
-    beside = [teaching.Run(*run) for run in taught]
+    models = language.LanguageModels(scored, seconds, verdicts)
+    translations = Translations(scored, metrics, seconds, verdicts)
     kept = best_models(scored, metrics, wishes)
     chosen = {task: Chosen(model) for task, model in kept.items()}
     advice = [
@@ -90,12 +79,12 @@ def write_report(
             own,
             chosen.get(task),
             Path("best", study, task),
-            teaching.roles_of(beside, task),
+            teaching.roles_of(taught, task),
             [folder for folder in corpora.get(task, []) if folder.exists()],
             _folders(scored, task, metrics[task], wishes.get(task, Wish())),
         ).advice()
         for task, every in by_task.items()
-        if (own := [table for table in every if table.own])
+        if (own := [table for table in every if table.ours])
     ]
     body = tracked(overview(tasks, settings.overview))
     for table in tasks:
@@ -107,7 +96,7 @@ def write_report(
         body += _warnings(table)
         parts = [
             translations.lengths(table, settings.lengths.get(table.task, []), drawn),
-            teaching.side_by_side(by_task[table.task], beside, stages),
+            teaching.side_by_side(by_task[table.task], taught, seconds),
             label_curve(by_task[table.task], drawn),
             *(depth_figure(table, drawn), analysis.sweeps(table), analysis.errors(table)),
             class_scores(table.task, best),
@@ -126,7 +115,7 @@ def write_report(
         if table.task not in (*metrics, "recall") and table.metric != "coverage":
             body += [*tracked(score_table(table)), *_warnings(table)]
     opening = [line for one in advice for line in one.markdown()]
-    page = render(study, opening, only_tracked(body), commits, settings.notes)
+    page = render(study, opening, only_tracked(body), commits_of(provenance), settings.notes)
     copy_figures(page, drawn, out)
     verdicts.save(out / "verdicts.json")
     (out / "tables.md").write_text(page, encoding="utf-8")
@@ -152,21 +141,27 @@ def write_report(
     write_csv(out / "curves.csv", columns, _losses(whole))
     if counts := list(analysis.span_types(tasks)):
         write_csv(out / "span-types.csv", list(counts[0]), counts)
-    if classes := [row for task, own in chosen.items() for row in class_rows(task, own)]:
+    if classes := [row for task, best in chosen.items() for row in class_rows(task, best)]:
         write_csv(out / "classes.csv", list(classes[0]), classes)
-    shown = [examples(task, own.model, settings.examples) for task, own in chosen.items()]
+    shown = [examples(task, best, settings.examples) for task, best in chosen.items()]
     body = body if settings.examples else only_tracked(body)
     write_page(out, drawn, study, advice, body, settings.notes, shown, provenance)
 
 
+def _provenance(path: Path) -> Provenance:
+    record = read_json(path)
+    return cast(Provenance, {key: record.get(key) for key in Provenance.__annotations__})
+
+
 def _folders(scored: dict[Path, Results], task: str, metric: str, wish: Wish) -> dict[str, Path]:
     """Where each system's model is."""
-    found = {
+    folders = {
         run.scores[0].system: folder
         for folder, run in reversed(scored.items())
         if run.scores[0].task == task and "runs" in run.details
     }
-    return found | {m.system: m.folder for m in reversed(small_models(scored, task, metric, wish))}
+    small = small_models(scored, task, metric, wish)
+    return folders | {model.system: model.folder for model in reversed(small)}
 
 
 def _warnings(table: Table) -> list[str]:
@@ -176,7 +171,7 @@ def _warnings(table: Table) -> list[str]:
     return [*tracked([count, ""]), *bullets(table.warnings)]
 
 
-def _headlines(tables: list[Table]) -> dict[str, Any]:
+def _headlines(tables: list[Table]) -> dict[str, dict[str, dict[str, float]]]:
     return {
         table.title: {
             system: {
@@ -197,7 +192,7 @@ def _with_most_labels(runs: list[Results], tasks: list[Table]) -> list[Results]:
     return [run for run in runs if any(s.fraction >= fractions.get(s.task, 0) for s in run.scores)]
 
 
-def _losses(runs: list[Results]) -> Iterable[dict[str, Any]]:
+def _losses(runs: list[Results]) -> Iterable[dict[str, str | float | None]]:
     return (
         {
             "group": curve_group(run),

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from unrolled.declaration import WHOLE_FILE, Entry, Feature, Some, StageKind
 from unrolled.language.stages import LanguageSections
@@ -23,6 +23,20 @@ _SECTIONS = {  # by stage. One that is added from outside names its own, as its 
     "find_contexts": "reporting.analysis:contexts",
     "probe_translators": "reporting.translators:translators",
 }
+
+
+ROLES = ("from scratch", "pretrained", "teacher", "student", "back-translated")
+SCRATCH, PRETRAINED, TEACHER, STUDENT, BACK_TRANSLATED = ROLES
+
+
+class RunRole(NamedTuple):
+    """A run that learns from raw text, or a student's rival."""
+
+    task: str
+    system: str
+    role: str
+    folder: Path
+    stage: str
 
 
 class ReportSections(ProbeSections, LanguageSections, TransferSections, TeachingSections):
@@ -46,22 +60,22 @@ def _pretrained(study: ReportSections) -> dict[str, dict[str, Path]]:
     A variant that also changes the model does so only if it has an embedding's name, or if the
     task has no other.
     """
-    found = {}
+    systems = {}
     for task in study.tasks:
         runs = [run for run in study.runs() if run.task == task and run.embedding != RANDOM]
         runs = [run for run in runs if not isinstance(run, Student | BackTranslated)]
         plain = [run for run in runs if not run.change or run.system in study.embeddings]
         folder = Path("results", study.name, "embeddings")
-        found[task] = {str(run.system): folder / run.embedding for run in plain or runs}
-    return found
+        systems[task] = {str(run.system): folder / run.embedding for run in plain or runs}
+    return systems
 
 
 def _pretrained_once(study: ReportSections, task: str) -> list[str]:
     """The systems whose runs all read one embedding of the user's own pretraining."""
     read = defaultdict(set)
-    own = {*study.word2vec, *study.bilm, *study.continued, *study.pretrained}
+    trained_here = {*study.word2vec, *study.bilm, *study.continued, *study.pretrained}
     for run in (run for run in study.runs() if run.task == task):
-        if parts := own.intersection(study.parts(run.embedding)):
+        if parts := trained_here.intersection(study.parts(run.embedding)):
             read[str(run.system)].add(frozenset(parts))
     return [system for system, parts in read.items() if frozenset.intersection(*parts)]
 
@@ -69,29 +83,28 @@ def _pretrained_once(study: ReportSections, task: str) -> list[str]:
 def _corpora(study: ReportSections, task: str) -> list[Path]:
     """Those that the task's embeddings were pretrained on."""
     parts = {p for run in study.runs() if run.task == task for p in study.parts(run.embedding)}
-    made: dict[str, Any] = {**study.word2vec, **study.bilm}
-    names = sorted({made[part].corpus for part in parts if part in made})
+    names = sorted({s[p].corpus for s in (study.word2vec, study.bilm) for p in parts if p in s})
     return [Path("data/prepared", study.name, "corpora", name) for name in names]
 
 
-def _beside_students(at: Entry[ReportSections]) -> list[tuple[str, str, str, Path, str]]:
-    """Runs that learn from raw text, and students' rivals: task, system, role, folder, stage."""
-    students, found = at.study.students.values(), []
+def _beside_students(at: Entry[ReportSections]) -> list[RunRole]:
+    students, roles = at.study.students.values(), []
     teachers = {f"finetune_variant@{name}" for one in students for name in one.teachers}
     for stage in at.earlier:
         run = stage.entry.item
         if stage.tags and isinstance(run, Variant) and any(s.task == run.task for s in students):
-            role = "from scratch" if run.embedding == RANDOM else "pretrained"
-            role = "teacher" if stage.name in teachers else role
-            role = "student" if isinstance(run, Student) else role
-            found.append((run.task, stage.tags["system"], role, stage.output, stage.name))
+            role = SCRATCH if run.embedding == RANDOM else PRETRAINED
+            role = TEACHER if stage.name in teachers else role
+            role = STUDENT if isinstance(run, Student) else role
         elif stage.tags and isinstance(run, BackTranslated):
-            role = "back-translated"
-            found.append((run.task, stage.tags["system"], role, stage.output, stage.name))
-    return found
+            role = BACK_TRANSLATED
+        else:
+            continue
+        roles.append(RunRole(run.task, stage.tags["system"], role, stage.output, stage.name))
+    return roles
 
 
-def _report_arguments(at: Entry[ReportSections]) -> dict[str, Any]:
+def _report_arguments(at: Entry[ReportSections]) -> dict[str, object]:
     study, sections = at.study, defaultdict(list)
     for stage in at.earlier:
         if function := stage.kind.report or _SECTIONS.get(stage.kind.name):

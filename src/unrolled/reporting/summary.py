@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
 from unrolled.kinds import TASKS
-from unrolled.reporting.verdicts import Verdicts
+from unrolled.reporting.verdicts import Compared, Verdicts
 from unrolled.scoring.bootstrap import (
     Estimate,
     Runs,
@@ -19,6 +19,7 @@ from unrolled.scoring.results import Reliability, Results, RunDetails, is_warnin
 from unrolled.tasks.kind import task_kind
 
 Column = tuple[str, str]  # split, metric
+Seconds = Mapping[str, dict[str, float]]  # of a core, by stage and then by activity
 UNTRAINED = tuple(dict.fromkeys(task_kind(name).baseline.system for name in TASKS))
 _SIMPLE = {"tfidf", *(system for name in TASKS for system in task_kind(name).baseline_systems)}
 
@@ -64,7 +65,7 @@ class Table:
     @property
     def is_cross_validated(self) -> bool:
         """With folds and no dev."""
-        has_dev = any(split == "dev" for own in self.values.values() for split, _ in own)
+        has_dev = any(split == "dev" for columns in self.values.values() for split, _ in columns)
         return not has_dev and any(len(folds) > 1 for folds in self.tallies.values())
 
     @property
@@ -72,14 +73,15 @@ class Table:
         return [system for system in self.values if system not in UNTRAINED]
 
     @property
-    def own(self) -> list[str]:
+    def ours(self) -> list[str]:
+        """Trained here, and not by another tool."""
         return [system for system in self.trained if system not in self.outside]
 
     @property
     def simple(self) -> str | None:
         """The best on dev of the baselines that learn, such as `tfidf`."""
-        found = [system for system in self.own if system in _SIMPLE]
-        return self.best(found) if found else None
+        simple = [system for system in self.ours if system in _SIMPLE]
+        return self.best(simple) if simple else None
 
     @property
     def baseline(self) -> str | None:
@@ -106,30 +108,31 @@ class Table:
         """Over the baseline, on the leading test score."""
         if self.baseline in (None, system) or system in UNTRAINED:
             return None
-        return self.mean(system, self.lead) - self.mean(str(self.baseline), self.lead)
+        return self.lead_over(system, str(self.baseline))
 
-    def side(self, system: str) -> SystemRuns:
+    def lead_over(self, system: str, over: str) -> float:
+        return self.mean(system, self.lead) - self.mean(over, self.lead)
+
+    def runs(self, system: str) -> SystemRuns:
         return SystemRuns(self.tallies.get(system, {}), system in self.seeded)
 
     def estimate(self, system: str) -> Estimate:
         """Of its leading test score."""
         candidates = 1 if system == self.favourite else max(1, len(self.seeded))
-        return mean_score(self.metric, self.side(system), candidates)
+        return mean_score(self.metric, self.runs(system), candidates)
 
     def interval(self, system: str, over: str) -> Estimate | None:
         """Any row may be picked, so a gain allows for all the others, unless it was foretold."""
         if over not in self.values:
             return None
         if (system, over) not in self._gains:
-            leads = system == self.favourite and (
-                self.mean(system, self.lead) > self.mean(over, self.lead)
-            )
+            leads = system == self.favourite and self.lead_over(system, over) > 0
             candidates = 1 if leads else max(1, len(self.seeded - {over}))
-            gain = paired_gain(self.metric, self.side(system), self.side(over), candidates)
+            gain = paired_gain(self.metric, self.runs(system), self.runs(over), candidates)
             self._gains[system, over] = gain
-            about = {"task": self.task, "dataset": self.dataset, "metric": self.metric}
             if gain:
-                self.verdicts.note(gain, **about, fraction=self.fraction, system=system, over=over)
+                where = self.task, self.dataset, self.metric, self.fraction
+                self.verdicts.note(Compared(*where, system, over), gain)
         return self._gains[system, over]
 
 

@@ -7,36 +7,39 @@ from unrolled.reporting.verdicts import OUTCOMES, compared, interval, named, sub
 
 
 def score_table(table: Table) -> list[str]:
-    share = f", with {percent(table.fraction)} of the labels" * (table.fraction < 1)
-    lines = [f"## {table.title}{share}", "", *_score_rows(table)]
+    lines = [f"## {titled(table)}", "", *_score_rows(table)]
     return [*lines, *paragraph(verdict(table)), *bullets(table.notes)]
 
 
+def titled(table: Table) -> str:
+    share = f", with {percent(table.fraction)} of the labels" if table.fraction < 1 else ""
+    return table.title + share
+
+
 def _score_rows(table: Table) -> list[str]:
-    found = dict.fromkeys(column for columns in table.values.values() for column in columns)
+    scored = dict.fromkeys(column for columns in table.values.values() for column in columns)
     columns = [
         (split, metric)
-        for split, metric in found
+        for split, metric in scored
         if metric == table.metric
         or (split == "test" and not metric.endswith(("_precision", "_recall")))
     ]
-    compared = any(table.gain(system) is not None for system in table.values)
     header = ["system", "runs", *(" ".join(column) for column in columns)]
-    header += [f"test {table.metric} over {named(str(table.baseline))}"] * compared
+    if has_gains := any(table.gain(system) is not None for system in table.values):
+        header.append(f"test {table.metric} over {named(str(table.baseline))}")
     rows = []
     for system, values in table.values.items():
-        runs = max(map(len, values.values()))
-        rows.append(
-            [named(system), str(runs), *(cell(table, system, column) for column in columns)]
-        )
-        rows[-1] += [gain_cell(table, system)] * compared
+        runs = str(max(map(len, values.values())))
+        rows.append([named(system), runs, *(cell(table, system, column) for column in columns)])
+        if has_gains:
+            rows[-1].append(gain_cell(table, system))
     return pipe_table(header, rows)
 
 
 def verdict(table: Table, among: list[str] | None = None, over: str | None = None) -> str:
     """On the best of the systems. Empty if there is nothing to compare."""
     baseline = over or table.baseline
-    others = [system for system in among or table.own if system != baseline]
+    others = [system for system in among or table.ours if system != baseline]
     if baseline is None or not others:
         return ""
     best, rivals = table.best(others), [baseline]
@@ -48,13 +51,15 @@ def verdict(table: Table, among: list[str] | None = None, over: str | None = Non
         rivals += [table.best(networks)] if networks else []
         rivals += filter(None, [table.simple, *table.outside])
     gains = {rival: table.interval(best, rival) for rival in rivals if rival != best}
-    found = [compared(gain, rival) for rival, gain in gains.items() if gain]
-    listed = "; ".join([*found[:-1], "and " * (len(found) > 1) + found[-1]]) if found else ""
-    return listed and f"In test {table.metric}, {subject(best)} is {listed}."
+    clauses = [compared(gain, rival) for rival, gain in gains.items() if gain]
+    if len(clauses) > 1:
+        clauses[-1] = f"and {clauses[-1]}"
+    return f"In test {table.metric}, {subject(best)} is {'; '.join(clauses)}." if clauses else ""
 
 
-def cell(table: Table, system: str, column: Column) -> str:
-    if column not in table.values[system]:
+def cell(table: Table, system: str, column: Column | None = None) -> str:
+    """By default, of the leading score."""
+    if (column := column or table.lead) not in table.values.get(system, ()):
         return ""
     mean, spread = table.mean(system, column), table.spread(system, column)
     if column[1] == "questions":
@@ -65,8 +70,7 @@ def cell(table: Table, system: str, column: Column) -> str:
 def gain_cell(table: Table, system: str) -> str:
     if (gain := table.gain(system)) is None:
         return ""
-    found = table.interval(system, str(table.baseline))
-    return interval(found) if found else f"{gain:+.1f}"
+    return _lead(table, system, str(table.baseline)) or f"{gain:+.1f}"
 
 
 def overview(tables: list[Table], settings: Overview | None) -> list[str]:
@@ -89,20 +93,17 @@ def overview(tables: list[Table], settings: Overview | None) -> list[str]:
     )
     if settings.published:
         header = ["task", "how it differs from ours", "baseline", "pretrained", "error reduction"]
-        rows = [
-            [task, escape(one.differs), f"{one.baseline:g}", f"{one.pretrained:g}"]
-            for task, one in settings.published.items()
-        ]
-        for row, one in zip(rows, settings.published.values(), strict=True):
-            row.append(_reduction(one.pretrained, one.baseline))
+        rows = []
+        for task, scores in settings.published.items():
+            rows.append([task, escape(scores.differs), f"{scores.baseline:g}"])
+            rows[-1] += [f"{scores.pretrained:g}", _reduction(scores.pretrained, scores.baseline)]
         lines += [f"Published ({escape(settings.source)}):", ""]
         lines += pipe_table(header, rows, text_columns=2)
     return lines
 
 
 def _row(table: Table, systems: list[str]) -> list[str]:
-    row = [table.title, table.metric]
-    row += [cell(table, s, table.lead) if s in table.values else "" for s in ("random", *systems)]
+    row = [table.title, table.metric, *(cell(table, s) for s in ("random", *systems))]
     for system in systems:
         if system in table.values and table.baseline == "random":
             means = (table.mean(name, table.lead) for name in (system, "random"))
@@ -126,5 +127,6 @@ def _verdict(tables: list[Table], system: str, rival: str) -> str:
     for table in tables:
         if gain := table.interval(system, rival):
             outcomes[OUTCOMES[gain.outcome]].append(table.task)
-    found = [f"{words} on {', '.join(tasks)}" for words, tasks in outcomes.items() if tasks]
-    return f"Against {named(rival)}, what {system} brings {'; it '.join(found)}." if found else ""
+    clauses = [f"{words} on {', '.join(tasks)}" for words, tasks in outcomes.items() if tasks]
+    listed = "; it ".join(clauses)
+    return f"Against {named(rival)}, what {system} brings {listed}." if listed else ""

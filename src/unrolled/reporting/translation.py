@@ -1,14 +1,13 @@
 """Translation: ladders, ensembles, rescoring, and scores by the length of the source."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from unrolled.reporting.figures import colours_of, grid
-from unrolled.reporting.markdown import bullets, paragraph, percent, pipe_table
-from unrolled.reporting.summary import Table, summarize
-from unrolled.reporting.tables import cell, verdict
+from unrolled.reporting.figures import colours_of, embedded, grid
+from unrolled.reporting.markdown import bullets, paragraph, pipe_table
+from unrolled.reporting.summary import Seconds, Table, summarize
+from unrolled.reporting.tables import cell, titled, verdict
 from unrolled.reporting.verdicts import Verdicts, interval, named
 from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, run_folder
@@ -31,24 +30,18 @@ _BINS = 5
 
 class Translations:
     def __init__(
-        self,
-        runs: dict[Path, Results],
-        metrics: dict[str, str],
-        records: dict[str, Any],
-        verdicts: Verdicts,
+        self, runs: dict[Path, Results], metrics: dict[str, str], spent: Seconds, verdicts: Verdicts
     ) -> None:
         self.runs = {f: run for f, run in runs.items() if run.scores[0].metric in METRICS}
-        self.metrics, self.records, self.verdicts = metrics, records, verdicts
+        self.metrics, self.spent, self.verdicts = metrics, spent, verdicts
 
     def significance(self, table: Table) -> list[str]:
         """To stand under a task's main table."""
         if table.metric not in METRICS or table.baseline not in table.trained:
             return []
         others = (system for system in table.trained if system != table.baseline)
-        found = [f"{system} {self._p(table, system, table.baseline)}" for system in others]
-        return paragraph(
-            f"p against {named(table.baseline)}: {', '.join(found)}. {_P}" * bool(found)
-        )
+        listed = ", ".join(f"{s} {self._p(table, s, table.baseline)}" for s in others)
+        return [f"p against {named(table.baseline)}: {listed}. {_P}", ""] if listed else []
 
     def ladder(self, table: Table, steps: dict[str, str]) -> list[str]:
         """Takes the place of the task's main table."""
@@ -59,13 +52,8 @@ class Translations:
             shape = table.details[system][0]["shape"] if system in table.details else {}
             before = table.details[below][0]["shape"] if below else shape
             changed = [f"{k}: {v}".lower() for k, v in shape.items() if v != before.get(k)]
-            rows.append(
-                [
-                    named(system),
-                    named(below or ""),
-                    ", ".join(c for c in changed if "weights" not in c),
-                ]
-            )
+            changes = ", ".join(change for change in changed if "weights" not in change)
+            rows.append([named(system), named(below or ""), changes])
             rows[-1] += [f"{shape['weights'] / 1e6:.2f}M" if "weights" in shape else ""]
             rows[-1] += [self._seconds(table, system), *self._cells(table, system, below)]
         if bottom := [system for system in bottom if system in table.trained]:
@@ -89,7 +77,7 @@ class Translations:
         tokenizer = bleu_tokenizer(targets)
         scorers = [TranslationScorer([targets[i] for i in rows], tokenizer) for rows in bins]
         ends = (sorted({words[rows].min(), words[rows].max()}) for rows in bins)
-        labels = [" to ".join(map(str, own)) for own in ends]
+        labels = [" to ".join(map(str, pair)) for pair in ends]
         figure, (ax,) = grid(1, 1, (7.5, 3.8))
         cells = [["(sentences)", *(f"{len(rows):,}" for rows in bins)]]
         for system, colour in colours_of(systems).items():
@@ -100,46 +88,44 @@ class Translations:
         ax.set(xlabel="words in the source", ylabel=" ".join(table.lead), ylim=(0, None))
         ax.set_title(table.title, fontsize="medium")
         figure.legend(frameon=False, loc="outside right center")
-        figure.savefig(out / f"lengths-{table.task}.png", dpi=90)
         return [
             *(f"### {table.task}: test {table.metric} by words in the source", ""),
             *pipe_table(["system", *labels], cells),
-            *(f"![Score against length](lengths-{table.task}.png)", ""),
+            *embedded(figure, out / f"lengths-{table.task}.png", "Score against length"),
         ]
 
     def ensembles(self) -> list[str]:
         runs, lines = {f: run for f, run in self.runs.items() if "ensemble" in run.details}, []
         for table in self._tables(runs):
-            own = [run for run in runs.values() if run.scores[0].system in table.values]
-            about = [run.details["ensemble"] for run in own]
+            shown = (run for run in runs.values() if run.scores[0].system in table.values)
+            ensembles = [run.details["ensemble"] for run in shown]
             first = next(iter(table.values))
             rows = [
                 [system, str(len(one["members"])), str(beam), *self._cells(table, system, first)]
-                for one in about
+                for one in ensembles
                 for system, beam in one["beams"].items()
             ]
-            notes = [f"{one['name']}: {', '.join(one['members'])}." for one in about]
-            share = f", with {percent(table.fraction)} of the labels" * (table.fraction < 1)
-            lines += [f"## Ensembles for {table.title}{share}", ""]
+            notes = [f"{one['name']}: {', '.join(one['members'])}." for one in ensembles]
+            lines += [f"## Ensembles for {titled(table)}", ""]
             lines += pipe_table(["system", "models", "beam", *_header(table)], rows)
-            lines += paragraph(verdict(table, over=table.best(list(about[0]["beams"]))))
+            lines += paragraph(verdict(table, over=table.best(list(ensembles[0]["beams"]))))
             lines += bullets([f"Gains are over {first}.", _P, *notes])
         return lines
 
     def rescoring(self) -> list[str]:
         lines = []
         for folder, run in self.runs.items():
-            if about := run.details.get("rescoring"):
+            if details := run.details.get("rescoring"):
                 (table,) = self._tables({folder: run})
-                systems = {row: f"{about['name']}-{row}" for row in _RESCORED}
+                systems = {row: f"{details['name']}-{row}" for row in _RESCORED}
                 first, *tuned, _ = systems.values()
                 rows = [
                     [system, _RESCORED[row], *self._cells(table, system, first)]
                     for row, system in systems.items()
                 ]
-                weights = ", ".join(f"{name} {weight:.3g}" for name, weight in about["weights"])
+                weights = ", ".join(f"{name} {weight:.3g}" for name, weight in details["weights"])
                 notes = [
-                    f"The lists are from {about['lists']}, with {about['candidates']:.1f} "
+                    f"The lists are from {details['lists']}, with {details['candidates']:.1f} "
                     "candidates a sentence. Gains are over their first.",
                     f"Weights are tuned on dev, which flatters its scores. With both: {weights}.",
                 ]
@@ -149,9 +135,8 @@ class Translations:
         return lines
 
     def _tables(self, runs: dict[Path, Results]) -> list[Table]:
-        return summarize(
-            [(run, load_tallies(f)) for f, run in runs.items()], self.metrics, {}, self.verdicts
-        )
+        tallied = [(run, load_tallies(folder)) for folder, run in runs.items()]
+        return summarize(tallied, self.metrics, {}, self.verdicts)
 
     def _cells(self, table: Table, system: str, over: str | None) -> list[str]:
         columns = [("dev", table.metric), *(("test", metric) for metric in METRICS)]
@@ -183,8 +168,8 @@ class Translations:
     def _seconds(self, table: Table, system: str) -> str:
         folder = self._first_run(table, system)[0]
         grid_run = f"finetune@{table.task}-{system}-{folder.name.removeprefix('seed')}"
-        record = self.records.get(f"finetune_variant@{folder.name}") or self.records.get(grid_run)
-        return f"{record['core_seconds']['training']:,.0f}" if record else ""
+        spent = self.spent.get(f"finetune_variant@{folder.name}") or self.spent.get(grid_run)
+        return f"{spent['training']:,.0f}" if spent else ""
 
 
 def _header(table: Table) -> list[str]:

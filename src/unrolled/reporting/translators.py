@@ -1,63 +1,66 @@
 """Inside translators: samples, attention maps, and the encoder's summaries in a plane."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from unrolled.reporting.figures import colours_of, grid, principal_plane
+from unrolled.reporting.figures import colours_of, embedded, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.tracked import tracked
 from unrolled.storage import read_json
+
+if TYPE_CHECKING:  # the report needs no torch
+    from unrolled.probes.translators import Inspection
 
 
 def translators(folders: list[Path], out: Path) -> list[str]:
     lines = []
     for folder in folders:
-        found, name = read_json(folder / "translators.json"), folder.name
+        probe, name = cast("Inspection", read_json(folder / "translators.json")), folder.name
         heading = [f"## Inside the translators: {name}", ""]
-        lines += tracked(heading) if found["summaries"] else heading
-        if found["translations"]:
-            lines += _samples(found)
-        if found["maps"]:
-            _draw_attention(found, out / f"attention-{name}.png")
-            lines += [f"![Attention maps](attention-{name}.png)", ""]
-        if found["summaries"]:
-            _draw_summaries(found, out / f"summaries-{name}.png")
-            lines += [f"![The encoder's summaries](summaries-{name}.png)", ""]
-            lines += tracked(bullets([_nearest(found)]))
+        lines += tracked(heading) if probe["summaries"] else heading
+        if probe["translations"]:
+            lines += _samples(probe)
+        if probe["maps"]:
+            lines += embedded(_attention(probe), out / f"attention-{name}.png", "Attention maps")
+        if probe["summaries"]:
+            path = out / f"summaries-{name}.png"
+            lines += embedded(_summaries(probe), path, "The encoder's summaries")
+            lines += tracked(bullets([_nearest(probe)]))
     return lines
 
 
-def _samples(found: dict[str, Any]) -> list[str]:
+def _samples(probe: "Inspection") -> list[str]:
     lines = []
-    for index, sentence in enumerate(found["sentences"]):
-        rows = [[name, escape(texts[index])] for name, texts in found["translations"].items()]
+    for index, sentence in enumerate(probe["sentences"]):
+        rows = [[name, escape(texts[index])] for name, texts in probe["translations"].items()]
         lines += pipe_table(["source", escape(sentence)], rows, text_columns=2)
     return lines
 
 
-def _draw_attention(found: dict[str, Any], path: Path) -> None:
-    figure, axes = grid(len(found["maps"]), 2, (5, 4.6))
-    for ax, one in zip(axes, found["maps"], strict=True):
+def _attention(probe: "Inspection") -> Figure:
+    figure, axes = grid(len(probe["maps"]), 2, (5, 4.6))
+    for ax, one in zip(axes, probe["maps"], strict=True):
         ax.imshow(one["weights"], cmap="Blues", vmin=0, vmax=1)
         source, target = (_shown(one[side]) for side in ("source", "target"))
         ax.set_xticks(range(len(source)), source, rotation=90, size=9, parse_math=False)
         ax.set_yticks(range(len(target)), target, size=9, parse_math=False)
-    figure.suptitle(f"Where {found['attention']} attends (across) as it writes each piece (down)")
-    figure.savefig(path, dpi=90)
+    figure.suptitle(f"Where {probe['attention']} attends (across) as it writes each piece (down)")
+    return figure
 
 
 def _shown(pieces: list[str]) -> list[str]:
     """A piece that goes on with a word gets a hyphen."""
-    marked = [p[1:] if p[0] == "▁" else "-" * p[0].isalnum() + p for p in pieces[:-1]]
+    marked = [p[1:] if p[0] == "▁" else f"-{p}" if p[0].isalnum() else p for p in pieces[:-1]]
     return [*marked, "(end)"]
 
 
-def _draw_summaries(found: dict[str, Any], path: Path) -> None:
+def _summaries(probe: "Inspection") -> Figure:
     """Points are numbered, because whole sentences would cover each other."""
-    figure, axes = grid(len(found["groups"]), 1, (9, 3.6))
-    for ax, groups, summaries in zip(axes, found["groups"], found["summaries"], strict=True):
+    figure, axes = grid(len(probe["groups"]), 1, (9, 3.6))
+    for ax, groups, summaries in zip(axes, probe["groups"], probe["summaries"], strict=True):
         colours = colours_of(map(str, range(len(groups))))
         members = [(colours[str(i)], text) for i, group in enumerate(groups) for text in group]
         points = principal_plane(np.array(summaries))
@@ -71,14 +74,14 @@ def _draw_summaries(found: dict[str, Any], path: Path) -> None:
             label.set_parse_math(False)
         ax.margins(0.12)
         ax.set(xticks=[], yticks=[], xlabel="first component", ylabel="second component")
-    figure.suptitle(f"How {found['encoder']} sums up sentences. One colour is one meaning.")
-    figure.savefig(path, dpi=90)
+    figure.suptitle(f"How {probe['encoder']} sums up sentences. One colour is one meaning.")
+    return figure
 
 
-def _nearest(found: dict[str, Any]) -> str:
+def _nearest(probe: "Inspection") -> str:
     """In the full space, since a plane can make any two points look close."""
     right = []
-    for groups, summaries in zip(found["groups"], found["summaries"], strict=True):
+    for groups, summaries in zip(probe["groups"], probe["summaries"], strict=True):
         meaning = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
         vectors = np.array(summaries)
         distances = np.linalg.norm(vectors[:, None] - vectors, axis=2)

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.reporting.figures import colours_of, grid, principal_plane
+from unrolled.reporting.figures import colours_of, embedded, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.settings import Neighbours
 from unrolled.scoring.results import Results
@@ -18,10 +19,10 @@ def sizes(runs: list[Results], out: Path) -> list[str]:
     """Shown if models differ in dimensions or in text. Of two that don't, the first is shown."""
     cells: dict[tuple[str, int], dict[int, dict[str, float]]] = {}
     for run in runs:
-        found = {score.metric: score.value for score in run.scores if score.task == "analogy"}
-        if "accuracy" in found and run.details:
+        scores = {score.metric: score.value for score in run.scores if score.task == "analogy"}
+        if "accuracy" in scores and run.details:
             row = cells.setdefault((run.details["algorithm"], run.details["size"]), {})
-            row.setdefault(run.details["words"], found)
+            row.setdefault(run.details["words"], scores)
     texts = sorted({words for row in cells.values() for words in row})
     if len(texts) < 2 and len({size for _, size in cells}) < 2:
         return []
@@ -29,18 +30,17 @@ def sizes(runs: list[Results], out: Path) -> list[str]:
     colours, rows = colours_of(str(size) for _, size in sorted(cells)), []
     for (algorithm, size), row in sorted(cells.items()):
         style, label = "o-" if algorithm == "cbow" else "s--", f"{algorithm}, {size}"
-        points = sorted((words / 1e6, found["accuracy"]) for words, found in row.items())
+        points = sorted((words / 1e6, scores["accuracy"]) for words, scores in row.items())
         ax.plot(*np.array(points).T, style, color=colours[str(size)], label=label)
         shown = {w: f"{f['accuracy']:.1f} ({f['coverage']:.0f}%)" for w, f in row.items()}
         rows.append([algorithm, str(size), *(shown.get(words, "") for words in texts)])
     ax.set(xlabel="training words, in millions", ylabel="analogy accuracy")
     figure.legend(frameon=False, title="dimensions", loc="outside right center")
-    figure.savefig(out / "analogies.png", dpi=90)
     return [
         *("## Analogies by dimension and corpus size", ""),
         *pipe_table(["algorithm", "dimensions", *(f"{w / 1e6:.2g}M words" for w in texts)], rows),
         *bullets(["Accuracy, with the share of the questions that the vocabulary covers."]),
-        *("![Analogy accuracy](analogies.png)", ""),
+        *embedded(figure, out / "analogies.png", "Analogy accuracy"),
     ]
 
 
@@ -59,19 +59,16 @@ def neighbours(folders: list[Path], settings: Neighbours | None, out: Path) -> l
         for pairs in settings.pairs
     ]
     if groups := [pairs for pairs in groups if pairs]:
-        _draw_pairs(groups, index, unit, out / "pairs.png")
-        lines += ["![Word pairs on their first two principal components](pairs.png)", ""]
+        caption = "Word pairs on their first two principal components"
+        lines += embedded(_draw_pairs(groups, index, unit), out / "pairs.png", caption)
     asked = [*settings.words, *(w for pairs in settings.pairs for pair in pairs for w in pair)]
     unknown = [word for word in dict.fromkeys(asked) if word.lower() not in index]
-    return lines + bullets([f"Not in the vocabulary: {', '.join(unknown)}."] * bool(unknown))
+    return lines + bullets([f"Not in the vocabulary: {', '.join(unknown)}."] if unknown else [])
 
 
 def _draw_pairs(
-    groups: list[list[tuple[str, str]]],
-    index: dict[str, int],
-    unit: NDArray[np.float32],
-    path: Path,
-) -> None:
+    groups: list[list[tuple[str, str]]], index: dict[str, int], unit: NDArray[np.float32]
+) -> Figure:
     figure, axes = grid(len(groups), 3, (4.2, 4.2))
     for ax, pairs in zip(axes, groups, strict=True):
         words = [word for pair in pairs for word in pair]
@@ -83,4 +80,4 @@ def _draw_pairs(
             ax.annotate(word, point, (3, 3), textcoords="offset points", size=9, parse_math=False)
         ax.margins(0.15)
         ax.set(xticks=[], yticks=[], xlabel="first component", ylabel="second component")
-    figure.savefig(path, dpi=90)
+    return figure

@@ -1,7 +1,7 @@
 """Comparisons of two systems: in words, and as the entries of ``verdicts.json``."""
 
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate
 from unrolled.storage import write_json
@@ -12,6 +12,34 @@ OUTCOMES = {
     LOSS: "is a real loss",
     TOO_FEW: "rests on too few runs to tell",
 }
+
+
+class Compared(NamedTuple):
+    task: str
+    dataset: str
+    metric: str
+    fraction: float
+    system: str
+    over: str
+
+
+class Verdicts:
+    """Every comparison that a report makes."""
+
+    def __init__(self) -> None:
+        self._gains: dict[Compared, Estimate] = {}
+
+    def note(self, between: Compared, gain: Estimate) -> None:
+        self._gains[between] = gain
+
+    def save(self, path: Path) -> None:
+        entries = []
+        for between, gain in self._gains.items():
+            figures = {"gain": gain.value, "low": gain.low, "high": gain.high}
+            entry = between._asdict() | {"runs": gain.runs}
+            entry |= {name: round(figure, 3) for name, figure in figures.items()}
+            entries.append(entry | {"outcome": gain.outcome, "trained": gain.trained})
+        write_json(path, {"verdicts": entries})
 
 
 def interval(gain: Estimate) -> str:
@@ -28,23 +56,6 @@ def compared(gain: Estimate, over: str, lower_is_better: bool = False) -> str:
 
 def subject(system: str) -> str:
     return "the network with no pretraining" if system == "random" else system
-
-
-class Verdicts:
-    """Every comparison that a report makes."""
-
-    def __init__(self) -> None:
-        self._entries: dict[tuple[Any, ...], dict[str, Any]] = {}
-
-    def note(self, gain: Estimate, **about: Any) -> None:
-        """``about`` are the task, dataset, metric, fraction, system and what it is over."""
-        figures = {"gain": gain.value, "low": gain.low, "high": gain.high}
-        entry = about | {"runs": gain.runs} | {k: round(v, 3) for k, v in figures.items()}
-        entry |= {"outcome": gain.outcome, "trained": gain.trained}
-        self._entries[tuple(about.values())] = entry
-
-    def save(self, path: Path) -> None:
-        write_json(path, {"verdicts": list(self._entries.values())})
 
 
 def named(system: str) -> str:
