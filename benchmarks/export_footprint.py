@@ -14,7 +14,7 @@ from statistics import median
 
 import torch
 
-from unrolled.data.readers.reuters import read_paragraphs
+from unrolled.data.readers.text import read_paragraphs
 from unrolled.export.settings import Export
 from unrolled.export.write import export_model
 from unrolled.runtime.exported import Exported

@@ -30,7 +30,7 @@ import unrolled
 from unrolled.data import tokenizer
 from unrolled.data.batching import sorted_batches
 from unrolled.data.dataset import visible_files
-from unrolled.data.readers.reuters import read_paragraphs
+from unrolled.data.readers.text import read_paragraphs
 from unrolled.data.tags import WordSpan
 from unrolled.export.settings import Export
 from unrolled.export.write import export_model

@@ -113,8 +113,8 @@ def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
             f"{text(f'records/{{study}}/{name}.json')}: *kept",
         ],
     }
-    if kind.sides:
-        lists["outs"].append(f"{text(kind.sides)}: {{<<: *kept, cache: false}}")
+    if kind.assignments:
+        lists["outs"].append(f"{text(kind.assignments)}: {{<<: *kept, cache: false}}")
     command = f"python3 workflow/scripts/stage.py params.yaml {text(name)}{kind.version_flag}"
     if kind.parameter_keys:
         command += f" --defaults {DEFAULTS}"

@@ -75,7 +75,7 @@ class StageKind(Generic[S]):
     keys: tuple[str, ...] | None = None  # the parameters that it reads; by default its entry
     inputs: Mapping[str, str | Some] = field(default_factory=dict)
     output: str  # a folder
-    sides: str = ""  # a file of splits, in git, which the stage both reads and adds to
+    assignments: str = ""  # a file of split assignments, in git, which it reads and adds to
     arguments: Callable[[Entry[S]], dict[str, Any]] = settings_alone
     # What changes the result besides the arguments' values: keys that count by being written.
     overrides: Callable[[Entry[S]], object] = lambda at: None

@@ -13,13 +13,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 import unrolled
+from unrolled.data.examples import Classified
 from unrolled.data.task_files import summed
 from unrolled.errors import UserError, plain_message
 from unrolled.tasks.classification.bag_of_words import bag_of_words
-from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.kind import metric_of
-from unrolled.tasks.translation.example import Candidate
-from unrolled.tasks.translation.sentences import best_joined, sentences_of
+from unrolled.tasks.translation.sentences import Candidate, best_joined, sentences_of
 
 
 @given(

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from fixtures.data_files import TASKS, conll, jsonl, made_up, stored_sentences
 
+from unrolled.data.assignments import SplitAssignments
 from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import Sentence
 from unrolled.data.fetch import copy_files
 from unrolled.data.same_text import HeldOut, key_of
-from unrolled.data.sides import Sides
 from unrolled.errors import UserError
 from unrolled.pipeline.records import Ledger
 from unrolled.tasks.kind import metric_of, task_kind
@@ -152,23 +152,23 @@ def test_few_documents_stay_whole_as_far_as_they_can(prepared, count, whole):
 
 def test_a_held_out_copy_of_train_stops_being_scored(prepared, tmp_path):
     rng = random.Random(0)
-    said, sides = [made_up(rng) for _ in range(100)], Sides()
+    said, assignments = [made_up(rng) for _ in range(100)], SplitAssignments()
     leaked = [text.upper() for text in said[:4]]
     earlier = {"train": said[:80], "dev": said[80:90], "test": said[90:] + leaked}
-    sides.note({side: [Sentence(x.split()) for x in own] for side, own in earlier.items()})
-    sides.save(tmp_path / "splits.json")
+    assignments.note({side: [Sentence(x.split()) for x in own] for side, own in earlier.items()})
+    assignments.save(tmp_path / "splits.json")
     found = texts(prepared({"all.conll": conll(said + leaked)}))
     assert found == {"train": said[:80] + leaked, "dev": said[80:90], "test": said[90:]}
 
 
 def test_documents_that_were_split_by_sentence_are_held_out_anew(prepared, tmp_path):
-    rng, sides = random.Random(0), Sides()
+    rng, assignments = random.Random(0), SplitAssignments()
     stories = [[made_up(rng) for _ in range(10)] for _ in range(20)]
     places = {"train": slice(8), "dev": slice(8, 9), "test": slice(9, 10)}
-    sides.note(
+    assignments.note(
         {s: [Sentence(x.split()) for own in stories for x in own[p]] for s, p in places.items()}
     )
-    sides.save(tmp_path / "splits.json")
+    assignments.save(tmp_path / "splits.json")
     data = prepared({"all.conll": conll(x for own in stories for x in ("-DOCSTART-", *own))})
     assert [len(data.examples(side)) for side in SPLITS] == [160, 20, 20]
     assert [len({one.document for one in data.examples(side)}) for side in SPLITS] == [16, 2, 2]
@@ -211,16 +211,19 @@ def test_tagging_is_scored_on_spans_that_it_cannot_spell(prepared):
 def test_an_edited_file_of_splits_is_noticed(project):
     project.build("prepare@ner")
     path, stage = Path("splits/tiny/ner.json"), project.graph().stages["prepare@ner"]
-    sides, before = json.loads(path.read_text()), texts(TaskData(TASKS / "ner"))
-    path.write_bytes(json.dumps(sides | {"suggested": ["0"]}, indent=4).encode())
+    assignments, before = json.loads(path.read_text()), texts(TaskData(TASKS / "ner"))
+    path.write_bytes(json.dumps(assignments | {"suggested": ["0"]}, indent=4).encode())
     assert not Ledger(project.graph()).changes(stage)
-    moved = sides | {"train": sides["train"][5:], "test": sides["test"] + sides["train"][:5]}
+    moved = assignments | {
+        "train": assignments["train"][5:],
+        "test": assignments["test"] + assignments["train"][:5],
+    }
     path.write_text(json.dumps(moved))
     assert Ledger(project.graph()).changes(stage) == ["splits"]
     project.build("prepare@ner")
     assert len(set(texts(TaskData(TASKS / "ner"))["test"]) - set(before["test"])) == 5
     assert not Ledger(project.graph()).changes(stage)
-    path.write_text(json.dumps(moved | {"train": sides["train"]}))
+    path.write_text(json.dumps(moved | {"train": assignments["train"]}))
     with pytest.raises(UserError, match=r"ner\.json: has \w+ in train and in test"):
         project.build("prepare@ner")
 
@@ -237,9 +240,9 @@ def test_a_corpus_loses_dev_and_test_and_suggested_labels_leave_it_alone(project
     assert kept == [letters(text) for text in said if text not in split["dev"] + split["test"]]
     assert len(kept) == 180
 
-    sides = Sides.load(path := Path("splits/tiny/ner.json"))
-    sides.note_suggested([Sentence(text.split()) for text in said[100:150]])
-    sides.save(path)
+    assignments = SplitAssignments.load(path := Path("splits/tiny/ner.json"))
+    assignments.note_suggested([Sentence(text.split()) for text in said[100:150]])
+    assignments.save(path)
     labels.write_text(conll(said[:150]))
     project.build("copy@names", "prepare@ner", "hold_out@ner")
     assert len(TaskData(TASKS / "ner").examples("train")) == 130

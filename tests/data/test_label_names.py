@@ -7,11 +7,10 @@ from fixtures.data_files import read, table
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.data.examples import Categorised
+from unrolled.data.examples import Categorised, Classified
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.errors import UserError
-from unrolled.tasks.classification.example import Classified
-from unrolled.tasks.classification.metric import is_imbalanced
+from unrolled.tasks.metric import is_imbalanced
 
 NAMES = ["C#", "F# tools", "c++", "linq", "été"]
 

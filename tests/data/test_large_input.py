@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from unrolled.data import limits, shards, spooling, tokenize_corpus, tokenized_shards
+from unrolled.data import corpus, limits, shards, tokenize_corpus
 from unrolled.data.batching import shuffled_batches
 from unrolled.data.corpus import Corpus, pieces
 from unrolled.data.readers.lines import read_document, read_lines
@@ -31,7 +31,7 @@ LENGTHS = st.lists(st.integers(0, 12), min_size=1, max_size=40)
 @pytest.fixture(autouse=True, scope="module")
 def small_blocks():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spooling, "BLOCK", 7)
+        patch.setattr(corpus, "BLOCK", 7)
         yield
 
 
@@ -45,7 +45,7 @@ def test_workers_shards_and_blocks_change_no_byte(project, monkeypatch):
     folder = project.root / "data/prepared/tiny/corpora/plain"
     project.build("copy@text", "tokenize@plain")
     whole = digest(folder)
-    monkeypatch.setattr(tokenized_shards, "SHARD", 100)
+    monkeypatch.setattr(tokenize_corpus, "SHARD", 100)
     monkeypatch.setattr(tokenize_corpus, "BLOCK", 11)
     project.set("corpora.plain.workers", 2)
     project.build("tokenize@plain")

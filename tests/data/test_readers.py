@@ -17,7 +17,7 @@ from unrolled.data.readers.text import read_text
 from unrolled.data.tags import tag_set, to_spans, to_tags
 from unrolled.errors import InputError
 from unrolled.settings.data import TextSource
-from unrolled.tasks.tagging.mpqa import read_mpqa
+from unrolled.tasks.tagging.opinions import read_mpqa
 from unrolled.tasks.tagging.spec import TaggedData
 from unrolled.tasks.tagging.standoff import read_standoff
 from unrolled.tasks.translation.parallel import read_gettext, read_parallel

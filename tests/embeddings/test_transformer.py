@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 
 import unrolled
 from unrolled.cli import app
-from unrolled.data.examples import Sentence
+from unrolled.data.examples import Classified, Sentence
 from unrolled.data.passages import in_context
 from unrolled.data.tokenizer import words as words_of
 from unrolled.embeddings.interface import Words, load_embedding
@@ -29,7 +29,6 @@ from unrolled.embeddings.transformer.windows import CONTEXT, TextWindows, Window
 from unrolled.errors import UserError
 from unrolled.settings.training import Training
 from unrolled.storage import read_json, write_json
-from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.classification.model import ClassifierNetwork
 from unrolled.tasks.classification.spec import Classification
 from unrolled.training.optimizer import Optimizer

@@ -22,7 +22,7 @@ from typer.testing import CliRunner
 
 import unrolled
 from unrolled.cli import app
-from unrolled.data import spooling, tokenizer
+from unrolled.data import tokenizer
 from unrolled.data.examples import Sentence
 from unrolled.data.identifiers import identifiers
 from unrolled.data.privacy import Census
@@ -116,7 +116,7 @@ def test_a_word_needs_three_different_texts_also_in_a_corpus(sentences, block):
         by_text.add(own)
     ids = np.array([words.index(word) for own in sentences for word in own], np.uint32)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spooling, "BLOCK", block)
+        patch.setattr("unrolled.data.corpus.BLOCK", block)
         by_corpus.add_corpus(words, ids, np.cumsum([0, *map(len, sentences)]))
     for word in words[:-1]:
         expected = sum(word.lower() in text for text in different) >= 3

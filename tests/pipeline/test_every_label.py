@@ -18,6 +18,7 @@ from typer.testing import CliRunner
 
 import unrolled
 from unrolled.cli import app
+from unrolled.data.examples import Classified
 from unrolled.errors import UserError
 from unrolled.pipeline import early
 from unrolled.pipeline.digests import digest
@@ -29,7 +30,6 @@ from unrolled.scoring.confidence import Calibration
 from unrolled.scoring.results import Results, Score, results_in
 from unrolled.storage import read_json
 from unrolled.tasks import out_of_fold, sizes
-from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.raw_text import OWN, VARIED, RawText
 

@@ -10,9 +10,9 @@ from unrolled.data.tags import WordSpan, to_spans
 from unrolled.scoring.bootstrap import scores_of
 from unrolled.scoring.spans import exact_scores
 from unrolled.tasks.kind import metric_of
-from unrolled.tasks.labelling.spec import CommonestLabel
-from unrolled.tasks.tagging.span_errors import span_errors
-from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.labelling.spec import WordMemoriser
+from unrolled.tasks.tagging.spec import span_errors
+from unrolled.tasks.translation.parallel import Pair
 
 TAG = st.sampled_from(["O", "B-X", "I-X", "B-Y"])
 TAGGED = st.lists(st.lists(st.tuples(TAG, TAG), min_size=1, max_size=8), min_size=1, max_size=6)
@@ -48,7 +48,7 @@ def test_translation_tallies_add_up_to_the_score(metric):
 def test_accuracy_and_the_commonest_label():
     train = [Labelled(["run", "run", "run", "a", "a", "Oslo"], [*"VVNDDP"])]
     test = [Labelled(["a", "run"], [*"DN"]), Labelled(["Lima", "run"], [*"PV"])]
-    predicted = CommonestLabel(train).predict(test)
+    predicted = WordMemoriser(train).predict(test)
     assert predicted == [[*"DV"], [*"PV"]]
     assert metric_of("labelling", test, "accuracy").score(predicted) == 75
 

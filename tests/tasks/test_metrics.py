@@ -7,13 +7,10 @@ from hypothesis import strategies as st
 from scorch import scores as scorch
 from sklearn.metrics import accuracy_score, f1_score
 
-from unrolled.tasks.answering.example import Answer, Question
-from unrolled.tasks.answering.scores import answer_scores
-from unrolled.tasks.answering.spec import AnswerMetric
-from unrolled.tasks.classification.example import Classified
-from unrolled.tasks.classification.metric import ClassMetric
-from unrolled.tasks.coreference.example import Document
-from unrolled.tasks.coreference.spec import ClusterMetric
+from unrolled.data.examples import Classified
+from unrolled.tasks.answering.spec import Answer, AnswerMetric, Question, answer_scores
+from unrolled.tasks.coreference.spec import ClusterMetric, Document
+from unrolled.tasks.metric import ClassMetric
 
 
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("abcd")), min_size=1))

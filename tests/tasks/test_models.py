@@ -19,7 +19,7 @@ from typer.testing import CliRunner
 
 from unrolled.cli import app
 from unrolled.data.corpus import Corpus
-from unrolled.data.examples import Sentence
+from unrolled.data.examples import Classified, Sentence
 from unrolled.data.tags import WordSpan
 from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
@@ -34,15 +34,14 @@ from unrolled.settings.training import Cell, Compute, Training
 from unrolled.storage import read_jsonl
 from unrolled.tasks.baselines import score_baseline
 from unrolled.tasks.classification.averaged import score_averaged
-from unrolled.tasks.classification.example import Classified
-from unrolled.tasks.coreference.example import Document
+from unrolled.tasks.coreference.spec import Document
 from unrolled.tasks.finetune import finetune
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.model import network_of
 from unrolled.tasks.objective import Supervised
-from unrolled.tasks.tagging.baseline import Memoriser
+from unrolled.tasks.tagging.spec import Memoriser
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.translation.parallel import Pair
 from unrolled.training.loop import train
 
 pytestmark = pytest.mark.xdist_group("models")

@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from unrolled.data.dataset import Dataset
 from unrolled.data.readers.table import read_table
 from unrolled.errors import InputError
 from unrolled.tasks.answering.squad import read_squad
-from unrolled.tasks.classification.spec import ClassifiedData, read_classified
+from unrolled.tasks.classification.spec import KIND, ClassifiedData
 from unrolled.tasks.coreference.columns import read_documents
 from unrolled.tasks.entailment.spec import InferenceData, read_inferences
-from unrolled.tasks.roles.columns import read_propositions
-from unrolled.tasks.roles.propbank import read_propbank
+from unrolled.tasks.roles.columns import read_propbank, read_propositions
 
 COLUMNS = {"text_column": ["text"], "label_column": ["label"]}
 CELL = st.lists(st.sampled_from(["a", "NA", "null", ",", ";", '"', "x\ny", "é", "1"]), min_size=1)
@@ -75,6 +75,10 @@ def test_sick_and_snli_give_the_same_pairs(file):
             "no",
         )
     assert list((+notes).values()) == [1, 1]
+
+
+def read_classified(path, settings, notes):
+    return KIND.read(path, Dataset(path.parent, settings, ""), notes)
 
 
 def test_trees_give_phrases_and_can_be_relabelled(file):

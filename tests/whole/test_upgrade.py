@@ -17,7 +17,7 @@ import unrolled
 from unrolled.pipeline.records import Ledger
 from unrolled.project import FILES, dvc_file, scaffold
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.translation.parallel import Pair
 
 SAMPLES = {"9376b9b": "project.tar.xz", "6e62bad": "second-project.tar.xz"}
 OWN_RULE = (

@@ -50,7 +50,7 @@ rule _score_averaged:
 rule _score_predictions:
     """Score another tool's predictions.
 
-    Runs unrolled.tasks.outside:score_predictions.
+    Runs unrolled.tasks.external_predictions:score_predictions.
     """
     input:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.predictions[w.name].task}"),

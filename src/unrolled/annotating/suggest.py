@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from unrolled.annotating.doubt import Doubt, doubts, varied
 from unrolled.data import tokenizer
+from unrolled.data.assignments import SplitAssignments
 from unrolled.data.passages import filled, in_context
 from unrolled.data.same_text import HeldOut, key_of
-from unrolled.data.sides import Sides
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.word_list import WordList
 from unrolled.embeddings.layer_cache import LayerCache
@@ -118,6 +118,6 @@ def remember(data: TaskData, root: Path, picked: Iterable[Suggestion]) -> None:
     """So that they stay out of dev and test even if an export loses their mark."""
     path = root / "splits" / data.folder.parent.parent.name / f"{data.folder.name}.json"
     if path.is_file():
-        sides, example = Sides.load(path), task_kind(data.about["kind"]).example
-        sides.note_suggested([example(one.words) for one in picked])
-        sides.save(path)
+        assignments, example = SplitAssignments.load(path), task_kind(data.about["kind"]).example
+        assignments.note_suggested([example(one.words) for one in picked])
+        assignments.save(path)

@@ -1,10 +1,13 @@
 """The catalog: where each public data set comes from, on what terms, and how it is laid out."""
 
 from pathlib import Path
-from typing import Any
+
+from pydantic import JsonValue
 
 from unrolled.settings.base import Settings
+from unrolled.settings.data import Source
 from unrolled.settings.loading import load_yaml
+from unrolled.settings.study import Study
 
 CATALOG = Path("data/catalog")
 ENTRY = "dataset.yaml"
@@ -28,7 +31,7 @@ class Archive(Settings):
     files: str = "**/*"  # a glob for those to take
 
 
-class Entry(Settings):
+class CatalogEntry(Settings):
     title: str
     terms: str
     citation: str
@@ -41,8 +44,15 @@ class Entry(Settings):
     archive: Archive | None = None
     packages: list[Package] = []
     bundled: list[str] = []  # files beside the entry
-    layout: dict[str, Any] = {}  # defaults for a study's `text` or `data`
+    layout: dict[str, JsonValue] = {}  # defaults for a study's `text` or `data`
 
 
-def load_entry(folder: Path) -> Entry:
-    return load_yaml(folder / ENTRY, Entry)
+def load_entry(folder: Path) -> CatalogEntry:
+    return load_yaml(folder / ENTRY, CatalogEntry)
+
+
+def catalog_overrides(study: Study, source: Source) -> list[str]:
+    """A key that the catalog supplies counts once it is written, even with its default."""
+    if source.source not in study.datasets:
+        return []
+    return sorted(source.model_fields_set & set(load_entry(CATALOG / source.source).layout))

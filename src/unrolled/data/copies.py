@@ -1,10 +1,12 @@
 """A text that several people labelled, or that an export has several times, is kept once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from unrolled.data.examples import E, Example, Sentence
 
 _ANNOTATOR = ("_annotator_id", "_session_id", "annotator", "annotator_id", "annotation_id")
 _ITEM = ("_input_hash", "id")
@@ -14,8 +16,8 @@ _COMPARED = 50  # copies of one text
 
 class _Copy(NamedTuple):
     source: tuple[Path, str]  # with the annotator, if the record names one
-    labels: frozenset[Any]
-    examples: list[Any]
+    labels: frozenset[Hashable]
+    examples: Sequence[Example]
 
 
 class Copies:
@@ -27,22 +29,22 @@ class Copies:
     def note(
         self,
         path: Path,
-        record: dict[str, Any],
+        record: Mapping[str, object],
         text: str,
-        labels: Iterable[Any],
-        examples: list[Any],
+        labels: Iterable[Hashable],
+        examples: Sequence[Example],
     ) -> None:
         """Equal texts with classes are copies only if they have one id, or name annotators."""
         who, item = (
             next((str(record[key]) for key in keys if record.get(key) not in (None, "")), "")
             for keys in (_ANNOTATOR, _ITEM)
         )
-        has_spans = any(hasattr(example, "spans") for example in examples)
+        has_spans = any(isinstance(example, Sentence) for example in examples)
         if has_spans or who or item:
             key = text if has_spans else (item, text)
             self._found[key].append(_Copy((path, who), frozenset(labels), examples))
 
-    def settled(self, examples: list[Any], notes: Counter[str]) -> list[Any]:
+    def settled(self, examples: list[E], notes: Counter[str]) -> list[E]:
         """Of each text, the version that most gave, or else the first."""
         dropped, texts, disputed, shared, given = set[int](), 0, 0, 0, 0
         for copies in self._found.values():
@@ -57,9 +59,7 @@ class Copies:
             for a, b in combinations((copy.labels for copy in votes[:_COMPARED]), 2):
                 shared, given = shared + 2 * len(a & b), given + len(a) + len(b)
         self._found.clear()
-        agreement = f" (annotators agree on {shared / max(1, given):.0%} of the labels)" * bool(
-            given
-        )
+        agreement = f" (annotators agree on {shared / given:.0%} of the labels)" if given else ""
         notes[f"texts with several copies, kept once{agreement}"] += texts
         notes["texts whose copies disagree, given the commonest version or else the first"] += (
             disputed

@@ -1,17 +1,21 @@
-"""Pretraining text, stored once as ids and memory-mapped."""
+"""Pretraining text, stored once as ids and memory-mapped, and worked through in blocks."""
 
+import tempfile
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unrolled.data.spooling import spooled, stretches
 from unrolled.storage import read_json
 
-ID = np.dtype("<u4")
-OFFSET = np.dtype("<i8")
+BLOCK = 1 << 19  # ids in memory at a time
+ID: np.dtype[np.uint32] = np.dtype("<u4")
+OFFSET: np.dtype[np.int64] = np.dtype("<i8")
 WITHHELD = ""  # stands for a word that the source hides. It is never counted, so never learned.
+N = TypeVar("N", bound=np.integer)
 
 
 class Corpus:
@@ -49,3 +53,31 @@ def pieces(
 
     blocks = (ends(bounds) for _, bounds in stretches(offsets))
     return spooled(chain([offsets[:1]], blocks), OFFSET, scratch)
+
+
+def spooled(
+    blocks: Iterable[NDArray[np.number]], dtype: np.dtype[N] | type[N], folder: Path | None
+) -> NDArray[N]:
+    """The blocks end to end, mapped from a file in ``folder`` that goes when the array does."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        for block in blocks:
+            file.write(block.astype(dtype, copy=False).tobytes())
+        file.flush()
+        return np.asarray(np.memmap(file, dtype, "r+")) if file.tell() else np.empty(0, dtype)
+
+
+def stretches(offsets: NDArray[np.int64]) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Runs of whole sentences: the first one's number, and their offsets with the last's end."""
+    first = 0
+    while first < len(offsets) - 1:
+        near = offsets[first : first + BLOCK]
+        count = max(1, int(np.searchsorted(near, near[0] + BLOCK, "right")) - 1)
+        yield first, offsets[first : first + count + 1]
+        first += count
+
+
+def counts_of(ids: NDArray[np.integer], size: int) -> NDArray[np.int64]:
+    counts = np.zeros(size, np.int64)
+    for start in range(0, len(ids), BLOCK):
+        counts += np.bincount(ids[start : start + BLOCK], minlength=size)
+    return counts

@@ -10,8 +10,8 @@ from typing import Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
+from unrolled.data.assignments import SplitAssignments
 from unrolled.data.copies import Copies
-from unrolled.data.sides import Sides
 from unrolled.errors import InputError, UserError, suggest
 from unrolled.settings.data import Source
 from unrolled.storage import read_json
@@ -42,7 +42,7 @@ class Dataset(Generic[S]):
     settings: S  # the study's, over the catalog's
     labelled_by_model: str
     named: dict[str, list[Path]] = field(default_factory=dict)  # patterns resolved beforehand
-    sides: Sides = field(default_factory=Sides)
+    assignments: SplitAssignments = field(default_factory=SplitAssignments)
     copies: Copies = field(default_factory=Copies)
     is_published: bool = False  # it is the catalog's, so its dev and test sets are standard ones
 

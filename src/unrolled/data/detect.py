@@ -1,4 +1,4 @@
-"""What a file holds, and in which format, judged from its first lines."""
+"""What the first lines of a file show. The formats' tests and the guess of a kind ask this."""
 
 import re
 from collections import Counter
@@ -7,25 +7,27 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from unrolled.data.examples import Content
 from unrolled.data.readers import classes, table
 from unrolled.data.readers.cells import WORD_KEYS, with_lists
 from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
+from unrolled.data.readers.conllu import entity_key
 from unrolled.data.readers.lines import is_named_json, read_lines
-from unrolled.data.readers.records import TEXT_KEYS, Record, is_json, read_records
+from unrolled.data.readers.records import TEXT_KEYS, is_json, read_records
 from unrolled.data.readers.reviewed import MARK
 from unrolled.data.readers.spans import marked_as
 from unrolled.data.readers.workbook import is_workbook, read_sheets
+from unrolled.data.readers.wrapping import Record
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
-from unrolled.settings.data import TextSource
 
 _HEAD = 1000  # lines
 _HEADERS = {
-    "entailment": {
+    Content.LABELLED_PAIRS: {
         key: classes.NAMES[key] for key in ("premise_column", "hypothesis_column", "label_column")
     },
-    "classification": {key: classes.NAMES[key] for key in ("text_column", "label_column")},
-    "translation": table.PAIR_NAMES,
+    Content.LABELLED_TEXTS: {key: classes.NAMES[key] for key in ("text_column", "label_column")},
+    Content.TRANSLATIONS: table.PAIR_NAMES,
 }
 _MARKUP = {
     "xmi": ("UIMA's XMI", "Export WebAnno TSV 3 or CoNLL 2002 instead."),
@@ -33,11 +35,6 @@ _MARKUP = {
     "bioc": ("BioC", "Export PubTator instead."),
     "": ("XML", "Export CoNLL, JSON lines, CSV or TMX instead. For plain text, remove the markup."),
 }
-
-
-def text_format(path: Path, settings: TextSource) -> str:
-    auto = settings.format == "auto"
-    return Head(path, settings.encoding).text_format() if auto else settings.format
 
 
 def is_blank(path: Path, encoding: str) -> bool:
@@ -56,37 +53,42 @@ def holds_suggestions(path: Path, encoding: str) -> bool:
     return any(MARK in line for _, line in read_lines(path, encoding))
 
 
-def kind_of_records(records: list[Record]) -> str:
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    if marked := "tagging" if "opinions" in keys else marked_as(with_lists(records)):
-        return marked
-    if any(isinstance(record.get("translation"), dict) for record in records[:1]):
-        return "translation"
-    return next((kind for kind, names in _HEADERS.items() if table.places(keys, names)), "text")
-
-
 class Head:
+    """The start of a file, with what the formats of several kinds of task ask about it."""
+
     def __init__(self, path: Path, encoding: str) -> None:
         self.path, self.encoding = path, encoding
         self.gettext = path.suffix.lower() in (".po", ".pot", ".mo")
-        self.brat = path.suffix in (".ann", ".txt") and path.with_suffix(".ann").is_file()
         self.workbook = is_workbook(path)
         lines = () if self.gettext or self.workbook else read_lines(path, encoding)
         self.lines = [line for _, line in islice(lines, _HEAD)]
         self.filled = [line for line in self.lines if line.strip() and line[0] != "#"]
         self.json = is_json(path, self.lines)
-        self.standoff = any(re.fullmatch(r"document\t.+\t\w+\t\w{64}\s*", x) for x in self.filled)
         self.conllu = self.mostly(r"\s*\d[-.\d]*(\t[^\t]+){9}\s*")
         self.fasttext = not self.json and table.is_fasttext(self.lines)
-        self.webanno = any(line.startswith("#FORMAT=WebAnno TSV") for line in self.lines[:1])
-        self.pubtator = any(re.match(r"[^|\s]+\|t\|", line) for line in self.filled[:1])
         self.xml = re.match(r"\s*<(\?xml|tmx|xmi:)", "".join(self.lines[:3])) is not None
         self.tmx = self.xml and any("<tmx" in line for line in self.lines[:20])
-        self.conll2012 = self.mostly(r"\S+\s+\d+\s+\d+(\s+\S+){9,}")
-        self.trees = self.mostly(r"\s*\(\S+ .*\)\)\s*")
 
     def mostly(self, pattern: str) -> bool:
         return _most(bool(re.fullmatch(pattern, line)) for line in self.filled)
+
+    def content(self) -> Content | None:
+        """Of a file that has no format's signature. None if nothing in it looks labelled."""
+        self.refuse_markup()
+        if self.json:
+            return self._content_of_records()
+        if self.conllu:
+            key = entity_key(line.rstrip().rpartition("\t")[2] for line in self.filled)
+            return Content.WORD_LABELS if key is None else Content.SPANS
+        return self.sentence_rows or self.headed() or self.columned() or self._unheaded()
+
+    def _content_of_records(self) -> Content | None:
+        keys = list(dict.fromkeys(key for record in self.records for key in record))
+        if marked := Content.SPANS if "opinions" in keys else marked_as(with_lists(self.records)):
+            return marked
+        if any(isinstance(record.get("translation"), dict) for record in self.records[:1]):
+            return Content.TRANSLATIONS
+        return next((held for held, names in _HEADERS.items() if table.places(keys, names)), None)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -113,8 +115,8 @@ class Head:
             return []
 
     @cached_property
-    def sentence_rows(self) -> str | None:
-        """The kind of task, for a table that has a sentence a row with its spans or tags."""
+    def sentence_rows(self) -> Content | None:
+        """Of a table that has a sentence a row, with its spans or tags."""
         return None if self.json or self.fasttext else marked_as(with_lists(self.records))
 
     def refuse_markup(self) -> None:
@@ -123,7 +125,8 @@ class Head:
             name, remedy = next(own for sign, own in _MARKUP.items() if sign in start)
             raise InputError(self.path, None, f"is {name}, which is not read. {remedy}")
 
-    def headed(self) -> str | None:
+    def headed(self) -> Content | None:
+        """By the names in a table's header."""
         if self.workbook:
             rows = [
                 cells for own in read_sheets(self.path).values() for _, cells in own[: table.TITLE]
@@ -135,7 +138,7 @@ class Head:
         found = (k for k, names in _HEADERS.items() if any(table.places(r, names) for r in rows))
         return next(found, None)
 
-    def columned(self) -> str | None:
+    def columned(self) -> Content | None:
         """A word a row, with span tags or with any labels."""
         rows = read_rows(self.path, self.encoding)[:_HEAD] if self.workbook else rows_of(self.lines)
         plain = [r.cells for r in rows if r.cells and not r.cells[0].startswith(("#", DOCUMENT))]
@@ -150,43 +153,22 @@ class Head:
             return None
         for column in columns:
             if _most(bool(TAG.fullmatch(cell)) for cell in column) and set(column) != {"I"}:
-                return "tagging"
+                return Content.SPANS
         breaks = sum(not row.cells for row in rows)
         few = len(set(columns[-1])) <= len(set(columns[-2]))
-        return "labelling" if width <= 3 and few and 0 < breaks < len(plain) / 2 else None
+        return Content.WORD_LABELS if width <= 3 and few and 0 < breaks < len(plain) / 2 else None
 
-    def unheaded(self) -> str | None:
+    def _unheaded(self) -> Content | None:
         if not (self.workbook or self.delimited()):
             return None
         rows = [cells for _, cells in table.read_grid(self.path, self.encoding)[:_HEAD]]
-        return "translation" if classes.label_column(rows) is None else "classification"
+        has_labels = classes.label_column(rows) is not None
+        return Content.LABELLED_TEXTS if has_labels else Content.TRANSLATIONS
 
     def delimited(self) -> bool:
         """Prose has commas too, so they count only in a file that is named as a table."""
         delimiter, width = table.layout(self.lines)
         return width > 1 and (delimiter == "\t" or ".csv" in map(str.lower, self.path.suffixes))
-
-    def text_format(self) -> str:
-        if self.json:
-            return "jsonl"
-        header = table.cells_of(self.filled[0], table.layout(self.lines)[0]) if self.filled else []
-        named = table.places(header, {"": TEXT_KEYS}) and (header[1:] or self.path.suffix == ".csv")
-        if self.workbook or named:
-            return "table"
-        if self.conllu or (len(self.filled) > 20 and self.columned() == "tagging"):
-            remedy = "Use it as a task's data, or set `format: text` to read its tags as words."
-            raise InputError(self.path, None, f"is labelled, and no plain text. {remedy}")
-        if self.mostly(r""".* [.!?]( ["')]+)?\s*"""):
-            return "tokenized"
-        lengths = sorted(len(line.rstrip()) for line in self.filled)
-        if len(lengths) < 20:
-            return "text"
-        margin = lengths[len(lengths) * 19 // 20]
-        wrapped = margin <= 160 and sum(n > 0.8 * margin for n in lengths) > 0.4 * len(lengths)
-        wrapped &= (
-            sum(bool(re.search(r"[.,。，]", line)) for line in self.filled) > len(lengths) / 10
-        )
-        return "text" if wrapped or len(lengths) < 0.9 * len(self.lines) else "lines"
 
 
 def _most(found: Iterable[bool]) -> bool:

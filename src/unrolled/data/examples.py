@@ -1,12 +1,24 @@
 """What every labelled example has, and the examples that several kinds of task share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from enum import Enum, auto
+from typing import Protocol, TypeGuard, TypeVar
 
 from unrolled.data.tags import WordSpan
 
 SUGGESTED = "suggested:"  # how the document of an example that `unrolled suggest` chose is named
 _GROUP_END = "\t"  # follows the value of `group_column` in the name of an example's document
+
+
+class Content(Enum):
+    """What a file holds, as far as a format that several kinds of task share shows it."""
+
+    SPANS = auto()
+    WORD_LABELS = auto()
+    LABELLED_TEXTS = auto()
+    LABELLED_PAIRS = auto()
+    TRANSLATIONS = auto()
 
 
 class Example(Protocol):
@@ -19,6 +31,18 @@ class Example(Protocol):
     @property
     def sentences(self) -> list[list[str]]:
         """The stretches of words that an embedding reads, each by itself."""
+
+
+class OneLabel(Example, Protocol):
+    """An example that belongs to one class."""
+
+    label: str
+
+    @property
+    def labels(self) -> list[str]: ...
+
+
+E = TypeVar("E", bound=Example)
 
 
 class OneSentence:
@@ -65,12 +89,42 @@ class Labelled(OneSentence):
 
 
 @dataclass
+class Classified(OneSentence):
+    """One label for a whole text, and any for phrases inside it."""
+
+    words: list[str]
+    label: str = ""
+    phrases: list[WordSpan] = field(default_factory=list)
+    document: str = ""
+
+    def __post_init__(self) -> None:
+        self.phrases = [WordSpan(*span) for span in self.phrases]
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.label]
+
+
+@dataclass
 class Categorised(OneSentence):
     """Any number of labels for a whole text."""
 
     words: list[str]
     labels: list[str] = field(default_factory=list)
     document: str = ""
+
+
+def labels_of(example: Example) -> Sequence[str]:
+    """Of its spans, its words or its text. Some kinds of example have none."""
+    return getattr(example, "labels", ())
+
+
+def has_one_label(example: Example) -> TypeGuard[OneLabel]:
+    return hasattr(example, "label")
+
+
+def class_of(example: Example) -> str:
+    return example.label if has_one_label(example) else ""
 
 
 def in_group(value: str) -> str:

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import IO, cast
 
-from unrolled.data.catalog import Archive, Entry, Package, load_entry
+from unrolled.data.catalog import Archive, CatalogEntry, Package, load_entry
 from unrolled.data.dataset import ABOUT, visible_files
 from unrolled.declaration import Job
 from unrolled.errors import InputError, UserError
@@ -74,7 +74,7 @@ def _places(dataset: str) -> list[Path]:
     return [Path(folder) / dataset for folder in (mirror, DOWNLOADS) if folder]
 
 
-def _check_terms(dataset: str, entry: Entry, remedy: str) -> None:
+def _check_terms(dataset: str, entry: CatalogEntry, remedy: str) -> None:
     accepted = os.environ.get("UNROLLED_ACCEPT_TERMS", "").replace(",", " ").split()
     if entry.restricted and dataset not in accepted:
         raise UserError(
@@ -83,7 +83,7 @@ def _check_terms(dataset: str, entry: Entry, remedy: str) -> None:
         )
 
 
-def _unpacked(dataset: str, entry: Entry, archive: Archive, scratch: Path) -> Path:
+def _unpacked(dataset: str, entry: CatalogEntry, archive: Archive, scratch: Path) -> Path:
     """A checked folder. The digest is of its files, since a host may compress them anew."""
     places = _places(dataset)
     remedy = f"Get {archive.url} and put the contents of its {archive.folder} in {places[0]}."
@@ -118,7 +118,7 @@ def _extract(archive: Path, target: Path) -> None:
                 shutil.copyfileobj(cast(IO[bytes], tar.extractfile(member)), file)
 
 
-def _obtain(dataset: str, entry: Entry, name: str) -> Path:
+def _obtain(dataset: str, entry: CatalogEntry, name: str) -> Path:
     """A checked copy of one file: from the mirror, an earlier download, or the network."""
     places = [folder / name for folder in _places(entry.kept_in or dataset)]
     expected = entry.files[name]

@@ -3,13 +3,10 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
-from unrolled.data import examples as kinds
-from unrolled.data.examples import SUGGESTED, group_of
+from unrolled.data.examples import SUGGESTED, E, Example, group_of
 from unrolled.data.same_text import key_of
 
-Example = TypeVar("Example", bound=kinds.Example)
 Group = list[int]  # places in a list of examples
 _ENOUGH = 10  # documents, for their scores to stand for a sample
 _NEARLY_ALL = 0.95
@@ -62,7 +59,7 @@ def independent(examples: Sequence[Example], least: int = _ENOUGH) -> list[Group
     return found if len(found) >= max(least, _ENOUGH) else groups(examples, by_document=False)
 
 
-def unseen(held: Iterable[Example], seen: Sequence[Example]) -> list[Example]:
+def unseen(held: Iterable[E], seen: Sequence[Example]) -> list[E]:
     """Those that share no text or named group with what was seen.
 
     The names of documents tell nothing here, since two files may well number theirs alike.
@@ -71,7 +68,7 @@ def unseen(held: Iterable[Example], seen: Sequence[Example]) -> list[Example]:
     return [one for one in held if key_of([one.text]) not in texts and group_of(one) not in named]
 
 
-def _document(example: kinds.Example) -> str:
+def _document(example: Example) -> str:
     return group_of(example) or example.document.removeprefix(SUGGESTED)
 
 

@@ -1,11 +1,11 @@
 """Sentences that know the passage around them, for embeddings that read whole documents."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from copy import copy
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.examples import E, Example, Labelled, OneSentence, Sentence
 
 Passage = tuple[str, ...]
 Item = TypeVar("Item")
@@ -25,24 +25,27 @@ def place_of(words: Sequence[str]) -> tuple[Passage, int]:
     return (words.passage, words.start) if isinstance(words, Placed) else (tuple(words), 0)
 
 
-def in_context(examples: Iterable[Any]) -> list[Any]:
+def in_context(examples: Iterable[E]) -> list[E]:
     """Neighbours of one document share a passage. A sentence that has a place keeps it."""
-
-    def document(example: Any) -> str:
-        loose = type(example) in (Sentence, Labelled) and not isinstance(example.words, Placed)
-        return example.document if loose else ""
-
-    placed: list[Any] = []
-    for name, own in groupby(examples, document):
+    placed: list[E] = []
+    for name, neighbours in groupby(examples, _document_to_place_in):
         if not name:
-            placed += own
+            placed += neighbours
             continue
-        for part in filled(own, lambda example: len(example.words), LONGEST):
-            passage, start = tuple(word for example in part for word in example.words), 0
-            for example in part:
-                placed.append(replace(example, words=Placed(example.words, passage, start)))
+        for part in filled(neighbours, lambda example: len(example.sentences[0]), LONGEST):
+            passage, start = tuple(word for example in part for word in example.sentences[0]), 0
+            for example in map(copy, part):
+                assert isinstance(example, OneSentence)
+                example.words = Placed(example.words, passage, start)
+                placed.append(example)
                 start += len(example.words)
     return placed
+
+
+def _document_to_place_in(example: Example) -> str:
+    if type(example) in (Sentence, Labelled) and not isinstance(example.sentences[0], Placed):
+        return example.document
+    return ""
 
 
 def filled(items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:

@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, groupby
-from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unrolled.data.corpus import stretches
+from unrolled.data.examples import Example
 from unrolled.data.identifiers import identifiers, is_identifier
 from unrolled.data.same_text import key_of
-from unrolled.data.spooling import stretches
 from unrolled.data.tokenizer import tokens_of
 
 FEWEST_TEXTS = 3
@@ -98,7 +98,7 @@ def _texts_in(line: NDArray[np.uint32], is_end: NDArray[np.bool_]) -> Iterator[N
     yield line
 
 
-def texts_of(examples: Iterable[Any]) -> Iterator[list[str]]:
+def texts_of(examples: Iterable[Example]) -> Iterator[list[str]]:
     return (words for one in examples if one.document != VARIED for words in one.sentences)
 
 
@@ -109,7 +109,8 @@ def screened_subwords(proto: bytes, lines: Iterable[str]) -> tuple[bytes, list[b
     """
     from sentencepiece import sentencepiece_model_pb2
 
-    model, census = cast(Any, sentencepiece_model_pb2).ModelProto.FromString(proto), Census()
+    model = sentencepiece_model_pb2.ModelProto.FromString(proto)  # type: ignore[attr-defined]
+    census = Census()
     learned = {one.piece for one in model.pieces if one.type == one.NORMAL} - {_SPACE}
     longest = max(map(len, learned), default=0)
 

@@ -1,7 +1,7 @@
 """Batches of a corpus that is too large to sort in memory, made a shard at a time."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,10 +47,14 @@ class Epoch(Sequence[Batch]):
     def __len__(self) -> int:
         return int(self.starts[-1])
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Batch: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Batch]: ...
+    def __getitem__(self, index: int | slice) -> Batch | list[Batch]:
+        if isinstance(index, slice):
+            return [self[one] for one in range(len(self))[index]]
         index = range(len(self))[index]
-        if isinstance(index, range):
-            return [self[one] for one in index]
         place = int(np.searchsorted(self.starts, index, "right")) - 1
         if place not in self._held:
             self._held = {place: self.shards.batches(int(self.order[place]), self.epoch)}

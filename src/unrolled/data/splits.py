@@ -3,10 +3,10 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any
 
-from unrolled.data.groups import Example, Group, divisible, groups
-from unrolled.data.sides import Sides
+from unrolled.data.assignments import SplitAssignments
+from unrolled.data.examples import E, class_of
+from unrolled.data.groups import Group, divisible, groups
 from unrolled.errors import UserError
 
 SHARE = 0.1
@@ -15,16 +15,16 @@ _OWN_STRATUM = 5  # texts, below which a class cannot spare one each for dev and
 
 
 def complete_splits(
-    splits: dict[str, list[Example]],
+    splits: dict[str, list[E]],
     needed: tuple[str, ...] = ("test", "dev"),
-    sides: Sides | None = None,
+    assignments: SplitAssignments | None = None,
     stratify: bool = False,
-) -> dict[str, list[Example]]:
+) -> dict[str, list[E]]:
     """Fill an empty dev or test with whole groups from train, the same way every time.
 
-    Groups that ``sides`` knows stay where they were, and it learns where the others go.
+    Groups that ``assignments`` knows stay where they were, and it learns where the others go.
     """
-    train, sides = splits["train"], Sides() if sides is None else sides
+    train, assignments = splits["train"], SplitAssignments() if assignments is None else assignments
     if not (missing := [split for split in needed if not splits[split]]) and train:
         return dict(splits)
     rest = groups(train, by_premise=stratify)
@@ -35,10 +35,10 @@ def complete_splits(
     }
     if stratify:
         wanted = {name: max(1, round(share)) for name, share in wanted.items()}
-    made: dict[str, list[Example]] = {}
+    made: dict[str, list[E]] = {}
     for split in missing or needed:
         rest = divisible(train, rest)
-        known = _known_sides(train, rest, sides, missing)
+        known = _known_splits(train, rest, assignments, missing)
         taken = _drawn(split, _strata(train, rest, classes), wanted, known, len(missing))
         if not taken or len(taken) == len(rest):
             raise UserError(
@@ -49,14 +49,14 @@ def complete_splits(
         firsts = {group[0] for group in taken}
         rest = [group for group in rest if group[0] not in firsts]
     made["train"] = _in_order(train, rest)
-    sides.note(made)
+    assignments.note(made)
     return splits | made
 
 
-def _known_sides(
-    train: list[Example], grouped: list[Group], sides: Sides, missing: list[str]
+def _known_splits(
+    train: list[E], grouped: list[Group], assignments: SplitAssignments, missing: list[str]
 ) -> dict[int, str | None]:
-    """By each group's first example, its side so far. One that was on several is not scored.
+    """By each group's first example, its split so far. One that was on several is not scored.
 
     A text that other groups have too says nothing about a group that has new ones.
     """
@@ -64,11 +64,13 @@ def _known_sides(
     known: dict[int, str | None] = {}
     for group in grouped:
         own = [train[index] for index in group]
-        found = {sides.of(one) for one in own if holders[one.text] == 1} - {None}
-        if not found and all(map(sides.of, own)):
-            found = set(map(sides.of, own))
-        found = {side if side in missing else "train" for side in found}
-        known[group[0]] = next((side for side in ("train", "dev", "test") if side in found), None)
+        found = {assignments.of(one) for one in own if holders[one.text] == 1} - {None}
+        if not found and all(map(assignments.of, own)):
+            found = set(map(assignments.of, own))
+        found = {place if place in missing else "train" for place in found}
+        known[group[0]] = next(
+            (place for place in ("train", "dev", "test") if place in found), None
+        )
     return known
 
 
@@ -84,8 +86,8 @@ def _drawn(
     Only a split that would have next to nothing takes what was trained on.
     """
 
-    def on(side: str | None, among: Iterable[Group]) -> list[Group]:
-        return [group for group in among if known[group[0]] == side]
+    def on(place: str | None, among: Iterable[Group]) -> list[Group]:
+        return [group for group in among if known[group[0]] == place]
 
     every, share = [group for own in strata.values() for group in own], sum(wanted.values())
     taken = on(split, every)
@@ -93,13 +95,13 @@ def _drawn(
     free = [None, "train"] if is_bare else [None]
     for name, stratum in strata.items():
         size, most = _size(on(split, stratum)), wanted.get(name, 0)
-        offers = [group for side in free for group in on(side, stratum)]
+        offers = [group for place in free for group in on(place, stratum)]
         for offer in offers[:-reserve] if is_bare else offers:
             if size < most and size + len(offer) <= 2 * most:
                 size += len(offer)
                 taken.append(offer)
     firsts = {group[0] for group in taken}
-    spare = [group for side in free for group in on(side, every) if group[0] not in firsts]
+    spare = [group for place in free for group in on(place, every) if group[0] not in firsts]
     for offer in sorted(spare, key=len)[:-1]:  # where all are too large, the smallest must do
         if 2 * _size(taken) >= share:
             break
@@ -111,30 +113,28 @@ def _size(grouped: list[Group]) -> int:
     return sum(map(len, grouped))
 
 
-def _class_of(train: list[Any], group: Group) -> str:
-    labels = {getattr(train[index], "label", "") for index in group}
+def _group_class(train: list[E], group: Group) -> str:
+    labels = {class_of(train[index]) for index in group}
     return labels.pop() if len(labels) == 1 else ""
 
 
-def _large_classes(train: list[Example], grouped: list[Group]) -> set[str]:
-    sizes = Counter(_class_of(train, group) for group in grouped)
+def _large_classes(train: list[E], grouped: list[Group]) -> set[str]:
+    sizes = Counter(_group_class(train, group) for group in grouped)
     return {label for label, size in sizes.items() if size >= _OWN_STRATUM}
 
 
-def _strata(
-    train: list[Example], grouped: list[Group], classes: set[str]
-) -> dict[str, list[Group]]:
+def _strata(train: list[E], grouped: list[Group], classes: set[str]) -> dict[str, list[Group]]:
     """One for each of the classes. Other classes and groups of mixed classes share one."""
     strata = defaultdict(list)
     for group in grouped:
-        label = _class_of(train, group)
+        label = _group_class(train, group)
         strata[label if label in classes else ""].append(group)
     return strata
 
 
 def fold_splits(
-    splits: dict[str, list[Example]], count: int, stratify: bool = False
-) -> list[dict[str, list[Example]]]:
+    splits: dict[str, list[E]], count: int, stratify: bool = False
+) -> list[dict[str, list[E]]]:
     """Train in ``count`` parts, each of which is test once. Dev is the same in all of them."""
     train = splits["train"]
     grouped = divisible(train, groups(train, by_premise=stratify))
@@ -144,7 +144,7 @@ def fold_splits(
             "Lower `folds`."
         )
     parts: list[Group] = [[] for _ in range(count)]
-    classes = {_class_of(train, group) for group in grouped} if stratify else set()
+    classes = {_group_class(train, group) for group in grouped} if stratify else set()
     for stratum in _strata(train, grouped, classes).values():  # even a rare class is spread out
         for group in sorted(stratum, key=len, reverse=True):
             min(parts, key=len).extend(group)
@@ -159,19 +159,19 @@ def fold_splits(
 
 
 def few_labels(
-    splits: dict[str, list[Any]], per_class: int | None, most: int | None, stratify: bool = False
-) -> tuple[dict[str, list[Any]], list[Any]]:
+    splits: dict[str, list[E]], per_class: int | None, most: int | None, stratify: bool = False
+) -> tuple[dict[str, list[E]], list[E]]:
     """The splits with so many training examples a class and in all, and the rest of train.
 
     They are picked by their digests, so every system gets the same ones.
     """
 
-    def ranked(examples: list[Any]) -> list[tuple[int, int]]:
+    def ranked(examples: list[E]) -> list[tuple[int, int]]:
         """Each example's place in its class, and its index."""
         digests = [hashlib.sha256(f"few {example.text}".encode()).digest() for example in examples]
         seen, found = Counter[str](), []
         for index in sorted(range(len(examples)), key=digests.__getitem__):
-            label = getattr(examples[index], "label", "")
+            label = class_of(examples[index])
             found.append((seen[label], index))
             seen[label] += 1
         return sorted(found, key=lambda pair: pair[0]) if stratify else found
@@ -183,5 +183,5 @@ def few_labels(
     return splits | few, _in_order(train, [list(set(range(len(train))) - set(kept))])
 
 
-def _in_order(examples: list[Example], chosen: Iterable[list[int]]) -> list[Example]:
+def _in_order(examples: list[E], chosen: Iterable[list[int]]) -> list[E]:
     return [examples[index] for index in sorted(index for group in chosen for index in group)]

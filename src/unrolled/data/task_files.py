@@ -2,21 +2,26 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from operator import not_
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import TypeVar
+
 from unrolled.data import limits
 from unrolled.data.dataset import SPLITS, Dataset
-from unrolled.data.examples import Labelled, Sentence, group_of, is_suggested
+from unrolled.data.examples import E, Example, Labelled, Sentence, group_of, is_suggested, labels_of
 from unrolled.data.groups import unseen
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.errors import InputError
+from unrolled.settings.data import TaskSource
 
-Splits = dict[str, list[Any]]
+S = TypeVar("S", bound=TaskSource, default=Any)  # a kind's `data` settings
+T = TypeVar("T", default=Any)
+Splits = dict[str, list[T]]  # examples, or predictions for them, by the name of their split
 FEW = 2000  # examples, below which a tenth of them is too small a dev set to choose by
 _LONG, _NAMED = 400, 5
 _UNSCORED = {
@@ -26,15 +31,15 @@ _UNSCORED = {
 
 
 def read_splits(
-    dataset: Dataset[Any],
-    readable: Callable[[list[Path]], list[Path]],
-    read: Callable[[Path], list[Any] | Splits],
+    dataset: Dataset[S],
+    select: Callable[[list[Path]], list[Path]],
+    read: Callable[[Path], list[E] | Splits[E]],
     notes: Counter[str],
-) -> Splits:
-    splits: Splits = {split: [] for split in SPLITS}
+) -> Splits[E]:
+    splits: Splits[E] = {split: [] for split in SPLITS}
     for split in SPLITS:
         paths = dataset.files(split)
-        for path in readable(paths):
+        for path in select(paths):
             found = read(path)
             for own, examples in found.items() if isinstance(found, dict) else [(split, found)]:
                 for words in (words for example in examples for words in example.sentences):
@@ -54,10 +59,10 @@ def read_splits(
 
 
 def folds_of(
-    splits: Splits, dataset: Dataset[Any], notes: Counter[str], has_final: bool = False
-) -> dict[int | None, Splits]:
+    splits: Splits[E], dataset: Dataset[S], notes: Counter[str], has_final: bool = False
+) -> dict[int | None, Splits[E]]:
     """With ``has_final``, a user's folds come after one called None, which trains on them all."""
-    sides, stratify = dataset.sides, getattr(dataset.settings, "stratify", False)
+    assignments, stratify = dataset.assignments, getattr(dataset.settings, "stratify", False)
     if (column := dataset.settings.group_column) and not any(map(group_of, splits["train"])):
         remedy = "Correct `group_column`, which needs a row or a record for each text."
         raise InputError(dataset.folder, None, f"has no values under '{column}'. {remedy}")
@@ -66,7 +71,7 @@ def folds_of(
             problem = f"has {biased:,} suggested examples in {split}, which would bias its scores."
             path = next(iter(dataset.files(split)), dataset.folder)
             raise InputError(path, None, f"{problem} Move them to train.")
-    chosen = [is_suggested(one) or sides.was_suggested(one) for one in splits["train"]]
+    chosen = [is_suggested(one) or assignments.was_suggested(one) for one in splits["train"]]
     suggested = list(compress(splits["train"], chosen))
     splits = splits | {"train": list(compress(splits["train"], map(not_, chosen)))}
     if suggested and not splits["train"] and not (splits["dev"] and splits["test"]):
@@ -77,19 +82,19 @@ def folds_of(
         given = splits["dev"]
         splits["dev"] = unseen(given, [*splits["train"], *suggested, *splits["test"]])
         notes[_UNSCORED["dev"]] += len(given) - len(splits["dev"])
-    folds: dict[int | None, Splits]
+    folds: dict[int | None, Splits[E]]
     if count := dataset.settings.folds:
         notes["test sentences that the folds leave unused"] = len(splits["test"])
         standard = [split for split in standard if split != "test"]
         has_final &= not dataset.is_published
-        if has_final and len(splits["train"]) < FEW and not sides.has("dev"):
-            sides.note({"train": splits["train"]})
+        if has_final and len(splits["train"]) < FEW and not assignments.has("dev"):
+            assignments.note({"train": splits["train"]})
         else:
-            splits = complete_splits(splits, ("dev",), sides, stratify)
+            splits = complete_splits(splits, ("dev",), assignments, stratify)
         folds = {None: splits | {"test": []}} if has_final else {}
         folds |= dict(enumerate(fold_splits(splits, count, stratify)))
     elif splits["train"] or not (suggested and splits["dev"]):
-        folds = {None: complete_splits(splits, sides=sides, stratify=stratify)}
+        folds = {None: complete_splits(splits, assignments=assignments, stratify=stratify)}
     else:
         folds = {None: splits}
     for index, own in enumerate(folds.values()):
@@ -106,8 +111,10 @@ def folds_of(
     return folds
 
 
-def check_labels(dataset: Dataset[Any], splits: Splits, labelled: str, notes: Counter[str]) -> None:
-    known = {label for example in splits["train"] for label in example.labels}
+def check_labels(
+    dataset: Dataset[S], splits: Splits[E], labelled: str, notes: Counter[str]
+) -> None:
+    known = {label for example in splits["train"] for label in labels_of(example)}
     if not known:
         has_column = hasattr(dataset.settings, "tag_column")
         remedy = (
@@ -118,7 +125,9 @@ def check_labels(dataset: Dataset[Any], splits: Splits, labelled: str, notes: Co
         what = "spans" if has_column else "labels"
         raise InputError(dataset.folder, None, f"the training data has no {what}. {remedy}")
     for split in ("dev", "test"):
-        lacking = Counter(x for example in splits[split] for x in example.labels if x not in known)
+        lacking = Counter(
+            x for example in splits[split] for x in labels_of(example) if x not in known
+        )
         notes.update(summed(lacking, f"{split} {labelled} {{}}, which train lacks"))
 
 
@@ -129,10 +138,10 @@ def summed(counts: Counter[str], note: str) -> dict[str, int]:
     return {note.format(label): count for label, count in counts.items()}
 
 
-def _note_doubts(examples: list[Any], notes: Counter[str]) -> None:
+def _note_doubts(examples: Sequence[Example], notes: Counter[str]) -> None:
     """What is read as written, but may be a slip."""
     alike = defaultdict(list)
-    for label in sorted({label for one in examples for label in getattr(one, "labels", ())}):
+    for label in sorted({label for one in examples for label in labels_of(one)}):
         alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label].append(label)
     groups = Counter({", ".join(own): len(own) for own in alike.values() if len(own) > 1})
     notes.update(summed(groups, "labels that look alike but are kept apart ({})"))
@@ -141,5 +150,6 @@ def _note_doubts(examples: list[Any], notes: Counter[str]) -> None:
 
 
 def listed(labels: Iterable[str], most: int = 3) -> str:
-    found = [repr(label[:40]) for label in labels]
-    return ", ".join(found[:most]) + f" and {len(found) - most:,} more" * (len(found) > most)
+    quoted = [repr(label[:40]) for label in labels]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest

@@ -1,7 +1,13 @@
-"""The tokenize stage: stream raw text into the files that :class:`Corpus` maps."""
+"""The tokenize stage: stream raw text into the files that :class:`Corpus` maps.
 
+The text is cut into shards, which any number of processes can tokenize.
+"""
+
+import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
@@ -9,21 +15,29 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unrolled.data.corpus import ID, OFFSET, WITHHELD
-from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.corpus import BLOCK, ID, OFFSET, WITHHELD, spooled, stretches
+from unrolled.data.dataset import SPLITS, Dataset, open_dataset
+from unrolled.data.readers.text import Passage, Splitter, read_passages
 from unrolled.data.same_text import HeldOut
-from unrolled.data.spooling import BLOCK, spooled, stretches
-from unrolled.data.tokenized_shards import Tokenized, tokenized_shards
 from unrolled.data.tokenizer import unit_of
 from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.settings.data import CorpusSettings
+from unrolled.processes import mapped
+from unrolled.settings.data import CorpusSettings, TextSource
 from unrolled.storage import read_json, write_json
 
+SHARD = 1 << 20  # characters
 HELD_OUT_TEXTS = "texts.json"  # in the output of the hold_out stage
-
 HELD_OUT_SHARE = 0.02
 HELD_OUT_MOST = 5000  # sentences
+
+
+class Tokenized(NamedTuple):
+    path: Path
+    words: list[str]  # in order of appearance
+    ids: NDArray[np.uint32]  # places in `words`
+    lengths: NDArray[np.int64]  # of the sentences
+    removed: int  # sentences that were held out
 
 
 class _Split(NamedTuple):
@@ -116,7 +130,7 @@ def _shards(
 ) -> Iterator[Tokenized]:
     for folder, text in zip(raw, settings.text, strict=True):
         with open_dataset(folder, text) as dataset:
-            yield from tokenized_shards(dataset, split, settings.workers, held)
+            yield from _tokenized_shards(dataset, split, settings.workers, held)
 
 
 def _write_ids(
@@ -143,3 +157,47 @@ def _in_three_lines(text: _Split) -> _Split:
         return text
     held, end = int(HELD_OUT_SHARE * text.tokens), text.tokens
     return _Split(text.path, np.union1d(text.offsets, [end - 2 * held, end - held]))
+
+
+def _tokenized_shards(
+    dataset: Dataset[TextSource], split: str, workers: int, held: HeldOut
+) -> Iterator[Tokenized]:
+    paths = dataset.files(split)
+    empty = dict.fromkeys(paths)
+    shards = chain.from_iterable(_passage_shards(path, dataset.settings) for path in paths)
+    removed = 0
+    for shard in mapped(partial(_tokenize, held), shards, workers):
+        removed += shard.removed
+        if len(shard.lengths) or shard.removed:
+            empty.pop(shard.path, None)
+        if len(shard.lengths):
+            yield shard
+    if removed:
+        note = f"sentences left out for being a task's dev or test text: {removed:,}"
+        print(f"{dataset.settings.source}: {note}", file=sys.stderr)
+    for path in empty:
+        print(f"warning: {dataset.settings.source}: {path.name} holds no text", file=sys.stderr)
+
+
+def _passage_shards(path: Path, settings: TextSource) -> Iterator[tuple[Splitter, list[Passage]]]:
+    splitter, passages = read_passages(path, settings)
+    held, size = [], 0
+    for passage in passages:
+        held.append(passage)
+        size += len(passage[1]) + 20
+        if size >= SHARD:
+            yield splitter, held
+            held, size = [], 0
+    yield splitter, held
+
+
+def _tokenize(held: HeldOut, shard: tuple[Splitter, list[Passage]]) -> Tokenized:
+    splitter, passages = shard
+    index: dict[str, int] = defaultdict(count().__next__)
+    ids, lengths = array("I"), array("q")
+    sentences = list(splitter.sentences(passages))
+    for words in held.cleared(sentences):
+        ids.extend(map(index.__getitem__, words))
+        lengths.append(len(words))
+    removed = len(sentences) - len(lengths)
+    return Tokenized(splitter.path, list(index), np.array(ids), np.array(lengths), removed)

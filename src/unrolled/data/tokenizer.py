@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 import sentencex
@@ -91,7 +91,7 @@ def unit_of(language: str, habits: Sequence[str] = ()) -> str:
 
 
 @cache
-def _pattern(unit: str) -> Any:
+def _pattern(unit: str) -> "regex.Pattern[str]":
     if unit == "spaced":
         return _SPACED
     rules = unit.split("+")

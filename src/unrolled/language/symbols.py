@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unrolled.data import tokenizer
-from unrolled.data.corpus import Corpus
-from unrolled.data.spooling import spooled, stretches
+from unrolled.data.corpus import Corpus, spooled, stretches
 from unrolled.storage import read_json, write_json
 
 UNKNOWN, END = 0, 1

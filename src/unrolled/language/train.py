@@ -3,8 +3,7 @@
 from contextlib import nullcontext
 from pathlib import Path
 
-from unrolled.data.corpus import Corpus
-from unrolled.data.spooling import counts_of
+from unrolled.data.corpus import Corpus, counts_of
 from unrolled.declaration import Job
 from unrolled.errors import UserError
 from unrolled.language.kneser_ney import KneserNey

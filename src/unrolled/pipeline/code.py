@@ -3,14 +3,16 @@
 from functools import cache
 
 from unrolled.export.sources import PACKAGE, imported_by, source_file
-from unrolled.kinds import EMBEDDINGS, TASKS
+from unrolled.kinds import EMBEDDINGS, FORMATS, TASKS
 from unrolled.pipeline.digests import digest
 
 # These word messages and draw progress. A change to them changes no result.
 _WITHOUT_EFFECT = {"errors", "settings.loading", "training.progress"}
 _BY_NAME = {  # what a module loads through the tables, with no import to show for it
     "tasks.task_data": [f"tasks.{name}.spec" for name in TASKS],
-    "tasks.reading.prepare": [f"tasks.{name}.spec" for name in TASKS],
+    "tasks.reading.prepare": [f"tasks.{name}.spec" for name in TASKS]
+    + [place.rpartition(".")[0] for kind, _, place in FORMATS if kind != "text"],
+    "data.readers.text": [place.rpartition(".")[0] for kind, _, place in FORMATS if kind == "text"],
     "tasks.model": [f"tasks.{name}.model" for name in TASKS],
     "embeddings.interface": [f"embeddings.{name}.model" for name in EMBEDDINGS],
 }

@@ -7,7 +7,7 @@ of its inputs; the digest of its output; and, as provenance alone, the digests o
 from collections.abc import Container
 from pathlib import Path
 
-from unrolled.data.sides import Sides
+from unrolled.data.assignments import SplitAssignments
 from unrolled.declaration import Stage
 from unrolled.errors import UserError
 from unrolled.pipeline.code import code_digests
@@ -27,10 +27,10 @@ def read_record(path: Path) -> Record | None:
     return record if {"parameters", "inputs", "code", "output"} <= set(record) else None
 
 
-def sides_digest(stage: Stage) -> str | None:
+def assignments_digest(stage: Stage) -> str | None:
     """It is no part of the recipe, since the stage changes it."""
-    path = Path(stage.entry.fill(stage.kind.sides))
-    return Sides.load(path).digest() if path.is_file() else None
+    path = Path(stage.entry.fill(stage.kind.assignments))
+    return SplitAssignments.load(path).digest() if path.is_file() else None
 
 
 class Ledger:
@@ -59,7 +59,7 @@ class Ledger:
             "version": record.get("version", 1) == now["version"],
             "parameters": same_parameters(stage, record),
             "inputs": record["inputs"] == now["inputs"],
-            "splits": "splits" not in record or record["splits"] == sides_digest(stage),
+            "splits": "splits" not in record or record["splits"] == assignments_digest(stage),
             "output": not output
             or record["output"] == self._digest(output, stage.kind.unversioned),
         }
@@ -80,7 +80,7 @@ class Ledger:
             then, now = record["inputs"], self.recipe(stage)["inputs"]
             details = [path for path in now | then if then.get(path, "") != now.get(path, "")]
         elif reason == "splits":
-            details = [stage.entry.fill(stage.kind.sides)]
+            details = [stage.entry.fill(stage.kind.assignments)]
         if len(details) > _NAMED:
             details[_NAMED:] = [f"{len(details) - _NAMED} more"]
         return f"{reason} ({'; '.join(details)})" if details else reason

@@ -27,7 +27,7 @@ from unrolled.pipeline.code import code_digests
 from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import Record, effective
-from unrolled.pipeline.records import Ledger, read_record, sides_digest
+from unrolled.pipeline.records import Ledger, assignments_digest, read_record
 from unrolled.pipeline.run_description import described
 from unrolled.storage import link_or_copy, read_json, replacing, replacing_folder, write_json
 
@@ -155,8 +155,8 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
         "core_seconds": {name: round(spent, 2) for name, spent in job.core_seconds.items()},
         "versions": {library: metadata.version(library) for library in _LIBRARIES},
     }
-    if stage.kind.sides:
-        record["splits"] = sides_digest(stage)
+    if stage.kind.assignments:
+        record["splits"] = assignments_digest(stage)
     _link(job.output, workplace / "output", stage.kind.editable)
     write_json(workplace / "record.json", record)
     for unfinished in workplace.glob("unfinished-*"):

@@ -37,7 +37,7 @@ def _try(stage: Stage, copies: list[Stage], scratch: Path) -> None:
     for copy in copies:
         imported(copy.kind.function)(job(copy.output.name), **copy.arguments)
     arguments = dict(stage.arguments)
-    arguments.pop("sides_file", None)  # a trial decides nothing for good
+    arguments.pop("assignments_file", None)  # a trial decides nothing for good
     arguments.pop("held_out", None)  # its lists may not be made yet
     if isinstance(raw := arguments.get("raw"), list):
         arguments["raw"] = [scratch / folder.name for folder in raw]

@@ -9,8 +9,8 @@ from unrolled.declaration import Job
 from unrolled.probes.settings import TranslatorProbe
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
-from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.subwords import END
 from unrolled.training.device import claim_device
 

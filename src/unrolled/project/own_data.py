@@ -18,8 +18,8 @@ from unrolled.project.habits import habits_of, has_a_text_a_line
 from unrolled.project.scaffold import INPUTS
 from unrolled.project.target_text import target_files
 from unrolled.settings.data import Habit
-from unrolled.tasks.classification.metric import ClassMetric, is_imbalanced
 from unrolled.tasks.kind import task_kind
+from unrolled.tasks.metric import ClassMetric, is_imbalanced
 from unrolled.tasks.reading.last_check import last_check
 from unrolled.tasks.reading.loose_files import LooseFiles, kind_named, needs_wider
 

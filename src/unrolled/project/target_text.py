@@ -8,7 +8,7 @@ from pathlib import Path
 
 from unrolled.data.readers.text import read_passages
 from unrolled.tasks.reading.loose_files import LooseFiles
-from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.translation.parallel import Pair
 
 _PAIRS, _PASSAGES = 5000, 200  # that are read
 _CHARACTERS = 2000  # of each

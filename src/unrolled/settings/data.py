@@ -1,12 +1,18 @@
 """Settings for reading and preparing data."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from unrolled.kinds import FORMATS
 from unrolled.settings.base import Encoding, Label, Name, Patterns, Settings
 
 Habit = Literal["whole_posts", "handles", "whole_clitics", "split_hyphens"]
+
+
+def format_names(kind: str) -> object:
+    """The type of a kind's `format`: a Literal of its names in the table."""
+    return Literal[("auto", *(name for owner, name, _ in FORMATS if owner == kind))]
 
 
 class Source(Settings):
@@ -34,18 +40,7 @@ class TokenizedSource(Source):
 
 
 class TextSource(TokenizedSource):
-    format: Literal[
-        "auto",
-        "text",
-        "lines",
-        "tokenized",
-        "jsonl",
-        "table",
-        "characters",
-        "lm1b",
-        "wikitext",
-        "reuters",
-    ] = "auto"
+    format: format_names("text") = "auto"  # type: ignore[valid-type]
     """How the raw text is laid out. `auto` detects it. See docs/data.md#your-own-files."""
     text_column: str | None = None
     """The column or JSON key that holds the text. Left out, the usual names are tried."""
@@ -70,6 +65,9 @@ class CorpusSettings(Settings):
 
 
 class TaskSource(Source):
+    if TYPE_CHECKING:
+        format: str = "auto"  # each kind declares it, with its own names
+
     folds: Annotated[int, Field(ge=2)] | None = None
     """Cross-validate over this many parts of the labels, or of `mpqa`'s folds."""
     max_examples: PositiveInt | None = None

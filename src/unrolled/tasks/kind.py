@@ -6,36 +6,46 @@ Each kind's ``spec.py`` has a subclass, and an instance of it called ``KIND``.
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, get_args
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, cast, get_args
 
 from unrolled.data import tokenizer
 from unrolled.data.dataset import Dataset
-from unrolled.data.detect import Head, holds_suggestions
+from unrolled.data.detect import holds_suggestions
+from unrolled.data.formats import Format, Formats
 from unrolled.data.tags import WordSpan
-from unrolled.data.task_files import Splits, check_labels, folds_of, read_splits
+from unrolled.data.task_files import S, Splits, check_labels, folds_of, read_splits
 from unrolled.kinds import TASKS, imported
 from unrolled.runtime.answers import Record, Request, marking
 from unrolled.scoring.results import RunDetails
 from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
-from unrolled.tasks.metric import Metric
+from unrolled.tasks.metric import E, Metric, P
 
 
-class Baseline(Protocol):
+class Baseline(Protocol[E, P]):
     """What a model has to beat before it can be said to have learned anything."""
 
     system: ClassVar[str]  # its name in the tables
 
-    def __init__(self, train: list[Any]) -> None: ...
+    def __init__(self, train: list[E]) -> None: ...
 
-    def predict(self, examples: list[Any], /) -> list[Any]: ...
+    def predict(self, examples: list[E], /) -> list[P]: ...
 
 
-class TaskKind:
+class Marks(NamedTuple):
+    """The labels of an example, each with its place. A whole text's stand at 0."""
+
+    gold: list[WordSpan]
+    predicted: list[WordSpan]
+
+
+class TaskKind(Generic[S, E, P]):
     settings: ClassVar[type[Task]]
-    example: ClassVar[type[Any]]  # a dataclass that fits `Example`
+    example: type[E]  # a dataclass
     metric: ClassVar[type[Metric]]
     baseline: ClassVar[type[Baseline]]
+    formats: Formats[Format[S, E]] = Formats("")  # a kind with none has a `read` of its own
+    more_baselines: ClassVar[tuple[str, ...]] = ()  # the other systems that `baselines` gives
     network: ClassVar[str]  # the TaskNetwork in the kind's model.py
     version: ClassVar[int] = 1  # rises when fine-tuning would give another result
     files: ClassVar[tuple[str, ...]] = ("vocabulary.json", "labels.json")  # beside the weights
@@ -47,18 +57,16 @@ class TaskKind:
     tokenized: ClassVar[bool] = False  # its files give the words, and it marks some of them
     texts_recur: ClassVar[bool] = False  # several examples are meant to share a text
     teachable: ClassVar[bool] = False  # its network is `Teachable`
-    back_translates: ClassVar[bool] = (
-        False  # its raw text is like what it writes, not what it reads
-    )
+    back_translates: ClassVar[bool] = False  # its raw text is like its output, not its input
     wider: ClassVar[str] = ""  # the kind to use instead, for files that it `is_needed_for`
 
     fields: ClassVar[tuple[str, ...]] = ("text",)  # what its model reads of a raw record
     answer: ClassVar[Record]  # a sample of what it gives, for MLflow's signature
 
     @property
-    def data(self) -> Any:
+    def data(self) -> type[S]:
         """The class of its `data` settings."""
-        return self.settings.model_fields["data"].annotation
+        return cast(type[S], self.settings.model_fields["data"].annotation)
 
     @property
     def gives_labels(self) -> bool:
@@ -67,69 +75,68 @@ class TaskKind:
 
     @property
     def baseline_systems(self) -> tuple[str, ...]:
-        return (self.baseline.system,)
+        return (self.baseline.system, *self.more_baselines)
 
-    def recognises(self, head: Head) -> bool:
-        """Whether a file is in a format of this kind's alone. Shared ones are told in `detect`."""
-        return False
-
-    def is_needed_for(self, examples: list[Any]) -> bool:
+    def is_needed_for(self, examples: list[E]) -> bool:
         """Of a kind that is another's ``wider`` one."""
         return False
 
-    def format_of(self, path: Path, settings: Any) -> str:
-        """A file that fits nothing goes to the usual reader."""
-        is_open = settings.format == "auto" or holds_suggestions(path, settings.encoding)
-        return self.detect(path, settings) if is_open else str(settings.format)
+    def format_of(self, path: Path, settings: S) -> str:
+        """A file that passes no test goes to the first format after `auto`."""
+        if settings.format != "auto" and not holds_suggestions(path, settings.encoding):
+            return settings.format
+        first: str = get_args(self.data.model_fields["format"].annotation)[1]
+        return self.formats.detect(path, settings.encoding) or first
 
-    def detect(self, path: Path, settings: Any) -> str:
-        """By default, the first format after `auto`."""
-        return str(get_args(self.data.model_fields["format"].annotation)[1])
-
-    def read(self, path: Path, dataset: Dataset[Any], notes: Counter[str]) -> list[Any] | Splits:
+    def read(self, path: Path, dataset: Dataset[S], notes: Counter[str]) -> list[E] | Splits[E]:
         """One file, in ``dataset.settings.format``. Some formats say which split is which."""
-        raise NotImplementedError
+        return self.formats[dataset.settings.format].read(path, dataset, notes)
 
-    def readable(self, paths: list[Path], notes: Counter[str]) -> list[Path]:
-        """Those of a split's files that are read by themselves."""
-        return paths
-
-    def read_splits(self, dataset: Dataset[Any], notes: Counter[str]) -> Splits:
+    def read_splits(self, dataset: Dataset[S], notes: Counter[str]) -> Splits[E]:
         """A split that has no files is empty."""
 
-        def read(path: Path) -> list[Any] | Splits:
+        def read(path: Path) -> list[E] | Splits[E]:
             form = self.format_of(path, dataset.settings)
             return self.read(path, dataset.having(format=form), notes)
 
-        return read_splits(dataset, lambda paths: self.readable(paths, notes), read, notes)
+        def select(paths: list[Path]) -> list[Path]:
+            for _, form in self.formats.named:
+                paths = form.select(paths, notes)
+            return paths
 
-    def folds(self, dataset: Dataset[Any], notes: Counter[str]) -> dict[int | None, Splits]:
+        return read_splits(dataset, select, read, notes)
+
+    def folds(self, dataset: Dataset[S], notes: Counter[str]) -> dict[int | None, Splits[E]]:
         """Each with all three splits. One that is no fold of a cross-validation is called None."""
         return folds_of(self.read_splits(dataset, notes), dataset, notes, self.teachable)
 
     def prepare(
-        self, dataset: Dataset[Any], splits: Splits, notes: Counter[str], folder: Path
+        self, dataset: Dataset[S], splits: Splits[E], notes: Counter[str], folder: Path
     ) -> None:
         """Check a fold before it is stored, and write anything else that its models need."""
         if self.labelled:
             check_labels(dataset, splits, self.labelled, notes)
 
+    def doubts(self, examples: list[E]) -> dict[str, int]:
+        """Warnings of its own that the examples may have been misread, each with a count."""
+        return {}
+
     def baselines(
-        self, train: list[Any], scored: Splits, metric: str
-    ) -> Iterator[tuple[str, Splits]]:
+        self, train: list[E], scored: Splits[E], metric: str
+    ) -> Iterator[tuple[str, Splits[P]]]:
         """Each system with its predictions."""
         model = self.baseline(train)
-        yield model.system, {split: model.predict(own) for split, own in scored.items()}
+        yield model.system, {split: model.predict(examples) for split, examples in scored.items()}
 
     def analysis(
-        self, train: list[Any], test: list[Any], found: list[Any], metric: str
+        self, train: list[E], test: list[E], predicted: list[P], metric: str
     ) -> RunDetails:
         """What the report is told about a run's errors."""
         return {}
 
-    def marks(self, example: Any, predicted: Any) -> tuple[list[WordSpan], list[WordSpan]]:
-        """Of a kind that `gives_labels`: the gold and the predicted ones, each with its place."""
-        return [WordSpan(0, 0, example.label)], [WordSpan(0, 0, predicted)]
+    def marks(self, example: E, predicted: P) -> Marks:
+        """Of a kind that `gives_labels`."""
+        raise NotImplementedError
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         """The examples in a raw record, by the model's ``data`` settings. ``name`` sets its text
@@ -137,17 +144,15 @@ class TaskKind:
         """
         raise NotImplementedError
 
-    def texts(self, example: Any) -> list[list[str]]:
+    def texts(self, example: E) -> list[list[str]]:
         """Every stretch of an example's words that raw text might hold too."""
-        if self.back_translates:
-            return [*example.sentences, self.raw_words(example)]
         return list(example.sentences)
 
-    def raw_words(self, example: Any) -> list[str]:
+    def raw_words(self, example: E) -> list[str]:
         """The part of an example that its raw text is compared with."""
-        return list(example.words)
+        return [word for words in example.sentences for word in words]
 
-    def shown(self, example: Any) -> str:
+    def shown(self, example: E) -> str:
         """On one line, for `unrolled inspect`."""
         raise NotImplementedError
 
@@ -160,17 +165,10 @@ class TaskKind:
         return {"model": {"word_dropout": 0.2}}
 
 
-class MarkingKind(TaskKind):
+class MarkingKind(TaskKind[S, E, P]):
     """A kind that marks words of single sentences, as `unrolled tag` prints them."""
 
     tokenized = teachable = True
-
-    def spans_of(self, predicted: list[Any]) -> list[WordSpan]:
-        return predicted
-
-    def marks(self, example: Any, predicted: Any) -> tuple[list[WordSpan], list[WordSpan]]:
-        gold = self.spans_of(getattr(example, "spans", example.labels))
-        return gold, [WordSpan(*span) for span in self.spans_of(predicted)]
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text = record["text"]
@@ -187,7 +185,7 @@ def teachable_kinds() -> tuple[str, ...]:
     return tuple(name for name in TASKS if task_kind(name).teachable)
 
 
-def metric_of(kind: str, examples: list[Any], metric: str) -> Metric:
+def metric_of(kind: str, examples: list[E], metric: str) -> Metric[E]:
     return task_kind(kind).metric(examples, metric)
 
 

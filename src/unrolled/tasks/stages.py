@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from unrolled.declaration import COPIES_GROUPED, GRID, WORDS_SCREENED, Entry, Feature, StageKind
+from unrolled.declaration import COPIES_GROUPED, GRID, WORDS_SCREENED, Entry, Feature, S, StageKind
 from unrolled.kinds import TASKS
 from unrolled.settings.base import AUTO, Name, Patterns, Settings
 from unrolled.settings.loading import Problem, Where, check_name, explain
@@ -24,7 +24,7 @@ class Predictions(Settings):
     """The file or folder that holds the predictions, as a name under `files`."""
     files: Patterns = ["**/*"]
     """File names or globs inside the source. Together they cover every test example."""
-    data: dict[str, Any] = {}
+    data: dict[str, object] = {}
     """Keys of the task's `data` for reading these files, such as `label_column` or `relabel`."""
 
 
@@ -69,7 +69,7 @@ def asked_baseline(task: Task) -> dict[str, Task]:
     return {"tfidf": type(task)(**keys)} if getattr(task, "tfidf", False) else {}
 
 
-def run_arguments(at: Entry[Any]) -> dict[str, Any]:
+def run_arguments(at: Entry[S]) -> dict[str, Any]:
     """For a stage whose entry is a variant."""
     return {
         "task": at.item.task,
@@ -80,7 +80,7 @@ def run_arguments(at: Entry[Any]) -> dict[str, Any]:
     }
 
 
-def run_overrides(at: Entry[Any]) -> object:
+def run_overrides(at: Entry[S]) -> object:
     """Keys that count by being written: beside `sgd`, beside `auto`, or over a saved model's."""
     task, is_warm = at.study.varied(at.item), at.study.starts_warm(at.item)
     decays = sorted(task.changed(trial).training.weight_decay for trial in task.trials())
@@ -127,7 +127,7 @@ def _bad_predictions(study: TaskSections) -> Iterator[Problem]:
             yield where, "a system has that name already. Choose another."
 
 
-def _predictions_arguments(at: Entry[TaskSections]) -> dict[str, Any]:
+def _predictions_arguments(at: Entry[TaskSections]) -> dict[str, object]:
     given, task = at.item, at.study.tasks[at.item.task]
     splitting = task.data.model_dump(include={"language", "tokenizing"}, exclude_defaults=True)
     about = {"task": given.task, "system": at.name, "metric": task.metric}
@@ -214,7 +214,7 @@ FEATURE = Feature(
         StageKind(
             name="score_predictions",
             summary="Score another tool's predictions.",
-            function="tasks.outside:score_predictions",
+            function="tasks.external_predictions:score_predictions",
             version=2,
             corrected=COPIES_GROUPED,
             section="predictions",

@@ -20,8 +20,8 @@ from unrolled.tasks.finetune import finetune
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Trainer
 from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.settings import Translation
 from unrolled.tasks.translation.subwords import Subwords
 from unrolled.teaching.raw_text import OWN, RawText

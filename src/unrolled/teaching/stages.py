@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from unrolled.data.stages import bad_language, catalog_overrides
+from unrolled.data.catalog import catalog_overrides
 from unrolled.declaration import WORDS_SCREENED, Entry, Feature, Some, StageKind
 from unrolled.settings.loading import Problem, check_name
 from unrolled.tasks.kind import task_kind, teachable_kinds
+from unrolled.tasks.reading.stages import bad_language
 from unrolled.tasks.stages import run_arguments, run_overrides, task_versions
 from unrolled.tasks.translation.sentences import target_language
 from unrolled.tasks.translation.settings import ParallelData

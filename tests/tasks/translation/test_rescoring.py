@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from unrolled.errors import InputError
 from unrolled.scoring.translations import TranslationScorer
 from unrolled.scoring.tuning import choose, filled, oracle, tune_weights
-from unrolled.tasks.translation.example import Candidate
 from unrolled.tasks.translation.nbest import nbest_lines, read_nbest
+from unrolled.tasks.translation.sentences import Candidate
 
 WORDS = st.sampled_from(["a", "|", "|||", "&amp;", "&", "&#124;", "<b>", "é東", "=", "0"])
 CANDIDATES = st.builds(Candidate, st.lists(WORDS).map(" ".join), st.integers(-999, 999))

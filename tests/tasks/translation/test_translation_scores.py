@@ -9,7 +9,7 @@ import sacrebleu
 from unrolled.scoring.bootstrap import scores_of
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.translation.parallel import Pair
 
 TARGETS = [
     ("zh", ["我们明天坐火车去上海。", "请用 Python 3 打开 config.yaml 文件。"]),

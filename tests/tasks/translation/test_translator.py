@@ -14,8 +14,8 @@ from unrolled.nn.search import beam_search
 from unrolled.settings.training import Compute
 from unrolled.tasks.objective import Supervised
 from unrolled.tasks.translation.decoding import Hypotheses, n_best
-from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.settings import Decoding, Translation
 from unrolled.tasks.translation.subwords import END, START, Subwords
 from unrolled.training.loop import train

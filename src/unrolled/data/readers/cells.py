@@ -4,9 +4,10 @@ import ast
 import json
 import re
 import warnings
-from typing import Any
+from collections.abc import Sequence
 
-from unrolled.data.readers.records import TEXT_KEYS, Record
+from unrolled.data.readers.records import TEXT_KEYS
+from unrolled.data.readers.wrapping import Record
 
 WORD_KEYS = ("tokens", "words", "token", "word")
 TAG_KEYS = ("ner_tags", "bio_tags", "tags", "ner", "labels", "word_labels", "tag", "label")
@@ -15,7 +16,7 @@ _QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _NUMPY = re.compile(rf"\[\s*(?:(?:{_QUOTED}|-?\d+)(?:\s+|(?=\])))*\]")  # it prints no commas
 
 
-def decoded(cell: Any) -> Any:
+def decoded(cell: object) -> object:
     """A list or an object, as JSON, Python or numpy writes it. Anything else stays as it is."""
     if not (isinstance(cell, str) and cell.startswith(("[", "{"))):
         return cell
@@ -63,7 +64,7 @@ def is_listed(records: list[Record], key: str) -> bool:
     return 2 * sum(isinstance(one.get(key), list) for one in records) > len(records)
 
 
-def _tags(cell: Any, count: int) -> list[Any]:
+def _tags(cell: object, count: int) -> Sequence[object]:
     if isinstance(cell, list):
         return [] if any(isinstance(one, list | dict) for one in cell) else cell
     tags = str(cell).split()

@@ -1,17 +1,20 @@
 """Tables that have one label a row."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from unrolled.data.copies import Copies
-from unrolled.data.examples import is_suggested
+from unrolled.data.examples import OneLabel, is_suggested
 from unrolled.data.readers.label_names import plain, renamed
 from unrolled.data.readers.records import TEXT_KEYS, refuse_upload
 from unrolled.data.readers.reviewed import MARK, document_of, noted
 from unrolled.data.readers.table import read_cells
 from unrolled.data.tokenizer import unit_of, words
+from unrolled.settings.data import TableData
 
+C = TypeVar("C", bound=OneLabel)
 NAMES = {
     "text_column": TEXT_KEYS,
     "premise_column": ["premise", "sentence1", "sentence_A"],
@@ -33,8 +36,13 @@ def label_column(rows: list[list[str]]) -> int | None:
 
 
 def read_classes(
-    path: Path, settings: Any, notes: Counter[str], copies: Copies | None, example: Any, *keys: str
-) -> list[Any]:
+    path: Path,
+    settings: TableData,
+    notes: Counter[str],
+    copies: Copies | None,
+    example: Callable[..., C],
+    *keys: str,
+) -> list[C]:
     """``keys`` are the settings that name the columns of its texts."""
     examples, keys = [], (*keys, "label_column")
     columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
@@ -65,9 +73,7 @@ def _is_no_label(counts: Counter[str]) -> bool:
     )
 
 
-def relabelled(
-    examples: list[Any], relabel: dict[str, str | None], notes: Counter[str]
-) -> list[Any]:
+def relabelled(examples: list[C], relabel: dict[str, str | None], notes: Counter[str]) -> list[C]:
     kept = []
     for example in examples:
         if not (example.label and all(example.sentences)):

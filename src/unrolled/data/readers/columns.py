@@ -151,7 +151,8 @@ def _from_sheet(table: list[list[str]], wanted: Wanted) -> list[Row]:
     rows = []
     for index, cells in enumerate(body):
         number = above + index + 1
-        rows += [Row(number, [])] * (index in starts)
+        if index in starts:
+            rows.append(Row(number, []))
         if len(tags) == 1 and not any(cells[len(header) :]):
             cells = [cells[_places(header, WORD)[0]], cells[tags[0]]]
         elif numbering and any(cells):

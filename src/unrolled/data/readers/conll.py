@@ -1,12 +1,14 @@
 """CoNLL columns: a word a line, with blank lines between sentences."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import compress, pairwise
 from pathlib import Path
+from typing import TypeVar
 
 from unrolled.data.examples import Labelled, Sentence
-from unrolled.data.readers.breaks import with_breaks
 from unrolled.data.readers.columns import (
     DOCUMENT,
     NO_WORD,
@@ -17,13 +19,17 @@ from unrolled.data.readers.columns import (
     is_comment,
     read_rows,
 )
-from unrolled.data.tags import TAG, in_order, stacked_spans, standard, without_blanks
+from unrolled.data.tags import TAG, WordSpan, in_order, stacked_spans, standard, without_blanks
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import ColumnData
 
+_STOPS = {".", "!", "?", "。", "！", "？", "।"}
+_CLOSERS = {'"', ")", "''", "»"}
+_ONE, _LONGEST = 60, 150  # words: in a file that may be one sentence, and in one that has no stop
 _NUMBER = re.compile(r"\d+([-.]\d+)?")
 _TYPE = re.compile(r"[^\W\d][\w/-]+")  # with no prefix, as Stanford's IO tags are
+_Tagged = TypeVar("_Tagged", Sentence, Labelled)
 
 
 def read_conll(
@@ -39,7 +45,9 @@ def read_conll(
     if repeated > later / 3:
         problem = "has the same spans in several columns, as beside predictions. Set `tag_column`."
         raise InputError(path, None, problem)
-    return with_breaks([sentence for sentence in sentences if sentence.words], notes)
+    return _with_breaks(
+        [sentence for sentence in sentences if sentence.words], _sentence_parts, notes
+    )
 
 
 def read_conll_labels(
@@ -49,7 +57,9 @@ def read_conll_labels(
     for words, (labels,), document in _read(path, settings, re.compile(".+")):
         notes["empty words dropped"] += words.count("")
         sentences.append(Labelled([*filter(None, words)], [*compress(labels, words)], document))
-    return with_breaks([sentence for sentence in sentences if sentence.words], notes)
+    return _with_breaks(
+        [sentence for sentence in sentences if sentence.words], _labelled_parts, notes
+    )
 
 
 def _read(
@@ -169,3 +179,37 @@ def _rivals(columns: list[tuple[str, ...]], tagged: list[int]) -> bool:
         for c in tagged
     )
     return any(types & last or (types and not last and "NP" not in types) for types in earlier)
+
+
+def _with_breaks(
+    sentences: list[_Tagged], cut: Callable[[_Tagged], Iterator[_Tagged]], notes: Counter[str]
+) -> list[_Tagged]:
+    """Where each document is one run of words, it is cut after full stops, but never in a span."""
+    documents = {sentence.document for sentence in sentences}
+    if len(documents) < len(sentences) or all(len(one.words) <= _ONE for one in sentences):
+        return sentences
+    parts = [part for sentence in sentences for part in cut(sentence)]
+    notes["sentence breaks added to a file that has none"] += len(parts) - len(sentences)
+    return parts
+
+
+def _cuts(words: list[str], spans: list[WordSpan]) -> Iterator[tuple[int, int]]:
+    inside, cuts = {index for start, end, _ in spans for index in range(start + 1, end)}, [0]
+    for index in (index for index in range(1, len(words)) if index not in inside):
+        stop = words[index - 1 - (index > 1 and words[index - 1] in _CLOSERS)] in _STOPS
+        if (stop and words[index] not in _STOPS | _CLOSERS) or index - cuts[-1] >= _LONGEST:
+            cuts.append(index)
+    return pairwise([*cuts, len(words)])
+
+
+def _labelled_parts(whole: Labelled) -> Iterator[Labelled]:
+    for first, last in _cuts(whole.words, []):
+        yield Labelled(whole.words[first:last], whole.labels[first:last], whole.document)
+
+
+def _sentence_parts(whole: Sentence) -> Iterator[Sentence]:
+    starts = [span.start for span in whole.spans]
+    for first, last in _cuts(whole.words, whole.spans):
+        within = whole.spans[bisect_left(starts, first) : bisect_left(starts, last)]
+        moved = [WordSpan(start - first, end - first, label) for start, end, label in within]
+        yield Sentence(whole.words[first:last], moved, whole.document)

@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from unrolled.data.detect import Head
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.tokenizer import unescaped
 from unrolled.errors import InputError
 
 Rows = list[tuple[int, list[str]]]  # a sentence's lines, with their numbers
+
+
+def is_conll2012(head: Head) -> bool:
+    return head.mostly(r"\S+\s+\d+\s+\d+(\s+\S+){9,}")
 
 
 def read_sentences(path: Path, encoding: str) -> Iterator[tuple[str, Rows]]:
@@ -36,13 +41,13 @@ def read_sentences(path: Path, encoding: str) -> Iterator[tuple[str, Rows]]:
         raise InputError(path, None, "has no words. Check the file.")
 
 
-def words_of(rows: Rows) -> list[str]:
+def _words(rows: Rows) -> list[str]:
     """OntoNotes writes the marks of its transcripts as `/.` and `/?`."""
     return [unescaped(re.sub(r"^/(?=[.?-]$)", "", cells[3])) for _, cells in rows]
 
 
 def unmasked(path: Path, rows: Rows) -> list[str]:
-    if set(words := words_of(rows)) == {"[WORD]"}:
+    if set(words := _words(rows)) == {"[WORD]"}:
         remedy = "Fill them in, or for PropBank's files set `format: propbank`."
         raise InputError(path, rows[0][0], f"has [WORD] in place of its words. {remedy}")
     return words

@@ -46,7 +46,8 @@ def read_conllu(path: Path, encoding: str, field: str = "upos") -> list[Labelled
     for number, line in read_lines(path, encoding):
         last, cells = sentences[-1], line.strip(" \t").split("\t")
         if not line.strip():
-            sentences += [Labelled([])] * bool(last.words)
+            if last.words:
+                sentences.append(Labelled([]))
         elif cells[0].startswith("#"):
             documents += bool(re.match(r"#\s*newdoc\b", cells[0]))
         elif len(cells) != 10 or not all(cells):

@@ -3,9 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
 
-from unrolled.data.examples import Categorised
+from unrolled.data.examples import (
+    Categorised,
+    Example,
+    has_one_label,
+)
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?(?:[eE]\+0+)?")
 
@@ -26,9 +29,11 @@ def renamed(label: str, relabel: Mapping[str, str | None], is_suggested: bool) -
     return next((new for old, new in relabel.items() if plain(old) == plain(label)), label)
 
 
-def merge_spellings(examples: list[Any], notes: Counter[str], known: Iterable[str] = ()) -> None:
+def merge_spellings(
+    examples: Iterable[Example], notes: Counter[str], known: Iterable[str] = ()
+) -> None:
     """Of texts' labels, in place. A ``known`` spelling wins, or else the shortest."""
-    texts = [one for one in examples if isinstance(one, Categorised) or hasattr(one, "label")]
+    texts = [one for one in examples if isinstance(one, Categorised) or has_one_label(one)]
     spellings = defaultdict(list)
     met = sorted({label for one in texts for label in one.labels}, key=lambda x: (len(x), x))
     for label in (*known, *met):

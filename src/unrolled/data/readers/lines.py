@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from unrolled.data import limits
-from unrolled.data.readers.foreign import refuse_foreign
 from unrolled.errors import InputError
 
 _COMPRESSIONS: dict[str, tuple[bytes, Any]] = {
@@ -32,6 +31,28 @@ _MARKS = {
 _JSON = {".json", ".jsonl", ".ndjson"}
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _JSON_REMEDY = "Save it as UTF-8, which JSON always is."
+_LINES = "Write it as JSON lines"
+_FOREIGN = {  # formats that are not read, by their first bytes, with what to give instead
+    rb"PAR1[\0-\x1f]": (
+        "Parquet",
+        f"{_LINES}: `pandas.read_parquet(F).to_json(G, orient='records', lines=True)`.",
+    ),
+    rb"ARROW1\0|\xff{4}..\0\0": ("Arrow", f"{_LINES}, with the dataset's `to_json`."),
+    rb"\x80[\x02-\x05][\x95\]}(c]": ("a pickle", f"{_LINES}, from the program that made it."),
+    rb"SQLite format 3\0": ("a database", f"{_LINES}: from Prodigy, with `prodigy db-out`."),
+    rb"\x78[\x9c\xda]": (
+        "zlib data, such as spaCy's DocBin",
+        f"{_LINES}, with each doc's `to_json`.",
+    ),
+    rb"%PDF-": ("PDF", "Save its text, as `pdftotext` does."),
+    rb"\{\\rtf": ("RTF", "Save it as plain text."),
+    rb"\xd0\xcf\x11\xe0": ("an older Office file", "Save it as xlsx, CSV or plain text."),
+    rb"PK\x03\x04": (
+        "a zip archive or an office file",
+        "Unpack it, or save it as xlsx, CSV or plain text.",
+    ),
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": ("an archive", "Unpack it."),
+}
 
 
 class Storage(NamedTuple):
@@ -119,7 +140,7 @@ def storage_of(path: Path, encoding: str) -> Storage:
     compression = next((n for n, (start, _) in _COMPRESSIONS.items() if re.match(start, magic)), "")
     with _opener(compression)(path, "rb") as file:
         head = file.read(1 << 16)
-    refuse_foreign(path, head)
+    _refuse_foreign(path, head)
     newline = "\r" if b"\r" in head and b"\n" not in head else "\n"
     encoding = "utf-8" if is_named_json(path) else encoding
     return Storage(compression, marked_encoding(head, encoding), newline)
@@ -140,3 +161,9 @@ def _bounded(file: io.TextIOWrapper, most: int = 0) -> Iterator[str]:
 
 def _opener(compression: str) -> Any:
     return _COMPRESSIONS[compression][1] if compression else open
+
+
+def _refuse_foreign(path: Path, head: bytes) -> None:
+    for start, (name, remedy) in _FOREIGN.items():
+        if re.match(start, head, re.DOTALL):
+            raise InputError(path, None, f"is {name}, which is not read. {remedy}")

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from unrolled.data.readers.offsets import BadMark, Mark
-from unrolled.data.readers.records import Record
+from unrolled.data.readers.wrapping import Record
 
+_Entry = tuple[int, int, str] | Record  # what a span should be, which `_marks` checks
 SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
 _SHAPE = '[START, END, "LABEL"], or an object with `start`, `end` and `label`'
 _GUESSED = re.compile(r"pred|guess|model|draft|suggest|candidate|version|auto", re.IGNORECASE)
@@ -15,7 +15,7 @@ _OTHER = ("tokens", "sents", "sentences", "relations")
 _PLACE = re.compile(r"start|begin|offset|^span$|^points$", re.IGNORECASE)
 
 
-def span_lists(record: Record) -> dict[str, list[Any]]:
+def span_lists(record: Record) -> dict[str, list[_Entry]]:
     """By key. Label Studio's short export has names that the user chose, and spaCy has groups."""
     groups = record["spans"] if isinstance(record.get("spans"), dict) else {}
     found = {}
@@ -44,7 +44,7 @@ def marks_of(record: Record, notes: Counter[str]) -> list[Mark]:
     return marks
 
 
-def _holds_spans(value: Any, depth: int = 4) -> bool:
+def _holds_spans(value: object, depth: int = 4) -> bool:
     if isinstance(value, list) and [type(part) for part in value] == [int, int, str]:
         return True
     if isinstance(value, dict) and depth < 4 and len(value) > 1 and any(map(_PLACE.search, value)):
@@ -59,7 +59,7 @@ def _holds_spans(value: Any, depth: int = 4) -> bool:
     return depth > 0 and any(_holds_spans(part, depth - 1) for part in parts)
 
 
-def _marks(entries: list[Any], shift: int, notes: Counter[str]) -> Iterator[Mark]:
+def _marks(entries: list[_Entry], shift: int, notes: Counter[str]) -> Iterator[Mark]:
     for index, entry in enumerate(entries):
         try:
             start, end, labels, quote = _parts(entry)
@@ -73,10 +73,10 @@ def _marks(entries: list[Any], shift: int, notes: Counter[str]) -> Iterator[Mark
         yield from (Mark(*place, label, quote) for label in named)
 
 
-def _parts(entry: Any) -> tuple[Any, Any, list[Any], str | None]:
+def _parts(entry: _Entry) -> tuple[int | str, int | str, list[object], str | None]:
     if not isinstance(entry, dict):
-        start, end, label = entry
-        return start, end, [label], None
+        start, end, name = entry
+        return start, end, [name], None
     start, end = entry.get("span") or (
         entry.get(k, entry.get(f"{k}_offset")) for k in ("start", "end")
     )

@@ -73,7 +73,8 @@ def usual_counting(texts: list[tuple[str, list[Mark]]], language: str) -> str:
         if max(text, default="") > "\uffff" or "\r\n" in text:
             tokens = [token for own in tokenized_sentences(text, language) for token in own]
             best = _best_readings(text, marks, tokens)
-            votes.update(list(best) * (len(best) == 1))
+            if len(best) == 1:
+                votes.update(list(best))
     return votes.most_common(1)[0][0] if votes else ""
 
 

@@ -6,13 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from unrolled.data.readers.lines import is_named_json, joined, read_lines
-from unrolled.data.readers.wrapping import unwrapped
+from unrolled.data.readers.wrapping import Record, unwrapped
 from unrolled.errors import InputError
 
-Record = dict[str, Any]
 TEXT_KEYS = ["text", "sentence", "review", "content", "body", "tweet", "message", "comment"]
 _START = re.compile(r'\s*(\[\s*)*(\{\s*("|\}\s*[,\]\n])|\[\s*"([^"\\]|\\.)*"\s*,\s*\{)')
 _HALF = re.compile("[\ud800-\udfff]")
@@ -67,7 +65,7 @@ def refuse_upload(path: Path, number: int, text: str) -> None:
         raise InputError(path, number, f"has the path of an upload for its text ({text}). {remedy}")
 
 
-def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
+def _values(path: Path, encoding: str) -> Iterator[tuple[int, object]]:
     """JSONL is read a line at a time."""
     lines = read_lines(path, encoding)
     first, line = next(((n, line) for n, line in lines if line.strip()), (0, ""))
@@ -82,10 +80,12 @@ def _values(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
         yield number, value
 
 
-def _unboxed(path: Path, number: int, source: str, value: Any) -> Iterator[tuple[int, str, Any]]:
+def _unboxed(
+    path: Path, number: int, source: str, value: object
+) -> Iterator[tuple[int, str, object]]:
     """``{"data": [...]}`` stands for the records in its list, unless they are SQuAD's articles."""
-    rows = value.get("data") if isinstance(value, dict) and value.keys() <= _BESIDE_DATA else None
-    if rows and isinstance(rows, list) and not is_squad(value):
+    box = value if isinstance(value, dict) and value.keys() <= _BESIDE_DATA else {}
+    if (rows := box.get("data")) and isinstance(rows, list) and not is_squad(box):
         for key in re.finditer(r'"data"\s*:\s*(?=\[)', source):
             listed, end = json.JSONDecoder(strict=False).raw_decode(source, start := key.end())
             if listed == rows:
@@ -93,19 +93,19 @@ def _unboxed(path: Path, number: int, source: str, value: Any) -> Iterator[tuple
     return iter([(number, source, value)])
 
 
-def _parsed(path: Path, number: int, line: str) -> Any:
+def _parsed(path: Path, number: int, line: str) -> object:
     try:
         return json.loads(line.lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError) as error:
         raise InputError(path, number, "is not JSON. Write one object a line.") from error
 
 
-def _listed(path: Path, first: int, text: str) -> Iterator[tuple[int, str, Any]]:
+def _listed(path: Path, first: int, text: str) -> Iterator[tuple[int, str, object]]:
     """The values of a list, or objects that follow each other over several lines each."""
     decoder, text = json.JSONDecoder(strict=False), text.strip()
     listed = text.startswith("[")
     number, counted, end = first, 0, int(listed)
-    while text[(start := _after_gap(text, end)) : start + 2] != "]" * listed:
+    while text[(start := _after_gap(text, end)) : start + 2] != ("]" if listed else ""):
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:

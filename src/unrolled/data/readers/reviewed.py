@@ -1,12 +1,11 @@
 """Records that come back from an annotation tool. Only those that a person saw are labels."""
 
 from collections import Counter
-from typing import Any
 
 from unrolled.data.examples import SUGGESTED, in_group
 from unrolled.data.readers.label_names import plain
+from unrolled.data.readers.wrapping import Record
 
-Record = dict[str, Any]
 MARK = "suggested_for"  # a key or a column, which names the tool
 COLUMN = "suggested_as"  # the `label_column` of the task that it was suggested for, if it has one
 ROUND = "suggested_round"  # tells one file of suggestions from another in a doccano project
@@ -37,7 +36,7 @@ def document_of(record: Record, group_column: str | None) -> str:
     return mark if is_blank else mark + in_group(plain(str(value)))
 
 
-def noted(record: Record, key: str) -> Any:
+def noted(record: Record, key: str) -> object:
     """What `suggest` wrote beside the text."""
     meta = record.get("meta")
     return record.get(key) or (meta.get(key) if isinstance(meta, dict) else None)
@@ -136,7 +135,7 @@ def _confirmed(record: Record) -> Record:
     return found if _has_labels(found) else {"annotator": "doccano"} | found
 
 
-def _name_of(label: Any) -> Any:
+def _name_of(label: object) -> object:
     """Of a class, or of a span in either of doccano's shapes."""
     if isinstance(label, dict):
         return label.get("label")
@@ -147,6 +146,7 @@ def _own_name(key: str) -> str:
     return key.lower() if key.lower() in (*_OF_SHEET, "label") else key
 
 
-def _as_typed(cell: Any) -> Any:
-    is_guarded = isinstance(cell, str) and cell[:1] == "'" and cell[1:].startswith(FORMULA)
-    return cell[1:] if is_guarded else cell
+def _as_typed(cell: object) -> object:
+    if isinstance(cell, str) and cell[:1] == "'" and cell[1:].startswith(FORMULA):
+        return cell[1:]
+    return cell

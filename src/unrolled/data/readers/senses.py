@@ -44,7 +44,8 @@ def read_semcor(path: Path) -> list[Sensed]:
         line = line.strip()
         if re.match(r"</?s\b", line):
             closed = line.startswith("</")
-            sentences += [Sensed(path.name)] * (not closed)
+            if not closed:
+                sentences.append(Sensed(path.name))
         elif line.startswith(("<wf", "<punc")):
             if closed or not (token := _TOKEN.fullmatch(line)):
                 problem = "should be one <wf> or <punc> element, inside an <s>. Get a fresh copy."

@@ -1,31 +1,37 @@
 """Spans in JSON or in a table's cells: the annotation tools' exports, and Hugging Face's rows."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from unrolled.data.copies import Copies
-from unrolled.data.examples import Labelled, Sentence
+from unrolled.data.examples import Content, Labelled, Sentence
 from unrolled.data.readers.cells import PART_KEYS, TAG_KEYS, WORD_KEYS, is_listed, with_lists
 from unrolled.data.readers.marks import SPAN_KEYS, marks_of, span_lists
 from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences, usual_counting
-from unrolled.data.readers.records import TEXT_KEYS, Record, text_of
+from unrolled.data.readers.records import TEXT_KEYS, text_of
 from unrolled.data.readers.reviewed import document_of, is_answered
 from unrolled.data.readers.table import read_named
-from unrolled.data.readers.wrapping import PARTIAL
+from unrolled.data.readers.wrapping import PARTIAL, Record
 from unrolled.data.tags import TAG, stacked_spans, without_blanks
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import MarkedData, TaskSource
 
 
+class _TaggedWords(NamedTuple):
+    words: Sequence[object]  # as JSON has them, so perhaps numbers
+    tags: Sequence[object]
+
+
 def read_spans(
     path: Path, settings: MarkedData, notes: Counter[str], copies: Copies | None = None
 ) -> list[Sentence]:
     records = _records(path, settings.encoding, settings.text_column, notes)
-    texts, firsts = dict[int, tuple[str, list[Mark]]](), dict[tuple[str, Any], int]()
+    texts, firsts = dict[int, tuple[str, list[Mark]]](), dict[tuple[str, object], int]()
     sentences, number = [], 0
     try:
         for index, (number, record) in enumerate(records):
@@ -72,13 +78,13 @@ def read_word_labels(path: Path, settings: TaskSource, notes: Counter[str]) -> l
     found = []
     for number, record in _records(path, settings.encoding, None, notes):
         row = _tagged_words(record, (*PART_KEYS, *TAG_KEYS))
-        if not row or not len(row[0]) == len(row[1]) > 0:
+        if not row or not len(row.words) == len(row.tags) > 0:
             raise InputError(path, number, "should have `tokens`, and as many `tags`. Correct it.")
         words, document = (
-            map(normalize, map(str, row[0])),
+            map(normalize, map(str, row.words)),
             document_of(record, settings.group_column),
         )
-        found.append(Labelled(list(words), list(map(str, row[1])), document))
+        found.append(Labelled(list(words), list(map(str, row.tags)), document))
     return found
 
 
@@ -96,49 +102,46 @@ def _records(
     return found
 
 
-def marked_as(records: list[Record]) -> str | None:
-    """The kind of task, if the records mark words or spans. They have been through `with_lists`."""
-    tags = [tag for one in records for tag in (_tagged_words(one) or ((), ()))[1]]
-    if tags and 2 * sum(type(tag) is int or bool(TAG.fullmatch(str(tag))) for tag in tags) <= len(
-        tags
-    ):
-        return "labelling"
+def marked_as(records: list[Record]) -> Content | None:
+    """Whether the records mark spans or label words. They have been through `with_lists`."""
+    tags = [tag for record in records if (row := _tagged_words(record)) for tag in row.tags]
+    span_tags = sum(type(tag) is int or bool(TAG.fullmatch(str(tag))) for tag in tags)
+    if tags and 2 * span_tags <= len(tags):
+        return Content.WORD_LABELS
     if tags or any(map(span_lists, records)):
-        return "tagging"
-    return "labelling" if any(_tagged_words(one, PART_KEYS) for one in records) else None
+        return Content.SPANS
+    return Content.WORD_LABELS if any(_tagged_words(one, PART_KEYS) for one in records) else None
 
 
-def _tagged_words(
-    record: Record, names: tuple[str, ...] = TAG_KEYS
-) -> tuple[list[Any], list[Any]] | None:
+def _tagged_words(record: Record, names: tuple[str, ...] = TAG_KEYS) -> _TaggedWords | None:
     words, tags = (
         next((record[key] for key in keys if isinstance(record.get(key), list)), None)
         for keys in (WORD_KEYS, names)
     )
     if words is None or tags is None or any(isinstance(x, list | dict) for x in (*words, *tags)):
         return None
-    return words, tags
+    return _TaggedWords(words, tags)
 
 
 def _from_tags(
-    words: list[Any], tags: list[Any], settings: MarkedData, notes: Counter[str]
+    words: Sequence[object], tags: Sequence[object], settings: MarkedData, notes: Counter[str]
 ) -> list[Sentence]:
     if len(words) != len(tags):
         raise BadMark(0, f"has {len(words)} words but {len(tags)} tags. Give each word one.")
     if tags and set(tags) == {-1}:
         notes["sentences dropped for the tag -1, which means no label"] += 1
         return []
-    if tags and all(type(tag) is int for tag in tags):
-        tags = _named(tags, settings.tag_names, notes)
+    if tags and len(numbers := [tag for tag in tags if type(tag) is int]) == len(tags):
+        tags = _named(numbers, settings.tag_names, notes)
     for tag in tags:
         if not (isinstance(tag, str) and TAG.fullmatch(tag)):
             raise BadMark(
                 0, f"'{tag}' is not a span tag. Use O, or a prefix and a type as in B-PER."
             )
     notes["empty texts dropped"] += not words
-    spans = stacked_spans(tags)
+    spans = stacked_spans(list(map(str, tags)))
     sentence = Sentence(*without_blanks([normalize(str(word)) for word in words], spans, notes))
-    return [sentence] * bool(sentence.words)
+    return [sentence] if sentence.words else []
 
 
 def _named(tags: list[int], names: list[str], notes: Counter[str]) -> list[str]:

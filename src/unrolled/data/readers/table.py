@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.records import Record, is_json, read_records
+from unrolled.data.readers.records import is_json, read_records
 from unrolled.data.readers.reviewed import COLUMN, MARK, SHEET, UNREVIEWED, noted, reviewed
 from unrolled.data.readers.workbook import Row, is_workbook, only_sheet, read_sheets, read_workbook
-from unrolled.data.readers.wrapping import with_denials
+from unrolled.data.readers.wrapping import Record, with_denials
 from unrolled.errors import InputError
 
 Columns = dict[str, list[str]]  # for each setting, the names to try in turn
@@ -238,14 +237,14 @@ def _wanted(columns: Columns) -> str:
     return f"{names}. Rename them, or set {' and '.join(keys)}."
 
 
-def _single(value: Any) -> Any:
+def _single(value: object) -> object:
     """Annotation tools write a label as a list of one, and spaCy as a score for each class."""
     if (
         isinstance(value, dict)
         and value
         and all(isinstance(v, int | float) for v in value.values())
     ):
-        denied = [f"not {label}" for label in value] * (len(value) == 1)
+        denied = [f"not {label}" for label in value] if len(value) == 1 else []
         value = [label for label, score in value.items() if score >= 0.5] or denied
     value = next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
     return None if isinstance(value, float) and math.isnan(value) else value

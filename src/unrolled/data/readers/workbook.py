@@ -3,7 +3,6 @@
 import warnings
 from datetime import datetime, time
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from unrolled.data import limits
@@ -48,7 +47,13 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
         raise InputError(path, None, problem) from error
     found = {
         name: [
-            (number, [_text(value, cell) for value, cell in zip(*row, strict=True)])
+            (
+                number,
+                [
+                    _text(value, cell.value if cell.data_type == "f" else None)
+                    for value, cell in zip(*row, strict=True)
+                ],
+            )
             for number, row in enumerate(zip(rows, written[name], strict=True), 1)
         ]
         for name, rows in sheets.items()
@@ -64,10 +69,10 @@ def _within(path: Path, size: int, most: int, unit: str) -> None:
         )
 
 
-def _text(value: Any, cell: Any) -> str:
+def _text(value: object, formula: object) -> str:
     """A spreadsheet takes a text such as ``=)`` for a formula. With no result, it is that text."""
-    if cell.data_type == "f" and (value is None or str(value).startswith("#")):
-        value = cell.value
+    if formula is not None and (value is None or str(value).startswith("#")):
+        value = formula
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     if isinstance(value, float) and value.is_integer():

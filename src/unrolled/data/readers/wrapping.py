@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-Record = dict[str, Any]
+Record = dict[str, Any]  # a JSON object or a table's row, as the user's file has it
 PARTIAL = "_partial"  # the record answers one question about its text, and others may add to it
 DENIED = "_denied"  # a label that the text was said not to have
 

@@ -13,9 +13,8 @@ from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
-from unrolled.data.corpus import Corpus, pieces
+from unrolled.data.corpus import Corpus, counts_of, pieces, spooled, stretches
 from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census
-from unrolled.data.spooling import counts_of, spooled, stretches
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.declaration import CurvePoint, Job
 from unrolled.embeddings.word2vec.spec import Word2VecSettings

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from unrolled.nn.attention import over_real
 from unrolled.nn.padding import real_steps
-from unrolled.tasks.answering.example import Answer, Question
+from unrolled.tasks.answering.spec import Answer, Question
 from unrolled.tasks.matching import FEATURES, matches
 from unrolled.tasks.word_network import WordNetwork, recurrent
 

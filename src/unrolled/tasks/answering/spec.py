@@ -1,30 +1,60 @@
 """What an answering task reads, how it is scored, and what it answers."""
 
+import re
+import string
 from collections import Counter
-from pathlib import Path
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import PositiveInt
 
-from unrolled.data.dataset import Dataset
-from unrolled.data.detect import Head
-from unrolled.data.readers.records import is_squad
+from unrolled.data import tokenizer
+from unrolled.data.formats import Formats
 from unrolled.runtime.answers import QUOTE, Found, Record, Request, quoted
 from unrolled.settings.base import IntOrAuto
-from unrolled.settings.data import TaskSource
+from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Task
-from unrolled.tasks.answering.example import Answer, Question
-from unrolled.tasks.answering.scores import answer_scores
-from unrolled.tasks.answering.squad import is_row, read_squad
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
 
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_tokens = lru_cache(1 << 14)(tokenizer.tokenize)  # a context has many questions and epochs
+
+
+class Answer(NamedTuple):
+    text: str
+    start: int  # in characters of the context
+
+
+@dataclass
+class Question:
+    context: str
+    question: str
+    answers: list[Answer] = field(default_factory=list)
+    document: str = ""
+
+    def __post_init__(self) -> None:
+        self.answers = [Answer(*answer) for answer in self.answers]
+
+    @property
+    def text(self) -> str:
+        return self.context
+
+    @property
+    def tokens(self) -> list[tokenizer.Token]:
+        return _tokens(self.context)
+
+    @property
+    def sentences(self) -> list[list[str]]:
+        return [[token.word for token in _tokens(text)] for text in (self.context, self.question)]
+
 
 class QuestionData(TaskSource):
-    format: Literal["auto", "squad"] = "auto"
+    format: format_names("answering") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
 
 
@@ -43,7 +73,24 @@ class Answering(Task):
     model: ReaderModel = ReaderModel()
 
 
-class AnswerMetric(Metric):
+def _plain_words(text: str) -> list[str]:
+    """In lower case, without ASCII punctuation or English articles."""
+    return re.sub(r"\b(an?|the)\b", " ", text.lower().translate(_NO_PUNCTUATION)).split()
+
+
+def answer_scores(answer: str, references: list[str]) -> dict[str, float]:
+    """By SQuAD 1.1's rules (Rajpurkar et al. 2016): from 0 to 1, against the best reference."""
+    given, wanted = _plain_words(answer), list(map(_plain_words, references))
+    return {
+        "f1": max(
+            2 * (Counter(given) & Counter(words)).total() / max(1, len(given) + len(words))
+            for words in wanted
+        ),
+        "exact_match": float(given in wanted),
+    }
+
+
+class AnswerMetric(Metric[Question, Answer]):
     metrics = ("f1", "exact_match")
     notes = ("f1 and exact_match follow SQuAD 1.1's official rules.",)
 
@@ -74,19 +121,12 @@ class Overlap:
         return answers
 
 
-class AnsweringKind(TaskKind):
+class AnsweringKind(TaskKind[QuestionData, Question, Answer]):
     settings, example, network = Answering, Question, "ReaderNetwork"
     metric, baseline = AnswerMetric, Overlap
+    formats = Formats("answering")
     aliases, unit, texts_recur = ("qa",), "Questions", True
     fields, answer = ("context", "question"), {"answer": QUOTE}
-
-    def recognises(self, head: Head) -> bool:
-        return head.json and any(is_squad(one) or is_row(one) for one in head.records[:1])
-
-    def read(
-        self, path: Path, dataset: Dataset[QuestionData], notes: Counter[str]
-    ) -> list[Question]:
-        return read_squad(path, dataset.settings.encoding, notes)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         def show(found: Found) -> Record:

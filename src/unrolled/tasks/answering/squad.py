@@ -3,20 +3,21 @@
 from collections import Counter
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from unrolled.data.detect import Head
+from unrolled.data.formats import Format
 from unrolled.data.readers.lines import read_document
-from unrolled.data.readers.records import read_records
+from unrolled.data.readers.records import is_squad, read_records
+from unrolled.data.readers.wrapping import Record
 from unrolled.errors import InputError
-from unrolled.tasks.answering.example import Answer, Question
+from unrolled.tasks.answering.spec import Answer, Question, QuestionData
 
 _SHAPE = "`data` with `paragraphs`, each with a `context` and `qas` of `question` and `answers`"
 
 
 def read_squad(path: Path, encoding: str, notes: Counter[str]) -> list[Question]:
     records = Head(path, encoding).records
-    if records and is_row(records[0]):
+    if records and _is_row(records[0]):
         return _kept(_from_rows(path, encoding, notes), notes)
     content, questions, place = read_document(path, encoding), list[Question](), "the file"
     try:
@@ -34,7 +35,7 @@ def read_squad(path: Path, encoding: str, notes: Counter[str]) -> list[Question]
     return _kept(questions, notes)
 
 
-def is_row(record: dict[str, Any]) -> bool:
+def _is_row(record: Record) -> bool:
     """As Hugging Face has it: a question a line."""
     return {"context", "question", "answers"} <= set(record)
 
@@ -62,7 +63,7 @@ def _kept(questions: list[Question], notes: Counter[str]) -> list[Question]:
     return kept
 
 
-def _question(context: str, asked: dict[str, Any], document: str, notes: Counter[str]) -> Question:
+def _question(context: str, asked: Record, document: str, notes: Counter[str]) -> Question:
     answers = [Answer(answer["text"], answer["answer_start"]) for answer in asked["answers"]]
     for text, start in answers:
         if start < 0 or not text.strip() or not context.startswith(text, start):
@@ -72,3 +73,9 @@ def _question(context: str, asked: dict[str, Any], document: str, notes: Counter
     inside = sum(start not in starts or start + len(text) not in ends for text, start in answers)
     notes["answers that start or end inside a word, and are learned as whole words"] += inside
     return question
+
+
+SQUAD = Format[QuestionData, Question](
+    lambda path, dataset, notes: read_squad(path, dataset.settings.encoding, notes),
+    signature=lambda head: head.json and any(is_squad(r) or _is_row(r) for r in head.records[:1]),
+)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from unrolled.data.examples import Classified
 from unrolled.data.task_files import Splits
 from unrolled.runtime.terms import terms
-from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.classification.many_classes import EachClass, has_many, most_features
-from unrolled.tasks.classification.metric import ClassMetric
+from unrolled.tasks.metric import ClassMetric
 
 
 def bag_of_words(

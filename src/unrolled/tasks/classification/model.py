@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from unrolled.data.examples import Classified
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.interface import Embedder
 from unrolled.nn.pooling import span_max, span_mean, whole
 from unrolled.saved.folders import is_tfidf
 from unrolled.tasks.choosing import Choosing
-from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.classification.tfidf_model import TfidfNetwork
 from unrolled.tasks.teachable import Teachable
 from unrolled.tasks.word_network import recurrent

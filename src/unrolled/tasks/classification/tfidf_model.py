@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unrolled.data.examples import Classified
 from unrolled.embeddings.interface import Embedder
 from unrolled.runtime.terms import Weighting
 from unrolled.saved.folders import read_weights
 from unrolled.storage import read_json
 from unrolled.tasks.choosing import Choosing
-from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.model import read_settings
 
 

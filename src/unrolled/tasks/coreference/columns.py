@@ -2,13 +2,33 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
-from unrolled.data.readers.conll2012 import Rows, read_sentences, unmasked
+from unrolled.data.dataset import Dataset
+from unrolled.data.formats import Format
+from unrolled.data.readers.conll2012 import Rows, is_conll2012, read_sentences, unmasked
+from unrolled.data.readers.lines import read_lines
 from unrolled.errors import InputError
-from unrolled.tasks.coreference.example import Cluster, Document
+from unrolled.tasks.coreference.spec import Cluster, CoreferenceData, Document
 
 _MENTION = re.compile(r"(\(?)(\d+)(\)?)")
+
+
+def _read(path: Path, dataset: Dataset[CoreferenceData], notes: Counter[str]) -> list[Document]:
+    encoding = dataset.settings.encoding
+    paths = _listed(path, dataset) if path.suffix == ".ids" else [path]
+    return [document for file in paths for document in read_documents(file, encoding, notes)]
+
+
+def _listed(path: Path, dataset: Dataset[CoreferenceData]) -> Iterator[Path]:
+    """The files that another names, as LitBank's folds do."""
+    known = {file.stem: file for file in dataset.matching("**/*.conll")}
+    for number, line in read_lines(path, dataset.settings.encoding):
+        if (stem := Path(line.strip()).stem) in known:
+            yield known[stem]
+        elif stem:
+            raise InputError(path, number, f"there is no {stem}.conll. Add it, or drop the line.")
 
 
 def read_documents(path: Path, encoding: str, notes: Counter[str]) -> list[Document]:
@@ -45,3 +65,6 @@ def _clusters(path: Path, sentences: list[Rows], notes: Counter[str]) -> list[Cl
     for mention in sorted(entities):
         clusters[entities[mention]].append(mention)
     return list(clusters.values())
+
+
+CONLL2012 = Format(_read, signature=is_conll2012)

@@ -1,35 +1,52 @@
 """What a coreference task reads, how it is scored, and what it answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import PositiveInt
 
 from unrolled.data import tokenizer
-from unrolled.data.dataset import Dataset
-from unrolled.data.detect import Head
 from unrolled.data.examples import Sentence
-from unrolled.data.readers.lines import read_lines
+from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
-from unrolled.errors import InputError
 from unrolled.runtime.answers import QUOTE, Record, Request, quoted_words, words_in
 from unrolled.settings.base import Fraction
-from unrolled.settings.data import TaskSource
+from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Task
 from unrolled.tasks.comparison import LONGEST, Line, compared_spans
-from unrolled.tasks.coreference import scores
-from unrolled.tasks.coreference.columns import read_documents
-from unrolled.tasks.coreference.example import Cluster, Document
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.tagging.baseline import Memoriser
+from unrolled.tasks.tagging.spec import Memoriser
+
+_METRICS = ("muc", "b_cubed", "ceaf_e")
+Cluster = list[tuple[int, int]]  # mentions: the first word and the one after the last
+
+
+@dataclass
+class Document:
+    """Mentions are counted in words from the start of the document."""
+
+    sentences: list[list[str]]
+    clusters: list[Cluster] = field(default_factory=list)
+    document: str = ""
+
+    def __post_init__(self) -> None:
+        self.clusters = [[(start, end) for start, end in cluster] for cluster in self.clusters]
+
+    @property
+    def words(self) -> list[str]:
+        return [word for sentence in self.sentences for word in sentence]
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
 
 
 class CoreferenceData(TaskSource):
-    format: Literal["auto", "conll2012"] = "auto"
+    format: format_names("coreference") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
 
 
@@ -51,13 +68,43 @@ class Coreference(Task):
     model: CoreferenceModel = CoreferenceModel()
 
 
-class ClusterMetric(Metric):
-    metrics = ("f1", *scores.METRICS)
+def cluster_counts(gold: list[Cluster], predicted: list[Cluster]) -> list[float]:
+    """MUC, B³ and CEAF-e for one document, by the definitions of Pradhan et al. (2014).
+
+    Each has precision's numerator and denominator, and then recall's.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to import, and only this needs it
+
+    entity = {mention: index for index, cluster in enumerate(gold) for mention in cluster}
+    shared = np.zeros((len(predicted), len(gold)))
+    for row, cluster in zip(shared, predicted, strict=True):
+        for column, count in Counter(entity[m] for m in cluster if m in entity).items():
+            row[column] = count
+    found, wanted = (np.array([len(cluster) for cluster in side]) for side in (predicted, gold))
+    links = (shared - 1).clip(min=0).sum()
+    likeness = 2 * shared / (found[:, None] + wanted)
+    aligned = likeness[linear_sum_assignment(likeness, maximize=True)].sum()
+    squares = shared**2
+    counts = [
+        *(links, (found - 1).sum(), links, (wanted - 1).sum()),
+        *(
+            (squares.sum(1) / found).sum(),
+            found.sum(),
+            (squares.sum(0) / wanted).sum(),
+            wanted.sum(),
+        ),
+        *(aligned, len(predicted), aligned, len(gold)),
+    ]
+    return list(map(float, counts))
+
+
+class ClusterMetric(Metric[Document, list[Cluster]]):
+    metrics = ("f1", *_METRICS)
     notes = ("f1 is the mean of MUC, B³ and CEAF-e, on predicted mentions, singletons counted.",)
 
     def count(self, metric: str, example: Document, predicted: list[Cluster]) -> list[float]:
-        counts = scores.cluster_counts(example.clusters, predicted)
-        return counts if metric == "f1" else counts[4 * scores.METRICS.index(metric) :][:4]
+        counts = cluster_counts(example.clusters, predicted)
+        return counts if metric == "f1" else counts[4 * _METRICS.index(metric) :][:4]
 
 
 class MentionMemoriser:
@@ -81,21 +128,12 @@ class MentionMemoriser:
         return found
 
 
-class CoreferenceKind(TaskKind):
+class CoreferenceKind(TaskKind[CoreferenceData, Document, list[Cluster]]):
     settings, example, network = Coreference, Document, "SpanRanker"
     metric, baseline = ClusterMetric, MentionMemoriser
+    formats = Formats("coreference")
     unit, tokenized = "Documents", True
     answer = {"clusters": [[QUOTE]]}
-
-    def recognises(self, head: Head) -> bool:
-        return head.conll2012
-
-    def read(
-        self, path: Path, dataset: Dataset[CoreferenceData], notes: Counter[str]
-    ) -> list[Document]:
-        encoding = dataset.settings.encoding
-        paths = _listed(path, dataset) if path.suffix == ".ids" else [path]
-        return [document for file in paths for document in read_documents(file, encoding, notes)]
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text = record["text"]
@@ -113,7 +151,7 @@ class CoreferenceKind(TaskKind):
         words = [word for sentence in row["sentences"] for word in sentence][:LONGEST]
         sides = (
             [
-                [*one, " ".join(words[slice(*min(c))])]
+                WordSpan(one[0], one[1], " ".join(words[slice(*min(c))]))
                 for c in side
                 for one in c
                 if one[1] <= LONGEST
@@ -121,16 +159,6 @@ class CoreferenceKind(TaskKind):
             for side in (row["clusters"], row["predicted"])
         )
         return compared_spans(words, *sides)
-
-
-def _listed(path: Path, dataset: Dataset[CoreferenceData]) -> Iterator[Path]:
-    """The files that another names, as LitBank's folds do."""
-    known = {file.stem: file for file in dataset.matching("**/*.conll")}
-    for number, line in read_lines(path, dataset.settings.encoding):
-        if (stem := Path(line.strip()).stem) in known:
-            yield known[stem]
-        elif stem:
-            raise InputError(path, number, f"there is no {stem}.conll. Add it, or drop the line.")
 
 
 KIND = CoreferenceKind()

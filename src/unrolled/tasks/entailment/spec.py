@@ -8,17 +8,19 @@ from typing import Any, Literal
 from pydantic import PositiveInt
 
 from unrolled.data.copies import Copies
-from unrolled.data.dataset import Dataset
+from unrolled.data.examples import Content
+from unrolled.data.formats import Format, Formats
 from unrolled.data.readers.classes import read_classes, relabelled
+from unrolled.data.tags import WordSpan
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.runtime.answers import LABEL, Record, Request, with_label
-from unrolled.settings.data import TableData
+from unrolled.settings.data import TableData, format_names
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Calibrated
-from unrolled.tasks.classification.metric import ClassMetric
 from unrolled.tasks.classification.spec import MajorityClass
 from unrolled.tasks.comparison import Line, compared_answers
-from unrolled.tasks.kind import TaskKind
+from unrolled.tasks.kind import Marks, TaskKind
+from unrolled.tasks.metric import ClassMetric
 
 
 @dataclass
@@ -42,7 +44,7 @@ class Inference:
 
 
 class InferenceData(TableData):
-    format: Literal["auto", "table"] = "auto"
+    format: format_names("entailment") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     premise_column: str | None = None
     """The column or JSON key that holds the premise. Left out, the usual names are tried."""
@@ -71,20 +73,25 @@ def read_inferences(
     return relabelled(pairs, {"-": None} | settings.relabel, notes)  # SNLI's no agreement
 
 
-class EntailmentKind(TaskKind):
+TABLE = Format[InferenceData, Inference](
+    lambda path, dataset, notes: read_inferences(path, dataset.settings, notes, dataset.copies),
+    Content.LABELLED_PAIRS,
+)
+
+
+class EntailmentKind(TaskKind[InferenceData, Inference, str]):
     settings, example, network = Entailment, Inference, "ESIM"
     metric, baseline = ClassMetric, MajorityClass
+    formats = Formats("entailment")
     aliases, unit, labelled = ("nli",), "Pairs", "pairs labelled"
     fields, answer = ("premise", "hypothesis"), LABEL
-
-    def read(
-        self, path: Path, dataset: Dataset[InferenceData], notes: Counter[str]
-    ) -> list[Inference]:
-        return read_inferences(path, dataset.settings, notes, dataset.copies)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         premise, hypothesis = (words(record[key], unit_of(data.language)) for key in self.fields)
         return [Inference(premise, hypothesis)], lambda found: with_label(*found[0])
+
+    def marks(self, example: Inference, predicted: str) -> Marks:
+        return Marks([WordSpan(0, 0, example.label)], [WordSpan(0, 0, predicted)])
 
     def shown(self, example: Inference) -> str:
         return f"{' | '.join(map(' '.join, example.sentences))} → {example.label}"

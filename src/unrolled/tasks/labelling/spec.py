@@ -1,27 +1,24 @@
 """What a labelling task reads, how it is scored, and what it answers."""
 
 from collections import Counter, defaultdict
-from pathlib import Path
 from typing import ClassVar, Literal
 
-from unrolled.data.dataset import Dataset
-from unrolled.data.detect import Head
-from unrolled.data.examples import Labelled
+from unrolled.data.examples import Content, Labelled
+from unrolled.data.formats import Format, Formats
 from unrolled.data.readers.conll import read_conll_labels
 from unrolled.data.readers.conllu import read_conllu
 from unrolled.data.readers.spans import read_word_labels
-from unrolled.data.tags import WordSpan
 from unrolled.runtime.answers import LABEL, QUOTE, Record, word_by_word
-from unrolled.settings.data import ColumnData
+from unrolled.settings.data import ColumnData, format_names
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_spans
-from unrolled.tasks.kind import MarkingKind
+from unrolled.tasks.kind import MarkingKind, Marks
 from unrolled.tasks.metric import Metric
 
 
 class LabelledData(ColumnData):
-    format: Literal["auto", "conll", "conllu", "jsonl"] = "auto"
+    format: format_names("labelling") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     field: Literal["upos", "xpos"] = "upos"
     """For `conllu`: the universal tags, or the language's own."""
@@ -34,7 +31,7 @@ class Labelling(Calibrated):
     model: LabellerModel = LabellerModel()
 
 
-class LabelMetric(Metric):
+class LabelMetric(Metric[Labelled, list[str]]):
     metrics = ("accuracy",)
     notes = ("accuracy is over all words, punctuation included.",)
 
@@ -42,7 +39,7 @@ class LabelMetric(Metric):
         return [sum(a == b for a, b in zip(example.labels, predicted, strict=True)), len(predicted)]
 
 
-class CommonestLabel:
+class WordMemoriser:
     """A word's commonest label in training. An unknown word gets that of the words seen once."""
 
     system: ClassVar[str] = "memorise"
@@ -61,35 +58,37 @@ class CommonestLabel:
         return [[self.labels.get(word, self.unknown) for word in s.words] for s in sentences]
 
 
-class LabellingKind(MarkingKind):
+_Format = Format[LabelledData, Labelled]
+CONLL = _Format(
+    lambda path, dataset, notes: read_conll_labels(path, dataset.settings, notes),
+    Content.WORD_LABELS,
+)
+CONLLU = _Format(
+    lambda path, dataset, _: read_conllu(path, dataset.settings.encoding, dataset.settings.field),
+    test=lambda head: head.conllu,
+)
+JSONL = _Format(
+    lambda path, dataset, notes: read_word_labels(path, dataset.settings, notes),
+    test=lambda head: head.json or head.sentence_rows is not None,
+)
+
+
+class LabellingKind(MarkingKind[LabelledData, Labelled, list[str]]):
     settings, example, network = Labelling, Labelled, "LabellerNetwork"
-    metric, baseline = LabelMetric, CommonestLabel
+    metric, baseline = LabelMetric, WordMemoriser
+    formats = Formats("labelling")
     aliases, labelled = ("pos",), "words labelled"
     answer = {"words": [QUOTE | LABEL]}
 
-    def detect(self, path: Path, settings: LabelledData) -> str:
-        head = Head(path, settings.encoding)
-        return "jsonl" if head.json or head.sentence_rows else "conllu" if head.conllu else "conll"
-
-    def read(
-        self, path: Path, dataset: Dataset[LabelledData], notes: Counter[str]
-    ) -> list[Labelled]:
-        settings = dataset.settings
-        if settings.format == "jsonl":
-            return read_word_labels(path, settings, notes)
-        if settings.format == "conllu":
-            return read_conllu(path, settings.encoding, settings.field)
-        return read_conll_labels(path, settings, notes)
-
-    def spans_of(self, predicted: list[str]) -> list[WordSpan]:
-        return word_by_word(predicted)
+    def marks(self, example: Labelled, predicted: list[str]) -> Marks:
+        return Marks(word_by_word(example.labels), word_by_word(predicted))
 
     def shown(self, example: Labelled) -> str:
         return " ".join(map("/".join, zip(example.words, example.labels, strict=True)))
 
     def compared(self, row: Record) -> list[Line]:
-        sides = (list(map(list, self.spans_of(row[key]))) for key in ("labels", "predicted"))
-        return compared_spans(row["words"], *sides)
+        gold, predicted = word_by_word(row["labels"]), word_by_word(row["predicted"])
+        return compared_spans(row["words"], gold, predicted)
 
 
 KIND = LabellingKind()

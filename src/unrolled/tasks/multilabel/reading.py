@@ -2,29 +2,43 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from unrolled.data.dataset import Dataset
+from unrolled.data.detect import Head
 from unrolled.data.examples import Categorised
-from unrolled.data.readers.cells import decoded
+from unrolled.data.formats import Format
+from unrolled.data.readers.cells import decoded, with_lists
 from unrolled.data.readers.classes import NAMES
 from unrolled.data.readers.label_names import plain, renamed
-from unrolled.data.readers.records import Record, text_of
+from unrolled.data.readers.records import text_of
 from unrolled.data.readers.reviewed import document_of, is_answered
+from unrolled.data.readers.spans import marked_as
 from unrolled.data.readers.table import places, read_named
-from unrolled.data.readers.wrapping import DENIED, PARTIAL
+from unrolled.data.readers.wrapping import DENIED, PARTIAL, Record
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.errors import InputError
+from unrolled.tasks.multilabel.spec import CategorisedData
 
-YES, NO = {"1", "1.0", "true", "yes", "x"}, {"0", "false", "no"}
+_YES, _NO = {"1", "1.0", "true", "yes", "x"}, {"0", "false", "no"}
 _JOINING_HASH = r"(?<=[^\s|;,])#(?=[^\s#|;,])|\s#\s"  # as doccano joins labels; not that of C#
 _BEFORE_HASHTAG = r"[\s|;,]*#"
 _LABELS = [*NAMES["label_column"], "tags", "categories", "topics", "emotions"]
 _NO_LABELS = {"id", "index", "annotator", "annotation_id", "unnamed: 0"}
 
 
-def read_categorised(path: Path, dataset: Dataset[Any], notes: Counter[str]) -> list[Categorised]:
+def _has_a_column_a_label(head: Head) -> bool:
+    records = head.records
+    keys = list(records[0]) if records else []
+    text, label = (places(keys, {key: NAMES[key]}) for key in ("text_column", "label_column"))
+    used = [
+        k for k in _marked_columns(records) if any(str(r.get(k)).lower() in _YES for r in records)
+    ]
+    return bool(text) and not label and len(used) > 1 and not marked_as(with_lists(records))
+
+
+def _read(path: Path, dataset: Dataset[CategorisedData], notes: Counter[str]) -> list[Categorised]:
     settings = dataset.settings
     wanted = {
         "text_column": [settings.text_column] if settings.text_column else NAMES["text_column"]
@@ -58,18 +72,18 @@ def read_categorised(path: Path, dataset: Dataset[Any], notes: Counter[str]) -> 
 
 def _gathered(records: list[tuple[int, Record]]) -> list[tuple[int, Record]]:
     """Prodigy's answers of yes or no give a text the labels that were accepted."""
-    found: dict[Any, tuple[int, Record]] = {}
+    found: dict[object, tuple[int, Record]] = {}
     for index, (number, one) in enumerate(records):
         if one.get(PARTIAL) and "spans" not in one:
             key = (str(one.get("text")), one.get("_session_id"))
             _, first = found.setdefault(key, (number, one | {"label": []}))
-            first["label"] += [one["label"]] * (DENIED not in one)
+            first["label"] += [] if DENIED in one else [one["label"]]
         else:
             found[index] = number, one
     return list(found.values())
 
 
-def labels_in(cell: Any, separator: str | None) -> list[str]:
+def labels_in(cell: object, separator: str | None) -> list[str]:
     """From a list, from a score for each label, or from text by the pattern ``separator``."""
     if isinstance(cell := decoded(cell), str) and cell.startswith(("[", "{")):
         raise ValueError
@@ -99,12 +113,12 @@ def _separator(cells: list[str]) -> str | None:
     return min(found, key=count, default=None)
 
 
-def marked_columns(records: list[Record]) -> list[str]:
+def _marked_columns(records: list[Record]) -> list[str]:
     """Those that say yes or no to a label, though a few of their cells may say something else."""
     found = []
     for key in _other_keys(records):
         filled = [mark for record in records if (mark := _mark(record, key))]
-        strays = [mark for mark in filled if mark not in YES | NO]
+        strays = [mark for mark in filled if mark not in _YES | _NO]
         numbers = {mark for mark in strays if mark.replace(".", "", 1).isdecimal()}
         is_count = len(numbers) > 1 or (len(numbers) == 1 and len(strays) > 1 + len(filled) / 20)
         if filled and len(strays) <= len(filled) / 2 and not is_count:
@@ -123,14 +137,14 @@ def _mark(record: Record, key: str) -> str:
 
 
 def _cells(
-    path: Path, numbered: list[tuple[int, Record]], settings: Any, notes: Counter[str]
-) -> list[Any]:
+    path: Path, numbered: list[tuple[int, Record]], settings: CategorisedData, notes: Counter[str]
+) -> Sequence[object]:
     """None for a text that is not labelled, which is not a text with no labels."""
     records, column = [record for _, record in numbered], settings.label_column
     keys = list(dict.fromkeys(key for record in records for key in record))
     if found := places(keys, {"": [column] if column else _LABELS}):
         return [record.get(keys[found[0]]) for record in records]
-    if not column and len(marked := marked_columns(records)) > 1:
+    if not column and len(marked := _marked_columns(records)) > 1:
         texts = [settings.text_column] if settings.text_column else NAMES["text_column"]
         for key in _other_keys(records):
             if key not in marked and not places([key], {"": texts}):
@@ -151,14 +165,18 @@ def _ticked(
     rows = [[_mark(record, key) for key in marked] for _, record in records]
     for (number, record), marks in zip(records, rows, strict=True):
         for key, mark in zip(marked, marks, strict=True):
-            if mark and mark not in YES | NO:
+            if mark and mark not in _YES | _NO:
                 remedy = "Write 0 or 1, or remove the column if it is not a label."
                 problem = f"has {str(record[key])[:40]!r} under '{key}'. {remedy}"
                 raise InputError(path, number, problem)
-    blank_is_no = all(NO.isdisjoint(marks) for marks in rows)
+    blank_is_no = all(_NO.isdisjoint(marks) for marks in rows)
     return [
-        [key for key, mark in zip(marked, marks, strict=True) if mark in YES]
+        [key for key, mark in zip(marked, marks, strict=True) if mark in _YES]
         if any(marks) or blank_is_no
         else None
         for marks in rows
     ]
+
+
+TABLE = Format(_read, signature=_has_a_column_a_label)
+FASTTEXT = Format(_read, test=lambda head: head.fasttext)

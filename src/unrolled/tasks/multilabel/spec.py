@@ -2,34 +2,28 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from unrolled.data.dataset import Dataset
-from unrolled.data.detect import Head
 from unrolled.data.examples import Categorised
-from unrolled.data.readers import classes, table
-from unrolled.data.readers.cells import with_lists
-from unrolled.data.readers.spans import marked_as
+from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.runtime.answers import LABEL, Record, Request, choosing_some
 from unrolled.settings.base import Label
-from unrolled.settings.data import TaskSource
+from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.classification.spec import PoolingModel
 from unrolled.tasks.comparison import Line, compared_answers
-from unrolled.tasks.kind import TaskKind
+from unrolled.tasks.kind import Marks, TaskKind
 from unrolled.tasks.multilabel.linear import logistic
 from unrolled.tasks.multilabel.metric import LabelsMetric
-from unrolled.tasks.multilabel.reading import YES, marked_columns, read_categorised
 
 
 class CategorisedData(TaskSource):
-    format: Literal["auto", "table", "fasttext"] = "auto"
+    format: format_names("multilabel") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     text_column: str | None = None
     """The column or JSON key that holds the text. Left out, the usual names are tried."""
@@ -53,7 +47,7 @@ class Multilabel(Calibrated):
     """Add the baseline `tfidf`, a logistic regression on words and n-grams. It can be kept."""
 
 
-class CommonestLabel:
+class MajorityLabel:
     system: ClassVar[str] = "majority"
 
     def __init__(self, train: list[Categorised]) -> None:
@@ -63,32 +57,15 @@ class CommonestLabel:
         return [[self.label] for _ in examples]
 
 
-class MultilabelKind(TaskKind):
+class MultilabelKind(TaskKind[CategorisedData, Categorised, list[str]]):
     settings, example, network = Multilabel, Categorised, "MultilabelNetwork"
-    metric, baseline = LabelsMetric, CommonestLabel
+    metric, baseline = LabelsMetric, MajorityLabel
+    formats = Formats("multilabel")
+    more_baselines = ("logistic",)
     aliases, unit, labelled = ("multi-label",), "Texts", "texts labelled"
     answer, teachable = {"labels": [LABEL]}, True
 
-    @property
-    def baseline_systems(self) -> tuple[str, ...]:
-        return (self.baseline.system, "logistic")
-
-    def recognises(self, head: Head) -> bool:
-        """A table with a column for each label."""
-        records = head.records
-        keys = list(records[0]) if records else []
-        text, label = (
-            table.places(keys, {k: classes.NAMES[k]}) for k in ("text_column", "label_column")
-        )
-        used = [
-            k for k in marked_columns(records) if any(str(r.get(k)).lower() in YES for r in records)
-        ]
-        return bool(text) and not label and len(used) > 1 and not marked_as(with_lists(records))
-
-    def detect(self, path: Path, settings: CategorisedData) -> str:
-        return "fasttext" if Head(path, settings.encoding).fasttext else "table"
-
-    def is_needed_for(self, examples: list[Any]) -> bool:
+    def is_needed_for(self, examples: list[Categorised]) -> bool:
         """A class can have a comma in its name, but then its parts do not recur apart."""
         sets, holders = {tuple(example.labels) for example in examples}, defaultdict(set)
         for labels in sets:
@@ -96,20 +73,14 @@ class MultilabelKind(TaskKind):
                 holders[label].add(labels)
         return any(len(own) > 1 and all(len(holders[x]) > 1 for x in own) for own in sets)
 
-    def read(
-        self, path: Path, dataset: Dataset[CategorisedData], notes: Counter[str]
-    ) -> list[Categorised]:
-        return read_categorised(path, dataset, notes)
-
     def baselines(
-        self, train: list[Any], scored: Splits, metric: str
-    ) -> Iterator[tuple[str, Splits]]:
+        self, train: list[Categorised], scored: Splits[Categorised], metric: str
+    ) -> Iterator[tuple[str, Splits[list[str]]]]:
         yield from super().baselines(train, scored, metric)
         yield "logistic", logistic(train, scored, metric)
 
-    def marks(self, example: Any, predicted: Any) -> tuple[list[WordSpan], list[WordSpan]]:
-        gold, found = ([WordSpan(0, 0, x) for x in own] for own in (example.labels, predicted))
-        return gold, found
+    def marks(self, example: Categorised, predicted: list[str]) -> Marks:
+        return Marks(*([WordSpan(0, 0, x) for x in side] for side in (example.labels, predicted)))
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         return choosing_some(Categorised(words(record["text"], unit_of(data.language))))

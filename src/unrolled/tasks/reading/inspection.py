@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from unrolled.data.detect import is_blank
-from unrolled.data.examples import Sentence
+from unrolled.data.examples import Sentence, labels_of
 from unrolled.data.readers.lines import storage_of
 from unrolled.data.readers.text import read_text
 from unrolled.data.readers.vectors import is_vectors, read_vectors
@@ -17,85 +17,80 @@ from unrolled.data.readers.workbook import is_workbook
 from unrolled.errors import UserError
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.reading.last_check import last_check
-from unrolled.tasks.reading.loose_files import LooseFiles, files_at, kind_of
+from unrolled.tasks.reading.loose_files import LooseFiles, Options, files_at, kind_of
 
 _SHOWN = 3
 
 
-def inspections(
-    paths: list[Path], kind: str | None, options: dict[str, Any]
-) -> Iterator[dict[str, Any]]:
+# Counts, names, counts by label or by warning, and samples, in the order in which they are shown.
+Inspection = dict[str, int | str | dict[str, int] | list[str]]
+
+
+def inspections(paths: list[Path], kind: str | None, options: Options) -> Iterator[Inspection]:
     """One, or for a folder that holds several kinds of file, one for each."""
-    encoding, groups = options.get("encoding", "utf-8"), defaultdict(list)
+    encoding, groups = str(options.get("encoding", "utf-8")), defaultdict(list)
     if kind is None and len(paths) == 1 and paths[0].is_file() and is_vectors(paths[0]):
         words, vectors = read_vectors(paths[0], encoding=encoding)
-        yield {
-            "kind": "vectors",
-            "words": len(words),
-            "width": vectors.shape[1],
-            "samples": words[:_SHOWN],
-        }
+        shape = {"words": len(words), "width": vectors.shape[1]}
+        yield {"kind": "vectors", **shape, "samples": words[:_SHOWN]}
         return
     if kind is None and "format" not in options and any(map(Path.is_dir, paths)):
         for path in (file for one in paths for file in files_at(one)):
             if path.suffix != ".conf" and not is_blank(path, encoding):
                 groups[kind_of(path, encoding)].append(path)
-    if len(groups) < 2 or any(path.suffix == ".ann" for path in groups.get("tagging", ())):
+    if len(groups) < 2 or any(path.suffix == ".ann" for group in groups.values() for path in group):
         yield inspection(LooseFiles.at(paths, kind, options))
         return
-    for name, own in groups.items():
-        fitting: dict[str, Any] = (
-            options
-            if name != "text"
-            else {k: v for k, v in options.items() if k.startswith(("encoding", "language"))}
-        )
-        yield inspection(LooseFiles.at(own, name if name == "text" else None, fitting)) | {
-            "such as": str(own[0])
-        }
+    for name, group in groups.items():
+        if name == "text":
+            fitting = {k: v for k, v in options.items() if k.startswith(("encoding", "language"))}
+            files = LooseFiles.at(group, name, fitting)
+        else:
+            files = LooseFiles.at(group, None, options)
+        yield inspection(files) | {"such as": str(group[0])}
 
 
-def inspection(files: LooseFiles) -> dict[str, Any]:
-    found = _text(files) if files.kind == "text" else _task(files)
+def inspection(files: LooseFiles) -> Inspection:
+    counts, samples = _text(files) if files.kind == "text" else _task(files)
     stored = {_stored(path, files.settings.encoding) for path in files.files}
-    forms = defaultdict(list)
-    for path in files.files if len(files.formats()) > 1 and files.kind != "translation" else ():
-        forms[files.format_of(path)].append(path)
-    for own in list(forms.values())[1:]:  # the first has its samples
-        other = replace(
-            files,
-            groups=[own[:1]],
-            settings=files.settings.model_copy(update={"train": ["0"]}),
-            notes=Counter(),
-        )
+    formats, first_files = files.formats(), dict[str, Path]()
+    for path in files.files if len(formats) > 1 and not files.may_be_paired else ():
+        first_files.setdefault(files.format_of(path), path)
+    for path in list(first_files.values())[1:]:  # the first format has its samples
+        settings = files.settings.model_copy(update={"train": ["0"]})
+        other = replace(files, groups=[[path]], settings=settings, notes=Counter())
         with suppress(UserError):  # one file alone may hold no example
             shown = (
-                _text(other)["samples"]
+                _text(other).samples
                 if files.kind == "text"
                 else map(task_kind(files.kind).shown, other.examples())
             )
-            found["samples"] += [
-                sample for sample in islice(shown, 1) if sample not in found["samples"]
-            ]
+            samples += [sample for sample in islice(shown, 1) if sample not in samples]
     return {
-        "format": ", ".join(files.formats()),
+        "format": ", ".join(formats),
         "kind": files.kind,
         "encoding": ", ".join(sorted(stored)),
         "files": len(files.files),
-        **found,
+        **counts,
+        "samples": samples,
         "warnings": files.warnings(),
     }
+
+
+class _Summary(NamedTuple):
+    counts: Inspection
+    samples: list[str]
 
 
 def _stored(path: Path, encoding: str) -> str:
     if is_workbook(path):
         return "xlsx"
     compression, encoding, _ = storage_of(path, encoding)
-    return encoding.replace("-sig", " with a byte-order mark") + f" ({compression})" * bool(
-        compression
-    )
+    encoding = encoding.replace("-sig", " with a byte-order mark")
+    return f"{encoding} ({compression})" if compression else encoding
 
 
-def _text(files: LooseFiles) -> dict[str, Any]:
+def _text(files: LooseFiles) -> _Summary:
     sentences, tokens, shown = 0, 0, list[str]()
     for path in files.files:
         before = sentences
@@ -104,21 +99,21 @@ def _text(files: LooseFiles) -> dict[str, Any]:
             if len(shown) < _SHOWN:
                 shown.append(" ".join(words))
         files.notes["files that hold no text"] += sentences == before
-    return {"sentences": sentences, "tokens": tokens, "samples": shown}
+    return _Summary({"sentences": sentences, "tokens": tokens}, shown)
 
 
-def _task(files: LooseFiles) -> dict[str, Any]:
+def _task(files: LooseFiles) -> _Summary:
     examples, kind = files.examples(), task_kind(files.kind)
     sentences = [words for example in examples for words in example.sentences]
-    found: dict[str, Any] = {kind.counted_as: len(examples)}
-    found |= {"sentences": len(sentences)} if kind.tokenized else {}
-    found["tokens"] = sum(map(len, sentences))
+    counts: Inspection = {kind.counted_as: len(examples)}
+    counts |= {"sentences": len(sentences)} if kind.tokenized else {}
+    counts["tokens"] = sum(map(len, sentences))
     if issubclass(kind.example, Sentence):
-        found["spans"] = sum(len(example.spans) for example in examples)
+        counts["spans"] = sum(len(example.spans) for example in examples)
     if documents := {example.document for example in examples} - {""}:
-        found["documents"] = len(documents)
-    if labels := Counter(x for example in examples for x in getattr(example, "labels", ())):
-        found["labels"] = dict(labels.most_common())
+        counts["documents"] = len(documents)
+    if labels := Counter(x for example in examples for x in labels_of(example)):
+        counts["labels"] = dict(labels.most_common())
     files.notes.update(last_check(files.files[0], files.kind, examples, files.settings))
     marked = [example for example in examples if getattr(example, "spans", None)] or examples
-    return found | {"samples": [kind.shown(example) for example in islice(marked, _SHOWN)]}
+    return _Summary(counts, [kind.shown(example) for example in islice(marked, _SHOWN)])

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from unrolled.data import tokenizer
+from unrolled.data.examples import E, Example, Sentence, labels_of
 from unrolled.data.same_text import key_of
-from unrolled.data.tags import TAG
 from unrolled.data.task_files import listed
 from unrolled.errors import InputError
+from unrolled.settings.data import TaskSource
 from unrolled.tasks.kind import task_kind
 
 _FEW = 50  # training examples
@@ -18,18 +19,18 @@ _AFFIX = re.compile(r"^[BIESLUM][-_](?=.)|(?<=.)[-_][BIESLUM]$")
 
 
 def last_check(
-    path: Path, name: str, examples: list[Any], settings: Any, training: bool = True
+    path: Path, name: str, examples: list[E], settings: TaskSource, training: bool = True
 ) -> Counter[str]:
     """The warnings. What is to be trained on must have more than one class."""
     kind, notes = task_kind(name), Counter[str]()
-    labels = Counter(label for one in examples for label in getattr(one, "labels", ()))
-    has_spans = hasattr(examples[0], "spans") if examples else False
+    labels = Counter(label for one in examples for label in labels_of(one))
+    has_spans = bool(examples) and isinstance(examples[0], Sentence)
     if (
         training
         and kind.labelled
         and not has_spans
         and len(labels) == 1 < labels.total()
-        and all(e.labels for e in examples)
+        and all(map(labels_of, examples))
     ):
         remedy = "Add examples of another class, or name the right column of labels."
         raise InputError(path, None, f"has only the class {listed(labels)}. {remedy}")
@@ -43,12 +44,13 @@ def last_check(
         stems[_AFFIX.sub("", label)].append(label)
     alike = [label for own in stems.values() if len(own) > 1 for label in own]
     notes[f"types of span that differ only by a tag's prefix ({listed(alike)})"] = len(alike)
-    if name == "translation":
-        _sides(examples, notes)
+    notes.update(kind.doubts(examples))
     if not kind.texts_recur:
         _repeats(examples, notes)
     if kind.tokenized:
-        _splitting([word for one in examples for word in one.words], settings, notes)
+        _splitting(
+            [word for one in examples for words in one.sentences for word in words], settings, notes
+        )
     if training and len(examples) < _FEW:
         notes[f"{kind.counted_as}, which are too few to say anything (label {_FEW} at least)"] = (
             len(examples)
@@ -56,23 +58,11 @@ def last_check(
     return +notes
 
 
-def _sides(pairs: list[Any], notes: Counter[str]) -> None:
-    for side in ("source", "target"):
-        texts = [getattr(pair, side) for pair in pairs]
-        words = [word for text in texts[:1000] for word in re.findall(r"[\w-]+", text)]
-        is_tags = 2 * sum(bool(TAG.fullmatch(word)) for word in words) > len(words)
-        is_tags |= len(words) > 100 and len(set(words)) < 50 and all(map(str.isupper, words))
-        if is_tags or (len(texts) >= 20 and len(set(texts)) < len(texts) / 5 and len(words) < 2000):
-            notes[f"pairs whose {side} looks like tags or classes ({listed(texts[:1])})"] = len(
-                texts
-            )
-
-
-def _repeats(examples: list[Any], notes: Counter[str]) -> None:
+def _repeats(examples: Sequence[Example], notes: Counter[str]) -> None:
     versions, texts = defaultdict(set), dict[str, str]()
     for one in examples:
         text = texts.setdefault(key_of([one.text]), one.text)
-        versions[text].add(str(getattr(one, "labels", "")))
+        versions[text].add(str(labels_of(one)))
     notes["examples that repeat an earlier text"] = len(examples) - len(versions)
     mixed = [text for text, own in versions.items() if len(own) > 1]
     notes[f"texts that occur with different labels, and are all kept ({listed(mixed, 1)})"] = len(
@@ -80,7 +70,7 @@ def _repeats(examples: list[Any], notes: Counter[str]) -> None:
     )
 
 
-def _splitting(words: list[str], settings: Any, notes: Counter[str]) -> None:
+def _splitting(words: list[str], settings: TaskSource, notes: Counter[str]) -> None:
     unit = tokenizer.unit_of(settings.language, getattr(settings, "tokenizing", ()))
     split = sum(n for word, n in Counter(words).items() if len(tokenizer.words(word, unit)) > 1)
     if split > len(words) / 10:

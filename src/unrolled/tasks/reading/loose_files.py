@@ -2,24 +2,27 @@
 
 import glob
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
 from unrolled.data.dataset import Dataset, visible_files
-from unrolled.data.detect import Head, is_blank, kind_of_records, text_format
-from unrolled.data.readers.conllu import entity_key
+from unrolled.data.detect import Head, is_blank
+from unrolled.data.examples import Content, Example, labels_of
+from unrolled.data.readers.text import text_format
 from unrolled.errors import InputError, UserError, suggest
 from unrolled.kinds import TASKS
-from unrolled.settings.data import TextSource
+from unrolled.settings.data import TaskSource, TextSource
 from unrolled.settings.loading import explain
 from unrolled.settings.tasks import Task
 from unrolled.tasks.kind import task_kind
 
+Options = Mapping[str, object]  # keys of a task's `data`, or of a corpus's `text`
 _SAMPLED = 50  # files
+_PAIRED = "parallel"  # the format whose files go in twos
 
 
 def kind_named(task: str) -> str:
@@ -32,7 +35,7 @@ def kind_named(task: str) -> str:
     return aliases[task]
 
 
-def _settings_of(kind: str) -> Any:
+def _settings_of(kind: str) -> type[TextSource | TaskSource]:
     return TextSource if kind == "text" else task_kind(kind).data
 
 
@@ -52,13 +55,13 @@ class LooseFiles:
     """Several paths are pooled, except that two plain texts are the sides of a translation."""
 
     kind: str
-    settings: Any
+    settings: Any  # those of `_settings_of` its kind
     groups: list[list[Path]]  # for each path that was named
     notes: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def at(cls, paths: Sequence[Path], kind: str | None, options: dict[str, Any]) -> "LooseFiles":
-        """``options`` are keys of a task's ``data``. Without a kind, the files' own is taken."""
+    def at(cls, paths: Sequence[Path], kind: str | None, options: Options) -> "LooseFiles":
+        """Without a kind, the files' own is taken."""
         groups = [files_at(path) for path in paths]
         kind = kind or _detected(groups, options)
         model = _settings_of(kind)
@@ -66,21 +69,26 @@ class LooseFiles:
             raise UserError(f"`{taken.pop()}` belongs in a study's parameters. Leave it out.")
         try:
             named = {"source": "files", "train": [str(index) for index in range(len(groups))]}
-            settings = model.model_validate(options | named)
+            settings = model.model_validate({**options, **named})
         except ValidationError as error:
             problems = (f"{where[0]}: {message}" for where, message in explain(error, model))
             raise UserError("\n".join(problems)) from None
         return cls(kind, settings, groups)
 
     @classmethod
-    def for_task(cls, paths: Sequence[Path], task: Task, changes: dict[str, Any]) -> "LooseFiles":
+    def for_task(cls, paths: Sequence[Path], task: Task, changes: Options) -> "LooseFiles":
         """Read as a saved model's own training files were, but for ``changes``."""
         own = task.data.model_dump(exclude_unset=True, exclude={"source"})
-        return cls.at(paths, task.kind, own | changes)
+        return cls.at(paths, task.kind, {**own, **changes})
 
     @property
     def files(self) -> list[Path]:
         return [path for group in self.groups for path in group]
+
+    @property
+    def may_be_paired(self) -> bool:
+        """Whether its kind can take each example from two files."""
+        return self.kind != "text" and _PAIRED in task_kind(self.kind).formats
 
     def format_of(self, path: Path) -> str:
         detect = text_format if self.kind == "text" else task_kind(self.kind).format_of
@@ -93,35 +101,34 @@ class LooseFiles:
         return ["brat"] if "brat" in found else [name for name, _ in found.most_common()]
 
     def examples(self) -> list[Any]:
-        if len(self.groups) != 2 and self.kind == "translation" and "parallel" in self.formats():
-            remedy = "Give the source file and then the target file, or a table of two columns."
-            raise InputError(self.files[0], None, f"is one side of a translation. {remedy}")
-        named = {str(index): group for index, group in enumerate(self.groups)}
+        kind, named = task_kind(self.kind), {str(i): group for i, group in enumerate(self.groups)}
         dataset = Dataset(self.files[0].parent, self.settings, "", named)
-        splits = task_kind(self.kind).read_splits(dataset, self.notes)
+        if len(self.groups) != 2 and self.may_be_paired and _PAIRED in self.formats():
+            kind.formats[_PAIRED].read(self.files[0], dataset, self.notes)  # it refuses one side
+        splits = kind.read_splits(dataset, self.notes)
         return [example for examples in splits.values() for example in examples]
 
     def warnings(self) -> dict[str, int]:
         return {note: count for note, count in self.notes.items() if count}
 
 
-def needs_wider(kind: str, files: list[Path], options: dict[str, Any]) -> bool:
+def needs_wider(kind: str, files: list[Path], options: Options) -> bool:
     """Whether the first of the files have spans that overlap, or several labels a text."""
     if not (wider := task_kind(kind).wider):
         return False
 
-    def read(name: str) -> list[Any]:
+    def read(name: str) -> list[Example]:
         try:
             return LooseFiles.at(files[:_SAMPLED], name, options).examples()
         except UserError:  # the chosen kind's reader will say what is wrong
             return []
 
     examples = read(wider)
-    several = any(len(example.labels) > 1 for example in examples)
+    several = any(len(labels_of(example)) > 1 for example in examples)
     return several and (task_kind(wider).is_needed_for(examples) or not read(kind))
 
 
-def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
+def _detected(groups: list[list[Path]], options: Options) -> str:
     try:
         "a".encode(encoding := str(options.get("encoding", "utf-8")))
     except LookupError:
@@ -131,13 +138,13 @@ def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
     first = next((path for path in files if path.suffix == ".ann"), None) or next(telling, files[0])
     found = kind_of(first, encoding)
     if found == "text" and len(groups) == len(files) == 2:
-        found = "translation"
+        found = _kind_for(Content.TRANSLATIONS)
     if found != "text" and needs_wider(found, files, options):
         found = task_kind(found).wider
     # A format or a setting that only other kinds have outweighs what the file looks like.
     for kind in (found, *TASKS, "text"):
         fields = _settings_of(kind).model_fields
-        formats = getattr(fields["format"].annotation, "__args__", ())
+        formats = get_args(fields["format"].annotation)
         if set(options) <= set(fields) and options.get("format", "auto") in formats:
             return kind
     return found
@@ -146,13 +153,12 @@ def _detected(groups: list[list[Path]], options: dict[str, Any]) -> str:
 def kind_of(path: Path, encoding: str) -> str:
     """The kind of task that a file suits, or else ``text``."""
     head = Head(path, encoding)
-    if own := next((name for name in TASKS if task_kind(name).recognises(head)), None):
-        return own
-    head.refuse_markup()
-    # The rest are formats that several kinds share.
-    if head.json:
-        return kind_of_records(head.records)
-    if head.conllu:
-        named = entity_key(line.rstrip().rpartition("\t")[2] for line in head.filled)
-        return "labelling" if named is None else "tagging"
-    return head.sentence_rows or head.headed() or head.columned() or head.unheaded() or "text"
+    recognising = (name for name in TASKS if task_kind(name).formats.recognise(head))
+    return next(recognising, None) or _kind_for(head.content())
+
+
+def _kind_for(content: Content | None) -> str:
+    for name in TASKS if content else ():
+        if any(form.content is content for _, form in task_kind(name).formats.named):
+            return name
+    return "text"

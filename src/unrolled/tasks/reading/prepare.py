@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from unrolled.data.assignments import SplitAssignments
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.same_text import key_of
-from unrolled.data.sides import Sides
 from unrolled.data.splits import few_labels
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenize_corpus import HELD_OUT_TEXTS
@@ -20,13 +20,16 @@ from unrolled.tasks.task_data import SPARE, TaskData
 
 
 def prepare_task(
-    job: Job, raw: Path, kind: str, settings: TaskSource, sides_file: Path | None = None
+    job: Job, raw: Path, kind: str, settings: TaskSource, assignments_file: Path | None = None
 ) -> None:
     """The output folder has all the labels or the first fold, and other folds are below it."""
-    shared, sides = Counter[str](), Sides()
+    shared, assignments = Counter[str](), SplitAssignments()
     with open_dataset(raw, settings) as dataset:
-        if sides_file and not dataset.is_published:  # the catalog's data never grows
-            dataset = replace(dataset, sides=(sides := _earlier_sides(sides_file, job.last)))
+        if assignments_file and not dataset.is_published:  # the catalog's data never grows
+            dataset = replace(
+                dataset,
+                assignments=(assignments := _earlier_assignments(assignments_file, job.last)),
+            )
         folds = task_kind(kind).folds(dataset, shared)
         numbered = [fold for fold in folds if fold is not None]
         for index, (fold, splits) in enumerate(folds.items()):
@@ -57,8 +60,8 @@ def prepare_task(
             if index and None in folds:
                 about["of_folds"] = len(numbered)
             write_json(folder / "data.json", about)
-    if sides_file:
-        sides.save(sides_file)
+    if assignments_file:
+        assignments.save(assignments_file)
 
 
 def list_held_out(job: Job, data_folder: Path) -> None:
@@ -67,18 +70,18 @@ def list_held_out(job: Job, data_folder: Path) -> None:
     write_json(job.output / HELD_OUT_TEXTS, {"texts": texts})
 
 
-def _earlier_sides(path: Path, last: Path | None) -> Sides:
+def _earlier_assignments(path: Path, last: Path | None) -> SplitAssignments:
     """Without the file, they are read from the data that was last prepared."""
     if path.exists():
-        return Sides.load(path)
-    sides = Sides()
+        return SplitAssignments.load(path)
+    assignments = SplitAssignments()
     if last and (last / "data.json").exists():
         data = TaskData(last)
         splits = {split: data.examples(split) for split in SPLITS}
         if data.about.get("folds"):
             splits["train"] += splits.pop("test")
-        sides.note(splits)
-    return sides
+        assignments.note(splits)
+    return assignments
 
 
 def _write_splits(splits: Splits, notes: Counter[str], folder: Path) -> None:

@@ -2,20 +2,31 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from unrolled.data.stages import bad_language, catalog_overrides
+from unrolled.data.catalog import catalog_overrides
+from unrolled.data.tokenizer import fault_of_language
 from unrolled.declaration import Entry, Feature, Some, StageKind
-from unrolled.settings.loading import Problem, check_name
+from unrolled.settings.data import Source
+from unrolled.settings.loading import Problem, Where, check_name
 from unrolled.settings.study import Study
 
-_SIDES = "splits/{study}/{name}.json"
+_ASSIGNMENTS = "splits/{study}/{name}.json"
 # Among the sources, since DVC needs a folder that a study has even if it has no task.
 HELD_OUT = "_held_out"
 
 
-def _prepare_arguments(at: Entry[Study]) -> dict[str, Any]:
-    return {"kind": at.item.kind, "settings": at.item.data, "sides_file": Path(at.fill(_SIDES))}
+def _prepare_arguments(at: Entry[Study]) -> dict[str, object]:
+    return {
+        "kind": at.item.kind,
+        "settings": at.item.data,
+        "assignments_file": Path(at.fill(_ASSIGNMENTS)),
+    }
+
+
+def bad_language(where: Where, source: Source) -> Iterator[Problem]:
+    """Not a check of the settings themselves, since a saved model with such a name must open."""
+    if fault := fault_of_language(source.language):
+        yield (*where, "language"), fault
 
 
 def _references(study: Study) -> Iterator[Problem]:
@@ -82,7 +93,7 @@ FEATURE = Feature(
             keys=("tasks.{name}.kind", "tasks.{name}.data"),
             inputs={"raw": "data/raw/{study}/{item.data.source}"},
             output="data/prepared/{study}/tasks/{name}",
-            sides=_SIDES,
+            assignments=_ASSIGNMENTS,
             arguments=_prepare_arguments,
             overrides=lambda at: catalog_overrides(at.study, at.item.data),
             priority=3,

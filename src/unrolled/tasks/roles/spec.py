@@ -1,14 +1,14 @@
 """What a roles task reads, how it is scored, and what it answers."""
 
 from collections import Counter, defaultdict
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
 from unrolled.data import tokenizer
-from unrolled.data.dataset import Dataset
-from unrolled.data.detect import Head
+from unrolled.data.examples import Sentence
+from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
 from unrolled.runtime.answers import (
     LABEL,
@@ -21,18 +21,22 @@ from unrolled.runtime.answers import (
     words_in,
 )
 from unrolled.settings.base import Share
-from unrolled.settings.data import TaskSource
+from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.tasks import Task
 from unrolled.tasks.comparison import Line, Segment, compared_spans
 from unrolled.tasks.kind import TaskKind
-from unrolled.tasks.roles.columns import read_propositions
-from unrolled.tasks.roles.example import Proposition
-from unrolled.tasks.roles.propbank import SKELETONS, read_propbank
 from unrolled.tasks.tagging.spec import SpanMetric, TaggerModel
 
 
+@dataclass
+class Proposition(Sentence):
+    """A sentence with one of its predicates, and that predicate's arguments as spans."""
+
+    predicate: int = 0
+
+
 class RoleData(TaskSource):
-    format: Literal["auto", "conll2012", "propbank"] = "auto"
+    format: format_names("roles") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
 
 
@@ -76,30 +80,21 @@ class RoleMemoriser:
         ]
 
 
-class RoleMetric(SpanMetric):
+class RoleMetric(SpanMetric[Proposition]):
     notes = (
         "f1 counts arguments with the right ends and role. The predicate is given and is not "
         "counted. Each part of a discontinuous argument counts by itself.",
     )
 
 
-class RolesKind(TaskKind):
+class RolesKind(TaskKind[RoleData, Proposition, list[WordSpan]]):
     settings, example, network = Roles, Proposition, "RoleTagger"
     metric, baseline = RoleMetric, RoleMemoriser
+    formats = Formats("roles")
     aliases, unit, labelled = ("srl",), "Predicates", "spans of type"
     tokenized = texts_recur = True
     fields = ("text", "predicate")
     answer = {"frames": [{"predicate": QUOTE, "arguments": [QUOTE | LABEL]}]}
-
-    def recognises(self, head: Head) -> bool:
-        return head.conll2012 and any("(V*" in line for line in head.lines)
-
-    def read(
-        self, path: Path, dataset: Dataset[RoleData], notes: Counter[str]
-    ) -> list[Proposition]:
-        if dataset.settings.format == "propbank":
-            return read_propbank(path, dataset.matching(SKELETONS), notes)
-        return read_propositions(path, dataset.settings.encoding, notes)
 
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         text, predicate = record["text"], record["predicate"]

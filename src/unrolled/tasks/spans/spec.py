@@ -1,6 +1,6 @@
 """What a task of overlapping spans reads, and how it is scored."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -8,8 +8,7 @@ from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
-from unrolled.tasks.tagging.baseline import Memoriser
-from unrolled.tasks.tagging.spec import TaggedData, TaggingKind, overlaps
+from unrolled.tasks.tagging.spec import Memoriser, TaggedData, TaggingKind, overlaps
 
 _OVERLAPPING = 0.02  # of the spans. Fewer are likelier to be slips.
 
@@ -51,7 +50,7 @@ class SpansKind(TaggingKind):
     settings, network, baseline = OverlappingSpans, "SpanNetwork", NestedMemoriser  # type: ignore[assignment]
     aliases, wider = ("nested",), ""  # type: ignore[assignment]
 
-    def is_needed_for(self, examples: list[Any]) -> bool:
+    def is_needed_for(self, examples: list[Sentence]) -> bool:
         lost, every = overlaps(examples), sum(len(example.spans) for example in examples)
         return lost > max(1, _OVERLAPPING * (every - lost))
 

@@ -1,57 +1,41 @@
-"""What a tagging task reads, how it is scored, and what it answers."""
+"""What a tagging task reads, how it is scored, what it has to beat, and what it answers."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
-from unrolled.data.examples import Sentence
+from unrolled.data.examples import Content, Sentence
+from unrolled.data.formats import Format, Formats
 from unrolled.data.readers.conll import read_conll
 from unrolled.data.readers.conllu import read_conllu_spans
 from unrolled.data.readers.spans import read_spans
 from unrolled.data.splits import complete_splits
 from unrolled.data.tags import WordSpan, flattened
 from unrolled.data.task_files import Splits
+from unrolled.data.word_list import Phrases
 from unrolled.errors import UserError
 from unrolled.runtime.answers import LABEL, QUOTE, Record
-from unrolled.scoring.results import RunDetails
+from unrolled.scoring.results import NOTHING, WRONG_ENDS, RunDetails, SpanErrors
 from unrolled.scoring.spans import exact_scores, overlap_scores, span_counts
-from unrolled.settings.data import MarkedData
+from unrolled.settings.data import MarkedData, format_names
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_layers
-from unrolled.tasks.kind import MarkingKind
+from unrolled.tasks.kind import MarkingKind, Marks
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.tagging.baseline import Memoriser
-from unrolled.tasks.tagging.brat import labelled_files, read_brat
-from unrolled.tasks.tagging.mpqa import FOLDS, read_mpqa
-from unrolled.tasks.tagging.opinions import read_opinions
-from unrolled.tasks.tagging.pubtator import read_pubtator
-from unrolled.tasks.tagging.span_errors import span_errors
-from unrolled.tasks.tagging.standoff import read_standoff
-from unrolled.tasks.tagging.webanno import read_webanno
 
+_MPQA_FOLDS = 10
+T = TypeVar("T", bound=Sentence)
 _OVERLAPS = "spans that overlap an earlier one, and are scored but not learned (see `kind: spans`)"
 
 
 class TaggedData(MarkedData):
-    format: Literal[
-        "auto",
-        "conll",
-        "conllu",
-        "spans",
-        "brat",
-        "standoff",
-        "mpqa",
-        "opinions",
-        "webanno",
-        "pubtator",
-    ] = "auto"
+    format: format_names("tagging") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     layer: Literal["dse", "ese"] = "dse"
     """For `mpqa`: tag direct subjective expressions, or expressive subjective elements."""
@@ -78,10 +62,10 @@ class Tagging(Calibrated):
     model: TaggerModel = TaggerModel()
 
 
-class SpanMetric(Metric):
+class SpanMetric(Metric[T, list[WordSpan]]):
     notes = ("f1 counts exact matches of ends and type, by conlleval's rules.",)
 
-    def count(self, metric: str, example: Sentence, predicted: list[WordSpan]) -> list[float]:
+    def count(self, metric: str, example: T, predicted: list[WordSpan]) -> list[float]:
         return span_counts(metric, example.spans, predicted)
 
     def score(self, predicted: list[list[WordSpan]], metric: str = "") -> float:
@@ -93,80 +77,141 @@ class SpanMetric(Metric):
         return overlap | exact_scores(gold, predicted)
 
 
+class Memoriser:
+    """Tags the phrases that were spans in training, longest first, with their commonest type.
+
+    A phrase that more often lay outside every span is forgotten, or one stray label on "the"
+    would make the baseline easy to beat.
+    """
+
+    system: ClassVar[str] = "memorise"
+
+    def __init__(self, train: list[Sentence]) -> None:
+        labels: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+        for sentence in train:
+            for start, end, label in sentence.spans:
+                labels[tuple(sentence.words[start:end])][label] += 1
+        met = Phrases({phrase: counts.most_common(1)[0][0] for phrase, counts in labels.items()})
+        outside: Counter[tuple[str, ...]] = Counter()
+        for sentence in train:
+            covered = {i for span in sentence.spans for i in range(span.start, span.end)}
+            for start in range(len(sentence.words)):
+                for span in met.starting_at(sentence.words, start):
+                    if covered.isdisjoint(range(start, span.end)):
+                        outside[tuple(sentence.words[start : span.end])] += 1
+        kept = {p: x for p, x in met.types.items() if labels[p].total() >= outside[p]}
+        self.phrases = Phrases(kept)
+
+    def predict(self, sentences: list[Sentence]) -> list[list[WordSpan]]:
+        return [self.phrases.spans(sentence.words) for sentence in sentences]
+
+
+def span_errors(
+    train: list[Sentence], test: list[Sentence], predictions: list[list[WordSpan]]
+) -> SpanErrors:
+    """Where a tagger goes wrong: by type, by whether training held the phrase, and with what."""
+    seen = {tuple(s.words[start:end]) for s in train for start, end, _ in s.spans}
+    types: dict[str, Counter[str]] = defaultdict(Counter)
+    phrases: dict[str, Counter[str]] = {"seen": Counter(), "unseen": Counter()}
+    confusion: dict[str, Counter[str]] = defaultdict(Counter)
+    for sentence, predicted in zip(test, predictions, strict=True):
+        gold = sentence.spans
+        right = [span for span in gold if span in predicted]
+        for what, spans in (("right", right), ("predicted", predicted), ("gold", gold)):
+            for start, end, label in spans:
+                types[label][what] += 1
+                phrases["seen" if tuple(sentence.words[start:end]) in seen else "unseen"][what] += 1
+        by_place = {span[:2]: span.label for span in predicted}
+        for span in gold:
+            otherwise = WRONG_ENDS if _touches(span, predicted) else NOTHING
+            confusion[span.label][by_place.get(span[:2], otherwise)] += 1
+        for span in predicted:
+            if not _touches(span, gold):
+                confusion[NOTHING][span.label] += 1
+    return {"types": dict(types), "phrases": phrases, "confusion": dict(confusion)}
+
+
+def _touches(span: WordSpan, others: list[WordSpan]) -> bool:
+    return any(span.start < other.end and other.start < span.end for other in others)
+
+
 def overlaps(sentences: list[Sentence]) -> int:
     return sum(len(one.spans) - len(flattened(one.spans)) for one in sentences)
 
 
-class TaggingKind(MarkingKind):
+def _is_table(head: Head) -> bool:
+    """XML is refused here, before it could pass for columns."""
+    head.refuse_markup()
+    return not head.conllu and head.sentence_rows is not None
+
+
+TaggedFormat = Format[TaggedData, Sentence]
+CONLL = TaggedFormat(
+    lambda path, dataset, notes: read_conll(path, dataset.settings, notes), Content.SPANS
+)
+CONLLU = TaggedFormat(
+    lambda path, dataset, notes: read_conllu_spans(path, dataset.settings.encoding),
+    test=lambda head: head.conllu,
+)
+SPANS_IN_TABLE = TaggedFormat(
+    lambda path, dataset, notes: read_spans(path, dataset.settings, notes, dataset.copies),
+    test=_is_table,
+)
+SPANS_IN_JSON = replace(SPANS_IN_TABLE, test=lambda head: head.json)
+
+
+class TaggingKind(MarkingKind[TaggedData, Sentence, list[WordSpan]]):
     settings, example, network = Tagging, Sentence, "TaggerNetwork"
     metric, baseline = SpanMetric, Memoriser
+    formats = Formats("tagging")
     aliases, labelled = ("ner", "opinion"), "spans of type"
     answer = {"spans": [QUOTE | LABEL]}
     wider = "spans"
 
-    def recognises(self, head: Head) -> bool:
-        return head.brat or head.standoff or head.webanno or head.pubtator
-
-    def detect(self, path: Path, settings: TaggedData) -> str:
-        head = Head(path, settings.encoding)
-        if head.json:
-            return "opinions" if any("opinions" in one for one in head.records[:1]) else "spans"
-        if self.recognises(head):
-            return next(f for f in ("brat", "standoff", "webanno", "pubtator") if getattr(head, f))
-        head.refuse_markup()
-        return "conllu" if head.conllu else "spans" if head.sentence_rows else "conll"
-
-    def readable(self, paths: list[Path], notes: Counter[str]) -> list[Path]:
-        return labelled_files(paths, notes)
-
-    def read(
-        self, path: Path, dataset: Dataset[TaggedData], notes: Counter[str]
-    ) -> list[Sentence] | Splits:
-        settings = dataset.settings
-        readers: dict[str, Callable[[], list[Sentence] | Splits]] = {
-            "conll": lambda: read_conll(path, settings, notes),
-            "conllu": lambda: read_conllu_spans(path, settings.encoding),
-            "spans": lambda: read_spans(path, settings, notes, dataset.copies),
-            "webanno": lambda: read_webanno(path, settings, notes, dataset.copies),
-            "pubtator": lambda: read_pubtator(path, settings, notes),
-            "brat": lambda: read_brat(path, settings, notes),
-            "opinions": lambda: read_opinions(path, settings.encoding, notes),
-            "mpqa": lambda: read_mpqa(path, settings.layer, settings.fold),
-            "standoff": lambda: read_standoff(path, notes),
-        }
-        return readers[settings.format]()
-
-    def read_splits(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> Splits:
+    def read_splits(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> Splits[Sentence]:
         splits = super().read_splits(dataset, notes)
         if not dataset.settings.overlapping:
             notes[_OVERLAPS] += overlaps([one for own in splits.values() for one in own])
         return splits
 
     def prepare(
-        self, dataset: Dataset[TaggedData], splits: Splits, notes: Counter[str], folder: Path
+        self,
+        dataset: Dataset[TaggedData],
+        splits: Splits[Sentence],
+        notes: Counter[str],
+        folder: Path,
     ) -> None:
         """Dev and test keep every span, so that one which tags cannot spell counts as missed."""
         if not dataset.settings.overlapping:
             splits["train"] = [replace(one, spans=flattened(one.spans)) for one in splits["train"]]
         super().prepare(dataset, splits, notes, folder)
 
-    def folds(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> dict[int | None, Splits]:
+    def folds(
+        self, dataset: Dataset[TaggedData], notes: Counter[str]
+    ) -> dict[int | None, Splits[Sentence]]:
         settings = dataset.settings
         if settings.format != "mpqa":
             return super().folds(dataset, notes)
         standard = range(settings.fold, settings.fold + (settings.folds or 1))
-        if standard.stop > FOLDS:
+        if standard.stop > _MPQA_FOLDS:
             raise UserError(
-                f"MPQA has {FOLDS} folds. Lower `folds`, or `fold`, which is the first."
+                f"MPQA has {_MPQA_FOLDS} folds. Lower `folds`, or `fold`, which is the first."
             )
         return {
             n: complete_splits(self.read_splits(dataset.having(fold=n), notes)) for n in standard
         }
 
     def analysis(
-        self, train: list[Any], test: list[Any], found: list[Any], metric: str
+        self,
+        train: list[Sentence],
+        test: list[Sentence],
+        predicted: list[list[WordSpan]],
+        metric: str,
     ) -> RunDetails:
-        return {"errors": span_errors(train, test, found)} if metric == "f1" else {}
+        return {"errors": span_errors(train, test, predicted)} if metric == "f1" else {}
+
+    def marks(self, example: Sentence, predicted: list[WordSpan]) -> Marks:
+        return Marks(example.spans, [WordSpan(*span) for span in predicted])
 
     def shown(self, example: Sentence) -> str:
         return example.bracketed()

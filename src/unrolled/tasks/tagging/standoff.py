@@ -1,22 +1,33 @@
-"""Labels kept as character offsets into text files that lie beside them.
-
-Tab-separated rows: ``document NAME SPLIT SHA256``, then ``START END START:END:LABEL...`` for each
-of its sentences.
-"""
+"""Labels that are kept apart from their text, at character offsets: brat, PubTator and our own."""
 
 import hashlib
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from unrolled.data.dataset import SPLITS
+from unrolled.data.dataset import SPLITS, Dataset
+from unrolled.data.detect import Head
 from unrolled.data.examples import Sentence
-from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.lines import read_lines, read_whole
+from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences
 from unrolled.data.tags import word_spans
 from unrolled.data.tokenizer import tokenize
 from unrolled.errors import InputError
+from unrolled.tasks.tagging.spec import TaggedData, TaggedFormat
+
+_BRAT_SPAN = re.compile(r"T\w+\s+(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\s(.*))?")
+_BRAT_OTHER = re.compile(r"([REAMN#]\d*|\*)\s")
+_PUBTATOR_TEXT = re.compile(r"([^|\s]+)\|([ta])\|(.*)")
+
+
+def _is_standoff(head: Head) -> bool:
+    return any(re.fullmatch(r"document\t.+\t\w+\t\w{64}\s*", line) for line in head.filled)
 
 
 def read_standoff(path: Path, notes: Counter[str]) -> dict[str, list[Sentence]]:
+    """Tab-separated rows: ``document NAME SPLIT SHA256`` for a text file that lies beside it, then
+    ``START END START:END:LABEL...`` for each of its sentences.
+    """
     splits: dict[str, list[Sentence]] = {split: [] for split in SPLITS}
     name = split = text = ""
     for number, line in read_lines(path):
@@ -60,3 +71,84 @@ def _sentence(text: str, document: str, cells: list[str], notes: Counter[str]) -
         raise ValueError
     spans = word_spans(marks, offsets, notes)
     return Sentence([token.word for token in tokens], spans, document, offsets)
+
+
+def _brat_files(paths: list[Path], notes: Counter[str]) -> list[Path]:
+    """Where some of the files are brat's, its texts and settings are not files of labels."""
+    labels = {path.with_suffix(".ann") for path in paths if path.suffix in (".ann", ".txt")}
+    if not (labels := set(filter(Path.is_file, labels))):
+        return paths
+    others = [path for path in paths if path.with_suffix(".ann") not in labels]
+    notes["texts left out for having no .ann file"] += sum(p.suffix == ".txt" for p in others)
+    return sorted(labels) + [path for path in others if path.suffix not in (".txt", ".conf")]
+
+
+def _is_brat(head: Head) -> bool:
+    return head.path.suffix in (".ann", ".txt") and head.path.with_suffix(".ann").is_file()
+
+
+def _read_brat(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> list[Sentence]:
+    """``NAME.ann`` beside ``NAME.txt``."""
+    settings = dataset.settings
+    if not (source := path.with_suffix(".txt")).is_file():
+        raise InputError(path, None, f"has no {source.name} beside it. Put its text there.")
+    if not read_whole(path, settings.encoding).strip():  # brat needs one before it shows a text
+        notes["texts dropped for an empty .ann file (if one has no spans, write a # note)"] += 1
+        return []
+    marks, numbers = [], []
+    for number, line in read_lines(path, settings.encoding):
+        if found := _BRAT_SPAN.fullmatch(line.strip(" \t")):
+            parts = [part.split() for part in found[2].split(";")]
+            notes["discontinuous spans kept as their parts"] += len(parts) > 1
+            quote = found[3] if len(parts) == 1 else None
+            marks += [Mark(int(start), int(end), found[1], quote) for start, end in parts]
+            numbers += [number] * len(parts)
+        elif _BRAT_OTHER.match(line):
+            notes["relations, events, attributes and notes left out"] += 1
+        elif line.strip():
+            raise InputError(path, number, "should be as `T1<tab>PER 0 3<tab>Ada`. Correct it.")
+    try:
+        text = read_whole(source, settings.encoding)
+        return marked_sentences(text, marks, settings, notes)
+    except BadMark as error:
+        raise InputError(path, numbers[error.index], str(error)) from error
+
+
+def _is_pubtator(head: Head) -> bool:
+    return any(re.match(r"[^|\s]+\|t\|", line) for line in head.filled[:1])
+
+
+def _read_pubtator(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> list[Sentence]:
+    """``ID|t|title``, ``ID|a|abstract``, and a row for each mention or relation.
+
+    Offsets count through the title, one space, and the abstract.
+    """
+    settings = dataset.settings
+    texts: dict[str, dict[str, str]] = defaultdict(dict)
+    marks: dict[str, dict[Mark, int]] = defaultdict(dict)  # each with its line
+    for number, line in read_lines(path, settings.encoding):
+        name, *cells = line.rstrip().split("\t")
+        if found := _PUBTATOR_TEXT.fullmatch(line):
+            notes["documents that occur twice, read once"] += found[2] == "t" and found[1] in texts
+            texts[found[1]][found[2]] = found[3]
+        elif name in texts and len(cells) > 3 and cells[0].isdecimal() and cells[1].isdecimal():
+            # Some corpora have spaces where the text has quotes.
+            quote = None if cells[2] != " ".join(cells[2].split()) else cells[2]
+            marks[name][Mark(int(cells[0]), int(cells[1]), cells[3], quote)] = number
+        elif name in texts and len(cells) > 1 and not cells[0].isdecimal():
+            notes["relations left out"] += 1
+        elif line.strip():
+            shape = "`ID|t|title`, `ID|a|abstract`, or ID, start, end, text and type between tabs"
+            raise InputError(path, number, f"should be {shape}. Correct it.")
+    sentences = []
+    for name, parts in texts.items():
+        try:
+            sentences += marked_sentences(" ".join(parts.values()), [*marks[name]], settings, notes)
+        except BadMark as error:
+            raise InputError(path, [*marks[name].values()][error.index], str(error)) from error
+    return sentences
+
+
+STANDOFF = TaggedFormat(lambda path, _, notes: read_standoff(path, notes), signature=_is_standoff)
+BRAT = TaggedFormat(_read_brat, select=_brat_files, signature=_is_brat)
+PUBTATOR = TaggedFormat(_read_pubtator, signature=_is_pubtator)

@@ -4,24 +4,27 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from unrolled.data.copies import Copies
+from unrolled.data.dataset import Dataset
+from unrolled.data.detect import Head
 from unrolled.data.examples import Sentence
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
-from unrolled.settings.data import MarkedData
+from unrolled.tasks.tagging.spec import TaggedData, TaggedFormat
 
 _OF_WORDS = ("POS", "Lemma", "MorphologicalFeatures", "Chunk", "SurfaceForm", "Stem")
 _ROW = re.compile(r"(\d+)-\d+(\.\d+)?")
 _ANNOTATION = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
 
 
-def read_webanno(
-    path: Path, settings: MarkedData, notes: Counter[str], copies: Copies
-) -> list[Sentence]:
+def _is_webanno(head: Head) -> bool:
+    return any(line.startswith("#FORMAT=WebAnno TSV") for line in head.lines[:1])
+
+
+def _read(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> list[Sentence]:
     """Every layer of spans gives its `value`, or else its last feature, or else its name."""
-    columns, width = dict[int, str](), 3
+    settings, columns, width = dataset.settings, dict[int, str](), 3
     rows: dict[str, tuple[list[str], dict[object, WordSpan]]] = {}  # by sentence
     for number, line in read_lines(path, settings.encoding):
         cells = line.rstrip().split("\t")
@@ -57,7 +60,7 @@ def read_webanno(
     found = ((words, in_order(spans.values())) for words, spans in rows.values())
     sentences = [Sentence(words, spans, _name(path)) for words, spans in found]
     marks = ((index, span) for index, one in enumerate(sentences) for span in one.spans)
-    copies.note(path, {}, "\n".join(one.text for one in sentences), marks, sentences)
+    dataset.copies.note(path, {}, "\n".join(one.text for one in sentences), marks, sentences)
     return sentences
 
 
@@ -68,3 +71,6 @@ def _name(path: Path) -> str:
 
 def _plain(cell: str) -> str:
     return re.sub(r"\\(.)", r"\1", cell)
+
+
+WEBANNO = TaggedFormat(_read, signature=_is_webanno)

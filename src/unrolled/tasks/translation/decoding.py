@@ -10,7 +10,7 @@ from unrolled.data.batching import map_batches
 from unrolled.nn.cells import State, selected
 from unrolled.nn.search import beam_search
 from unrolled.tasks.translation.encoder_decoder import Decoded, Memory
-from unrolled.tasks.translation.example import Candidate
+from unrolled.tasks.translation.sentences import Candidate
 from unrolled.tasks.translation.settings import Decoding
 from unrolled.tasks.translation.subwords import END, START, Subwords
 

@@ -23,7 +23,7 @@ from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation import sentences
 from unrolled.tasks.translation.decoding import search
 from unrolled.tasks.translation.encoder_decoder import Decoded, EncoderDecoder, Memory
-from unrolled.tasks.translation.example import Pair
+from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.settings import Translation
 from unrolled.tasks.translation.subwords import END, PAD, START, UNKNOWN, Subwords
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unrolled.data.readers.lines import read_lines
 from unrolled.errors import InputError
-from unrolled.tasks.translation.example import Candidate
+from unrolled.tasks.translation.sentences import Candidate
 
 _ENTITIES = {"&amp;": "&", "&#124;": "|", "&lt;": "<", "&gt;": ">", "&apos;": "'", "&quot;": '"'}
 _ENTITIES |= {"&#91;": "[", "&#93;": "]"}

@@ -1,19 +1,14 @@
 """Preparing sentence pairs: finding each side's files, and learning subwords."""
 
 from collections import Counter
-from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.same_text import key_of
 from unrolled.errors import InputError, UserError
-from unrolled.tasks.translation.example import Pair
-from unrolled.tasks.translation.parallel import (
-    read_gettext,
-    read_pair_table,
-    read_parallel,
-    read_tmx,
-)
+from unrolled.tasks.kind import TaskKind
+from unrolled.tasks.translation.parallel import Pair, read_parallel
 from unrolled.tasks.translation.settings import ParallelData
 from unrolled.tasks.translation.subwords import Subwords
 
@@ -66,22 +61,20 @@ def _learn(lines: list[str], size: int) -> Subwords:
 def read_pairs(
     dataset: Dataset[ParallelData],
     split: str,
-    format_of: Callable[[Path, ParallelData], str],
+    kind: TaskKind[ParallelData, Pair, str],
     notes: Counter[str],
 ) -> list[Pair]:
     settings = dataset.settings
     patterns = getattr(settings, split)
     templated = any("{language}" in pattern for pattern in patterns)
     if not templated:
-        formats = {path: format_of(path, settings) for path in dataset.files(split)}
+        formats = {path: kind.format_of(path, settings) for path in dataset.files(split)}
         if "parallel" not in formats.values():
-            found = (
-                read_gettext(p, notes)
-                if form == "gettext"
-                else (read_tmx if form == "tmx" else read_pair_table)(p, settings, notes)
-                for p, form in formats.items()
-            )
-            return [pair for pairs in found for pair in pairs]
+            pairs: list[Pair] = []
+            for path, name in formats.items():
+                read = kind.formats[name].read(path, dataset, notes)
+                pairs += read if isinstance(read, list) else chain(*read.values())
+            return pairs
     if templated != bool(settings.languages) and (templated or len(patterns) != 2):
         problem = "`languages: [SOURCE, TARGET]` and `{language}` in the file names go together."
         raise InputError(dataset.folder, None, f"{problem} Give both or neither.")

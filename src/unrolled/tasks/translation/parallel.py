@@ -1,20 +1,26 @@
-"""Translation pairs, from two line-aligned files, a table or gettext catalogs."""
+"""Translation pairs, from two line-aligned files, a table, gettext catalogs or TMX memories."""
 
 import re
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
+from xml.etree import ElementTree
 
 import polib
 
-from unrolled.data.readers.lines import read_lines
+from unrolled.data import tokenizer
+from unrolled.data.dataset import Dataset
+from unrolled.data.detect import Head
+from unrolled.data.examples import Content
+from unrolled.data.formats import Format
+from unrolled.data.readers.lines import read_lines, read_whole
 from unrolled.data.readers.reviewed import document_of
 from unrolled.data.readers.table import PAIR_NAMES, NoHeader, read_cells, read_grid
 from unrolled.errors import InputError
-from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.settings import ParallelData
-from unrolled.tasks.translation.tmx import tmx_pairs
 
 # As the headings of columns: codes on both sides, or a name on either.
 _CODE = re.compile(r"[a-z]{2}([-_][a-z]{2})?|eng|deu|fra|spa|source|target", re.IGNORECASE)
@@ -25,6 +31,23 @@ _LANGUAGE = re.compile(
 )
 _DEFAULT = re.compile(r'^Default: "(.*)"$', re.MULTILINE | re.DOTALL)
 _IDENTIFIER = re.compile(r"[a-z0-9]+(_\w+)+")
+_XML_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_TMX_CODES = ("bpt", "ept", "it", "ph", "ut")  # they hold the original's markup, and no text
+
+
+@dataclass
+class Pair:
+    source: str
+    target: str = ""
+    document: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.source
+
+    @property
+    def sentences(self) -> list[list[str]]:
+        return [tokenizer.words(self.source)]
 
 
 def read_parallel(source: Path, target: Path, encoding: str, notes: Counter[str]) -> list[Pair]:
@@ -40,8 +63,20 @@ def read_parallel(source: Path, target: Path, encoding: str, notes: Counter[str]
     return _complete(zip(*sides, strict=False), notes)
 
 
-def read_pair_table(path: Path, settings: ParallelData, notes: Counter[str]) -> list[Pair]:
+def _refuse_one_side(path: Path, dataset: Dataset[ParallelData], notes: Counter[str]) -> NoReturn:
+    remedy = "Give the source file and then the target file, or a table of two columns."
+    raise InputError(path, None, f"is one side of a translation. {remedy}")
+
+
+def _is_table(head: Head) -> bool:
+    """XML is refused here, before it could pass for a table or for plain lines."""
+    head.refuse_markup()
+    return head.workbook or head.json or head.headed() is not None or head.delimited()
+
+
+def _read_table(path: Path, dataset: Dataset[ParallelData], notes: Counter[str]) -> list[Pair]:
     """Columns by their names, or else the only two. Tatoeba's third one credits the writers."""
+    settings = dataset.settings
     named = {f"languages[{i}]": [name] for i, name in enumerate(settings.languages or ())}
     try:
         found = read_cells(path, settings.encoding, named or PAIR_NAMES, notes)
@@ -60,10 +95,6 @@ def read_pair_table(path: Path, settings: ParallelData, notes: Counter[str]) -> 
             notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
         rows = [cells[:2] for cells in rows]
     return _complete(map(tuple, rows), notes)
-
-
-def read_tmx(path: Path, settings: ParallelData, notes: Counter[str]) -> list[Pair]:
-    return _complete(tmx_pairs(path, settings), notes)
 
 
 def read_gettext(path: Path, notes: Counter[str]) -> list[Pair]:
@@ -96,6 +127,49 @@ def _messages(entry: polib.POEntry, notes: Counter[str]) -> Iterator[tuple[str, 
         yield entry.msgid, entry.msgstr
 
 
+def _tmx_pairs(path: Path, settings: ParallelData) -> Iterator[tuple[str, ...]]:
+    """From the header's source language, or as `languages` says. `en` also stands for `en-GB`."""
+    try:
+        root = ElementTree.fromstring(read_whole(path, settings.encoding).lstrip())
+    except ElementTree.ParseError as error:
+        raise InputError(
+            path, error.position[0], f"is not XML ({error}). Export it again."
+        ) from error
+    units = [
+        {
+            _code(one.get(_XML_LANGUAGE, one.get("lang", ""))): _text(one.find("{*}seg"))
+            for one in unit.iterfind("{*}tuv")
+        }
+        for unit in root.iterfind(".//{*}tu")
+    ]
+    codes = list(Counter(code for unit in units for code in unit))
+    source = next((_code(one.get("srclang", "")) for one in root.iterfind("{*}header")), "")
+    bases = list(dict.fromkeys(code.partition("-")[0] for code in codes))
+    usual = sorted(codes if len(codes) == 2 else bases, key=lambda code: not _is(source, code))
+    wanted = list(map(_code, settings.languages or usual))
+    if len(wanted) != 2 or not all(any(_is(code, own) for code in codes) for own in wanted):
+        remedy = "Name two of them, as in `languages: [SOURCE, TARGET]`."
+        raise InputError(path, None, f"has the languages {', '.join(codes) or '(none)'}. {remedy}")
+    for unit in units:
+        yield tuple(
+            unit.get(own) or next((t for c, t in unit.items() if _is(c, own)), "") for own in wanted
+        )
+
+
+def _code(language: str) -> str:
+    return language.lower().replace("_", "-")
+
+
+def _is(code: str, wanted: str) -> bool:
+    return f"{code}-".startswith(f"{wanted}-")
+
+
+def _text(element: ElementTree.Element | None) -> str:
+    if element is None or element.tag.rpartition("}")[2] in _TMX_CODES:
+        return ""
+    return (element.text or "") + "".join(_text(part) + (part.tail or "") for part in element)
+
+
 def _complete(lines: Iterable[tuple[str, ...]], notes: Counter[str]) -> list[Pair]:
     """Each line has a source, a target and perhaps a document."""
     pairs = []
@@ -106,3 +180,13 @@ def _complete(lines: Iterable[tuple[str, ...]], notes: Counter[str]) -> list[Pai
         else:
             notes["pairs dropped for an empty side"] += 1
     return pairs
+
+
+_Format = Format[ParallelData, Pair]
+PARALLEL = _Format(_refuse_one_side, Content.TRANSLATIONS)  # `read_pairs` takes its files in twos
+TABLE = _Format(_read_table, test=_is_table)
+GETTEXT = _Format(lambda path, _, notes: read_gettext(path, notes), signature=lambda h: h.gettext)
+TMX = _Format(
+    lambda path, dataset, notes: _complete(_tmx_pairs(path, dataset.settings), notes),
+    signature=lambda head: head.tmx,
+)

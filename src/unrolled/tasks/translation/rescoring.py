@@ -18,9 +18,10 @@ from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.example import Candidate, Pair
 from unrolled.tasks.translation.model import TranslatorNetwork
 from unrolled.tasks.translation.nbest import nbest_lines, read_nbest
+from unrolled.tasks.translation.parallel import Pair
+from unrolled.tasks.translation.sentences import Candidate
 from unrolled.tasks.translation.settings import Rescoring
 from unrolled.training.device import claim_device
 

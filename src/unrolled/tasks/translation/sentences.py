@@ -3,24 +3,36 @@
 import heapq
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 from unrolled.data import tokenizer
-from unrolled.tasks.translation.example import Candidate
+from unrolled.tasks.translation.settings import ParallelData
 
 TEXT = 100_000  # characters
 _WORD = re.compile(r"(?<![!-~])[!-~]{2001}")  # scripts without spaces are cut anywhere
 _LONGEST = 400  # characters that are translated in one go, which is some eighty words
 _CUTS = [re.compile(p) for p in (r".*[;:；]\s?", r".*,\s|.*[，、]", r".*\s")]
+_Way = tuple["_Way", str] | None  # the texts before the last one, and the last
 
 
-def source_language(data: Any) -> str:
+class Candidate(NamedTuple):
+    """An entry of an n-best list."""
+
+    text: str
+    score: float
+
+
+def source_language(data: ParallelData) -> str:
     """`languages` may also be the names of columns."""
-    named = data.languages and "language" not in data.model_fields_set
-    return str(data.languages[0] if named and len(data.languages[0]) == 2 else data.language)
+    named = "language" not in data.model_fields_set
+    return (
+        data.languages[0]
+        if named and data.languages and len(data.languages[0]) == 2
+        else data.language
+    )
 
 
-def target_language(data: Any) -> str:
+def target_language(data: ParallelData) -> str:
     return str(data.languages[1] if data.languages and len(data.languages[1]) == 2 else "en")
 
 
@@ -50,14 +62,14 @@ def joined(translations: list[str]) -> str:
 
 def best_joined(lists: list[list[Candidate]], count: int) -> list[Candidate]:
     """The best ways to take one candidate for each sentence, by the mean of their scores."""
-    ways: list[tuple[float, Any]] = [(0, None)]  # each links to its start
+    ways: list[tuple[float, _Way]] = [(0, None)]
     for own in lists:
         longer = ((total + score, (way, text)) for total, way in ways for text, score in own)
         ways = heapq.nlargest(count, longer, key=lambda pair: pair[0])
     return [Candidate(joined(_texts(way)), total / len(lists)) for total, way in ways]
 
 
-def _texts(way: Any) -> list[str]:
+def _texts(way: _Way) -> list[str]:
     texts = []
     while way:
         way, text = way

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from unrolled.settings.base import Encoding, Name, Settings, Share
-from unrolled.settings.data import TaskSource
+from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.models import Network
 from unrolled.settings.tasks import Task
 
@@ -13,7 +13,7 @@ Variants = Annotated[list[Name], Field(min_length=1)]
 
 
 class ParallelData(TaskSource):
-    format: Literal["auto", "parallel", "table", "gettext", "tmx"] = "auto"
+    format: format_names("translation") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     languages: tuple[str, str] | None = None
     """The source and target languages. They fill in `{language}` in file names, or name columns."""

@@ -1,21 +1,23 @@
 """What a translation task reads, how it is scored, and what it answers."""
 
+import re
 from collections import Counter
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, ClassVar
 
 from unrolled.data.dataset import SPLITS, Dataset
-from unrolled.data.detect import Head
-from unrolled.data.task_files import Splits, folds_of
+from unrolled.data.formats import Formats
+from unrolled.data.tags import TAG
+from unrolled.data.task_files import Splits, folds_of, listed
 from unrolled.runtime.answers import Record, Request
 from unrolled.scoring.translations import TranslationScorer, bleu_tokenizer
 from unrolled.settings.base import between
 from unrolled.tasks.comparison import Line, Segment
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.translation.example import Pair
 from unrolled.tasks.translation.pairs import drop_repeats, learn_subwords, read_pairs
+from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.sentences import joined, sentences_of, source_language
 from unrolled.tasks.translation.settings import ParallelData, Translation
 
@@ -35,11 +37,19 @@ def _differing(gold: str, found: str) -> list[Line]:
     sides: tuple[list[Segment], list[Segment]] = ([], [])
     for change, a0, a1, b0, b1 in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         for parts, words in zip(sides, (a[a0:a1], b[b0:b1]), strict=True):
-            parts += [Segment(" ".join(words), "", "wrong" * (change != "equal"))] * bool(words)
+            if words:
+                parts.append(Segment(" ".join(words), "", "" if change == "equal" else "wrong"))
     return [("gold", sides[0]), ("model", sides[1])]
 
 
-class TranslationMetric(Metric):
+def _look_like_labels(texts: list[str]) -> bool:
+    words = [word for text in texts[:1000] for word in re.findall(r"[\w-]+", text)]
+    is_tags = 2 * sum(bool(TAG.fullmatch(word)) for word in words) > len(words)
+    is_tags |= len(words) > 100 and len(set(words)) < 50 and all(map(str.isupper, words))
+    return is_tags or (len(texts) >= 20 and len(set(texts)) < len(texts) / 5 and len(words) < 2000)
+
+
+class TranslationMetric(Metric[Pair, str]):
     def __init__(self, examples: list[Pair], metric: str) -> None:
         super().__init__(examples, metric)
         self.scorer = TranslationScorer([pair.target for pair in examples])
@@ -52,35 +62,29 @@ class TranslationMetric(Metric):
         return self.scorer.score(metric or self.metric, predicted)
 
 
-class TranslationKind(TaskKind):
+class TranslationKind(TaskKind[ParallelData, Pair, str]):
     settings, example, network = Translation, Pair, "TranslatorNetwork"
     metric, baseline = TranslationMetric, Copier
+    formats = Formats("translation")
     files, counted_as = ("source.spm", "target.spm"), "pairs"
     answer, back_translates = {"translation": "a"}, True
 
-    def recognises(self, head: Head) -> bool:
-        return head.gettext or head.tmx
-
-    def detect(self, path: Path, settings: ParallelData) -> str:
-        head = Head(path, settings.encoding)
-        head.refuse_markup()
-        if head.tmx:
-            return "tmx"
-        tabular = head.workbook or head.json or head.headed() or head.delimited()
-        return "gettext" if head.gettext else "table" if tabular else "parallel"
-
-    def read_splits(self, dataset: Dataset[ParallelData], notes: Counter[str]) -> Splits:
-        return {split: read_pairs(dataset, split, self.format_of, notes) for split in SPLITS}
+    def read_splits(self, dataset: Dataset[ParallelData], notes: Counter[str]) -> Splits[Pair]:
+        return {split: read_pairs(dataset, split, self, notes) for split in SPLITS}
 
     def folds(
         self, dataset: Dataset[ParallelData], notes: Counter[str]
-    ) -> dict[int | None, Splits]:
+    ) -> dict[int | None, Splits[Pair]]:
         splits = self.read_splits(dataset, notes)
         drop_repeats(dataset, splits, notes)
         return folds_of(splits, dataset, notes)
 
     def prepare(
-        self, dataset: Dataset[ParallelData], splits: Splits, notes: Counter[str], folder: Path
+        self,
+        dataset: Dataset[ParallelData],
+        splits: Splits[Pair],
+        notes: Counter[str],
+        folder: Path,
     ) -> None:
         learn_subwords(dataset, splits, notes, folder)
         for split in ("dev", "test"):
@@ -92,6 +96,17 @@ class TranslationKind(TaskKind):
     def request(self, record: dict[str, str], data: Any, name: str) -> Request:
         pairs = list(map(Pair, sentences_of(record["text"], source_language(data))))
         return pairs, lambda found: {"translation": joined([text for text, _ in found])}
+
+    def doubts(self, examples: list[Pair]) -> dict[str, int]:
+        sides = {"source": [p.source for p in examples], "target": [p.target for p in examples]}
+        return {
+            f"pairs whose {side} looks like tags or classes ({listed(texts[:1])})": len(texts)
+            for side, texts in sides.items()
+            if _look_like_labels(texts)
+        }
+
+    def texts(self, example: Pair) -> list[list[str]]:
+        return [*example.sentences, self.raw_words(example)]
 
     def raw_words(self, example: Pair) -> list[str]:
         return example.target.split()

@@ -3,19 +3,21 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
+from unrolled.data.examples import Example
 from unrolled.errors import InputError
 from unrolled.storage import read_json, write_json
 
-_SIDES = ("train", "dev", "test")
+_SPLITS = ("train", "dev", "test")
 
 
-class Sides:
+class SplitAssignments:
     """An example is known by a digest of its text, so its labels can be corrected.
 
-    A text that went to several sides, with its documents, is known by those too.
+    A text that went to several splits, with its documents, is known by those too.
     """
 
     def __init__(self) -> None:
@@ -24,18 +26,20 @@ class Sides:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        sides, saved = cls(), read_json(path)
+        assignments, saved = cls(), read_json(path)
         for name, keys in saved.items():
             is_list = isinstance(keys, list) and all(isinstance(key, str) for key in keys)
-            if name not in (*_SIDES, "suggested") or not is_list:
+            if name not in (*_SPLITS, "suggested") or not is_list:
                 problem = f"`{name}` is not a list of digests under train, dev, test or suggested."
                 raise InputError(path, None, f"{problem} Correct it, or restore it from git.")
-        for side in _SIDES:
-            for key in saved.get(side, []):
-                if (first := sides._known.setdefault(key, side)) != side:
-                    raise InputError(path, None, f"has {key} in {first} and in {side}. Remove one.")
-        sides._suggested = set(saved.get("suggested", []))
-        return sides
+        for split in _SPLITS:
+            for key in saved.get(split, []):
+                if (first := assignments._known.setdefault(key, split)) != split:
+                    raise InputError(
+                        path, None, f"has {key} in {first} and in {split}. Remove one."
+                    )
+        assignments._suggested = set(saved.get("suggested", []))
+        return assignments
 
     def digest(self) -> str:
         """Of where the examples went. Suggestions change nothing until they come back."""
@@ -43,12 +47,14 @@ class Sides:
 
     def save(self, path: Path) -> None:
         known = sorted(self._known.items())
-        saved = {side: [key for key, own in known if own == side] for side in _SIDES}
+        saved = {
+            split: [key for key, its_split in known if its_split == split] for split in _SPLITS
+        }
         write_json(
             path, saved | ({"suggested": sorted(self._suggested)} if self._suggested else {})
         )
 
-    def was_suggested(self, example: Any) -> bool:
+    def was_suggested(self, example: Example) -> bool:
         """Even if the file that brought it back has lost that mark."""
         return (
             bool(self._suggested)
@@ -56,28 +62,28 @@ class Sides:
             and _key(example, False) in self._suggested
         )
 
-    def note_suggested(self, examples: list[Any]) -> None:
+    def note_suggested(self, examples: Iterable[Example]) -> None:
         self._suggested.update(_key(example, False) for example in examples)
 
-    def has(self, side: str) -> bool:
-        return side in self._known.values()
+    def has(self, split: str) -> bool:
+        return split in self._known.values()
 
-    def of(self, example: Any) -> str | None:
+    def of(self, example: Example) -> str | None:
         return self._known.get(_key(example, True)) or self._known.get(_key(example, False))
 
-    def note(self, splits: dict[str, list[Any]]) -> None:
+    def note(self, splits: Mapping[str, Sequence[Example]]) -> None:
         """What was held out once is never noted as train, even while its split is not drawn."""
-        found = defaultdict(set)
-        for side, examples in splits.items():
+        met_in = defaultdict(set)
+        for split, examples in splits.items():
             for example in examples:
-                found[example.text].add(side)
-        for side, examples in splits.items():
+                met_in[example.text].add(split)
+        for split, examples in splits.items():
             for example in examples:
-                is_placed = len(found[example.text]) > 1 or _key(example, True) in self._known
+                is_placed = len(met_in[example.text]) > 1 or _key(example, True) in self._known
                 key = _key(example, is_placed)
-                self._known[key] = self.of(example) or side if side == "train" else side
+                self._known[key] = self.of(example) or split if split == "train" else split
 
 
-def _key(example: Any, placed: bool) -> str:
-    text = f"{example.document}\0" * placed + example.text
+def _key(example: Example, placed: bool) -> str:
+    text = f"{example.document}\0{example.text}" if placed else example.text
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -3,11 +3,17 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import accumulate, cycle
 from pathlib import Path
-from typing import Any
 
 from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.examples import (
+    Example,
+    Sentence,
+    has_one_label,
+    labels_of,
+)
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.declaration import Job
@@ -15,9 +21,10 @@ from unrolled.errors import InputError
 from unrolled.settings.data import Source
 from unrolled.tasks.evaluation import Scoresheet
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.reading.loose_files import LooseFiles
+from unrolled.tasks.reading.loose_files import LooseFiles, Options
 from unrolled.tasks.task_data import TaskData
 
+_Prediction = str | list[str] | list[WordSpan]  # a class, labels of a text or its words, or spans
 _QUOTES = re.compile("``|''|[\"'`‘’“”]")
 
 
@@ -30,7 +37,7 @@ def score_predictions(
     metric: str,
     source: str,
     files: list[str],
-    options: dict[str, Any],
+    options: Options,
 ) -> None:
     """``options`` are keys of the task's `data`, by which the files are read."""
     sheet, folds = Scoresheet(job.output, task, metric, None), TaskData(data_folder).folds()
@@ -57,11 +64,13 @@ def score_predictions(
     sheet.save()
 
 
-def _label_set(kind: str, examples: list[Any]) -> set[str]:
-    return {mark.label for one in examples for mark in task_kind(kind).marks(one, [])[0]}
+def _label_set(kind: str, examples: Sequence[Example]) -> set[str]:
+    return {mark.label for one in examples for mark in task_kind(kind).marks(one, []).gold}
 
 
-def _aligned(kind: str, given: list[Any], data: TaskData, path: Path) -> list[Any]:
+def _aligned(
+    kind: str, given: Sequence[Example], data: TaskData, path: Path
+) -> list[_Prediction | None]:
     """By the texts' characters, so their order and their splitting into words do not matter."""
     test = data.examples("test")
     found = (_marks if task_kind(kind).tokenized else _labels)(kind, given, test)
@@ -80,34 +89,40 @@ def _squeezed(words: list[str]) -> str:
     return "".join(part for word in words for part in _QUOTES.sub("'", word).split())
 
 
-def _labels(kind: str, given: list[Any], test: list[Any]) -> list[Any]:
+def _labels(
+    kind: str, given: Sequence[Example], test: Sequence[Example]
+) -> list[_Prediction | None]:
     """Equal texts get their predictions in turn."""
-    labels = defaultdict(list)
+    labels = defaultdict[tuple[str, ...], list[_Prediction]](list)
     for one in given:
-        labels[tuple(map(_squeezed, one.sentences))].append(getattr(one, "label", one.labels))
+        labels[tuple(map(_squeezed, one.sentences))].append(
+            one.label if has_one_label(one) else list(labels_of(one))
+        )
     turns = {key: cycle(own) for key, own in labels.items()}
     return [next(turns.get(tuple(map(_squeezed, one.sentences)), iter([None]))) for one in test]
 
 
-def _marks(kind: str, given: list[Any], test: list[Any]) -> list[Any]:
+def _marks(
+    kind: str, given: Sequence[Example], test: Sequence[Example]
+) -> list[_Prediction | None]:
     """A mark that ends inside one of our words takes in the whole word."""
     text, marks, whole = "", [], dict[str, int]()
     for one in given:
-        edges = _edges(one.words, len(text))
-        own = task_kind(kind).marks(one, [])[0]
+        edges = _edges(one.sentences[0], len(text))
+        own = task_kind(kind).marks(one, []).gold
         marks += sorted(WordSpan(edges[start], edges[end], label) for start, end, label in own)
-        whole.setdefault(_squeezed(one.words), len(text))
-        text += _squeezed(one.words)
-    starts, found, at = [mark.start for mark in marks], list[Any](), 0
+        whole.setdefault(_squeezed(one.sentences[0]), len(text))
+        text += _squeezed(one.sentences[0])
+    starts, found, at = [mark.start for mark in marks], list[_Prediction | None](), 0
     for one in test:
-        key = _squeezed(one.words)
+        key = _squeezed(one.sentences[0])
         place = at if text.startswith(key, at) else whole.get(key) or text.find(key)
         if place < 0:
             found.append(None)
             continue
-        edges, at = _edges(one.words, place), place + len(key)
+        edges, at = _edges(one.sentences[0], place), place + len(key)
         inside = marks[bisect_left(starts, place) : bisect_left(starts, at)]
-        if not hasattr(one, "spans"):
+        if not isinstance(one, Sentence):
             found.append(_by_word(inside, edges))
         else:
             found.append(in_order(_in_words(inside, edges)))

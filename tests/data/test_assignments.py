@@ -8,12 +8,11 @@ from fixtures.samples import FIRST
 from hypothesis import given
 from hypothesis import strategies as st
 
+from unrolled.data.assignments import SplitAssignments
 from unrolled.data.dataset import SPLITS
-from unrolled.data.examples import Sentence
-from unrolled.data.sides import Sides
+from unrolled.data.examples import Classified, Sentence
 from unrolled.data.splits import complete_splits, few_labels, fold_splits
 from unrolled.pipeline.trial import try_own_files
-from unrolled.tasks.classification.example import Classified
 from unrolled.tasks.entailment.spec import Inference
 from unrolled.tasks.task_data import TaskData
 
@@ -29,13 +28,13 @@ def places(splits):
 @given(steps=st.lists(st.integers(1, 120), min_size=2, max_size=5), size=st.integers(0, 12))
 def test_growth_moves_no_example_and_keeps_a_tenth_held_out(steps, size):
     every = [Sentence([f"w{n}"], document=f"d{n // size}" if size else "") for n in range(700)]
-    sides, known, count = Sides(), {}, 30
+    assignments, known, count = SplitAssignments(), {}, 30
     for step in steps:
         count += step
-        splits = split(every[:count], sides=sides)
+        splits = split(every[:count], assignments=assignments)
         assert known.items() <= (known := places(splits)).items()
         assert len(known) == count
-        assert split(every[:count], sides=sides) == splits
+        assert split(every[:count], assignments=assignments) == splits
         if not size:
             assert all(abs(len(splits[side]) - count / 10) <= 2 for side in ("dev", "test"))
 
@@ -46,14 +45,20 @@ def test_the_first_draw_repeats_though_documents_share_a_sentence():
         for n in range(40)
         for word in ("Thanks", f"w{n}", f"v{n}")
     ]
-    sides = Sides()
-    assert split(train, sides=sides) == split(train) == split(train, sides=sides)
+    assignments = SplitAssignments()
+    assert (
+        split(train, assignments=assignments)
+        == split(train)
+        == split(train, assignments=assignments)
+    )
 
 
 def test_a_test_set_is_drawn_even_if_everything_was_once_trained_on():
-    train, sides = [Sentence([f"w{n}"]) for n in range(50)], Sides()
-    first = complete_splits({"train": train, "dev": [], "test": [Sentence(["own"])]}, sides=sides)
-    second = split(train, sides=sides)
+    train, assignments = [Sentence([f"w{n}"]) for n in range(50)], SplitAssignments()
+    first = complete_splits(
+        {"train": train, "dev": [], "test": [Sentence(["own"])]}, assignments=assignments
+    )
+    second = split(train, assignments=assignments)
     assert (second["dev"], len(second["test"])) == (first["dev"], 5)
 
 
@@ -110,8 +115,8 @@ def test_a_project_from_before_the_file_keeps_its_sides_too(project):
 
 
 def test_the_first_format_opens():
-    sides = Sides.load(FIRST / "sides.json")
-    assert [sides.of(Sentence([word])) for word in "abcd"] == [*SPLITS, None]
+    assignments = SplitAssignments.load(FIRST / "sides.json")
+    assert [assignments.of(Sentence([word])) for word in "abcd"] == [*SPLITS, None]
 
 
 def test_folds_spread_a_class_of_three():

@@ -1,0 +1,81 @@
+"""Texts with one label each: in a table, in fastText's lines, or as bracketed trees."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from unrolled.data.dataset import Dataset
+from unrolled.data.detect import Head
+from unrolled.data.examples import Classified, Content
+from unrolled.data.formats import Format
+from unrolled.data.readers.classes import label_column, read_classes, relabelled
+from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.table import NoHeader, read_grid
+from unrolled.data.tags import WordSpan
+from unrolled.data.tokenizer import unescaped, unit_of, words
+from unrolled.errors import InputError
+from unrolled.tasks.classification.spec import ClassifiedData
+
+_PART = re.compile(r"\([^() \t]*|\)|[^() \t]+")  # a no-break space can be part of a word
+
+
+def _read_table(
+    path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
+) -> list[Classified]:
+    settings = dataset.settings
+    try:
+        texts = read_classes(path, settings, notes, dataset.copies, Classified, "text_column")
+    except NoHeader:
+        named = settings.text_column or settings.label_column
+        grid = [] if named else [cells for _, cells in read_grid(path, settings.encoding)]
+        if (column := label_column(grid)) is None:
+            raise
+        rows = [[cells[1 - column], cells[column]] for cells in grid]
+        if " " not in rows[0][0] and all(label != rows[0][1] for _, label in rows[1:]):
+            notes[f"first rows taken for a header: {', '.join(rows.pop(0))}"] += 1
+        texts = [Classified(words(text, unit_of(settings.language)), label) for text, label in rows]
+    return relabelled(texts, settings.relabel, notes)
+
+
+def _has_trees(head: Head) -> bool:
+    return head.mostly(r"\s*\(\S+ .*\)\)\s*")
+
+
+def _read_trees(
+    path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
+) -> list[Classified]:
+    """One a line, whose nodes are labels: ``(3 (2 quite) (3 good))``."""
+    texts, relabel = [], dataset.settings.relabel
+    for number, line in read_lines(path, dataset.settings.encoding):
+        if line.strip():
+            if (text := _tree(line)) is None:
+                problem = "is not one tree. Balance its brackets, and start each with a label."
+                raise InputError(path, number, problem)
+            renamed = ((span, relabel.get(span.label, span.label)) for span in text.phrases)
+            text.phrases = [span._replace(label=label) for span, label in renamed if label]
+            texts.append(text)
+    return relabelled(texts, relabel, notes)
+
+
+def _tree(line: str) -> Classified | None:
+    words, phrases, opened = list[str](), list[WordSpan](), list[tuple[int, str]]()
+    for part in _PART.findall(line):
+        if part == "(" or (not opened and (words or part[0] != "(")):
+            return None
+        if part[0] == "(":
+            opened.append((len(words), part[1:]))
+        elif part == ")":
+            start, label = opened.pop()
+            phrases.append(WordSpan(start, len(words), label))
+        else:
+            words.append(unescaped(re.sub(r"\\([/*])", r"\1", part)))
+    if opened or any(phrase.start == phrase.end for phrase in phrases):
+        return None
+    return Classified(words, phrases[-1].label, phrases[:-1])
+
+
+TABLE = Format(_read_table, Content.LABELLED_TEXTS)
+TREES = Format(
+    _read_trees, test=_has_trees, signature=lambda head: _has_trees(head) and not head.json
+)
+FASTTEXT = Format(_read_table, signature=lambda head: head.fasttext and not _has_trees(head))
