@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from pydantic import JsonValue
-
 from unrolled.settings.base import Settings
 from unrolled.settings.data import Source
 from unrolled.settings.loading import load_yaml
@@ -44,7 +42,7 @@ class CatalogEntry(Settings):
     archive: Archive | None = None
     packages: list[Package] = []
     bundled: list[str] = []  # files beside the entry
-    layout: dict[str, JsonValue] = {}  # defaults for a study's `text` or `data`
+    layout: dict[str, object] = {}  # defaults for a study's `text` or `data`
 
 
 def load_entry(folder: Path) -> CatalogEntry:

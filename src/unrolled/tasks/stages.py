@@ -24,7 +24,7 @@ class Predictions(Settings):
     """The file or folder that holds the predictions, as a name under `files`."""
     files: Patterns = ["**/*"]
     """File names or globs inside the source. Together they cover every test example."""
-    data: dict[str, object] = {}
+    data: dict[str, Any] = {}
     """Keys of the task's `data` for reading these files, such as `label_column` or `relabel`."""
 
 
