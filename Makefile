@@ -35,10 +35,11 @@ lint: $(INSTALLED)
 	.venv/bin/mypy
 	.venv/bin/snakefmt --check Snakefile workflow
 
-# What follows from the declarations of stages and settings.
+# What follows from the declarations of stages and settings, and from the docstrings.
 generate: $(INSTALLED)
 	.venv/bin/python tools/generate_workflow.py
 	.venv/bin/python tools/parameter_reference.py > docs/parameters.md
+	.venv/bin/python tools/python_reference.py > docs/python.md
 
 ui: $(INSTALLED)
 	.venv/bin/mlflow ui --host 127.0.0.1

@@ -1,6 +1,6 @@
 """A reproducible pipeline for recurrent NLP.
 
-The names here are the whole Python API (docs/using-models.md). The modules below are internal.
+The names here are the whole Python API (docs/python.md). The modules below are internal.
 """
 
 from importlib import import_module
