@@ -29,12 +29,12 @@ from tokenizers import Tokenizer
 import unrolled
 from unrolled.data import tokenizer
 from unrolled.data.batching import sorted_batches
-from unrolled.data.dataset import visible_files
 from unrolled.data.readers.text import read_paragraphs
 from unrolled.data.tags import WordSpan
 from unrolled.export.settings import Export
 from unrolled.export.write import export_model
 from unrolled.scoring.results import Results
+from unrolled.storage import visible_files
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.task_data import TaskData
 

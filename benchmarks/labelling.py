@@ -14,9 +14,9 @@ from pathlib import Path
 
 from made_up_study import STAGE, measured
 
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.project.scaffold import write_workflow
+from unrolled.storage import digest
 
 PARAMETERS = """
 name: labelling

@@ -19,16 +19,15 @@ from fixtures.every_stage import add_every_stage
 from fixtures.tiny_study import Project, settings_in
 from safetensors.numpy import load_file
 
-from unrolled.data.dataset import visible_files
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.recipes import DEFAULTS
 from unrolled.scoring.results import Results
+from unrolled.storage import digest, visible_files
 from unrolled.study import WholeStudy
 
 PINS = Path(__file__).with_name("pins.json")
 NUMBER = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
 DIGEST = re.compile(r"[0-9a-f]{12,}")  # of weights, which differ in their last bits
-OF_THE_MACHINE = ("provenance.json",)
+OF_THE_MACHINE = ("provenance.json", "origin.json")  # near ties choose the origins in best/
 
 
 def fingerprint(folder):

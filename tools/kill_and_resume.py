@@ -19,11 +19,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from ruamel.yaml import YAML
 
-from unrolled.data.dataset import visible_files
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.records import Ledger
-from unrolled.storage import read_json
+from unrolled.storage import digest, read_json, visible_files
 
 RUNNERS = (["snakemake"], ["dvc", "repro"])
 BLOWS = (  # to the runner with its jobs, or to the runner alone

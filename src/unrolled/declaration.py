@@ -19,6 +19,9 @@ from unrolled.settings.loading import Problem
 from unrolled.settings.study import Study, Variant
 
 S = TypeVar("S", bound=Study)
+Names = str | Path | Sequence["Names"] | Mapping[str, "Names"] | None
+Inputs = Path | list["Inputs"] | dict[str, "Inputs"] | None  # as a stage's function is given them
+CurvePoint = dict[str, float]  # "step", "epoch", and whatever was measured there
 WHOLE_FILE = ""  # as a parameter key
 GRID = "grid"  # the section whose entries are all its tasks with all its embeddings and seeds
 # Corrections that several stages share.
@@ -50,14 +53,24 @@ class Some(NamedTuple):
     """
 
     folder: str
-    pick: Callable[[Entry[Any]], Any]
+    pick: Callable[[Entry[Any]], Names]
 
 
-def settings_alone(at: Entry[Any]) -> dict[str, Any]:
+class Training(NamedTuple):
+    """What the origins of a stage's task models say, besides what its scores tell."""
+
+    task: str
+    system: str
+    seed: int | None = None
+    teachers: Sequence[str] = ()  # names under `variants`
+    teacher_embeddings: Sequence[str] = ()  # of teachers that the stage trains and does not keep
+
+
+def settings_alone(at: Entry[S]) -> dict[str, object]:
     return {"settings": at.item}
 
 
-def name_and_settings(at: Entry[Any]) -> dict[str, Any]:
+def name_and_settings(at: Entry[S]) -> dict[str, object]:
     return {"name": at.name, "settings": at.item}
 
 
@@ -76,7 +89,7 @@ class StageKind(Generic[S]):
     inputs: Mapping[str, str | Some] = field(default_factory=dict)
     output: str  # a folder
     assignments: str = ""  # a file of split assignments, in git, which it reads and adds to
-    arguments: Callable[[Entry[S]], dict[str, Any]] = settings_alone
+    arguments: Callable[[Entry[S]], Mapping[str, object]] = settings_alone
     # What changes the result besides the arguments' values: keys that count by being written.
     overrides: Callable[[Entry[S]], object] = lambda at: None
     # Any but "" is also given `compute`. "device" and "training" take threads and a GPU, and
@@ -88,6 +101,12 @@ class StageKind(Generic[S]):
     priority: int = 0
     downloads: bool = False  # so it runs on a cluster's login node, which reaches the network
     tags: Callable[[Entry[S]], dict[str, str]] | None = None  # make it an MLflow run
+    can_track_afterwards: bool = False  # its run waits, unless `compute.tracking` is live
+    needs_runs: bool = False  # so each finished stage is logged to MLflow before it begins
+    trains: Callable[[Entry[S]], Training] | None = None  # its task models get an origin.json
+    copies: bool = False  # its output is the user's own files
+    # If it reads only such files, it is tried before anything trains, without these arguments.
+    tried_without: tuple[str, ...] | None = None
     report: str = ""  # "module:name", given such stages' outputs and the report's folder
     in_git: bool = False  # git keeps its output, not DVC
     editable: bool = False  # users add to its output, and it carries that over from `job.last`
@@ -95,8 +114,9 @@ class StageKind(Generic[S]):
 
     @property
     def parameter_keys(self) -> tuple[str, ...]:
-        own = (f"{self.section}.{{name}}",) * bool(self.section) if self.keys is None else self.keys
-        return (*own, "compute") if self.compute == "training" else own
+        entry = (f"{self.section}.{{name}}",) if self.section else ()
+        keys = entry if self.keys is None else self.keys
+        return (*keys, "compute") if self.compute == "training" else keys
 
     @property
     def version_flag(self) -> str:
@@ -105,14 +125,14 @@ class StageKind(Generic[S]):
         risen = (f"{name}={version}" for name, version in by_kind.items() if version > 1)
         return f" --version {','.join([str(self.version), *risen])}"
 
-    def entries(self, study: S) -> dict[str, Any]:
+    def entries(self, study: S) -> dict[str, object]:
         if self.section == GRID:
             runs = product(study.grid.tasks, study.grid.embeddings, study.grid.seeds)
             return {
                 f"{t}-{e}-{s}": Variant(task=t, embedding=e, seed=s, system=e) for t, e, s in runs
             }
-        found = attrgetter(self.section)(study) if self.section else [""]
-        return dict(zip(found, found, strict=True)) if isinstance(found, list) else dict(found)
+        section = attrgetter(self.section)(study) if self.section else [""]
+        return {name: name for name in section} if isinstance(section, list) else dict(section)
 
 
 @dataclass(frozen=True)
@@ -120,7 +140,7 @@ class Stage:
     """One step of a study. Its paths start from the project's root."""
 
     kind: StageKind[Any]
-    entry: Entry[Any]
+    entry: Entry[Study]
 
     @property
     def name(self) -> str:
@@ -148,10 +168,10 @@ class Stage:
         return version + self.kind.task_versions()[task.kind] - 1
 
     @cached_property
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, object]:
         """All that its function is given, besides the job."""
         compute = {"compute": self.entry.study.compute} if self.kind.compute else {}
-        return self._read | self.kind.arguments(self.entry) | compute
+        return {**self._read, **self.kind.arguments(self.entry), **compute}
 
     @cached_property
     def inputs(self) -> tuple[Path, ...]:
@@ -159,6 +179,18 @@ class Stage:
 
     def inputs_for(self, argument: str) -> list[Path]:
         return list(_paths(self._read[argument]))
+
+    def arguments_reading(self, places: Mapping[Path, Path]) -> dict[str, object]:
+        """With some of its inputs in other places."""
+        return self.arguments | {
+            name: _located(paths, lambda path: places.get(path, path))
+            for name, paths in self._read.items()
+        }
+
+    @property
+    def task(self) -> str:
+        """The one that it trains or scores a system for, if any."""
+        return str(self.arguments.get("task") or "")
 
     @property
     def tags(self) -> dict[str, str]:
@@ -174,29 +206,29 @@ class Stage:
         return getattr(getattr(self.entry.item, "training", None), "processes", 1)
 
     @cached_property
-    def _read(self) -> dict[str, Any]:
+    def _read(self) -> dict[str, Inputs]:
         at = self.entry
         return {
-            name: Path(at.fill(own))
-            if isinstance(own, str)
-            else _below(Path(at.fill(own.folder)), own.pick(at))
-            for name, own in self.kind.inputs.items()
+            name: Path(at.fill(source))
+            if isinstance(source, str)
+            else _located(source.pick(at), Path(at.fill(source.folder)).joinpath)
+            for name, source in self.kind.inputs.items()
         }
 
 
-def _below(folder: Path, names: Any) -> Any:
-    if isinstance(names, dict):
-        return {key: _below(folder, value) for key, value in names.items()}
-    if isinstance(names, list):
-        return [_below(folder, name) for name in names]
-    return names and folder / names
+def _located(names: Names, place: Callable[[Path], Path]) -> Inputs:
+    if isinstance(names, str | Path):
+        return place(Path(names))
+    if isinstance(names, Mapping):
+        return {key: _located(name, place) for key, name in names.items()}
+    return None if names is None else [_located(name, place) for name in names]
 
 
-def _paths(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
+def _paths(inputs: Inputs) -> Iterator[Path]:
+    if isinstance(inputs, Path):
+        yield inputs
     else:
-        for part in value.values() if isinstance(value, dict) else value or ():
+        for part in inputs.values() if isinstance(inputs, dict) else inputs or ():
             yield from _paths(part)
 
 
@@ -210,9 +242,6 @@ class Feature(Generic[S]):
     stages: Sequence[StageKind[S]]
     references: Callable[[S], Iterable[Problem]] = lambda study: ()  # names that lead nowhere
     conflicts: Callable[[S], Iterable[Problem]] = lambda study: ()  # asked once there are none
-
-
-CurvePoint = dict[str, float]  # "step", "epoch", and whatever was measured there
 
 
 @dataclass(frozen=True)

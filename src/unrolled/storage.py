@@ -1,11 +1,12 @@
-"""JSON files that carry a format version, and writes that are never seen half done."""
+"""Files on disk: writes that are never seen half done, versioned JSON, and digests of content."""
 
 import ctypes
+import hashlib
 import json
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 from unrolled.errors import InputError
 
 FORMAT = 1
+_LITTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 @contextmanager
@@ -65,7 +67,7 @@ def link_or_copy(file: str | Path, destination: str | Path) -> None:
         shutil.copy2(file, destination)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
+def write_json(path: Path, content: Mapping[str, object]) -> None:
     text = json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False)
     with replacing(path) as partial:
         partial.write_text(text + "\n", encoding="utf-8")
@@ -84,7 +86,7 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def write_jsonl(path: Path, rows: Iterable[Any]) -> None:
+def write_jsonl(path: Path, rows: Iterable[object]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
@@ -92,3 +94,28 @@ def write_jsonl(path: Path, rows: Iterable[Any]) -> None:
 def read_jsonl(path: Path) -> list[Any]:
     with path.open(encoding="utf-8", newline="\n") as file:
         return [json.loads(line) for line in file]
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """Every file below a folder, in a fixed order, less hidden ones and systems' litter."""
+
+    def shown(names: list[str]) -> list[str]:
+        return [name for name in names if not name.startswith((".", "~$")) and name not in _LITTER]
+
+    found = []
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = shown(folders)
+        found += [Path(parent, name) for name in shown(files)]
+    return sorted(found)
+
+
+def digest(path: Path, without: tuple[str, ...] = ()) -> str | None:
+    """Of a file's bytes, or of the names and bytes of a folder's files. None if it is missing."""
+    if path.is_dir():
+        files = [file for file in visible_files(path) if file.name not in without]
+        listing = "".join(f"{digest(f)}  {f.relative_to(path).as_posix()}\n" for f in files)
+        return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -22,8 +22,8 @@ from unrolled.data.readers.workbook import read_workbook
 from unrolled.embeddings.word2vec.pretrain import _text
 from unrolled.errors import UserError
 from unrolled.language.symbols import END, Symbols
-from unrolled.pipeline.digests import digest
 from unrolled.settings.data import TextSource
+from unrolled.storage import digest
 
 LENGTHS = st.lists(st.integers(0, 12), min_size=1, max_size=40)
 

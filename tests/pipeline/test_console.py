@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from unrolled.pipeline.closing import closing_lines, model_folders, verdicts
+from unrolled.pipeline.console import closing_lines, model_folders, verdicts
 from unrolled.pipeline.time_left import Step, roughly, seconds_left
 
 TABLES = r"""# Results

@@ -21,14 +21,13 @@ from unrolled.cli import app
 from unrolled.data.examples import Classified
 from unrolled.errors import UserError
 from unrolled.pipeline import early
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.records import Ledger
 from unrolled.project import scaffold
 from unrolled.scoring.best import BEST, EXPECTED, SURELY_BETTER, Wish, best_models
 from unrolled.scoring.bootstrap import run_name, save_tallies
 from unrolled.scoring.confidence import Calibration
 from unrolled.scoring.results import Results, Score, results_in
-from unrolled.storage import read_json
+from unrolled.storage import digest, read_json
 from unrolled.tasks import out_of_fold, sizes
 from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.raw_text import OWN, VARIED, RawText

@@ -21,8 +21,8 @@ from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 from unrolled import storage
 from unrolled.errors import UserError
 from unrolled.pipeline import stage_command
-from unrolled.pipeline.digests import digest
 from unrolled.scoring.results import Results
+from unrolled.storage import digest
 from unrolled.training import checkpoint
 
 STAGE = "finetune@ner-random-1"

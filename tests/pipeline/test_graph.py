@@ -13,7 +13,7 @@ from dvc.repo import Repo
 from fixtures.every_stage import add_every_stage
 from fixtures.tiny_study import ROOT
 
-from unrolled.pipeline.code import code_digests
+from unrolled.pipeline.records import code_digests
 
 STUDIES = ["params.yaml", *sorted(f"studies/{p.name}" for p in ROOT.glob("studies/*.yaml"))]
 

@@ -19,10 +19,10 @@ from pins import fingerprint, finished_study
 from safetensors.numpy import load_file
 
 from unrolled.errors import UserError
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.recipes import changed_keys
 from unrolled.pipeline.records import Ledger, read_record
 from unrolled.settings.base import Settings
+from unrolled.storage import digest
 
 VECTORS = "results/tiny/embeddings/word2vec/weights.safetensors"
 SPARE = [3, 400, 0.5, "cp1252", "de", ["a", "b"], [0.5], {}, {"size": 4}, {"a": "b"}]

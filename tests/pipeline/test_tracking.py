@@ -7,11 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.records import Ledger
 from unrolled.pipeline.tracking import log_finished
 from unrolled.scoring.results import Results, Score
-from unrolled.storage import read_json, write_json
+from unrolled.storage import digest, read_json, write_json
 
 STAGE = "finetune@ner-random-1"
 END = datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC)

@@ -20,11 +20,11 @@ from safetensors.torch import load_file
 
 from unrolled.data.tags import WordSpan, tag_set, to_tags
 from unrolled.errors import UserError
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.run import run_shard
 from unrolled.project.own_data import OwnData
 from unrolled.project.teaching import Plan
 from unrolled.scoring.results import Results
+from unrolled.storage import digest
 from unrolled.tasks.model import network_of
 from unrolled.tasks.task_data import TaskData
 from unrolled.teaching import label, raw_text, student

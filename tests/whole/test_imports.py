@@ -10,7 +10,7 @@ from unrolled.export.sources import PACKAGE
 LAYERS = [  # each may import from those before it, and from itself
     "errors kinds processes storage export_folder",
     "settings",
-    "declaration model_kinds model_folder model_home nn data scoring training",
+    "declaration model_kinds model_folder nn data scoring training",
     "language",
     "embeddings gradients",
     "runtime",

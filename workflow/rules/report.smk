@@ -33,7 +33,7 @@ rule _train_final:
 rule _register:
     """Keep each task's best model, in a folder and in MLflow's registry.
 
-    Runs unrolled.pipeline.register:register_models.
+    Runs unrolled.reporting.register:register_models.
     """
     input:
         results=pipeline.inputs("register", "result_folders"),

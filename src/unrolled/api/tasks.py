@@ -57,7 +57,7 @@ class TaskModel(Predicting):
         from unrolled.data.groups import unseen
         from unrolled.data.readers.label_names import merge_spellings
         from unrolled.data.task_files import summed
-        from unrolled.model_home import home_of
+        from unrolled.tasks.home import home_of
         from unrolled.tasks.kind import metric_of
         from unrolled.tasks.reading.loose_files import LooseFiles
 

@@ -43,9 +43,9 @@ def suggest(
     from unrolled.data.tokenizer import unit_of
     from unrolled.data.word_list import WordList
     from unrolled.embeddings.layer_cache import LayerCache
-    from unrolled.model_home import home_of
     from unrolled.pipeline.graph import CACHE
     from unrolled.storage import replacing_folder
+    from unrolled.tasks.home import home_of
     from unrolled.tasks.reading.loose_files import LooseFiles
 
     kind, home = model_kind(model, _SUGGESTED), home_of(model)
@@ -107,7 +107,7 @@ def audit(
     from unrolled.data.passages import in_context
     from unrolled.data.readers.label_names import merge_spellings
     from unrolled.data.same_text import key_of
-    from unrolled.model_home import home_of
+    from unrolled.tasks.home import home_of
     from unrolled.tasks.reading.loose_files import LooseFiles
 
     model_kind(model, teachable_kinds())

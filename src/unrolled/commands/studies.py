@@ -44,7 +44,7 @@ def handover(parameters: Parameters = DEFAULT) -> None:
     unrolled handover && dvc push
     """
     from unrolled.pipeline.graph import Graph
-    from unrolled.pipeline.handover import hand_over
+    from unrolled.pipeline.runners import hand_over
 
     print(f"Handed over {len(hand_over(Graph(parameters)))} current stages.")
 
@@ -72,7 +72,8 @@ def accept(parameters: Parameters = DEFAULT) -> None:
     unrolled accept studies/ptb.yaml
     """
     from unrolled.pipeline.graph import Graph
-    from unrolled.pipeline.handover import accept_code, hand_over
+    from unrolled.pipeline.records import accept_code
+    from unrolled.pipeline.runners import hand_over
 
     graph = Graph(parameters)
     accepted = accept_code(graph)

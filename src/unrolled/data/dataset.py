@@ -1,6 +1,5 @@
 """A fetched source: its files, which split each is in, and what the catalog says about it."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,26 +13,12 @@ from unrolled.data.assignments import SplitAssignments
 from unrolled.data.copies import Copies
 from unrolled.errors import InputError, UserError, suggest
 from unrolled.settings.data import Source
-from unrolled.storage import read_json
+from unrolled.storage import read_json, visible_files
 
 ABOUT = "_source.json"
 SPLITS = ("train", "dev", "test")
-_LITTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
 HELD_OUT = re.compile(r"(?<![a-z])(dev|val|valid|validation|test[ab]?)(?![a-z])", re.IGNORECASE)
 S = TypeVar("S", bound=Source)
-
-
-def visible_files(folder: Path) -> list[Path]:
-    """Every file below a folder, in a fixed order, less hidden ones and systems' litter."""
-
-    def shown(names: list[str]) -> list[str]:
-        return [name for name in names if not name.startswith((".", "~$")) and name not in _LITTER]
-
-    found = []
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = shown(folders)
-        found += [Path(parent, name) for name in shown(files)]
-    return sorted(found)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import IO, cast
 
 from unrolled.data.catalog import Archive, CatalogEntry, Package, load_entry
-from unrolled.data.dataset import ABOUT, visible_files
+from unrolled.data.dataset import ABOUT
 from unrolled.declaration import Job
 from unrolled.errors import InputError, UserError
-from unrolled.storage import replacing_folder, write_json
+from unrolled.storage import replacing_folder, visible_files, write_json
 
 DOWNLOADS = Path("data/downloads")
 RETRY_PAUSES = (1, 4)  # seconds

@@ -4,25 +4,25 @@ import re
 from typing import Any
 
 from unrolled.export.checking import Check
-from unrolled.export.origin import Origin
+from unrolled.export.history import History
 
 
 def card(
-    rules: dict[str, Any], origin: Origin, check: Check, stored: list[str], package: str | None
+    rules: dict[str, Any], history: History, check: Check, stored: list[str], package: str | None
 ) -> str:
     metric, labels = rules["task"]["metric"], rules["decoder"]["labels"]
     teachers = "Not known: the folder was exported without its study's results and records."
-    if origin.teachers is not None:
-        teachers = "; ".join(origin.teachers) or "None."
-    scores = [f"{s.split} {s.metric}: {s.value:.2f}" for s in origin.scores if s.metric == metric]
+    if history.teachers is not None:
+        teachers = "; ".join(history.teachers) or "None."
+    scores = [f"{s.split} {s.metric}: {s.value:.2f}" for s in history.scores if s.metric == metric]
     sections = {
         "Labels": [", ".join(labels)],
         "Scores of the original": scores or ["Not known."],
         "Against the original": summary(check, metric),
-        "Data": origin.data or ["Not known."],
+        "Data": history.data or ["Not known."],
         "What it holds of the text that it learned from": stored,
         "Teacher": [teachers],
-        "It holds pieces of": origin.pretrained,
+        "It holds pieces of": history.pretrained,
     }
     lines = [
         f"# A model for {rules['kind']}, in {'int8' if rules['int8'] else 'float32'}\n",

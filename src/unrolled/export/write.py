@@ -17,8 +17,8 @@ from unrolled.export.card import card, summary
 from unrolled.export.checking import check, dev_examples
 from unrolled.export.edits import CARD, Earlier
 from unrolled.export.graph import array_of
+from unrolled.export.history import history_of, trained_at
 from unrolled.export.networks import converted
-from unrolled.export.origin import origin_of, trained_at
 from unrolled.export.settings import Export
 from unrolled.export.stored_text import stored_text
 from unrolled.export.wheel import package_name, write_wheel
@@ -75,8 +75,8 @@ def _write(
 ) -> list[str]:
     package = package_name(settings.wheel) if settings.wheel is not None else None
     with claim_device(Compute(device="cpu"), 0), torch.no_grad():
-        original, origin = _exportable(source), origin_of(source)
-        examples = dev_examples(original, prepared or origin.dev, dev)
+        original, history = _exportable(source), history_of(source)
+        examples = dev_examples(original, prepared or history.dev, dev)
         model, screened = _screened(source, examples) if is_older(source) else (original, None)
         files, shapes = converted(model, settings.int8)
         for name, content in files.items():
@@ -89,7 +89,7 @@ def _write(
         found = check(model, original, Exported(folder), examples, settings.int8)
     dropped = [str(screened)] if screened and screened.dropped else []
     stored = stored_text(model, counted=not screened or screened.has_project) + dropped
-    generated = card(rules, origin, found, stored, package)
+    generated = card(rules, history, found, stored, package)
     (folder / CARD).write_text(earlier.with_edits(generated), "utf-8", "surrogateescape")
     _list_files(folder)
     lines = dropped + summary(found, model.task.metric)

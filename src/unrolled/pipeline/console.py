@@ -8,19 +8,25 @@ import os
 import re
 import shutil
 import sys
+import textwrap
 import threading
 import time
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
 from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
 from snakemake.settings.enums import Quietness
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from unrolled.pipeline.closing import closing_lines, model_folders
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.time_left import Step, roughly, seconds_left, step_of
+
+if TYPE_CHECKING:
+    from snakemake.workflow import Workflow
 
 _WARNING = re.compile(r"^(warning: .*)\n", re.MULTILINE)
 _BAR = re.compile(r"^.* (\d+)% \|.*\| [\d:]+, ([\d:]+|\?) left.*\n*", re.MULTILINE)
@@ -34,7 +40,7 @@ class Console(logging.Handler):
     Only a run has such events, so ``--report``, ``--dag`` and the like print as they always do.
     """
 
-    def __init__(self, workflow: Any, graph: Graph) -> None:
+    def __init__(self, workflow: "Workflow", graph: Graph) -> None:
         super().__init__()
         self._workflow, self._graph, asked = workflow, graph, workflow.output_settings
         self._stream: TextIO = sys.stdout if asked.stdout else sys.stderr
@@ -47,26 +53,28 @@ class Console(logging.Handler):
         self._warned: set[str] = set()
         self._executing = self._status_shown = False
         self._began = time.monotonic()
-        own = [handler for handler in logger.handlers if handler.name == "DefaultStreamHandler"]
+        printers = [
+            handler for handler in logger.handlers if handler.name == "DefaultStreamHandler"
+        ]
         detailed = asked.verbose or asked.printshellcmds or asked.dryrun or asked.debug_dag
         self.tee = "tee -i"  # the command that takes a stage's messages to its log
-        if own and workflow.is_main_process and not detailed:
+        if printers and workflow.is_main_process and not detailed:
             self.tee = ">/dev/null tee -i"
-            own[0].addFilter(self._lets_through)
+            printers[0].addFilter(self._lets_through)
             logger.handlers.insert(0, self)  # a failed stage's words come before Snakemake's
 
     def emit(self, record: logging.LogRecord) -> None:
-        event, about = getattr(record, "event", None), vars(record)
+        event, fields = getattr(record, "event", None), vars(record)
         if event == LogEvent.WORKFLOW_STARTED:
             self._executing = True
         elif event == LogEvent.JOB_STARTED and not self._steps:
             self._plan()
-        elif event == LogEvent.JOB_INFO and (step := self._steps.get(about["jobid"])):
-            step.started, self._running[about["jobid"]] = time.monotonic(), step
+        elif event == LogEvent.JOB_INFO and (step := self._steps.get(fields["jobid"])):
+            step.started, self._running[fields["jobid"]] = time.monotonic(), step
             self._erase_status()
-        elif event == LogEvent.JOB_FINISHED and (step := self._running.pop(about["job_id"], None)):
+        elif event == LogEvent.JOB_FINISHED and (step := self._running.pop(fields["job_id"], None)):
             self._finished(step)
-        elif event == LogEvent.JOB_ERROR and (step := self._running.pop(about["jobid"], None)):
+        elif event == LogEvent.JOB_ERROR and (step := self._running.pop(fields["jobid"], None)):
             self._failed(step)
 
     def conclude(self) -> None:
@@ -117,11 +125,11 @@ class Console(logging.Handler):
         step.took = time.monotonic() - (step.started or 0)
         took = "reused" if _REUSED in self._follow(step) else _clock(step.took)
         steps = self._steps.values()
-        done, total = sum(one.took is not None for one in steps), len(steps)
+        done, total = sum(other.took is not None for other in steps), len(steps)
         left = f"{self._left()} left"
         if done == total:
             left = f"{_clock(time.monotonic() - self._began)} in all"
-        name = step.name.ljust(max(len(one.name) for one in steps))
+        name = step.name.ljust(max(len(other.name) for other in steps))
         if self._counts:
             self._say(f"[{done:>{len(str(total))}}/{total}] {name} {took:>7}  {left}")
 
@@ -197,3 +205,44 @@ def _clock(seconds: float) -> str:
     return (
         f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
     )
+
+
+def model_folders(graph: Graph) -> dict[Path, int]:
+    """Each with a number that changes when the folder is replaced."""
+    paths = (path for parent in (graph.best, graph.exports) for path in sorted(parent.glob("*")))
+    shown = (path for path in paths if path.is_dir() and not path.name.startswith("."))
+    return {path: path.stat().st_ctime_ns for path in shown}
+
+
+def closing_lines(graph: Graph, reported: bool, before: dict[Path, int], width: int) -> list[str]:
+    """A run that did not reach the report names only the models that it wrote."""
+    lines = []
+    if reported and (tables := graph.report / "tables.md").exists():
+        for heading, advice in verdicts(tables.read_text("utf-8"))[: len(graph.study.tasks)]:
+            wrapped = textwrap.wrap(
+                advice, width - 2, break_long_words=False, break_on_hyphens=False
+            )
+            lines += [heading, *(f"  {line}" for line in wrapped), ""]
+    for path, changed in model_folders(graph).items():
+        if reported or before.get(path) != changed:
+            lines.append(f"Model:  {path}" if path.parent == graph.best else f"Export: {path}")
+    if reported:
+        lines.append(f"Report: {graph.report / 'report.html'}")
+    return lines
+
+
+def verdicts(tables: str) -> list[tuple[str, str]]:
+    """The opening's headings, `## ANSWER: title`, each with its first paragraph, as plain text."""
+    opening = []
+    blocks = SyntaxTreeNode(MarkdownIt().enable("table").parse(tables)).children
+    for heading, below in pairwise(blocks):
+        if heading.tag == "h2":
+            if ": " not in _plain(heading) or below.type != "paragraph":
+                break
+            opening.append((_plain(heading), _plain(below)))
+    return opening
+
+
+def _plain(block: SyntaxTreeNode) -> str:
+    leaves = (node for node in block.walk() if not node.children)
+    return "".join(" " if node.type == "softbreak" else node.content for node in leaves)

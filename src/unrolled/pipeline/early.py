@@ -19,21 +19,21 @@ NAME = "model"  # the target, and what `stage.py` is told
 
 def first_stages(graph: Graph) -> list[Stage]:
     """Those that train what is expected to win. None if any task has to compare its systems."""
-    found, study = [], graph.study
+    stages, study = [], graph.study
     for task, wish in wishes(study).items():
         if wish.final and wish.systems:
-            found.append(graph.producers[wish.final])
+            stages.append(graph.producers[wish.final])
             continue
-        own = [stage for stage in graph.stages.values() if stage.tags.get("task") == task]
-        favourites = [stage for stage in own if stage.tags["system"] in wish.systems]
+        runs = [stage for stage in graph.stages.values() if stage.tags.get("task") == task]
+        favourites = [stage for stage in runs if stage.tags["system"] in wish.systems]
         if study.systems(task) and not favourites:
             return []
-        found += favourites
-    return found
+        stages += favourites
+    return stages
 
 
 def publish(graph: Graph) -> None:
-    from unrolled.pipeline.register import copy_kept  # Snakemake loads this module too
+    from unrolled.reporting.register import copy_kept
 
     study, kept = graph.study, {}
     metrics = {name: task.metric for name, task in study.tasks.items()}

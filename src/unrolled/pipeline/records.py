@@ -5,18 +5,36 @@ of its inputs; the digest of its output; and, as provenance alone, the digests o
 """
 
 from collections.abc import Container
+from functools import cache
 from pathlib import Path
+from typing import cast
 
 from unrolled.data.assignments import SplitAssignments
 from unrolled.declaration import Stage
 from unrolled.errors import UserError
-from unrolled.pipeline.code import code_digests
-from unrolled.pipeline.digests import digest
+from unrolled.export.sources import PACKAGE, imported_by, source_file
+from unrolled.kinds import EMBEDDINGS, FORMATS, TASKS
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.recipes import Record, changed_keys, recorded_parameters, same_parameters
-from unrolled.storage import read_json
+from unrolled.pipeline.recipes import (
+    Digests,
+    Record,
+    changed_keys,
+    recorded_parameters,
+    same_parameters,
+)
+from unrolled.storage import digest, read_json, write_json
 
 _NAMED = 3  # keys or inputs, in a reason
+# These word messages and draw progress. A change to them changes no result.
+_WITHOUT_EFFECT = {"errors", "settings.loading", "training.progress"}
+_BY_NAME = {  # what a module loads through the tables, with no import to show for it
+    "tasks.task_data": [f"tasks.{name}.spec" for name in TASKS],
+    "tasks.reading.prepare": [f"tasks.{name}.spec" for name in TASKS]
+    + [place.rpartition(".")[0] for kind, _, place in FORMATS if kind != "text"],
+    "data.readers.text": [place.rpartition(".")[0] for kind, _, place in FORMATS if kind == "text"],
+    "tasks.model": [f"tasks.{name}.model" for name in TASKS],
+    "embeddings.interface": [f"embeddings.{name}.model" for name in EMBEDDINGS],
+}
 
 
 def read_record(path: Path) -> Record | None:
@@ -24,7 +42,9 @@ def read_record(path: Path) -> Record | None:
         record = read_json(path)
     except UserError:
         return None
-    return record if {"parameters", "inputs", "code", "output"} <= set(record) else None
+    return (
+        cast(Record, record) if {"parameters", "inputs", "code", "output"} <= set(record) else None
+    )
 
 
 def assignments_digest(stage: Stage) -> str | None:
@@ -92,16 +112,38 @@ class Ledger:
 
     def outdated(self, forced: Container[str] = ()) -> dict[str, list[str]]:
         """The stages that have to run, each with its reasons."""
-        found: dict[str, list[str]] = {}
+        outdated: dict[str, list[str]] = {}
         for name, stage in self.graph.stages.items():
             before = (self.graph.producers.get(path) for path in stage.inputs)
-            waiting = any(earlier and earlier.name in found for earlier in before)
-            own = ["forced"] if name in forced else self.changes(stage)
-            if reasons := own or ["an earlier stage"] * waiting:
-                found[name] = reasons
-        return found
+            waiting = any(earlier and earlier.name in outdated for earlier in before)
+            if reasons := ["forced"] if name in forced else self.changes(stage):
+                outdated[name] = reasons
+            elif waiting:
+                outdated[name] = ["an earlier stage"]
+        return outdated
 
     def _digest(self, path: Path, without: tuple[str, ...] = ()) -> str | None:
         if path not in self._digests:
             self._digests[path] = digest(path, without)
         return self._digests[path]
+
+
+@cache
+def code_digests(function: str) -> Digests:
+    """Of the source files that its imports lead to, by paths that start from the package."""
+    modules = imported_by(function.partition(":")[0], _BY_NAME, _WITHOUT_EFFECT)
+    files = set(map(source_file, modules))
+    pages = {file.with_suffix(".html") for file in files}  # a module's template
+    files |= {page for page in pages if (PACKAGE / page).is_file()}
+    return {file.as_posix(): digest(PACKAGE / file) for file in sorted(files)}
+
+
+def accept_code(graph: Graph) -> list[str]:
+    """Note, beside the code that made each finished stage, that today's would do the same."""
+    ledger = Ledger(graph)
+    finished = (stage for stage in graph.stages.values() if not ledger.changes(stage))
+    accepted = list(filter(ledger.made_by_other_code, finished))
+    for stage in accepted:
+        code = code_digests(stage.kind.function)
+        write_json(stage.record, read_json(stage.record) | {"accepted": code})
+    return [stage.name for stage in accepted]

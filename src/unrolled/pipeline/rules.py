@@ -8,11 +8,11 @@ import shlex
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 from snakemake.cli import parse_args
 from snakemake.io import ancient
@@ -22,13 +22,18 @@ from unrolled.errors import UserError, plain_message
 from unrolled.pipeline import early
 from unrolled.pipeline.console import Console
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.locks import lock_study
 from unrolled.pipeline.records import Ledger
 from unrolled.pipeline.run import was_pulled
+from unrolled.pipeline.runners import lock_study
 from unrolled.pipeline.stage_command import FORCE, is_forced
 from unrolled.processes import listed_gpus, working_gpus
 
-Lookup = Callable[[Any], Any]  # of a job's wildcards
+if TYPE_CHECKING:
+    from snakemake.workflow import Workflow
+
+T = TypeVar("T")
+Wildcards = Mapping[str, str]
+Lookup = Callable[[Wildcards], T]
 _LAST_WORDS = re.compile(r"^(error: |\S+: stopped\. ).*", re.MULTILINE | re.DOTALL)
 
 
@@ -42,7 +47,7 @@ class Rules:
     A ``pattern`` is a stage's name with a rule's wildcards in it, as in ``fetch@{name}``.
     """
 
-    def __init__(self, workflow: Any) -> None:
+    def __init__(self, workflow: "Workflow") -> None:
         with _plainly():
             self.graph = Graph(_parameter_file(workflow))
             self.study = self.graph.study
@@ -115,44 +120,45 @@ class Rules:
             if log.stat().st_mtime >= self._began
         )
         said = (_LAST_WORDS.search(log.read_text("utf-8", "replace")) for log in logs)
-        if messages := dict.fromkeys(found[0].strip() for found in said if found):
+        if messages := dict.fromkeys(match[0].strip() for match in said if match):
             sys.exit("\n".join(messages))
         with _plainly():
             _refuse_full_disk()
 
-    def stale(self, pattern: str) -> Lookup:
+    def stale(self, pattern: str) -> Lookup[list[str]]:
         """The input that makes a stage run when its record is out of date.
 
         When the whole study is asked for and has a new model, its comparisons wait for that.
         """
 
-        def of(wildcards: Any) -> list[str]:
+        def of(wildcards: Wildcards) -> list[str]:
             stage = self.graph.stages[pattern.format(**wildcards)]
             if stage.name not in self.outdated:
                 return []
             is_whole = set(self._workflow.dag_settings.targets) <= {"all"}
-            compares = stage.name not in self._first and stage.arguments.get("task")
-            waits = (
-                is_whole and self._first & self.outdated and (compares or stage.name == "register")
-            )
+            compares = stage.name not in self._first and stage.task
+            comes_later = compares or stage.output == self.graph.best
+            waits = is_whole and self._first & self.outdated and comes_later
             return [str(self.marker), str(self.published)] if waits else [str(self.marker)]
 
         return of
 
-    def shards(self, pattern: str, mark: str) -> Lookup:
+    def shards(self, pattern: str, mark: str) -> Lookup[list[str]]:
         """The inputs that spread the work of a stage that has to run, one for each ``{shard}``."""
 
-        def of(wildcards: Any) -> list[str]:
+        def of(wildcards: Wildcards) -> list[str]:
             stage = self.graph.stages[pattern.format(**wildcards)]
             spread = stage.shards > 1 and stage.name in self.outdated
-            return [mark.format(**wildcards, shard=n) for n in range(stage.shards * spread)]
+            return (
+                [mark.format(**wildcards, shard=n) for n in range(stage.shards)] if spread else []
+            )
 
         return of
 
-    def inputs(self, pattern: str, argument: str) -> Lookup:
+    def inputs(self, pattern: str, argument: str) -> Lookup[list[str]]:
         """Those that a stage's settings name."""
 
-        def of(wildcards: Any) -> list[Any]:
+        def of(wildcards: Wildcards) -> list[str]:
             stage = self.graph.stages[pattern.format(**wildcards)]
             return [ancient(str(path)) for path in stage.inputs_for(argument)]
 
@@ -161,19 +167,19 @@ class Rules:
     @cached_property
     def _first(self) -> set[str]:
         """The stages that the models need, if those can be published before the comparisons."""
-        found, waiting = set[str](), early.first_stages(self.graph)
+        needed, waiting = set[str](), early.first_stages(self.graph)
         while waiting:
-            found.add((stage := waiting.pop()).name)
+            needed.add((stage := waiting.pop()).name)
             waiting += filter(None, map(self.graph.producers.get, stage.inputs))
-        return found
+        return needed
 
-    def before_publishing(self) -> list[Any]:
+    def before_publishing(self) -> list[str]:
         stages = [self.graph.stages[name] for name in sorted(self._first)]
         paths = (path for stage in stages for path in (stage.output, stage.record))
         return [str(self.marker), *(ancient(str(path)) for path in paths)]
 
-    def threads(self, pattern: str) -> Lookup:
-        def of(wildcards: Any) -> int:
+    def threads(self, pattern: str) -> Lookup[int]:
+        def of(wildcards: Wildcards) -> int:
             stage = self.graph.stages[pattern.format(**wildcards)]
             if stage.kind.workers:
                 return stage.kind.workers(stage.entry)
@@ -181,28 +187,28 @@ class Rules:
 
         return of
 
-    def gpus(self, pattern: str) -> Lookup:
+    def gpus(self, pattern: str) -> Lookup[int]:
         """A cluster is asked for none, unless the study or this machine says that it has some."""
         wanted = self.study.compute.device == "cuda" or bool(self._gpus)
 
-        def of(wildcards: Any) -> int:
+        def of(wildcards: Wildcards) -> int:
             stage = self.graph.stages[pattern.format(**wildcards)]
             is_idle = stage.kind.tags and not stage.tags  # such a stage has no run this time
             return stage.processes if wanted and not is_idle else 0
 
         return of
 
-    def targets(self) -> dict[str, Any]:
-        found = {
+    def targets(self) -> dict[str, list[str] | Lookup[list[str]]]:
+        paths = {
             name: [str(path) for stage in group for path in (stage.output, stage.record)]
             for name, group in self.graph.targets().items()
         }
 
-        def model(wildcards: Any) -> list[str]:
-            is_early = self._first and "register" in self.outdated
-            return [str(self.published)] if is_early else found["register"] + found["export"]
+        def model(wildcards: Wildcards) -> list[str]:
+            is_early = self._first and self.graph.producers[self.graph.best].name in self.outdated
+            return [str(self.published)] if is_early else paths["register"] + paths["export"]
 
-        return {**found, early.NAME: model}
+        return {**paths, early.NAME: model}
 
 
 @contextmanager
@@ -222,23 +228,23 @@ def _refuse_full_disk() -> None:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-def _is_local(workflow: Any) -> bool:
+def _is_local(workflow: "Workflow") -> bool:
     """The workflow learns of its executor only after it is read. A cluster's needs --jobs."""
     return workflow.nodes is None or parse_args(sys.argv[1:])[1].executor in (None, "local")
 
 
-def _skip_backups(own: set[Path]) -> None:
+def _skip_backups(outputs: set[Path]) -> None:
     """Snakemake leaves an ``update`` output in place, but copies it, and copies it back on failure.
 
     A stage replaces its output in one step, so the copy would only cost time and space, could be
     interrupted, and after a kill would stand in the way of the next one.
     """
 
-    def unless_own(method: Callable[[Any, Path], Any]) -> Any:
-        return lambda self, path: path.exists() if path in own else method(self, path)
+    def unless_ours(method: Callable[..., object]) -> Callable[..., object]:
+        return lambda self, path: path.exists() if path in outputs else method(self, path)
 
     for name in ("backup_output", "restore_output"):
-        setattr(FileBackupMixin, name, unless_own(getattr(FileBackupMixin, name)))
+        setattr(FileBackupMixin, name, unless_ours(getattr(FileBackupMixin, name)))
 
 
 def one_of(names: Iterable[object]) -> str:
@@ -246,7 +252,7 @@ def one_of(names: Iterable[object]) -> str:
     return "|".join(re.escape(str(name)) for name in names) or "(?!)"
 
 
-def _parameter_file(workflow: Any) -> Path:
+def _parameter_file(workflow: "Workflow") -> Path:
     files = workflow.config_settings.configfiles
     if workflow.config_settings.config or len(files) > 1:
         raise UserError(

@@ -5,6 +5,7 @@ then its last output stands. A stage that a runner wrongly takes for stale does 
 """
 
 import hashlib
+import io
 import json
 import os
 import shutil
@@ -12,8 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, redirect_stderr
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -23,16 +24,26 @@ from filelock import FileLock
 from unrolled.declaration import Job, Stage
 from unrolled.export.sources import PACKAGE
 from unrolled.kinds import imported
-from unrolled.pipeline.code import code_digests
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.recipes import Record, effective
-from unrolled.pipeline.records import Ledger, assignments_digest, read_record
+from unrolled.pipeline.recipes import Digests, Record, effective
+from unrolled.pipeline.records import (
+    Ledger,
+    assignments_digest,
+    code_digests,
+    read_record,
+)
 from unrolled.pipeline.run_description import described
-from unrolled.storage import link_or_copy, read_json, replacing, replacing_folder, write_json
+from unrolled.saved.origin import write_origins
+from unrolled.storage import (
+    digest,
+    link_or_copy,
+    read_json,
+    replacing,
+    replacing_folder,
+    write_json,
+)
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
-_LOGS_RUNS = "register"  # the stage that links models to their MLflow runs
 _SEEN = "seen.json"  # in a workplace: which of the stage's results its unversioned files belong to
 Tell = Callable[[Path | None], object]  # gives any helpers the scratch folder, if there is work
 
@@ -73,7 +84,7 @@ def was_pulled(graph: Graph, stage: Stage) -> bool:
     return not all(path.exists() for path in paths) or read_json(seen) != _identity(record)
 
 
-def _identity(record: Record) -> Record:
+def _identity(record: Mapping[str, object]) -> dict[str, object]:
     return {key: record.get(key) for key in ("output", "finished")}
 
 
@@ -110,10 +121,40 @@ def run_shard(graph: Graph, stage: Stage, index: int, force: bool = False) -> No
     imported(stage.kind.function)(job, **stage.arguments)
 
 
-def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tuple[Path, Record]:
+def try_own_files(graph: Graph) -> None:
+    """Read all of a user's own files before anything trains, in whatever order a runner goes.
+
+    Edges in the graph would do the same, but would make the biLM stale whenever a label changes.
+    """
+    ledger = Ledger(graph)
+    for stage in graph.stages.values():
+        if (left_out := stage.kind.tried_without) is None:
+            continue
+        read = (
+            p for name in stage.kind.inputs if name not in left_out for p in stage.inputs_for(name)
+        )
+        before = [graph.producers[path] for path in dict.fromkeys(read) if path in graph.producers]
+        if all(copy.kind.copies for copy in before) and any(map(ledger.changes, [*before, stage])):
+            graph.cache.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=graph.cache) as folder:
+                _try(stage, left_out, before, Path(folder))
+
+
+def _try(stage: Stage, left_out: tuple[str, ...], copies: list[Stage], scratch: Path) -> None:
+    places = {copy.output: scratch / copy.output.name for copy in copies}
+    for copy in copies:
+        places[copy.output].mkdir()
+        imported(copy.kind.function)(Job(places[copy.output], scratch), **copy.arguments)
+    arguments = {k: v for k, v in stage.arguments_reading(places).items() if k not in left_out}
+    (output := scratch / stage.name).mkdir()
+    with redirect_stderr(io.StringIO()):  # the stage itself will give its warnings
+        imported(stage.kind.function)(Job(output, scratch), **arguments)
+
+
+def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tuple[Path, Digests]:
     """The folder for this recipe's checkpoints, and the code with which they were begun."""
     made_from = json.dumps(
-        recipe | {"parameters": effective(stage), "written": None}, sort_keys=True
+        {**recipe, "parameters": effective(stage), "written": None}, sort_keys=True
     )
     scratch = workplace / f"unfinished-{hashlib.sha256(made_from.encode()).hexdigest()[:16]}"
     path, code = scratch / "code.json", code_digests(stage.kind.function)
@@ -132,22 +173,23 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
     action = imported(stage.kind.function)
     tell(scratch)
 
-    origin = recipe | {"commit": _commit()}
+    begun: Record = recipe | {"commit": _commit()}
     if experiment := os.environ.get("DVC_EXP_NAME"):
-        origin["dvc_experiment"] = experiment
-    waits = stage.kind.task_versions and graph.study.compute.tracking == "afterwards"
+        begun["dvc_experiment"] = experiment
+    waits = stage.kind.can_track_afterwards and graph.study.compute.tracking == "afterwards"
     with ExitStack() as tracking:
         if stage.tags and not waits:
             from unrolled.pipeline.tracking import tracked  # MLflow takes seconds to import
 
-            about = described(stage, origin)
-            job = tracking.enter_context(tracked(job, graph.study.name, stage, about))
+            description = described(stage, begun)
+            job = tracking.enter_context(tracked(job, graph.study.name, stage, description))
         started = time.monotonic()
-        if stage.kind.name == _LOGS_RUNS:
+        if stage.kind.needs_runs:
             _log_finished(graph)
         action(job, **stage.arguments)
         seconds = time.monotonic() - started
-    record = origin | {
+        write_origins(stage, job.output)
+    record: Record = begun | {
         "code": code,
         "output": digest(job.output, stage.kind.unversioned),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),

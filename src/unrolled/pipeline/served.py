@@ -1,7 +1,5 @@
 """A task's model as MLflow serves it. MLflow keeps a copy of this file with each logged model."""
 
-from typing import Any
-
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 from pandas import DataFrame
@@ -13,7 +11,9 @@ class Served(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         self.model = TaskModel(context.artifacts["model"])
 
-    def predict(self, context: Any, model_input: DataFrame, params: Any = None) -> Any:
+    def predict(
+        self, context: PythonModelContext, model_input: DataFrame, params: object = None
+    ) -> object:
         return self.model.predict(model_input.to_dict("records"))
 
 

@@ -49,9 +49,8 @@ def _run(parameters: Path, name: str, shard: int | None) -> None:
 
     from unrolled.pipeline import early, torchrun
     from unrolled.pipeline.graph import Graph
-    from unrolled.pipeline.run import run_shard, run_stage
-    from unrolled.pipeline.trial import try_own_files
-    from unrolled.pipeline.under_dvc import guarded
+    from unrolled.pipeline.run import run_shard, run_stage, try_own_files
+    from unrolled.pipeline.runners import guarded
 
     graph = Graph(parameters)
     if name not in (*graph.stages, early.NAME):

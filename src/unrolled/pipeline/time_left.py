@@ -48,7 +48,7 @@ def seconds_left(steps: list[Step], cores: int, now: float) -> float:
         if seconds := step.took or step.recorded:
             alike.setdefault(step.kind, []).append(seconds)
 
-    def own(step: Step) -> float:
+    def left(step: Step) -> float:
         if step.took is not None:
             return 0
         whole = fmean(alike[step.kind]) if step.kind in alike else step.guess * scale
@@ -61,17 +61,17 @@ def seconds_left(steps: list[Step], cores: int, now: float) -> float:
 
     def end(step: Step) -> float:
         if step not in ends:
-            ends[step] = own(step) + max(map(end, step.after), default=0)
+            ends[step] = left(step) + max(map(end, step.after), default=0)
         return ends[step]
 
-    work = sum(own(step) * step.threads for step in steps)
+    work = sum(left(step) * step.threads for step in steps)
     return max([work / cores, *map(end, steps)])
 
 
 def _pace(pairs: Iterable[tuple[float, float]]) -> float:
     """Of the seconds that jobs took, to those that were expected."""
-    found = list(pairs)
-    return (_PRIOR + sum(took for took, _ in found)) / (_PRIOR + sum(due for _, due in found))
+    timed = list(pairs)
+    return (_PRIOR + sum(took for took, _ in timed)) / (_PRIOR + sum(due for _, due in timed))
 
 
 def roughly(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """Stages as MLflow runs, in one experiment a study: as they train, or from what they left."""
 
+import json
 import sys
 import tempfile
 import time
@@ -18,25 +19,24 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag, V
 from mlflow.exceptions import MlflowException
 
 from unrolled.declaration import CurvePoint, Job, Stage
-from unrolled.pipeline.digests import digest
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import Record
 from unrolled.pipeline.records import Ledger, read_record
 from unrolled.pipeline.run_description import Description, described, described_baseline
-from unrolled.pipeline.saved_views import CURRENT, save_views
-from unrolled.pipeline.store import open_experiment, reaching_store
 from unrolled.reporting.figures import draw_curves
+from unrolled.reporting.mlflow_store import open_experiment, reaching_store
 from unrolled.scoring.results import Results, Score, meaningful, results_in, run_folder
-from unrolled.storage import replacing
+from unrolled.storage import digest, replacing
 
 _BATCH = 1000  # metrics, which is the most that MLflow takes at once
 _WEIGHTS = "weights.safetensors"
+_CURRENT = "current"  # the tag of the runs that today's results come from
 
 
 class _Outcome(NamedTuple):
     """What one run shows. A stage has one for each seed, or for each baseline."""
 
-    about: Description
+    description: Description
     output: str  # the digest of the stage's whole output
     folder: Path
     results: Results
@@ -44,11 +44,11 @@ class _Outcome(NamedTuple):
 
 
 @contextmanager
-def tracked(job: Job, study: str, stage: Stage, about: Description) -> Iterator[Job]:
+def tracked(job: Job, study: str, stage: Stage, description: Description) -> Iterator[Job]:
     """Yield the job with a ``log`` that reaches MLflow. A resumed job goes on with its own run."""
     with reaching_store():
         client, experiment = open_experiment(study)
-        run = _started(client, experiment, job.scratch, about)
+        run = _started(client, experiment, job.scratch, description)
     unsent: list[Metric] = []
 
     def send() -> None:
@@ -73,7 +73,9 @@ def tracked(job: Job, study: str, stage: Stage, about: Description) -> Iterator[
             send()
             if status == "FINISHED" and (job.output / "metrics.json").exists():
                 results, weights = Results.load(job.output), job.output / _WEIGHTS
-                outcome = _Outcome(about, str(digest(job.output)), job.output, results, weights)
+                outcome = _Outcome(
+                    description, str(digest(job.output)), job.output, results, weights
+                )
                 _log_outcome(client, run, outcome, _now())
         with _if_possible(stage):
             client.set_terminated(run, status)
@@ -101,16 +103,18 @@ def _resumed_run(client: MlflowClient, scratch: Path) -> str | None:
     return run
 
 
-def _new_run(client: MlflowClient, experiment: str, scratch: Path, about: Description) -> str:
-    run: str = client.create_run(experiment, tags=about.tags, run_name=about.name).info.run_id
+def _new_run(client: MlflowClient, experiment: str, scratch: Path, description: Description) -> str:
+    run: str = client.create_run(
+        experiment, tags=description.tags, run_name=description.name
+    ).info.run_id
     with replacing(scratch / "mlflow-run") as partial:
         partial.write_text(run)
     return run
 
 
-def _started(client: MlflowClient, experiment: str, scratch: Path, about: Description) -> str:
-    run = _resumed_run(client, scratch) or _new_run(client, experiment, scratch, about)
-    _log_description(client, run, about)
+def _started(client: MlflowClient, experiment: str, scratch: Path, description: Description) -> str:
+    run = _resumed_run(client, scratch) or _new_run(client, experiment, scratch, description)
+    _log_description(client, run, description)
     return run
 
 
@@ -133,31 +137,31 @@ def log_finished(graph: Graph) -> None:
                 if run and run.info.lifecycle_stage == "active":
                     current[run.info.run_id] = run
         for run in (run for run in known if run.info.lifecycle_stage == "active"):
-            if CURRENT in run.data.tags and run.info.run_id not in current:
-                client.delete_tag(run.info.run_id, CURRENT)
+            if _CURRENT in run.data.tags and run.info.run_id not in current:
+                client.delete_tag(run.info.run_id, _CURRENT)
         for run in current.values():
-            if CURRENT not in run.data.tags:
-                client.set_tag(run.info.run_id, CURRENT, "True")
+            if _CURRENT not in run.data.tags:
+                client.set_tag(run.info.run_id, _CURRENT, "True")
         metrics = {name: task.metric for name, task in graph.study.tasks.items()}
-        save_views(client, experiment, metrics, list(current.values()))
+        _save_views(client, experiment, metrics, list(current.values()))
 
 
 def _outcomes(stage: Stage, record: Record) -> Iterator[_Outcome]:
     if stage.tags:
         for folder, results in results_in([stage.output], unscored=True).items():
             seed = None if folder == stage.output else folder.name.removeprefix("seed")
-            about = described(stage, record, seed)
-            yield _Outcome(about, record["output"], folder, results, folder / _WEIGHTS)
+            description = described(stage, record, seed)
+            yield _Outcome(description, str(record["output"]), folder, results, folder / _WEIGHTS)
         return
     for folder, results in results_in([stage.output]).items():
         saved = {one["system"]: one["fold"] for one in results.details.get("saved", [])[:1]}
         scores = [score for score in results.scores if score.task in stage.entry.study.tasks]
         for task, system in dict.fromkeys((score.task, score.system) for score in scores):
-            own = Results([score for score in scores if score.system == system])
-            about, weights = described_baseline(stage, record, task, system), None
+            alone = Results([score for score in scores if score.system == system])
+            description, weights = described_baseline(stage, record, task, system), None
             if system in saved:
                 weights = run_folder(folder, system, 1, saved[system]) / _WEIGHTS
-            yield _Outcome(about, record["output"], folder, own, weights)
+            yield _Outcome(description, str(record["output"]), folder, alone, weights)
 
 
 def _runs_in(client: MlflowClient, experiment: str) -> Iterator[Run]:
@@ -174,8 +178,8 @@ def _run_of(outcome: _Outcome, runs: list[Run]) -> Run | None:
     """Earlier releases did not tag a trained run with its output. Its scores identify it."""
     finals = _finals(outcome.results.scores).items()
     for run in runs:
-        tags, about = run.data.tags, outcome.about.tags
-        named = all(tags.get(key) == about.get(key) for key in ("task", "system", "seed"))
+        tags, description = run.data.tags, outcome.description.tags
+        named = all(tags.get(key) == description.get(key) for key in ("task", "system", "seed"))
         if named and run.info.status == "FINISHED":
             scored_alike = bool(finals) and finals <= run.data.metrics.items()
             if tags["output"] == outcome.output if "output" in tags else scored_alike:
@@ -186,22 +190,27 @@ def _run_of(outcome: _Outcome, runs: list[Run]) -> Run | None:
 def _log_afterwards(
     client: MlflowClient, experiment: str, outcome: _Outcome, record: Record
 ) -> Run:
-    about, end = outcome.about, int(datetime.fromisoformat(record["finished"]).timestamp() * 1000)
+    description, end = (
+        outcome.description,
+        int(datetime.fromisoformat(record["finished"]).timestamp() * 1000),
+    )
     start = end - int(record["seconds"] * 1000)
-    run = client.create_run(experiment, start, about.tags, about.name).info.run_id
-    _log_description(client, run, about)
+    run = client.create_run(experiment, start, description.tags, description.name).info.run_id
+    _log_description(client, run, description)
     client.log_batch(run, [m for point in outcome.results.curve for m in _of_curve(point, end)])
     _log_outcome(client, run, outcome, end)
     client.set_terminated(run, end_time=end)
     return client.get_run(run)
 
 
-def _log_description(client: MlflowClient, run: str, about: Description) -> None:
+def _log_description(client: MlflowClient, run: str, description: Description) -> None:
     """What the run still lacks. Its first start may have broken off, or had another device."""
     known = client.get_run(run).data.params
-    client.log_batch(run, params=[Param(*p) for p in about.parameters.items() if p[0] not in known])
-    for data, own in about.data.items():
-        dataset = Dataset(Path(data).name, own[:16], "local", f'{{"uri": "{data}"}}')
+    client.log_batch(
+        run, params=[Param(*p) for p in description.parameters.items() if p[0] not in known]
+    )
+    for data, content in description.data.items():
+        dataset = Dataset(Path(data).name, content[:16], "local", f'{{"uri": "{data}"}}')
         client.log_inputs(run, [DatasetInput(dataset)])
 
 
@@ -229,7 +238,7 @@ def _finals(scores: list[Score]) -> dict[str, float]:
         if score.fraction != scores[0].fraction:
             name += f"_at_{score.fraction:g}"
         repeats[name].append(score.value)
-    return {name: fmean(found) for name, found in repeats.items()}
+    return {name: fmean(values) for name, values in repeats.items()}
 
 
 def _of_curve(point: CurvePoint, when: int) -> list[Metric]:
@@ -244,3 +253,38 @@ def _metrics(values: dict[str, float], step: int, when: int) -> list[Metric]:
 def _now() -> int:
     """In milliseconds, as MLflow counts."""
     return int(time.time() * 1000)
+
+
+def _save_views(
+    client: MlflowClient, experiment: str, metrics: dict[str, str], runs: list[Run]
+) -> None:
+    """A view of the table of runs for each task, with its leading score in ``metrics`` by system.
+
+    MLflow's pages keep such views in an experiment's tags. They have no other interface.
+    """
+    for task, metric in metrics.items():
+        of_task = (run for run in runs if run.data.tags.get("task") == task)
+        logged = {name for run in of_task for name in run.data.metrics}
+        leading = (f"final_test_{metric}", f"final_dev_{metric}")
+        if columns := [f"metrics.`{name}`" for name in leading if name in logged]:
+            view = {
+                "name": f"{task}: {metric} by system",
+                "createdAt": int(time.time() * 1000),
+                "state": json.dumps(_view_state(task, columns)),
+            }
+            key = f"mlflow.sharedViewState.scores-{task}"
+            client.set_experiment_tag(experiment, key, json.dumps(view))
+
+
+def _view_state(task: str, columns: list[str]) -> dict[str, object]:
+    return {
+        "searchFilter": f"tags.task = '{task}' and tags.{_CURRENT} = 'True'",
+        "orderByKey": columns[0],
+        "orderByAsc": False,
+        "selectedColumns": columns,
+        "groupBy": {
+            "aggregateFunction": "average",
+            "groupByKeys": [{"mode": "tag", "groupByData": "system"}],
+        },
+        "runsHiddenMode": "SHOW_ALL",
+    }

@@ -14,9 +14,8 @@ from unrolled.data.readers.text import read_text
 from unrolled.data.same_text import HeldOut
 from unrolled.data.task_files import FEW, Splits, folds_of
 from unrolled.errors import InputError, UserError
-from unrolled.project.habits import habits_of, has_a_text_a_line
 from unrolled.project.scaffold import INPUTS
-from unrolled.project.target_text import target_files
+from unrolled.project.sniffing import habits_of, has_a_text_a_line, target_files
 from unrolled.settings.data import Habit
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.metric import ClassMetric, is_imbalanced

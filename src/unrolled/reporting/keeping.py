@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from unrolled.declaration import WHOLE_FILE, Entry, Some, StageKind
+from unrolled.declaration import WHOLE_FILE, Entry, S, Some, StageKind, Training
 from unrolled.scoring.best import Wish
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Variant
@@ -98,6 +98,13 @@ def _tags(at: Entry[Any]) -> dict[str, str]:
     return at.tags(at.name, f"{wish.systems[0]}-on-all-labels", runs[0].seed if runs else 0)
 
 
+def _training(at: Entry[S]) -> Training:
+    if not (runs := _runs(at)):
+        return Training(at.name, TFIDF)
+    embeddings = sorted({teacher.embedding for teacher in runs[1:]})
+    return Training(at.name, str(runs[0].system), runs[0].seed, teacher_embeddings=embeddings)
+
+
 TRAIN_FINAL = StageKind(
     name="train_final",
     summary="Where there are folds, train the system that is expected to win on every label.",
@@ -124,4 +131,5 @@ TRAIN_FINAL = StageKind(
     compute="training",
     priority=4,
     tags=_tags,
+    trains=_training,
 )

@@ -174,12 +174,13 @@ FEATURE = Feature(
         StageKind(
             name="register",
             summary="Keep each task's best model, in a folder and in MLflow's registry.",
-            function="pipeline.register:register_models",
+            function="reporting.register:register_models",
             version=2,
             corrected="the registered model holds no path of this machine",
             keys=(WHOLE_FILE,),
             inputs={"result_folders": Some("results/{study}", _results)},
             output="best/{study}",
+            needs_runs=True,  # each version in the registry is linked to the run that trained it
             arguments=lambda at: {
                 "study": at.study.name,
                 "metrics": _metrics(at.study),

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from unrolled.data.dataset import visible_files
 from unrolled.reporting.markdown import bullets, paragraph, percent, pipe_table
 from unrolled.reporting.stages import PRETRAINED, ROLES, SCRATCH, STUDENT, TEACHER, RunRole
 from unrolled.reporting.summary import Seconds, Table
 from unrolled.reporting.tables import cell
 from unrolled.reporting.verdicts import compared, named
 from unrolled.scoring.results import SPEED, Results
-from unrolled.storage import read_json
+from unrolled.storage import read_json, visible_files
 from unrolled.tasks.kind import task_kind
 
 _METHOD = (

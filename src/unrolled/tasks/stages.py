@@ -7,7 +7,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from unrolled.declaration import COPIES_GROUPED, GRID, WORDS_SCREENED, Entry, Feature, S, StageKind
+from unrolled.declaration import (
+    COPIES_GROUPED,
+    GRID,
+    WORDS_SCREENED,
+    Entry,
+    Feature,
+    S,
+    StageKind,
+    Training,
+)
 from unrolled.kinds import TASKS
 from unrolled.settings.base import AUTO, Name, Patterns, Settings
 from unrolled.settings.loading import Problem, Where, check_name, explain
@@ -60,6 +69,8 @@ def _finetuning(
         overrides=run_overrides,
         compute="training",
         tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
+        can_track_afterwards=True,
+        trains=run_training,
     )
 
 
@@ -78,6 +89,11 @@ def run_arguments(at: Entry[S]) -> dict[str, Any]:
         "seeds": at.item.every_seed,
         "settings": at.study.varied(at.item),
     }
+
+
+def run_training(at: Entry[S]) -> Training:
+    teachers = getattr(at.item, "teachers", ())
+    return Training(at.item.task, at.item.system or at.name, at.item.seed, teachers)
 
 
 def run_overrides(at: Entry[S]) -> object:
@@ -188,6 +204,7 @@ FEATURE = Feature(
             section="tasks",
             inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
             output="results/{study}/baselines/{name}",
+            trains=lambda at: Training(at.name, "tfidf"),
             arguments=lambda at: (
                 {"task": at.name, "metric": at.item.metric} | asked_baseline(at.item)
             ),

@@ -8,7 +8,7 @@ from unrolled.declaration import WORDS_SCREENED, Entry, Feature, Some, StageKind
 from unrolled.settings.loading import Problem, check_name
 from unrolled.tasks.kind import task_kind, teachable_kinds
 from unrolled.tasks.reading.stages import bad_language
-from unrolled.tasks.stages import run_arguments, run_overrides, task_versions
+from unrolled.tasks.stages import run_arguments, run_overrides, run_training, task_versions
 from unrolled.tasks.translation.sentences import target_language
 from unrolled.tasks.translation.settings import ParallelData
 from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
@@ -172,6 +172,8 @@ FEATURE = Feature(
             compute="training",
             priority=1,
             tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
+            can_track_afterwards=True,
+            trains=run_training,
         ),
         StageKind(
             name="back_translate",
@@ -212,6 +214,8 @@ FEATURE = Feature(
             compute="training",
             priority=1,
             tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
+            can_track_afterwards=True,
+            trains=run_training,
         ),
     ],
 )

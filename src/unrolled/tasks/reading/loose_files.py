@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from unrolled.data.dataset import Dataset, visible_files
+from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head, is_blank
 from unrolled.data.examples import Content, Example, labels_of
 from unrolled.data.readers.text import text_format
@@ -18,6 +18,7 @@ from unrolled.kinds import TASKS
 from unrolled.settings.data import TaskSource, TextSource
 from unrolled.settings.loading import explain
 from unrolled.settings.tasks import Task
+from unrolled.storage import visible_files
 from unrolled.tasks.kind import task_kind
 
 Options = Mapping[str, object]  # keys of a task's `data`, or of a corpus's `text`

@@ -62,6 +62,7 @@ FEATURE = Feature(
             summary="Copy your own file or folder into the study.",
             function="data.fetch:copy_files",
             section="files",
+            copies=True,
             inputs={"path": "{item}"},
             output="data/raw/{study}/{name}",
             arguments=lambda at: {},
@@ -80,6 +81,7 @@ FEATURE = Feature(
             },
             output="data/prepared/{study}/corpora/{name}",
             overrides=lambda at: [catalog_overrides(at.study, text) for text in at.item.text],
+            tried_without=("held_out",),  # those lists may not be made yet
             workers=lambda at: at.item.workers,
             priority=3,
         ),
@@ -95,6 +97,7 @@ FEATURE = Feature(
             output="data/prepared/{study}/tasks/{name}",
             assignments=_ASSIGNMENTS,
             arguments=_prepare_arguments,
+            tried_without=("assignments_file",),  # a trial decides nothing for good
             overrides=lambda at: catalog_overrides(at.study, at.item.data),
             priority=3,
         ),

@@ -73,6 +73,7 @@ FEATURE = Feature(
             affects=lambda at: at.item.path.is_dir(),  # a published file holds nobody's text
             section="pretrained",
             inputs={"path": "{item.path}"},
+            tried_without=(),
             output="results/{study}/embeddings/{name}",
         ),
         StageKind(

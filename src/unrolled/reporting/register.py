@@ -2,21 +2,25 @@
 
 import shutil
 import warnings
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 from unrolled.declaration import Job
-from unrolled.export.sources import PACKAGE
-from unrolled.pipeline.digests import digest
+from unrolled.saved.origin import Origin
 from unrolled.scoring.best import Model, Wish, best_models
 from unrolled.scoring.results import Results, results_in
-from unrolled.storage import read_json, write_json
+from unrolled.storage import digest, read_json, write_json
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.out_of_fold import adjust
 from unrolled.tasks.transfer.reuse import copy_model
 
+if TYPE_CHECKING:
+    from mlflow.models import ModelSignature
+
+_PACKAGE = Path(__file__).resolve().parents[1]
 _NEEDED = (  # to load a model. The package's own code is logged with it.
     *("torch", "numpy", "scipy", "pydantic", "safetensors", "sentencepiece", "sentencex", "regex"),
     *("sacrebleu", "polib", "ruamel.yaml", "filelock", "tqdm", "tokenizers"),
@@ -32,22 +36,24 @@ def register_models(
 ) -> None:
     chosen = copy_kept(best_models(results_in(result_folders), metrics, wishes), job.output)
     if chosen:
-        from unrolled.pipeline.store import reaching_store  # MLflow takes seconds to import
+        from unrolled.reporting.mlflow_store import reaching_store
 
         with reaching_store(), warnings.catch_warnings(action="ignore"):
-            for task, about in chosen.items():
-                _register(study, task, job.output / task, about)
+            for task, choice in chosen.items():
+                _register(study, task, job.output / task, choice)
 
 
-def copy_kept(models: dict[str, Model], folder: Path) -> dict[str, dict[str, Any]]:
+def copy_kept(models: dict[str, Model], folder: Path) -> dict[str, dict[str, object]]:
     """Gives what ``chosen.json`` says of each."""
-    chosen = {}
+    chosen: dict[str, dict[str, object]] = {}
     for task, best in models.items():
         copy_model(best.folder, folder / task)
         if (best.folder / "embedding").exists():
             shutil.copytree(best.folder / "embedding", folder / task / "embedding")
         chosen[task] = {"system": best.system, "seed": best.seed, "from": best.folder.as_posix()}
         chosen[task]["because"] = best.reason
+        if origin := Origin.load(best.folder):
+            replace(origin, scored=best.stage.as_posix()).save(folder / task)
         if not best.folder.is_relative_to(best.stage):  # it was trained before its folds
             chosen[task]["scored"] = best.stage.as_posix()
             adjust(folder / task, Results.load(best.stage).details.get("out_of_fold", {}))
@@ -55,14 +61,14 @@ def copy_kept(models: dict[str, Model], folder: Path) -> dict[str, dict[str, Any
     return chosen
 
 
-def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> None:
+def _register(study: str, task: str, folder: Path, choice: dict[str, object]) -> None:
     """A model that is already the newest version is left alone."""
     import mlflow
 
-    from unrolled.pipeline.store import open_experiment
+    from unrolled.reporting.mlflow_store import open_experiment
 
     client, experiment = open_experiment(study)
-    name, tags = f"{study}-{task}", {k: str(v) for k, v in about.items()}
+    name, tags = f"{study}-{task}", {k: str(v) for k, v in choice.items()}
     tags["digest"] = str(digest(folder))
     newest = client.search_model_versions(f"name = '{name}'", 1, ["version_number DESC"])
     if newest and newest[0].tags.get("digest") == tags["digest"]:
@@ -70,7 +76,7 @@ def _register(study: str, task: str, folder: Path, about: dict[str, Any]) -> Non
     mlflow.set_tracking_uri(client.tracking_uri)
     mlflow.set_experiment(experiment_id=experiment)
     trained = f"tags.weights = '{digest(folder / 'weights.safetensors')}'"
-    run = next((one.info.run_id for one in client.search_runs([experiment], trained)), None)
+    run = next((run.info.run_id for run in client.search_runs([experiment], trained)), None)
     entry = client.create_logged_model(experiment, task, run, tags)
     with TemporaryDirectory() as scratch:
         _save(folder, saved := Path(scratch, "model"), entry.model_id)
@@ -84,24 +90,24 @@ def _save(folder: Path, target: Path, model_id: str) -> None:
     from mlflow.models import Model
     from mlflow.pyfunc import save_model
 
-    about = Model(model_uuid=model_id, model_id=model_id)
+    model = Model(model_uuid=model_id, model_id=model_id)
     save_model(
         target,
-        mlflow_model=about,
-        python_model=str(PACKAGE / "pipeline/served.py"),
+        mlflow_model=model,
+        python_model=str(_PACKAGE / "pipeline/served.py"),
         artifacts={"model": str(folder)},
-        code_paths=[str(PACKAGE)],
+        code_paths=[str(_PACKAGE)],
         signature=_signature(read_json(folder / "model.json")["kind"]),
         pip_requirements=[f"{n}=={metadata.version(n).partition('+')[0]}" for n in _NEEDED],
     )
-    flavor = about.flavors["python_function"]
+    flavor = model.flavors["python_function"]
     flavor["model_code_path"], flavor["artifacts"]["model"]["uri"] = "served.py", folder.name
-    about.save(str(target / "MLmodel"))
+    model.save(str(target / "MLmodel"))
     for compiled in list(target.rglob("__pycache__")):
         shutil.rmtree(compiled)
 
 
-def _signature(kind: str) -> Any:
+def _signature(kind: str) -> "ModelSignature":
     from mlflow.models import ModelSignature, infer_signature
     from mlflow.types import ColSpec, Schema
 
