@@ -39,7 +39,7 @@ tasks:
 
 | In the tables | Means |
 |---|---|
-| For | Which kinds or sections take the key, where several share a table. |
+| **For tagging.** | Of the kinds or sections that share the table, only these take the key. |
 | *roles:* `4` | What holds for that kind or section, in place of the usual entry above it. |
 | name | Letters, digits, `-` and `_`, starting with a letter or a digit. |
 | name → path | A mapping, here from names to paths. |
@@ -164,7 +164,8 @@ def allowed(annotation: object, constraints: tuple[object, ...] = ()) -> str:
     if origin is dict:
         return f"{allowed(parts[0])} → {allowed(parts[1])}"
     if origin in (list, tuple):
-        return f"{'list' if origin is list else 'pair'} of {allowed(parts[0])}"
+        items = re.sub(r"^(integer|number|name|text|value|list|pair)", r"\1s", allowed(parts[0]))
+        return f"{'list' if origin is list else 'pair'} of {items}"
     if is_settings(annotation):
         return link(annotation)
     if annotation in (int, float):
@@ -181,7 +182,7 @@ def default(field: FieldInfo) -> str:
     if text in ("{}", "[]", '""', '[""]', "null"):
         return ""
     text = re.sub(r"\d+e-\d+", lambda small: f"{float(small[0]):f}".rstrip("0"), text)
-    return "`" + text.replace('"', "") + "`"
+    return "`" + re.sub(r'"([\w-]+)"', r"\1", text) + "`"  # as YAML, where a word needs no quotes
 
 
 def names_of(some: list[Place], places: list[Place]) -> list[str]:
@@ -191,8 +192,6 @@ def names_of(some: list[Place], places: list[Place]) -> list[str]:
 
 
 def owners(some: list[Place], places: list[Place]) -> str:
-    if len(some) == len(places):
-        return "all"
     these, others = names_of(some, places), names_of([p for p in places if p not in some], places)
     return f"all but {', '.join(others)}" if len(others) + 2 < len(these) else ", ".join(these)
 
@@ -227,12 +226,12 @@ def row(key: str, takers: list[Place], places: list[Place]) -> list[str]:
         text = allowed(place.fields[key].annotation, tuple(place.fields[key].metadata))
         return text.removesuffix(" or `null`") if null_by_default else text
 
+    only = f"**For {owners(takers, places)}.** " if len(takers) < len(places) else ""
     return [
         f"`{key}`",
-        owners(takers, places),
         ", ".join(map(values, takers)) if key == "kind" else cell(takers, places, values),
         cell(takers, places, lambda place: default(place.fields[key])),
-        cell(takers, places, lambda place: linked(place.meaning(key))),
+        only + cell(takers, places, lambda place: linked(place.meaning(key))),
     ]
 
 
@@ -245,10 +244,8 @@ def table(places: list[Place]) -> list[str]:
         required = all(place.fields[key].is_required() for place in takers[key])
         return not required, -len(takers[key]), list(map(places.index, takers[key]))
 
-    rows = [["Key", "For", "Value", "Default", "Meaning"], ["---"] * 5]
+    rows = [["Key", "Value", "Default", "Meaning"], ["---"] * 4]
     rows += [row(key, takers[key], places) for key in sorted(keys, key=order)]
-    if all(cells[1] == "all" for cells in rows[2:]):
-        rows = [[cells[0], *cells[2:]] for cells in rows]
     return [f"| {' | '.join(cells)} |" for cells in rows]
 
 

@@ -26,7 +26,7 @@ def rows():
         anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
         for line in lines:
             if line.startswith("| `"):
-                key, *_, value, _, meaning = map(str.strip, re.split(r"(?<!\\)\|", line)[1:-1])
+                key, value, _, meaning = map(str.strip, re.split(r"(?<!\\)\|", line)[1:-1])
                 yield Row(anchor, key.strip("`"), value, meaning)
 
 
@@ -54,7 +54,7 @@ def test_the_links_lead_from_the_top_level_to_every_key_and_to_no_other():
 def test_every_key_has_a_meaning_for_each_kind_that_takes_it():
     def says_nothing(line):
         """It is empty, or only points elsewhere."""
-        said = re.sub(r"^\*.*?:\* |See \[.*|Likewise.*", "", line)
+        said = re.sub(r"\*+.*?[:.]\*+ |See \[.*|Likewise.*", "", line)
         return len(said.split()) < 3
 
     silent = [row[:2] for row in rows() if any(map(says_nothing, row.meaning.split("<br>")))]

@@ -78,16 +78,16 @@ class TaskSource(Source):
 
 class ColumnData(TaskSource, TokenizedSource):
     word_column: PositiveInt | None = None
-    """For `conll`: the column of the words, counted from 1. Left out, it is detected."""
+    """In `conll` files, the column of the words, counted from 1. Left out, it is detected."""
     tag_column: PositiveInt | None = None
-    """For `conll` and `webanno`: the column of the tags, from 1. Left out, it is detected."""
+    """In `conll` and `webanno` files, the column of the tags, from 1. Left out, it is detected."""
 
 
 class MarkedData(ColumnData):
     text_column: str | None = None
     """The column or JSON key that holds the text. Left out, the usual names are tried."""
     tag_names: list[str] = []
-    """For `spans` whose tags are numbers: the tag that each number stands for, from 0."""
+    """If the tags in a `spans` file are numbers: the tag that each stands for, from 0."""
 
 
 class TableData(TaskSource):

@@ -21,7 +21,7 @@ class LabelledData(ColumnData):
     format: format_names("labelling") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     field: Literal["upos", "xpos"] = "upos"
-    """For `conllu`: the universal tags, or the language's own."""
+    """In `conllu` files, whether to read the universal tags or the language's own."""
 
 
 class Labelling(Calibrated):

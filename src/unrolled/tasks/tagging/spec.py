@@ -38,9 +38,9 @@ class TaggedData(MarkedData):
     format: format_names("tagging") = "auto"  # type: ignore[valid-type]
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     layer: Literal["dse", "ese"] = "dse"
-    """For `mpqa`: tag direct subjective expressions, or expressive subjective elements."""
+    """In `mpqa`, whether to tag direct subjective expressions or expressive subjective elements."""
     fold: Annotated[int, Field(ge=0, le=9)] = 0
-    """For `mpqa`: which of the ten standard folds, or with `folds` the first of them."""
+    """In `mpqa`, which of the ten standard folds to use. With `folds`, it is the first of them."""
 
 
 class TaggerModel(LabellerModel):
@@ -58,7 +58,7 @@ class Tagging(Calibrated):
     kind: Literal["tagging"]
     data: TaggedData
     metric: Literal["f1", "proportional_f1", "binary_f1"] = "f1"
-    """The leading score. With `proportional_f1` or `binary_f1`, all three scores are reported."""
+    """With `proportional_f1` or `binary_f1` as the leading score, all three are reported."""
     model: TaggerModel = TaggerModel()
 
 
