@@ -14,25 +14,25 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from unrolled.annotating.doubt import chances_of
-from unrolled.annotating.suspects import chance_of, given_chances, ranked, suspects
+from unrolled.annotating.suspects import of_given, ranked, suspects
 from unrolled.data.examples import Sentence
 from unrolled.data.passages import in_context
 from unrolled.data.tags import WordSpan
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.pipeline.graph import CACHE
+from unrolled.tasks.loading import predictor_of
+from unrolled.tasks.picking import probabilities_of
 from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.task_data import TaskData
 
 FIRST = 100
 RANKINGS = {
-    "the least likely tag": lambda given: given.min(),
+    "the least likely tag, as `audit` does": lambda given: given.min(),
     "the product of all tags": lambda given: np.log(given + 1e-12).sum(),
     "their geometric mean": lambda given: np.log(given + 1e-12).mean(),
     "their mean": lambda given: given.mean(),
     "the product over the root of the length": lambda g: np.log(g + 1e-12).sum() / len(g) ** 0.5,
-    "as `audit` does": chance_of,
 }
 
 
@@ -55,11 +55,12 @@ def spoilt(one: Sentence, labels: list[str], draw: random.Random) -> Sentence:
 
 
 def planted(model: TaggerNetwork, dev: list[Sentence]) -> dict[str, float]:
-    chances, hits = chances_of(model, dev), {name: list[int]() for name in RANKINGS}
+    predictor = predictor_of(model)
+    probabilities, hits = probabilities_of(predictor, dev), {name: list[int]() for name in RANKINGS}
     for draw in map(random.Random, range(5)):
         wrong = set(draw.sample([i for i, one in enumerate(dev) if one.spans], len(dev) // 20))
         sentences = (spoilt(s, model.labels, draw) if i in wrong else s for i, s in enumerate(dev))
-        given = [given_chances(model, *pair) for pair in zip(sentences, chances, strict=True)]
+        given = [of_given(predictor, *pair) for pair in zip(sentences, probabilities, strict=True)]
         for name, ranking in RANKINGS.items():
             hits[name].append(len(wrong & set(np.argsort(list(map(ranking, given)))[:FIRST])))
     return {name: fmean(own) for name, own in hits.items()}
@@ -76,5 +77,5 @@ if __name__ == "__main__":
         model = TaggerNetwork.load(Path(f"results/labelling/variants/all-teacher-{seed}"))
         model.precompute([*train, *dev, *test], LayerCache(CACHE))
         print(f"seed {seed}, planted in dev:", planted(model, dev))
-        first = {row["number"] for row in ranked(suspects(model, test))[:FIRST]}
+        first = {row["number"] for row in ranked(suspects(predictor_of(model), test))[:FIRST]}
         print(f"seed {seed}, test: {len(first & corrected)} of {FIRST} are among {len(corrected)}")

@@ -15,9 +15,9 @@ from statistics import median
 import torch
 
 from unrolled.data.readers.text import read_paragraphs
-from unrolled.export.settings import Export
+from unrolled.export.stages import Export
 from unrolled.export.write import export_model
-from unrolled.runtime.exported import Exported
+from unrolled.runtime.exported import load_export
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.task_data import TaskData
 
@@ -68,7 +68,7 @@ def footprint(scratch: Path) -> None:
 
 def agreement(scratch: Path) -> None:
     export_model(STUDENT, scratch / "float32", Export(), [])
-    original, exported = TaggerNetwork.load(STUDENT), Exported(scratch / "float32")
+    original, exported = TaggerNetwork.load(STUDENT), load_export(scratch / "float32")
     test = TaskData(Path("data/prepared/teach/tasks/ner")).examples("test")
     expected = original.predict(test)
     for exported.scorer.batch_tokens in (1, 1024, 16384):

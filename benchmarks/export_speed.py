@@ -31,7 +31,7 @@ from unrolled.data import tokenizer
 from unrolled.data.batching import sorted_batches
 from unrolled.data.readers.text import read_paragraphs
 from unrolled.data.tags import WordSpan
-from unrolled.export.settings import Export
+from unrolled.export.stages import Export
 from unrolled.export.write import export_model
 from unrolled.scoring.results import Results
 from unrolled.storage import visible_files
@@ -72,7 +72,7 @@ def best_pass(folder: Path, texts: list[str]) -> float:
 
 def score(folder: Path, task: str, kind: str, metric: str) -> float:
     test = TaskData(PREPARED / task).examples("test")
-    return metric_of(kind, test, metric).score(unrolled.load(folder)._network.predict(test))
+    return metric_of(kind, test, metric).score(unrolled.load(folder)._predictor.predict(test))
 
 
 def stored_score(folder: Path, metric: str) -> float:
@@ -121,7 +121,7 @@ def tagging(scratch: Path, spacy_python: str) -> None:
                 f"words/s ({rate / rival:.1f} times spaCy, {rate / slow:.0f} times the teacher), "
                 f"{1000 * each:.2f} ms a sentence ({each / theirs['latency']:.2f} of spaCy's)"
             )
-        scorer = (model := unrolled.load(scratch / "int8"))._network.scorer
+        scorer = (model := unrolled.load(scratch / "int8"))._predictor.scorer
         graphs = scorer.words, scorer.sentences = Timed(scorer.words), Timed(scorer.sentences)
         whole = seconds(model.predict, texts)
         print(f"outside the network: {1 - sum(graph.seconds for graph in graphs) / whole:.0%}")

@@ -19,9 +19,9 @@ from unrolled.embeddings.interface import load_embedding
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
 from unrolled.settings.training import Compute
-from unrolled.tasks.objective import Supervised
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.trainer import Supervised
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 

@@ -25,10 +25,10 @@ from unrolled.embeddings.transformer.spec import TransformerSettings
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
 from unrolled.tasks.kind import metric_of
-from unrolled.tasks.objective import Supervised
 from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.tagging.spec import Tagging
+from unrolled.tasks.trainer import Supervised
 from unrolled.training.device import claim_device
 from unrolled.training.loop import train
 

@@ -7,7 +7,6 @@ from collections.abc import Callable
 import typer
 
 from unrolled.commands import annotating, data, embeddings, language, studies, tasks, words
-from unrolled.commands.export import export
 from unrolled.commands.init import Init, init
 from unrolled.commands.tag import tag
 from unrolled.commands.translation import translate
@@ -28,7 +27,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         studies.accept,
         studies.prune,
     ],
-    "Tasks' models": [tag, tasks.classify, translate, tasks.predict, tasks.evaluate, export],
+    "Tasks' models": [tag, tasks.classify, translate, tasks.predict, tasks.evaluate, tasks.export],
     "Labelling": [annotating.suggest, annotating.audit],
     "Embeddings": [
         *(embeddings.embed, words.neighbours, words.analogy, words.fill),

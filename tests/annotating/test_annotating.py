@@ -13,7 +13,6 @@ from fixtures.suggestions import TOOLS, corrected, lines
 from fixtures.tiny_encoder import write_encoder
 from fixtures.tiny_study import needed, tagged_sentences
 
-from unrolled.annotating.doubt import varied
 from unrolled.annotating.suspects import inconsistent
 from unrolled.annotating.tools import write_for_tools
 from unrolled.data.examples import Sentence, is_suggested
@@ -22,6 +21,7 @@ from unrolled.embeddings.transformer.model import TransformerEmbedder
 from unrolled.errors import UserError
 from unrolled.scoring.results import Results
 from unrolled.storage import read_json
+from unrolled.tasks.picking import varied
 from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.task_data import TaskData
 

@@ -16,7 +16,7 @@ import unrolled
 from unrolled.data.examples import Classified
 from unrolled.data.task_files import summed
 from unrolled.errors import UserError, plain_message
-from unrolled.tasks.classification.bag_of_words import bag_of_words
+from unrolled.tasks.classification.linear import bag_of_words
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.translation.sentences import Candidate, best_joined, sentences_of
 

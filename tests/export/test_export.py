@@ -26,10 +26,9 @@ from unrolled.embeddings.bilm.spec import BiLMModel
 from unrolled.errors import UserError
 from unrolled.export import graph, write
 from unrolled.export.edits import merged
-from unrolled.export.settings import Export
+from unrolled.export.stages import Export
 from unrolled.pipeline.records import Ledger
-from unrolled.runtime import word_cache
-from unrolled.runtime.exported import Exported
+from unrolled.runtime.exported import load_export
 from unrolled.scoring.results import Results
 from unrolled.settings.training import Cell
 from unrolled.storage import write_json
@@ -84,8 +83,8 @@ def test_int8_is_near_and_smaller_and_standard(tmp_path, monkeypatch, kind, cell
 def test_a_very_long_sentence_and_a_full_cache_change_nothing(tmp_path, monkeypatch):
     network = untrained(tmp_path, "tagging", layers=2)
     agree(tmp_path, network, lengths=(5000, 1, 300))
-    monkeypatch.setattr(word_cache, "_MOST_WORDS", 20)
-    exported, chance = Exported(tmp_path / "out", cores=2), random.Random(1)
+    monkeypatch.setattr("unrolled.runtime.exported._MOST_WORDS", 20)
+    exported, chance = load_export(tmp_path / "out", cores=2).scorer, random.Random(1)
     exported.scorer.batch_tokens = 16
     for size in (3, 30, 8, 8, 70, 5):
         words = [f"w{int(chance.expovariate(0.05))}" for _ in range(3 * size)]

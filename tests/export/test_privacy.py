@@ -27,9 +27,9 @@ from unrolled.data.examples import Sentence
 from unrolled.data.identifiers import identifiers
 from unrolled.data.privacy import Census
 from unrolled.data.vocabulary import Vocabulary
-from unrolled.export.settings import Export
+from unrolled.export.stages import Export
 from unrolled.export.write import export_model
-from unrolled.runtime.exported import Exported
+from unrolled.runtime.exported import load_export
 from unrolled.settings.study import Pretrained
 from unrolled.storage import read_json, write_json, write_jsonl
 from unrolled.tasks.model import network_of
@@ -164,7 +164,7 @@ def test_an_older_model_is_exported_with_only_its_common_words(tmp_path, name):
     assert before == {path: path.read_bytes() for path in model.rglob("*.*")}
     original = network_of("tagging").load(model)
     known = [Sentence(["Ada", "Oslo", "Qzx", "Ada"])]
-    assert Exported(out).scores(known) == pytest.approx(original.scores(known), abs=5e-3)
+    assert load_export(out).scorer.scores(known) == pytest.approx(original.scores(known), abs=5e-3)
 
 
 @pytest.mark.parametrize("name", ["ner", "moods", "multilabel", "spans", "tfidf"])

@@ -25,10 +25,9 @@ from unrolled.pipeline.records import Ledger
 from unrolled.project import scaffold
 from unrolled.scoring.best import BEST, EXPECTED, SURELY_BETTER, Wish, best_models
 from unrolled.scoring.bootstrap import run_name, save_tallies
-from unrolled.scoring.confidence import Calibration
 from unrolled.scoring.results import Results, Score, results_in
 from unrolled.storage import digest, read_json
-from unrolled.tasks import out_of_fold, sizes
+from unrolled.tasks import calibration, sizes
 from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.raw_text import OWN, VARIED, RawText
 
@@ -216,12 +215,14 @@ def test_noise_does_not_choose_the_model(tmp_path, split, rival, wish, kept):
 def test_a_fold_is_calibrated_by_the_others_alone():
     def fold(right):
         examples = [Classified(["a"], "x")] * 100
-        return out_of_fold.Scored(examples, [("x" if n < right else "y", 0.9) for n in range(100)])
+        return calibration.Predicted(
+            examples, [("x" if n < right else "y", [0.9]) for n in range(100)]
+        ).judged("classification")
 
-    found, whole = out_of_fold.calibrated("classification", [fold(100), fold(50), fold(50)])
+    found, whole = calibration.cross_calibrated([fold(100), fold(50), fold(50)])
     counts, sums, _ = np.sum(found[0]["confidence"]["calibrated"], 0)
     assert sums / counts == pytest.approx(0.5, abs=0.03)
-    assert Calibration(*whole)(0.9) == pytest.approx(2 / 3, abs=0.03)
+    assert whole([0.9]) == pytest.approx([2 / 3], abs=0.03)
 
 
 def test_auto_follows_the_labels_and_a_number_stays(project):

@@ -4,7 +4,7 @@ from torch.testing import assert_close
 from unrolled.data.examples import Sentence
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.interface import Embedder, Words
-from unrolled.runtime.votes import document_votes
+from unrolled.runtime.decoders import document_votes
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.tagging.spec import Tagging
 

@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 
 import unrolled
 from unrolled.cli import app
-from unrolled.scoring.confidence import Calibration, binned, calibration_error
 from unrolled.storage import read_jsonl
+from unrolled.tasks.calibration import binned, calibration_error, fit_calibration
 
 pytestmark = pytest.mark.xdist_group("few labels")
 STEMS = {"pay": "=bills", "card": "cards", "loan": "<loans>"}
@@ -156,7 +156,7 @@ def test_calibration_recovers_a_known_distortion():
     draw = np.random.default_rng(0)
     true = draw.beta(4, 1.5, 20000)
     right, claimed = draw.random(len(true)) < true, true**3 / (true**3 + (1 - true) ** 3)
-    fitted = Calibration.fitted(list(zip(claimed, right, strict=True)))
+    fitted = fit_calibration(list(zip(claimed, right, strict=True)))
     assert fitted == pytest.approx((1 / 3, 0), abs=0.05)
     bins = np.array(binned(list(zip(claimed, right, strict=True))))
     shares, means = calibration_curve(right, claimed, n_bins=10)
@@ -164,4 +164,4 @@ def test_calibration_recovers_a_known_distortion():
         np.average(abs(shares - means), weights=bins[:, 0]), abs=1e-4
     )
     assert calibration_error(binned(list(zip(fitted(claimed), right, strict=True)))) < 0.015
-    assert Calibration.fitted([]) == (1, 0)
+    assert fit_calibration([]) == (1, 0)

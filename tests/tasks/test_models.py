@@ -38,9 +38,9 @@ from unrolled.tasks.coreference.spec import Document
 from unrolled.tasks.finetune import finetune
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.model import network_of
-from unrolled.tasks.objective import Supervised
 from unrolled.tasks.tagging.spec import Memoriser
 from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.trainer import Supervised
 from unrolled.tasks.translation.parallel import Pair
 from unrolled.training.loop import train
 
@@ -270,9 +270,9 @@ def test_a_handful_is_learned_by_heart_and_the_folder_predicts_it_from_raw_text(
 def test_a_phrase_as_long_as_its_text_scores_the_same(parts, pooling, bidirectional):
     model = parts.model("classification", "random", pooling=pooling, bidirectional=bidirectional)
     texts = [Classified(["a"] * 5), Classified(["Ada", "likes"], "", [(0, 2, "x"), (0, 1, "x")])]
-    scores = model.eval()(texts, phrases=True)
+    scores = model.eval().rows(texts, phrases=True).scores
     assert_close(scores[1], scores[2])
-    assert_close(scores[1], model(texts[1:])[0])
+    assert_close(scores[1], model.rows(texts[1:]).scores[0])
     assert not torch.allclose(scores[1], scores[3])
 
 
@@ -367,7 +367,7 @@ def test_a_softmax_tagger_learns_and_decodes_only_valid_tags(parts, job, scheme)
     model = parts.model("ner", "random", **options)
     emissions = torch.zeros(1, 3, len(model.tags))
     emissions[..., model.tags.index("I-LOC")] = 9
-    assert model.decode(emissions, torch.tensor([3])) == [[(0, 3, "LOC")]]
+    assert model.decoder().best([Classified(["a"] * 3)], emissions[0].numpy()) == [[(0, 3, "LOC")]]
 
 
 def test_a_crfs_loss_weighs_each_path_by_the_words_that_it_misses(parts):
@@ -423,4 +423,4 @@ def test_a_model_trained_on_a_gpu_predicts_on_the_cpu(parts, job, task):
     parts.finetune(job(), task, "bilm", device="cuda", model={"unfreeze": True})
     model = network_of(parts.study.tasks[task].kind).load(job().output)
     examples = parts.data(task).examples("test")
-    assert model.predict(examples, quick=True) == model.cuda().predict(examples, quick=True)
+    assert model.predict(examples) == model.cuda().predict(examples)

@@ -177,7 +177,7 @@ def test_a_long_sentence_costs_a_fixed_number_of_scores_a_word(tmp_path):
 )
 def test_both_kinds_export(tmp_path, kind, model):
     untrained(tmp_path, kind, **model)
-    agree(tmp_path, unrolled.load(tmp_path / "model")._network)
+    agree(tmp_path, unrolled.load(tmp_path / "model")._predictor.scorer)
     original, exported = (
         run("predict", tmp_path / n, given="Ada visits") for n in ("model", "out")
     )

@@ -192,7 +192,7 @@ def test_shares_are_nested_and_follow_the_seed():
 def test_a_budget_is_met_at_any_depth(study):
     for name in ("flat", "deep"):
         model = network_of("tagging").load(Path("results/tiny/variants", name))
-        weights = [*model.stack.parameters(), *model.output.parameters()]
+        weights = list(model.transducer.parameters())
         assert sum(weight.numel() for weight in weights) == pytest.approx(900, rel=0.15)
 
 

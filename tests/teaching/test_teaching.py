@@ -29,7 +29,7 @@ from unrolled.tasks.model import network_of
 from unrolled.tasks.task_data import TaskData
 from unrolled.teaching import label, raw_text, student
 from unrolled.teaching.raw_text import RawText
-from unrolled.teaching.schemes import in_scheme
+from unrolled.teaching.student import in_scheme
 
 pytestmark = pytest.mark.xdist_group("transformers")
 STUDY = yaml.safe_load("""
@@ -139,7 +139,7 @@ def test_each_run_is_labelled_by_the_teacher_of_its_own_fold_and_fraction(taught
         for key in (f"{fraction}-fold{data.about['fold']}" for fraction in (1, 0.5)):
             model = network_of("tagging").load(teacher / "models" / key)
             stored = load_file(taught.root / LABELS / key / "000001.safetensors")["chances"].float()
-            expected = torch.cat(model.chances(text.examples("000001", data)))
+            expected = torch.cat(model.probabilities(text.examples("000001", data)))
             torch.testing.assert_close(stored, expected, atol=0.02, rtol=0)
             found.add(stored.numpy().tobytes())
     assert len(found) == 4
@@ -188,7 +188,7 @@ def test_a_kill_changes_no_byte_of_the_student(copy, monkeypatch):
     copy.set("students.pupil.change", {"fractions": [1], "training": {"epochs": 1.3}})
     copy.build("label_text@pupil", "teach@pupil")
     before = digest(copy.root / PUPIL)
-    dying(monkeypatch, student.Taught, "loss", after=35)
+    dying(monkeypatch, student.Distilling, "loss", after=35)
     with pytest.raises(Killed):
         copy.build("teach@pupil", force=True)
     copy.build("teach@pupil", force=True)

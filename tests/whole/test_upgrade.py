@@ -76,7 +76,7 @@ def test_its_models_predict_the_same(released):
         model = unrolled.load(name if "/" in name else Path("best/tiny", name))
         found = model.predict(stored["record"])
         if name == "translation":  # that release took all the sentences of a text for one
-            found = model._network.predict([Pair(stored["record"]["text"])])
+            found = model._predictor.predict([Pair(stored["record"]["text"])])
         assert flat(found) == pytest.approx(flat(answer), abs=2e-3), name
 
 

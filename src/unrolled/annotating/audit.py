@@ -1,8 +1,9 @@
 """The stage that audits a task's training labels."""
 
 from pathlib import Path
+from typing import cast
 
-from unrolled.annotating.suspects import inconsistent, ranked, suspects
+from unrolled.annotating.suspects import Audited, inconsistent, ranked, suspects
 from unrolled.data.groups import independent
 from unrolled.data.spreadsheet import write_csv
 from unrolled.declaration import Job
@@ -10,6 +11,7 @@ from unrolled.errors import UserError
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
+from unrolled.tasks.loading import predictor_of
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Trainer
 from unrolled.training.device import claim_device
@@ -32,7 +34,7 @@ def audit_labels(
     data, rows = TaskData(data_folder), []
     with claim_device(compute, seed) as device:
         trainer = Trainer(job, data, 1, embedding_folder, compute, device, seed)
-        train, dev = trainer.examples["train"], trainer.examples["dev"]
+        train, dev = cast(list[Audited], trainer.examples["train"]), trainer.examples["dev"]
         units = independent(train, folds)
         if len(units) < folds:
             raise UserError(
@@ -43,9 +45,9 @@ def audit_labels(
             seen = [train[index] for index in sorted(set(range(len(train))) - set(judged))]
             if not any(example.labels for example in seen):
                 continue
-            model = trainer.fit(str(fold), settings, seen, dev, False).model
+            model = trainer.fit(str(fold), settings, list(seen), dev, False).model
             model.tune(seen, dev)
-            found = suspects(model, [train[index] for index in judged])
+            found = suspects(predictor_of(model), [train[index] for index in judged])
             rows += [row | {"number": judged[row["number"] - 1] + 1} for row in found]
     about = {"task": task, "examples": len(train), "folds": folds, "disputed": len(rows)}
     lists = {

@@ -4,24 +4,35 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from unrolled.annotating.doubt import Doubt, doubts, varied
 from unrolled.data import tokenizer
 from unrolled.data.assignments import SplitAssignments
+from unrolled.data.examples import Worded
 from unrolled.data.passages import filled, in_context
 from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.word_list import WordList
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.runtime.answers import Record, quoted
+from unrolled.runtime.predictor import Predictor, Record, quoted
 from unrolled.tasks.kind import task_kind
+from unrolled.tasks.loading import TfidfScorer, predictor_of
+from unrolled.tasks.model import AnyNetwork, TaskNetwork
+from unrolled.tasks.picking import Doubt, doubts, varied
 from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.task_data import TaskData
-from unrolled.teaching.documents import as_documents, in_documents, passages_of, written
-from unrolled.teaching.raw_text import CHUNK, Document, size_of
+from unrolled.teaching.raw_text import (
+    CHUNK,
+    Document,
+    as_documents,
+    in_documents,
+    passages_of,
+    size_of,
+    written,
+)
 
 _HELD = 20  # candidates for each suggestion, among which variety is sought
 
@@ -35,11 +46,15 @@ class Suggestion(NamedTuple):
 
 @dataclass
 class Suggester:
-    model: Any
+    model: AnyNetwork | TfidfScorer
     data: TaskData | None
-    known: list[Any]  # labelled examples besides those
+    known: list[Worded]  # labelled examples besides those
     cache: LayerCache | None
     counts: Counter[str] = field(default_factory=Counter)
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return predictor_of(self.model)
 
     def best(self, pool: LooseFiles, wanted: int) -> list[Suggestion]:
         """Memory holds one chunk of the pool, and the most doubtful texts so far."""
@@ -57,10 +72,8 @@ class Suggester:
 
     def _candidates(self, pool: LooseFiles) -> Iterator[Suggestion]:
         """The chunks are those that teaching labels, so that both find the same stored layers."""
-        kind, train = (
-            task_kind(self.model.task.kind),
-            self.data.examples("train") if self.data else [],
-        )
+        kind = task_kind(self.predictor.kind)
+        train = self.data.examples("train") if self.data else []
         labelled = {key_of(example.words) for example in (*train, *self.known)}
         held_out = HeldOut(self.data.held_out_in_any_fold() if self.data else [])
         joined = kind.tokenized and (in_documents(train) or not self.data)
@@ -75,10 +88,13 @@ class Suggester:
         for chunk in filled(documents(), size_of, CHUNK):
             each = [(words, str(number)) for number, one in enumerate(chunk) for words in one]
             examples = in_context(kind.example(words, document=name) for words, name in each)
-            if self.cache:
+            if self.cache and isinstance(self.model, TaskNetwork):
                 self.model.precompute(examples, self.cache)
             found = zip(
-                each, self.model.predict(examples), doubts(self.model, examples), strict=True
+                each,
+                self.predictor.predict(examples),
+                doubts(self.predictor, examples),
+                strict=True,
             )
             for (words, _), guess, doubt in found:
                 is_new = key_of(words) not in labelled
@@ -87,11 +103,14 @@ class Suggester:
                     yield Suggestion(written(words), list(words), guess, doubt)
 
 
-def answer_of(one: Suggestion, model: Any, names: WordList | None) -> Record:
+def answer_of(one: Suggestion, predictor: Predictor, names: WordList | None) -> Record:
     """Its ``text`` with ``spans`` and ``tokens``, or with ``labels``."""
-    if not task_kind(model.task.kind).tokenized:
-        return {"text": one.text, "labels": one.guess if model.chooses_some else [one.guess]}
-    unit = tokenizer.unit_of(model.task.data.language, model.task.data.tokenizing)
+    if not predictor.decoder.by_word:
+        return {
+            "text": one.text,
+            "labels": one.guess if predictor.decoder.yes_or_no else [one.guess],
+        }
+    unit = tokenizer.unit_of(predictor.tokenizer.language, predictor.tokenizer.habits)
     tokens = tokenizer.tokens_of(one.text, unit)
     if tokens.words != one.words:  # the pool was tokenized already
         one = one._replace(text=" ".join(one.words))

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from unrolled.data.readers.reviewed import COLUMN, FLAG, MARK, NO_LABEL, ROUND, UNREVIEWED
 from unrolled.data.spreadsheet import write_csv
-from unrolled.runtime.answers import Record
+from unrolled.runtime.predictor import Record
 
 
 def write_for_tools(

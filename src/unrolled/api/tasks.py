@@ -4,22 +4,23 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar, overload
+from typing import ClassVar, overload
 
 from unrolled.data.examples import is_suggested
 from unrolled.errors import UserError
 from unrolled.kinds import TASKS
-from unrolled.runtime.exported import Exported
+from unrolled.runtime.exported import load_export
 from unrolled.runtime.methods import (
-    Classifying,
-    ClassifyingSome,
-    Predicting,
+    ClassifierMethods,
+    ModelMethods,
+    MultilabelMethods,
     Span,
-    Tagging,
+    TaggerMethods,
     Verdict,
     is_one,
 )
-from unrolled.saved.folders import Location, is_export, model_kind
+from unrolled.runtime.predictor import Predictor
+from unrolled.saved.folders import ExportFolder, Location, is_export, model_kind
 from unrolled.tasks.kind import kinds_answering, task_kind
 
 __all__ = [
@@ -33,26 +34,36 @@ __all__ = [
 ]
 
 
-class TaskModel(Predicting):
+def load_predictor(folder: Path, kinds: tuple[str, ...], device: str, cores: int) -> Predictor:
+    """Of a model or an export of one of these kinds. An export needs no torch."""
+    model_kind(folder, kinds, exports=True)
+    if is_export(folder):
+        if str(device) != "cpu":
+            raise UserError(f"{folder} is an export, which runs on the CPU. Use device='cpu'.")
+        return load_export(folder, cores)
+    from unrolled.tasks.loading import load_scorer, predictor_of
+    from unrolled.training.device import named_device
+
+    return predictor_of(load_scorer(folder, named_device(device)))
+
+
+class TaskModel(ModelMethods):
     """A method takes one text and gives one result, or takes many and gives a list."""
 
     _KINDS: ClassVar[tuple[str, ...]] = TASKS
 
     def __init__(self, path: Location, *, device: str = "cpu", cores: int = 1) -> None:
         """``cores`` are for an export. Any other model follows ``torch.set_num_threads``."""
-        self._folder = folder = Path(path)
-        kind = model_kind(folder, self._KINDS, exports=True)
-        if is_export(folder):
-            if str(device) != "cpu":
-                raise UserError(f"{folder} is an export, which runs on the CPU. Use device='cpu'.")
-            super().__init__(kind, Exported(folder, cores))
-            return
-        from unrolled.tasks.model import network_of
-        from unrolled.training.device import named_device, without_tf32
+        self._folder = Path(path)
+        predictor = load_predictor(self._folder, self._KINDS, device, cores)
+        if is_export(self._folder):
+            super().__init__(predictor)
+        else:
+            from unrolled.training.device import without_tf32
 
-        super().__init__(kind, network_of(kind).load(folder).to(named_device(device)), without_tf32)
+            super().__init__(predictor, without_tf32)
 
-    def evaluate(self, *paths: Location, **data: Any) -> dict[str, float]:
+    def evaluate(self, *paths: Location, **data: object) -> dict[str, float]:
         """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
         from unrolled.data.groups import unseen
         from unrolled.data.readers.label_names import merge_spellings
@@ -61,10 +72,12 @@ class TaskModel(Predicting):
         from unrolled.tasks.kind import metric_of
         from unrolled.tasks.reading.loose_files import LooseFiles
 
-        if isinstance(self._network, Exported):
-            task: Any = task_kind(self.kind).settings.model_validate(self._network.rules["task"])
+        if is_export(self._folder):
+            task = task_kind(self.kind).settings(**ExportFolder(self._folder).rules["task"])
         else:
-            task = self._network.task
+            from unrolled.tasks.model import read_settings
+
+            task, _ = read_settings(self._folder)
         files = LooseFiles.for_task(list(map(Path, paths)), task, data)
         examples = files.examples()
         merge_spellings(examples, files.notes, self.labels)
@@ -81,31 +94,31 @@ class TaskModel(Predicting):
         for note, count in files.warnings().items():
             print(f"warning: {note}: {count}", file=sys.stderr)
         with self._running():
-            predicted = self._network.predict(examples)
+            predicted = self._predictor.predict(examples)
         return metric_of(self.kind, examples, task.metric).all_scores(predicted)
 
 
-class Tagger(TaskModel, Tagging):
+class Tagger(TaskModel, TaggerMethods):
     _KINDS = kinds_answering("spans", "words")
 
 
-class Classifier(TaskModel, Classifying):
+class Classifier(TaskModel, ClassifierMethods):
     _KINDS = kinds_answering("label")
 
 
-class MultilabelClassifier(TaskModel, ClassifyingSome):
+class MultilabelClassifier(TaskModel, MultilabelMethods):
     _KINDS = kinds_answering("labels")
 
 
 class Translator(TaskModel):
-    _KINDS = ("translation",)
+    _KINDS = kinds_answering("translation")
 
     @overload
     def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
     @overload
     def translate(self, text: Iterable[str]) -> list[str]: ...
-    def translate(self, text: Any) -> Any:
+    def translate(self, text: str | Iterable[str]) -> str | list[str]:
         """A text is translated a sentence at a time."""
         if is_one(text):
             return self.translate([text])[0]
-        return [found["translation"] for found in self.predict(text)]
+        return [answer["translation"] for answer in self.predict(text)]

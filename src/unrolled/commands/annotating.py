@@ -6,13 +6,11 @@ from typing import Annotated
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.opening import opened_model
 from unrolled.commands.options import AsJson, Changes, Cores, Encoding, Format, Model
 from unrolled.errors import InputError, UserError
 from unrolled.saved.folders import model_kind
-from unrolled.tasks.kind import teachable_kinds
+from unrolled.tasks.kind import kinds_answering, teachable_kinds
 
-_SUGGESTED = ("tagging", "spans", "classification", "multilabel")
 Count = Annotated[int, typer.Option("--number", "-n", min=1, max=100_000, help="How many.")]
 
 
@@ -46,16 +44,20 @@ def suggest(
     from unrolled.pipeline.graph import CACHE
     from unrolled.storage import replacing_folder
     from unrolled.tasks.home import home_of
+    from unrolled.tasks.loading import load_scorer
     from unrolled.tasks.reading.loose_files import LooseFiles
 
-    kind, home = model_kind(model, _SUGGESTED), home_of(model)
+    for_tools = kinds_answering("spans", "label", "labels")  # which have no form for words' labels
+    kind = model_kind(model, tuple(name for name in teachable_kinds() if name in for_tools))
+    home = home_of(model)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(out, None, "exists, and may hold your corrections. Name another --out.")
-    if names and kind not in _SUGGESTED[:2]:
+    if names and kind not in kinds_answering("spans"):
         raise UserError("--names is for a model that finds spans. Leave it out.")
     if not (data := home.data()) and not known:
         options.say("warning: the model's study is not at hand. Give its labels with --known.")
-    with opened_model(model, _SUGGESTED, cores) as loaded:
+    with options.device_for(model, cores) as device:
+        loaded = load_scorer(model, device)
         rules = loaded.task.data.model_dump(include={"language", "tokenizing"}, exclude_unset=True)
         listed = (
             WordList(
@@ -75,11 +77,13 @@ def suggest(
     met = ", ".join(f"{count:,} {what}" for what, count in (+suggester.counts).items())
     if not picked:
         raise InputError(pool[0], None, f"has nothing to suggest ({met or 'no text'}). Add text.")
-    answers = [answer_of(one, loaded, listed) for one in picked]
+    answers = [answer_of(one, suggester.predictor, listed) for one in picked]
     labels = list(dict.fromkeys([*loaded.labels, *(listed.types.values() if listed else ())]))
     with replacing_folder(out) as partial:
         column = getattr(loaded.task.data, "label_column", None)
-        write_for_tools(partial, answers, labels, loaded.chooses_some, column)
+        write_for_tools(
+            partial, answers, labels, suggester.predictor.decoder.key == "labels", column
+        )
     if data:
         remember(data, home.root, picked)
     words = sum(len(one.words) for one in picked)
@@ -108,12 +112,14 @@ def audit(
     from unrolled.data.readers.label_names import merge_spellings
     from unrolled.data.same_text import key_of
     from unrolled.tasks.home import home_of
+    from unrolled.tasks.loading import load_scorer, predictor_of
     from unrolled.tasks.reading.loose_files import LooseFiles
 
     model_kind(model, teachable_kinds())
     data, rows = home_of(model).data(), []
     trained = {key_of(example.words) for example in data.examples("train")} if data else set()
-    with opened_model(model, teachable_kinds(), cores) as loaded:
+    with options.device_for(model, cores) as device:
+        loaded = load_scorer(model, device)
         given = options.data_options(changes, format=form, encoding=encoding)
         for path in files:
             read = LooseFiles.for_task([path], loaded.task, given)
@@ -122,7 +128,7 @@ def audit(
             note = "examples that the model was trained on, and so trusts (see `audits`)"
             read.notes[note] = sum(key_of(example.words) in trained for example in examples)
             options.warn(read.warnings())
-            rows += [{"file": str(path)} | row for row in suspects(loaded, examples)]
+            rows += [{"file": str(path)} | row for row in suspects(predictor_of(loaded), examples)]
     for row in ranked(rows)[:number]:
         options.print_row(row, as_json)
     if not rows:

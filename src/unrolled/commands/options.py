@@ -1,17 +1,22 @@
-"""Arguments and output that several commands share.
+"""What several commands share: arguments, output, and opening a task's model.
 
 Every command imports what it needs when it runs, so that --help is quick.
 """
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from unrolled.errors import UserError
+from unrolled.saved.folders import is_export, model_kind
+
+if TYPE_CHECKING:
+    from unrolled.runtime.predictor import Predictor
 
 Model = Annotated[Path, typer.Argument(help="The model's folder.")]
 Lines = Annotated[Path, typer.Argument(help="A text a line; - is standard input.")]
@@ -32,14 +37,14 @@ Threshold = Annotated[
 ]
 
 
-def data_options(changes: list[str] | None, **named: str | None) -> dict[str, Any]:
+def data_options(changes: list[str] | None, **named: str | None) -> dict[str, object]:
     """Values are YAML, as in a parameter file."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     from unrolled.data.tokenizer import fault_of_language
 
-    options: dict[str, Any] = {key: value for key, value in named.items() if value}
+    options: dict[str, object] = {key: value for key, value in named.items() if value}
     for change in changes or []:
         key, equals, value = change.partition("=")
         try:
@@ -53,16 +58,20 @@ def data_options(changes: list[str] | None, **named: str | None) -> dict[str, An
     return options
 
 
-def print_json(row: Mapping[str, Any]) -> None:
+def print_json(row: Mapping[str, object]) -> None:
     print(json.dumps(row, ensure_ascii=False))
 
 
-def print_row(row: Mapping[Any, Any], as_json: bool) -> None:
+def print_row(row: Mapping[str, object], as_json: bool) -> None:
     """As text, the values with tabs between them. No value can hold a tab or a line break."""
     if as_json:
         print_json(row)
     else:
-        print("\t".join(" ".join(str(value).split()) for value in row.values()))
+        print_cells(row.values())
+
+
+def print_cells(cells: Iterable[object]) -> None:
+    print("\t".join(" ".join(str(cell).split()) for cell in cells))
 
 
 def print_scores(scores: Mapping[str, float], as_json: bool) -> None:
@@ -80,3 +89,25 @@ def warn(notes: Mapping[str, int]) -> None:
 def say(message: str) -> None:
     """Beside the output."""
     print(message, file=sys.stderr)
+
+
+@contextmanager
+def device_for(model: Path, cores: int) -> Iterator[str]:
+    """An export needs no torch."""
+    if is_export(model):
+        yield "cpu"
+        return
+    from unrolled.settings.training import Compute
+    from unrolled.training.device import claim_device
+
+    with claim_device(Compute(threads=cores), 0) as device:
+        yield str(device)
+
+
+@contextmanager
+def opened_model(model: Path, kinds: tuple[str, ...], cores: int) -> Iterator["Predictor"]:
+    from unrolled.api.tasks import load_predictor
+
+    model_kind(model, kinds, exports=True)  # before torch is loaded
+    with device_for(model, cores) as device:
+        yield load_predictor(model, kinds, device, cores)

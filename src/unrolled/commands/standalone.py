@@ -1,24 +1,54 @@
-"""What the wheel of an export offers: ``load()``, and ``python -m NAME``."""
+"""What the wheel of an export offers: ``load()``, and ``python -m NAME``.
+
+`unrolled predict` and `unrolled classify` answer a file's lines by the same function.
+"""
 
 import argparse
 import io
 import json
 import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from unrolled.commands.answering import answers
-from unrolled.errors import UserError
-from unrolled.runtime.exported import Exported
-from unrolled.runtime.methods import Classifying, ClassifyingSome, Tagging
+from unrolled.commands.streams import name_of, read_blocks
+from unrolled.errors import InputError, UserError
+from unrolled.runtime.exported import load_export
+from unrolled.runtime.methods import ClassifierMethods, MultilabelMethods, TaggerMethods
+from unrolled.runtime.predictor import Predictor, Record
 
 _MODEL = Path(__file__).parent.parent / "model"
 
 
-def load(*, cores: int = 1) -> Tagging | Classifying | ClassifyingSome:
-    model = Exported(_MODEL, cores)
-    if model.chooses_some:
-        return ClassifyingSome(model.kind, model)
-    return (Tagging if model.decoder.by_word else Classifying)(model.kind, model)
+def answers(
+    model: Predictor, file: Path, encoding: str, records: bool, threshold: float, top: int = 1
+) -> Iterator[tuple[Record, Record]]:
+    """What the model read of each line, and what it found."""
+    fields = model.tokenizer.fields
+    records = records or len(fields) > 1
+    answer = partial(model.ranked, top=top) if top > 1 else model.answers
+    for block in read_blocks(file, encoding):
+        read, requests = [], []
+        for number, line in block:
+            if records and not line.strip():
+                continue
+            try:
+                record = json.loads(line) if records else {"text": line}
+            except ValueError:
+                record = {}
+            try:
+                requests.append(model.request(record, str(number)))
+            except ValueError as error:
+                raise InputError(name_of(file), number, str(error)) from None
+            read.append({field: record[field] for field in fields})
+        yield from zip(read, answer(requests, threshold=threshold), strict=True)
+
+
+def load(*, cores: int = 1) -> TaggerMethods | ClassifierMethods | MultilabelMethods:
+    predictor = load_export(_MODEL, cores)
+    if predictor.decoder.by_word:
+        return TaggerMethods(predictor)
+    return (MultilabelMethods if predictor.decoder.yes_or_no else ClassifierMethods)(predictor)
 
 
 def main() -> None:
@@ -35,7 +65,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        model = Exported(_MODEL, given.cores)
+        model = load_export(_MODEL, given.cores)
         for _, found in answers(model, given.file, given.encoding, given.jsonl, given.threshold):
             print(json.dumps(found, ensure_ascii=False))
     except UserError as error:

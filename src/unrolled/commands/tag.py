@@ -1,21 +1,21 @@
 """The command for taggers."""
 
+import json
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from unrolled.commands import options
-from unrolled.commands.opening import opened_model
-from unrolled.commands.options import AsJson, Cores, Encoding, Model, Threshold
+from unrolled.commands.options import AsJson, Cores, Encoding, Model, Threshold, opened_model
 from unrolled.commands.streams import STDIN, Piece, in_blocks, read_pieces
 from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
 from unrolled.data.tags import WordSpan, stacked_tags
 from unrolled.data.tokenizer import Tokens
+from unrolled.runtime.predictor import Predictor, Record
 from unrolled.tasks.kind import kinds_answering
 
 Split = tuple[Piece, list[Tokens]]  # with its sentences
@@ -42,12 +42,12 @@ def tag(
 
     echo "We met Ada in Oslo." | unrolled tag best/starter/ner
     """
-    with opened_model(model, kinds_answering("spans", "words"), cores) as loaded:
+    with opened_model(model, kinds_answering("spans", "words"), cores) as predictor:
         pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
-        found = _columns(pieces) if reading == "conll" else _split(pieces, reading, loaded)
+        found = _columns(pieces) if reading == "conll" else _split(pieces, reading, predictor)
         for block in in_blocks(file, found, lambda split: len(split[0].text)):
-            asked = [loaded.request_split(p.text, own, str(p.offset)) for p, own in block]
-            answers = loaded.respond(asked, threshold)
+            asked = [predictor.marking(p.text, split, str(p.offset)) for p, split in block]
+            answers = predictor.answers(asked, threshold)
             for (piece, sentences), result in zip(block, answers, strict=True):
                 ((key, marks),) = result.items()
                 if writing == "conll" and not as_json:
@@ -56,12 +56,12 @@ def tag(
                     _print_spans(piece, marks, as_json or writing == "jsonl")
 
 
-def _split(pieces: Iterator[Piece], reading: str, model: Any) -> Iterator[Split]:
+def _split(pieces: Iterator[Piece], reading: str, predictor: Predictor) -> Iterator[Split]:
     for piece in pieces:
         if reading == "tokenized":
             yield piece, [own for own in [tokenizer.tokens_of(piece.text, "spaced")] if own.words]
         else:
-            yield piece, model.split(piece.text)
+            yield piece, predictor.tokenizer.sentences(piece.text)
 
 
 def _columns(lines: Iterator[Piece]) -> Iterator[Split]:
@@ -75,19 +75,20 @@ def _columns(lines: Iterator[Piece]) -> Iterator[Split]:
         offset += size
 
 
-def _print_spans(piece: Piece, marks: list[dict[str, Any]], as_json: bool) -> None:
+def _print_spans(piece: Piece, marks: list[Record], as_json: bool) -> None:
     spans = [
         {"start": piece.offset + mark["start"], "end": piece.offset + mark["end"]}
         | {key: mark[key] for key in ("label", "confidence", "text")}
         for mark in marks
     ]
-    for row in [piece._asdict() | {"spans": spans}] if as_json else spans:
-        options.print_row(row, as_json)
+    if as_json:
+        print(json.dumps(piece._asdict() | {"spans": spans}, ensure_ascii=False))
+    else:
+        for span in spans:  # no cell can hold a tab or a line break
+            print("\t".join(" ".join(str(cell).split()) for cell in span.values()))
 
 
-def _print_conll(
-    text: str, sentences: list[Tokens], marks: list[dict[str, Any]], by_word: bool
-) -> None:
+def _print_conll(text: str, sentences: list[Tokens], marks: list[Record], by_word: bool) -> None:
     starts = [start for tokens in sentences for start in tokens.starts]
     spans = [
         WordSpan(

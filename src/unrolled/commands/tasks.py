@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.opening import device_for, opened_model
 from unrolled.commands.options import (
     AsJson,
     Changes,
@@ -16,6 +15,8 @@ from unrolled.commands.options import (
     Lines,
     Model,
     Threshold,
+    device_for,
+    opened_model,
 )
 from unrolled.commands.streams import STDIN
 from unrolled.kinds import TASKS
@@ -36,7 +37,7 @@ def predict(
 
     echo "We met Ada in Oslo." | unrolled predict best/starter/ner
     """
-    from unrolled.commands.answering import answers
+    from unrolled.commands.standalone import answers
 
     with opened_model(model, TASKS, cores) as loaded:
         for _, result in answers(loaded, file, encoding, records, threshold):
@@ -58,20 +59,22 @@ def classify(
 
     echo "A fine film." | unrolled classify best/mine/sentiment
     """
-    from unrolled.commands.answering import answers
+    from unrolled.commands.standalone import answers
 
     with opened_model(model, kinds_answering("label", "labels"), cores) as loaded:
         for record, result in answers(loaded, file, encoding, False, threshold, top):
             if as_json:
                 options.print_json(result | record)
             elif "labels" in result:
-                own = result["top" if top > 1 else "labels"]
-                joined = (",".join(str(one[key]) for one in own) for key in ("label", "confidence"))
-                options.print_row(dict(enumerate([*joined, *record.values()])), False)
+                labels = result["top" if top > 1 else "labels"]
+                joined = (
+                    ",".join(str(one[key]) for one in labels) for key in ("label", "confidence")
+                )
+                options.print_cells([*joined, *record.values()])
             else:
                 others = [value for one in result.get("top", [])[1:] for value in one.values()]
                 cells = [result["label"] or "", result["confidence"], *others, *record.values()]
-                options.print_row(dict(enumerate(cells)), False)
+                options.print_cells(cells)
 
 
 def evaluate(
@@ -93,3 +96,26 @@ def evaluate(
     with device_for(model, cores) as device:
         scores = TaskModel(model, device=device, cores=cores).evaluate(*files, **data)
     options.print_scores(scores, as_json)
+
+
+def export(
+    model: Model,
+    out: Annotated[Path, typer.Argument(help="A new folder, or an earlier export.")],
+    int8: Annotated[bool, typer.Option("--int8", help="Smaller, and about twice as fast.")] = False,
+    wheel: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also build a package for pip.")
+    ] = None,
+    dev: Annotated[
+        list[Path] | None,
+        typer.Option(help="A labelled file to check on, in place of its dev set."),
+    ] = None,
+) -> None:
+    """Write a tagger or a classifier as ONNX, which runs without torch.
+
+    unrolled export best/starter/ner ner-onnx --int8 --wheel my_ner
+    """
+    from unrolled.export.stages import Export
+    from unrolled.export.write import export_model
+
+    said = export_model(model, out, Export(int8=int8, wheel=wheel), dev or [])
+    print(f"Wrote {out}.", *said, sep="\n")

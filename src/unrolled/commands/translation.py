@@ -3,7 +3,7 @@
 import math
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
 from unrolled.commands.streams import STDIN, name_of, read_blocks
 from unrolled.errors import InputError, UserError
 from unrolled.saved.folders import model_kind
+
+if TYPE_CHECKING:
+    from unrolled.runtime.predictor import Predictor
 
 
 def translate(
@@ -35,9 +38,10 @@ def translate(
     echo "Save the file" | unrolled translate best/starter/translation
     """
     from unrolled.settings.training import Compute
+    from unrolled.tasks.loading import predictor_of
     from unrolled.tasks.translation import decoding
     from unrolled.tasks.translation.ensemble import load_ensemble
-    from unrolled.tasks.translation.nbest import nbest_lines
+    from unrolled.tasks.translation.rescoring import nbest_lines
     from unrolled.tasks.translation.sentences import best_joined
     from unrolled.tasks.translation.settings import Decoding
     from unrolled.training.device import claim_device
@@ -49,11 +53,11 @@ def translate(
         model_kind(folder, ("translation",))
     with claim_device(Compute(), 0) as device:
         models = load_ensemble(folders, device)
-        own = models[0].decoding
-        penalty = own.length_penalty if length_penalty is None else length_penalty
-        how = Decoding(beam=beam or max(own.beam, n_best or 1), length_penalty=penalty)
+        predictor, usual = predictor_of(models[0]), models[0].decoding
+        penalty = usual.length_penalty if length_penalty is None else length_penalty
+        how = Decoding(beam=beam or max(usual.beam, n_best or 1), length_penalty=penalty)
         for block in read_blocks(file, encoding):
-            split = [_sentences(models[0], file, number, line) for number, line in block]
+            split = [_sentences(predictor, file, number, line) for number, line in block]
             lists = iter(decoding.n_best(models, [*chain(*split)], how, n_best or 1))
             for (number, line), parts in zip(block, split, strict=True):
                 found = best_joined(list(islice(lists, len(parts))), n_best or 1)
@@ -64,8 +68,8 @@ def translate(
                     print("\n".join(nbest_lines(number - 1, found)) if n_best else found[0].text)
 
 
-def _sentences(model: Any, file: Path, number: int, line: str) -> list[str]:
+def _sentences(predictor: "Predictor", file: Path, number: int, line: str) -> list[str]:
     try:
-        return [pair.source for pair in model.request({"text": line}, "")[0]]
+        return [pair.text for pair in predictor.request({"text": line}, "")[0]]
     except ValueError as error:
         raise InputError(name_of(file), number, str(error)) from None

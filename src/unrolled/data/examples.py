@@ -33,6 +33,12 @@ class Example(Protocol):
         """The stretches of words that an embedding reads, each by itself."""
 
 
+class Worded(Example, Protocol):
+    """An example that is one sentence or text."""
+
+    words: list[str]
+
+
 class OneLabel(Example, Protocol):
     """An example that belongs to one class."""
 

@@ -1,13 +1,16 @@
 """Writing an ONNX graph, node by node, in standard operators alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
+
+from unrolled.runtime.decoders import Floats
 
 FLOAT, HALF, INT32, INT64 = (
     TensorProto.FLOAT,
@@ -19,9 +22,10 @@ OPSET, _IR_VERSION = 17, 8
 _FEW = 1 << 13  # weights, below which a product stays in floats
 _STEPS = 63  # Without VNNI, x86 adds pairs of products in 16 bits, which 127 could overflow.
 Shape = Sequence[int | str | None]
+Value = Tensor | ArrayLike  # a weight or a constant, or else the name of another node's output
 
 
-def array_of(weights: Any) -> Any:
+def array_of(weights: Value) -> NDArray[Any]:
     return weights.detach().cpu().numpy() if isinstance(weights, Tensor) else np.asarray(weights)
 
 
@@ -33,21 +37,21 @@ class Graph:
 
     def __init__(self, int8: bool, numbers: Iterator[int] | None = None) -> None:
         self.int8, self._numbers = int8, numbers or count()
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
-        self._inputs: list[Any] = []
-        self._outputs: list[Any] = []
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._outputs: list[onnx.ValueInfoProto] = []
 
-    def __getattr__(self, operator: str) -> Any:
+    def __getattr__(self, operator: str) -> Callable[..., str]:
         return lambda *inputs, **attributes: self.node(operator, inputs, 1, **attributes)[0]
 
-    def node(self, operator: str, inputs: Sequence[Any], outputs: int, **given: Any) -> list[str]:
+    def node(self, operator: str, inputs: Sequence[Value], outputs: int, **given: Any) -> list[str]:
         names = [self._name() for _ in range(outputs)]
         read = [one if isinstance(one, str) else self.constant(one) for one in inputs]
         self._nodes.append(helper.make_node(operator, read, names, **given))
         return names
 
-    def constant(self, value: Any) -> str:
+    def constant(self, value: Value) -> str:
         array, name = array_of(value), self._name()
         array = array.astype(np.float32) if array.dtype == np.float64 else array
         self._constants.append(numpy_helper.from_array(array, name))
@@ -71,7 +75,7 @@ class Graph:
         """For the body of a loop. It may read this one's values."""
         return Graph(self.int8, self._numbers)
 
-    def finished(self, name: str) -> Any:
+    def finished(self, name: str) -> onnx.GraphProto:
         return helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants)
 
     def model(self, name: str) -> bytes:
@@ -93,7 +97,7 @@ class Graph:
     def normalized(self, x: str, width: int) -> str:
         return self.LayerNormalization(x, np.ones(width), epsilon=1e-5)
 
-    def lookup(self, table: Any, ids: str) -> str:
+    def lookup(self, table: Value, ids: str) -> str:
         table = array_of(table)
         if table.dtype == np.int8:
             return self.Cast(self.Gather(table, ids), to=FLOAT)
@@ -102,7 +106,9 @@ class Graph:
         steps, scales = _rounded(table, 1, 127)
         return self.Mul(self.lookup(steps, ids), self.Gather(scales, ids))
 
-    def linear(self, x: str, weight: Any, bias: Any = None, bound: float | None = None) -> str:
+    def linear(
+        self, x: str, weight: Value, bias: Value | None = None, bound: float | None = None
+    ) -> str:
         """``weight`` is (outputs, inputs). No entry of ``x`` is larger than ``bound``, if given."""
         weight = array_of(weight).T
         if not self.int8 or weight.size < _FEW:
@@ -114,7 +120,7 @@ class Graph:
             product = self.Mul(self._whole_product(self.Div(x, peak), weight, 1), peak)
         return product if bias is None else self.Sum(product, bias)  # `Add` would make a float Gemm
 
-    def _whole_product(self, x: str, weight: Any, bound: float) -> str:
+    def _whole_product(self, x: str, weight: Floats, bound: float) -> str:
         scale = (bound / 127, np.uint8(128))
         rounded = self.DequantizeLinear(self.QuantizeLinear(x, *scale), *scale)
         steps, scales = _rounded(weight, 0, _STEPS)
@@ -125,6 +131,6 @@ class Graph:
         return f"v{next(self._numbers)}"
 
 
-def _rounded(weights: Any, axis: int, most: int) -> tuple[Any, Any]:
+def _rounded(weights: Floats, axis: int, most: int) -> tuple[NDArray[np.int8], Floats]:
     scales = np.maximum(np.abs(weights).max(axis, keepdims=True), 1e-12) / most
     return np.round(weights / scales).astype(np.int8), scales.astype(np.float32)

@@ -1,11 +1,14 @@
 """A network as two graphs: what depends on a word alone, and what depends on its sentence."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from torch import Tensor
 
-from unrolled.export.graph import FLOAT, HALF, INT32, INT64, Graph, array_of
+from unrolled.export.graph import FLOAT, HALF, INT32, INT64, Graph, Value, array_of
+from unrolled.runtime.decoders import Floats
+from unrolled.runtime.predictor import Record
 
 
 class Vectors(NamedTuple):
@@ -21,7 +24,7 @@ class Side(NamedTuple):
     """One direction of a recurrent layer."""
 
     x: Vectors
-    starts: Sequence[Any]  # the vectors of its first states
+    starts: Sequence[Value]  # the vectors of its first states
     leftward: bool
 
 
@@ -33,11 +36,11 @@ class Graphs:
         self.words, self.sentences = Graph(int8), Graph(int8)
         self.rows = self.sentences.input(INT64, ["time", "batch"], "rows")
         self.lengths = self.sentences.input(INT64, ["batch"], "lengths")
-        self.inputs: dict[str, dict[str, Any]] = {}  # how each of the words' is made
-        self.files: dict[str, bytes | dict[str, Any]] = {}  # that those rules name
+        self.inputs: dict[str, Record] = {}  # how each of the words' is made
+        self.files: dict[str, bytes | Record] = {}  # that those rules name
         self._tables: dict[str, str] = {}
 
-    def word_input(self, rule: dict[str, Any], content: Any = None) -> str:
+    def word_input(self, rule: Record, content: bytes | Record | None = None) -> str:
         """``content`` is that of the rule's file."""
         name = f"{rule['type']}_{len(self.inputs) + 1}"
         if content is not None:
@@ -49,7 +52,7 @@ class Graphs:
     def of(self, x: Vectors) -> Graph:
         return self.words if x.per_word else self.sentences
 
-    def linear(self, x: Vectors, weight: Any, bias: Any = None) -> Vectors:
+    def linear(self, x: Vectors, weight: Tensor | Floats, bias: Value | None = None) -> Vectors:
         return Vectors(self.of(x).linear(x.name, weight, bias, x.bound), len(weight), x.per_word)
 
     def spread(self, x: Vectors) -> Vectors:

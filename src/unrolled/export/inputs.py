@@ -1,6 +1,7 @@
 """What a network's first layer reads: its own table, an embedding, and spelling."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 import torch
@@ -17,10 +18,11 @@ from unrolled.errors import UserError
 from unrolled.export.graph import FLOAT, HALF
 from unrolled.export.graphs import Graphs, Vectors
 from unrolled.export.recurrent import stacked
-from unrolled.tasks.word_network import WordNetwork
+from unrolled.nn.characters import CharacterCNN, Highway
+from unrolled.tasks.word_network import AnyWordNetwork
 
 
-def inputs(graphs: Graphs, model: WordNetwork[Any, Any]) -> Vectors:
+def inputs(graphs: Graphs, model: AnyWordNetwork) -> Vectors:
     parts, settings = [], model.settings
     if size := settings.word_size:
         table = graphs.words.lookup(model.table.weight * size**0.5, _ids(graphs, model.vocabulary))
@@ -72,19 +74,19 @@ def _pieces(graphs: Graphs, embedding: PieceEmbedder) -> str:
     return graph.Squeeze(graph.MatMul(graph.Unsqueeze(shares, [1]), rows), [1])
 
 
-def _spelt(graphs: Graphs, cnn: Any, max_bytes: int) -> Vectors:
+def _spelt(graphs: Graphs, cnn: CharacterCNN, max_bytes: int) -> Vectors:
     """A convolution is a product with each window of bytes, which is faster than `Conv`."""
     graph, pooled = graphs.words, []
     ids = graphs.word_input({"type": "bytes", "max_bytes": max_bytes})
     letters = graph.Gather(cnn.table.weight, ids)
-    for convolution in cnn.convolutions:
+    for convolution in cast(Iterable[nn.Conv2d], cnn.convolutions):
         span = convolution.kernel_size[1]
         windows = np.arange(max_bytes + 3 - span)[:, None] + np.arange(span)
         read = graph.Reshape(graph.Gather(letters, windows, axis=1), [0, 0, -1])
         maps = graph.MatMul(read, convolution.weight[:, :, 0].permute(2, 1, 0).flatten(0, 1))
         pooled.append(graph.Add(graph.ReduceMax(maps, axes=[1], keepdims=0), convolution.bias))
     x = getattr(graph, type(cnn.activation).__name__.title())(graph.joined(pooled))
-    for highway in cnn.highways:
+    for highway in cast(Iterable[Highway], cnn.highways):
         gate, new = (graph.linear(x, a.weight, a.bias) for a in (highway.carry, highway.transform))
         x = graph.Add(x, graph.Mul(graph.Sigmoid(gate), graph.Sub(graph.Relu(new), x)))
     return Vectors(x, cnn.width, True)

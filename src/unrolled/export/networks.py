@@ -1,62 +1,67 @@
 """Each kind of network, from its inputs to its scores."""
 
-from typing import Any
-
 import numpy as np
 
 from unrolled.export.graph import FLOAT, INT32, Graph
 from unrolled.export.graphs import Graphs, Vectors
 from unrolled.export.inputs import inputs
 from unrolled.export.recurrent import recurrent
-from unrolled.nn.biaffine import RULED_OUT
-from unrolled.runtime.scorers import SENTENCES, TERMS, TEXTS, WORDS
-from unrolled.tasks.classification.tfidf_model import TfidfNetwork
-from unrolled.tasks.spans.model import SpanNetwork
-from unrolled.tasks.transducer import SHORTCUT, Transducer
+from unrolled.nn.biaffine import RULED_OUT, BandedBiaffine
+from unrolled.runtime.exported import SENTENCES, TERMS, TEXTS, WORDS
+from unrolled.runtime.predictor import Record
+from unrolled.tasks.classification.model import Acceptor
+from unrolled.tasks.loading import TfidfScorer
+from unrolled.tasks.word_network import SHORTCUT, AnyWordNetwork, Transducer
 
-Files = dict[str, bytes | dict[str, Any]]
+Exportable = AnyWordNetwork | TfidfScorer
+Files = dict[str, bytes | Record]
 
 
-def converted(model: Any, int8: bool) -> tuple[Files, dict[str, Any]]:
+def converted(model: Exportable, int8: bool) -> tuple[Files, Record]:
     """The graphs and the files that they need, and the rules for their inputs and outputs."""
-    if isinstance(model, TfidfNetwork):
+    if isinstance(model, TfidfScorer):
         return _tfidf(model, int8), {"inputs": {}, "scores": len(model.labels)}
-    graphs = Graphs(int8)
-    x = inputs(graphs, model)
-    states = recurrent(graphs, model.stack, x) if model.stack else graphs.spread(x)
-    by_word = isinstance(model, Transducer)
-    scores = _of_words(graphs, model, x, states) if by_word else _of_texts(graphs, model, states)
-    if isinstance(model, SpanNetwork):
-        scores = _of_spans(graphs, model, scores)
+    graphs, by_word = Graphs(int8), model.decoder().by_word
+    scores = inputs(graphs, model)
+    for layers in model.children():  # in the order in which they run
+        match layers:
+            case Transducer():
+                scores = _of_words(graphs, layers, scores)
+            case BandedBiaffine():
+                scores = _of_spans(graphs, layers, scores)
+            case Acceptor():
+                scores = _of_texts(graphs, layers, scores)
     shape = ("time", "batch", scores.width) if by_word else ("batch", scores.width)
     graphs.sentences.output(scores.name, FLOAT, shape, "scores")
     models = {WORDS: graphs.words.model("words"), SENTENCES: graphs.sentences.model("sentences")}
     return graphs.files | models, {"inputs": graphs.inputs, "scores": scores.width}
 
 
-def _of_words(graphs: Graphs, model: Any, x: Vectors, states: Vectors) -> Vectors:
+def _of_words(graphs: Graphs, model: Transducer, x: Vectors) -> Vectors:
+    states = recurrent(graphs, model.stack, x)
     scores = graphs.linear(states, model.output.weight, model.output.bias)
     if model.shortcut:
         return graphs.added(scores, graphs.linear(x, model.shortcut.weight * SHORTCUT))
     return scores
 
 
-def _of_spans(graphs: Graphs, model: SpanNetwork, both: Vectors) -> Vectors:
-    graph, (width, labels), size = graphs.sentences, model.biaffine.widths.shape, both.width // 2
+def _of_spans(graphs: Graphs, biaffine: BandedBiaffine, both: Vectors) -> Vectors:
+    graph, (width, labels), size = graphs.sentences, biaffine.widths.shape, both.width // 2
     halves = graph.split(graph.LeakyRelu(both.name, alpha=0.1), [size] * 2)
     starts, ends = (graph.Pad(half, [0, 0, 0, 0, 0, 1], 1.0) for half in halves)
-    asked = graph.linear(starts, model.biaffine.weight.permute(2, 0, 1).flatten(0, 1))
+    asked = graph.linear(starts, biaffine.weight.permute(2, 0, 1).flatten(0, 1))
     asked = graph.Reshape(asked, [0, 0, size + 1, labels])
     steps = graph.Gather(graph.Shape(graphs.rows), 0)
     lasts = graph.Add(graph.Unsqueeze(graph.Range(0, steps, 1), [1]), np.arange(width))
     band = graph.Transpose(graph.Gather(ends, graph.Mod(lasts, steps)), perm=[0, 2, 1, 3])
-    scores = graph.Add(graph.MatMul(band, asked), model.biaffine.widths)
+    scores = graph.Add(graph.MatMul(band, asked), biaffine.widths)
     real = graph.Less(graph.Unsqueeze(lasts, [1, 3]), graph.Unsqueeze(graphs.lengths, [1, 2]))
     scores = graph.Reshape(graph.Where(real, scores, RULED_OUT), [0, 0, width * labels])
     return Vectors(scores, width * labels)
 
 
-def _of_texts(graphs: Graphs, model: Any, states: Vectors) -> Vectors:
+def _of_texts(graphs: Graphs, model: Acceptor, words: Vectors) -> Vectors:
+    states = recurrent(graphs, model.stack, words) if model.stack else graphs.spread(words)
     graph, x, settings = graphs.sentences, states.name, model.settings
     times = graph.Range(0, graph.Gather(graph.Shape(graphs.rows), 0), 1)
     real = graph.Less(graph.Unsqueeze(times, [1, 2]), graph.Unsqueeze(graphs.lengths, [1]))
@@ -74,7 +79,7 @@ def _of_texts(graphs: Graphs, model: Any, states: Vectors) -> Vectors:
     return graphs.linear(Vectors(pooled, states.width), model.output.weight, model.output.bias)
 
 
-def _tfidf(model: TfidfNetwork, int8: bool) -> Files:
+def _tfidf(model: TfidfScorer, int8: bool) -> Files:
     graph, weighting = Graph(int8), model.weighting
     rows = graph.lookup(model.weight, graph.input(INT32, ["batch", "features"], "rows"))
     weights = graph.Unsqueeze(graph.input(FLOAT, ["batch", "features"], "weights"), [1])

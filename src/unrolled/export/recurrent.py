@@ -12,9 +12,10 @@ from unrolled.export.graphs import Graphs, Side, Vectors
 from unrolled.nn.cells import SigmoidElman, State
 from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
 from unrolled.nn.recurrent import BidirectionalStack, OneWay, OpposedStacks
+from unrolled.runtime.decoders import Floats
 
 
-def recurrent(graphs: Graphs, module: Any, x: Vectors) -> Vectors:
+def recurrent(graphs: Graphs, module: nn.Module, x: Vectors) -> Vectors:
     """The top layer's outputs."""
     if isinstance(module, OneWay | OpposedStacks):
         stacks = enumerate(module.children())
@@ -143,7 +144,7 @@ def _remembered(graph: Graph, memory: str, i: str, f: str, g: str) -> str:
     )
 
 
-def _parts(start: State, size: int, count: int) -> list[Any]:
+def _parts(start: State, size: int, count: int) -> list[Floats]:
     if start is None:
         return [np.zeros(size)] * count
     return list(map(array_of, [start] if isinstance(start, torch.Tensor) else start))

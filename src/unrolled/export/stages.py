@@ -1,13 +1,26 @@
-"""The stage that exports a task's best model."""
+"""The settings of an export, and the stage that exports a task's best model."""
 
 from collections.abc import Iterator
 
 from unrolled.declaration import Feature, StageKind, name_and_settings
 from unrolled.errors import UserError
-from unrolled.export.settings import ExportSections
 from unrolled.export.wheel import package_name
-from unrolled.runtime.decoders import DECODERS
+from unrolled.runtime.exported import DECODERS
+from unrolled.settings.base import Name, Settings
 from unrolled.settings.loading import Problem, check_name
+from unrolled.settings.study import Study
+
+
+class Export(Settings):
+    int8: bool = False
+    """Round the weights to 8 bits, which is smaller and about twice as fast."""
+    wheel: str | None = None
+    """Also build a package of this name, which pip installs without `unrolled`."""
+
+
+class ExportSections(Study):
+    exports: dict[Name, Export] = {}
+    """By task: export its best model to `exports/STUDY/TASK`. See docs/exporting.md."""
 
 
 def _references(study: ExportSections) -> Iterator[Problem]:

@@ -6,30 +6,29 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import torch
 
 from unrolled.declaration import Job
 from unrolled.embeddings.kind import published_bytes
 from unrolled.errors import InputError, UserError
-from unrolled.export.card import card, summary
+from unrolled.export.card import card, stored_text, summary
 from unrolled.export.checking import check, dev_examples
 from unrolled.export.edits import CARD, Earlier
 from unrolled.export.graph import array_of
 from unrolled.export.history import history_of, trained_at
-from unrolled.export.networks import converted
-from unrolled.export.settings import Export
-from unrolled.export.stored_text import stored_text
+from unrolled.export.networks import Exportable, converted
+from unrolled.export.stages import Export
 from unrolled.export.wheel import package_name, write_wheel
 from unrolled.kinds import TASKS
-from unrolled.runtime.decoders import DECODERS
-from unrolled.runtime.exported import Exported
+from unrolled.runtime.exported import DECODERS, load_export
+from unrolled.runtime.predictor import Record
 from unrolled.saved.folders import MANIFEST, RULES, checksum, is_tfidf, model_kind
 from unrolled.settings.training import Compute
 from unrolled.storage import replacing_folder, write_json
 from unrolled.tasks.classification.tfidf import screen_tfidf
-from unrolled.tasks.model import network_of
+from unrolled.tasks.loading import load_scorer
 from unrolled.tasks.transfer.reuse import copy_model
 from unrolled.tasks.transfer.screening import Evidence, Screened, is_older, prepared_around, screen
 from unrolled.training.device import claim_device
@@ -86,7 +85,7 @@ def _write(
                 write_json(folder / name, content)
         write_json(folder / RULES, rules := _rules(model, settings.int8) | shapes)
         _list_files(folder)
-        found = check(model, original, Exported(folder), examples, settings.int8)
+        found = check(model, original, load_export(folder), examples, settings.int8)
     dropped = [str(screened)] if screened and screened.dropped else []
     stored = stored_text(model, counted=not screened or screened.has_project) + dropped
     generated = card(rules, history, found, stored, package)
@@ -102,7 +101,7 @@ def _write(
     return lines
 
 
-def _screened(source: Path, dev: list[Any]) -> tuple[Any, Screened]:
+def _screened(source: Path, dev: list[Any]) -> tuple[Exportable, Screened]:
     """An older model without the words that it should not store. Its own folder stays as it is."""
     study = prepared_around(source)
     evidence = Evidence(sorted(study.parent.iterdir()) if study else [], dev)
@@ -114,7 +113,7 @@ def _screened(source: Path, dev: list[Any]) -> tuple[Any, Screened]:
         return _exportable(copy), screened
 
 
-def _exportable(source: Path) -> Any:
+def _exportable(source: Path) -> Exportable:
     if (kind := model_kind(source, TASKS)) not in DECODERS:
         problem = (
             f"holds a {kind} model, which cannot be exported. These can: {', '.join(DECODERS)}."
@@ -123,10 +122,10 @@ def _exportable(source: Path) -> Any:
     if (source / "embedding").is_dir() and published_bytes(source / "embedding"):
         problem = "reads a transformer, which cannot be exported. Teach a student, and export that."
         raise InputError(source, None, problem)
-    return network_of(kind).load(source)
+    return cast(Exportable, load_scorer(source))
 
 
-def _rules(model: Any, int8: bool) -> dict[str, Any]:
+def _rules(model: Exportable, int8: bool) -> Record:
     task, decoder = model.task, asdict(model.decoder())
     return {
         "kind": task.kind,

@@ -1,4 +1,4 @@
-"""A linear-chain conditional random field (Lafferty et al. 2001). `runtime/paths.py` decodes it.
+"""A linear-chain conditional random field (Lafferty et al. 2001). `runtime/decoders.py` decodes it.
 
 Transition matrices are (tags + 1, tags + 1), from row to column. The last index is the edge of
 the sentence, so the last row scores first tags and the last column scores last tags.

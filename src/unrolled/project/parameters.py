@@ -6,7 +6,7 @@ from unrolled.project import sizes
 from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS
 from unrolled.project.yaml_text import inline, wrapped
-from unrolled.runtime.decoders import DECODERS
+from unrolled.runtime.exported import DECODERS
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.reading.loose_files import LooseFiles
 

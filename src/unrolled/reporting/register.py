@@ -13,8 +13,8 @@ from unrolled.saved.origin import Origin
 from unrolled.scoring.best import Model, Wish, best_models
 from unrolled.scoring.results import Results, results_in
 from unrolled.storage import digest, read_json, write_json
+from unrolled.tasks.calibration import adjust
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.out_of_fold import adjust
 from unrolled.tasks.transfer.reuse import copy_model
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from unrolled.reporting.figures import embedded, grid
 from unrolled.reporting.markdown import bullets, pipe_table
 from unrolled.reporting.summary import Table
 from unrolled.reporting.verdicts import named
-from unrolled.scoring.confidence import BINS, calibration_error
+from unrolled.tasks.calibration import BINS, calibration_error
 
 _THRESHOLDS = (0, 0.5, 0.7, 0.9)
 _KINDS: dict[Literal["own", "calibrated"], tuple[str, str]] = {

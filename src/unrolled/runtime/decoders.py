@@ -1,99 +1,153 @@
-"""From a network's scores to predictions, each with its confidence."""
+"""From scores to predictions, each with its confidences. Training and exports share these.
 
-from collections.abc import Sequence
+Scores are (rows, tags). A *row* is what gets a label: each word of an example, or the whole of it.
+The rows of one example follow those of the one before.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice, pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from unrolled.data.examples import Worded
 from unrolled.data.tags import WordSpan, in_order, may_follow, tag_set
-from unrolled.runtime.answers import Found
-from unrolled.runtime.paths import Array, Lattice
-from unrolled.runtime.votes import document_votes
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+E = TypeVar("E")  # an example
+P = TypeVar("P")  # what is predicted for one
 
 _CELLS = 1 << 21  # of one step of Viterbi's algorithm
+_FLOOR = -300  # a score so far below a word's best is raised to this, or its exponential would be 0
 
 
-def softmax(scores: Array) -> Array:
+class Decoded(NamedTuple, Generic[P]):
+    prediction: P
+    confidences: list[float]  # one for each of its labels or spans; none if it was searched for
+
+
+def softmax(scores: Floats) -> Floats:
     powers = np.exp(scores - scores.max(-1, keepdims=True))
     return powers / powers.sum(-1, keepdims=True)
 
 
-def sigmoid(scores: Array) -> Array:
+def sigmoid(scores: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(scores / 2))
 
 
 @dataclass
-class Decoder:
-    """Its fields are JSON, and all that an export needs of it."""
+class Decoder(Generic[E, P]):
+    """Its fields are all that an export needs of it."""
 
     labels: list[str]
-    key: ClassVar[str]  # of its answer
-    by_word: ClassVar[bool] = True  # a row of scores is a word's, or else a whole example's
+    key: ClassVar[str] = ""  # of its answer in JSON
+    by_word: ClassVar[bool] = False  # a row is a word
+    yes_or_no: ClassVar[bool] = False  # to each tag by itself. Otherwise a row has just one.
 
-    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
-        """``scores`` are the rows of one example after another."""
+    def __call__(self, examples: Sequence[E], scores: Floats) -> list[Decoded[P]]:
         raise NotImplementedError
 
+    def best(self, examples: Sequence[E], scores: Floats, quick: bool = False) -> list[P]:
+        """Without confidences. ``quick`` allows a shortcut, for the scores during training."""
+        return [decoded.prediction for decoded in self(examples, scores)]
 
-class OneLabel(Decoder):
-    key, by_word = "label", False
 
-    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
+AnyDecoder = Decoder[Any, Any]
+AnyDecoded = Decoded[Any]
+
+
+@dataclass
+class Search(Decoder[E, P]):
+    """For a network that scores its options as it searches, as a translator does."""
+
+    search: Callable[[Sequence[E]], list[P]]
+
+    def __call__(self, examples: Sequence[E], scores: Floats) -> list[Decoded[P]]:
+        return [Decoded(prediction, []) for prediction in self.search(examples)]
+
+
+class BestLabel(Decoder[object, str]):
+    key = "label"
+
+    def __call__(self, examples: Sequence[object], scores: Floats) -> list[Decoded[str]]:
         chosen = zip(scores.argmax(1).tolist(), softmax(scores).max(1).tolist(), strict=True)
-        return [(self.labels[index], chance) for index, chance in chosen]
+        return [Decoded(self.labels[index], [probability]) for index, probability in chosen]
 
 
 @dataclass
-class SomeLabels(Decoder):
-    thresholds: Any  # a probability for each label
-    key, by_word = "labels", False
+class SomeLabels(Decoder[object, list[str]]):
+    thresholds: ArrayLike  # (labels,), as probabilities
+    key, yes_or_no = "labels", True
 
-    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
-        found: Found = [([], []) for _ in scores]
-        rows, columns = np.nonzero((chances := sigmoid(scores)) > np.asarray(self.thresholds))
+    def __call__(self, examples: Sequence[object], scores: Floats) -> list[Decoded[list[str]]]:
+        decoded = [Decoded(list[str](), []) for _ in scores]
+        probabilities = sigmoid(scores)
+        rows, columns = np.nonzero(probabilities > np.asarray(self.thresholds))
         for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-            found[row][0].append(self.labels[column])
-            found[row][1].append(float(chances[row, column]))
-        return found
+            decoded[row].prediction.append(self.labels[column])
+            decoded[row].confidences.append(float(probabilities[row, column]))
+        return decoded
 
 
-@dataclass
-class Spans(Decoder):
-    """A word's row scores the spans that start there: by width, and then by label."""
+class WordLabels(Decoder[Worded, list[str]]):
+    key, by_word = "words", True
 
-    thresholds: Any
-    clashes: bool  # whether spans may cross, or have the same ends
-    key = "spans"
-
-    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
-        least = np.asarray(self.thresholds)
-        scores = scores.reshape(len(scores), scores.shape[1] // len(least), len(least))
-        places = np.nonzero(scores > np.log(least / (1 - least)))
-        chances = sigmoid(scores[places])
-        edges = np.cumsum([0, *(len(example.words) for example in examples)])
-        owners = edges.searchsorted(places[0], "right") - 1
-        starts = places[0] - edges[owners]
-        rows = np.stack([owners, starts, starts + places[1] + 1, places[2]], 1).tolist()
-        found: list[dict[WordSpan, float]] = [{} for _ in examples]
-        for (owner, start, end, label), chance in zip(rows, chances.tolist(), strict=True):
-            found[owner][WordSpan(start, end, self.labels[label])] = chance
-        kept = (in_order(own if self.clashes else without_clashes(own)) for own in found)
+    def __call__(self, examples: Sequence[Worded], scores: Floats) -> list[Decoded[list[str]]]:
+        labels = map(self.labels.__getitem__, scores.argmax(1).tolist())
+        confidences = iter(softmax(scores).max(1).tolist())
         return [
-            (spans, [own[span] for span in spans]) for spans, own in zip(kept, found, strict=True)
+            Decoded(list(islice(labels, length)), list(islice(confidences, length)))
+            for length in _lengths(examples)
         ]
 
 
-def without_clashes(chances: dict[WordSpan, float]) -> list[WordSpan]:
+def word_by_word(labels: list[str]) -> list[WordSpan]:
+    return [WordSpan(index, index + 1, label) for index, label in enumerate(labels)]
+
+
+def _lengths(examples: Sequence[Worded]) -> list[int]:
+    return [len(example.words) for example in examples]
+
+
+@dataclass
+class Spans(Decoder[Worded, list[WordSpan]]):
+    """A word's row scores the spans that start there: by width, and then by label."""
+
+    thresholds: ArrayLike  # (labels,), as probabilities
+    clashes: bool  # whether spans may cross, or have the same ends
+    key, by_word, yes_or_no = "spans", True, True
+
+    def __call__(self, examples: Sequence[Worded], scores: Floats) -> list[Decoded[list[WordSpan]]]:
+        least = np.asarray(self.thresholds)
+        scores = scores.reshape(len(scores), scores.shape[1] // len(least), len(least))
+        words, widths, labels = places = np.nonzero(scores > np.log(least / (1 - least)))
+        edges = np.cumsum([0, *_lengths(examples)])
+        owners = edges.searchsorted(words, "right") - 1
+        starts = words - edges[owners]
+        rows = np.stack([owners, starts, starts + widths + 1, labels], 1).tolist()
+        passed: list[dict[WordSpan, float]] = [{} for _ in examples]
+        for (owner, start, end, label), probability in zip(
+            rows, sigmoid(scores[places]).tolist(), strict=True
+        ):
+            passed[owner][WordSpan(start, end, self.labels[label])] = probability
+        decoded = []
+        for probabilities in passed:
+            spans = in_order(probabilities if self.clashes else without_clashes(probabilities))
+            decoded.append(Decoded(spans, [probabilities[span] for span in spans]))
+        return decoded
+
+
+def without_clashes(probabilities: dict[WordSpan, float]) -> list[WordSpan]:
     """The likeliest first. Each is inside, outside or beside the others (Yu et al. 2020)."""
     kept: dict[tuple[int, int], WordSpan] = {}
-    farthest, earliest = (
-        dict[int, int](),
-        dict[int, int](),
-    )  # of the spans that start, and end, there
-    for span in sorted(chances, key=chances.__getitem__, reverse=True):
+    farthest: dict[int, int] = {}  # the end of the spans that start there
+    earliest: dict[int, int] = {}  # the start of those that end there
+    for span in sorted(probabilities, key=probabilities.__getitem__, reverse=True):
         start, end, _ = span
         inside = range(start + 1, end)
         if not any(farthest.get(at, 0) > end or earliest.get(at, end) < start for at in inside):
@@ -103,23 +157,14 @@ def without_clashes(chances: dict[WordSpan, float]) -> list[WordSpan]:
     return list(kept.values())
 
 
-class WordLabels(Decoder):
-    key = "words"
-
-    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
-        labels = map(self.labels.__getitem__, scores.argmax(1).tolist())
-        chances, lengths = iter(softmax(scores).max(1).tolist()), [len(e.words) for e in examples]
-        return [(list(islice(labels, n)), list(islice(chances, n))) for n in lengths]
-
-
 @dataclass
-class Tags(Decoder):
+class Tags(Decoder[Worded, list[WordSpan]]):
     """A span's confidence is the probability of all the tag sequences that hold exactly it."""
 
     scheme: str
     votes: float  # the weight of a document's
-    transitions: Any  # a CRF's, or zeros. Those that the scheme rules out are ignored.
-    key = "spans"
+    transitions: ArrayLike  # a CRF's, or zeros. Those that the scheme rules out are ignored.
+    key, by_word = "spans", True
 
     def __post_init__(self) -> None:
         self.tags = tag_set(self.labels, self.scheme)
@@ -128,28 +173,35 @@ class Tags(Decoder):
         self._is_plain = not self._moves[allowed].any()
         self._inner = np.array([tag[0] in "IE" for tag in self.tags])
 
-    def __call__(self, examples: Sequence[Any], scores: Array) -> Found:
-        lengths = [len(example.words) for example in examples]
-        return self.read(self.voted(examples, scores), lengths, True)
+    def __call__(self, examples: Sequence[Worded], scores: Floats) -> list[Decoded[list[WordSpan]]]:
+        return self.read(self.voted(examples, scores), _lengths(examples), confident=True)
 
-    def voted(self, examples: Sequence[Any], scores: Array) -> Array:
+    def best(
+        self, examples: Sequence[Worded], scores: Floats, quick: bool = False
+    ) -> list[list[WordSpan]]:
+        scores = scores if quick else self.voted(examples, scores)
+        return [spans for spans, _ in self.read(scores, _lengths(examples), confident=False)]
+
+    def voted(self, examples: Sequence[Worded], scores: Floats) -> Floats:
         if not (self.votes and len(scores)):
             return scores
         return scores + self.votes * document_votes(examples, softmax(scores), self.tags)
 
-    def read(self, scores: Array, lengths: list[int], confident: bool) -> Found:
+    def read(
+        self, scores: Floats, lengths: list[int], confident: bool
+    ) -> list[Decoded[list[WordSpan]]]:
         """Each sentence's spans, and their confidences if they are asked for."""
-        found: Found = [([], []) for _ in lengths]
+        decoded: list[Decoded[list[WordSpan]]] = [Decoded([], []) for _ in lengths]
         filled, edges = np.flatnonzero(lengths), np.append(0, np.cumsum(lengths))
         most = max(1, _CELLS // self._moves.size)
         for first, last in pairwise([*range(0, len(filled), most), len(filled)]):
             part = filled[first:last]
             bounds = np.append(edges[part], edges[part[-1] + 1]) - edges[part[0]]
             rows = scores[edges[part[0]] :][: bounds[-1]]
-            self._fill([found[index] for index in part.tolist()], rows, bounds, confident)
-        return found
+            self._fill([decoded[index] for index in part.tolist()], rows, bounds, confident)
+        return decoded
 
-    def _is_best(self, path: Array, bounds: Array) -> bool:
+    def _is_best(self, path: Ints, bounds: Ints) -> bool:
         """Without a CRF, each word's own best tag is the best path, if the scheme allows that."""
         if not self._is_plain:
             return False
@@ -157,7 +209,10 @@ class Tags(Decoder):
         before[bounds[:-1]] = -1
         return not (self._moves[before, path].any() or self._moves[path[bounds[1:] - 1], -1].any())
 
-    def _fill(self, found: Found, scores: Array, bounds: Array, confident: bool) -> None:
+    def _fill(
+        self, decoded: list[Decoded[list[WordSpan]]], scores: Floats, bounds: Ints, confident: bool
+    ) -> None:
+        """``bounds`` are (sentences + 1,): the row at which each starts, and then the end."""
         lattice = cache(lambda: Lattice(scores, np.diff(bounds), self._moves))
         if not self._is_best(path := scores.argmax(1), bounds):
             path = lattice().best()
@@ -169,27 +224,125 @@ class Tags(Decoder):
         owners = bounds.searchsorted(starts, "right") - 1
         spans = np.stack([owners, starts - bounds[owners], ends - bounds[owners], path[starts]], 1)
         for owner, start, end, tag in spans.tolist():
-            found[owner][0].append(WordSpan(start, end, self.tags[tag][2:]))
+            decoded[owner].prediction.append(WordSpan(start, end, self.tags[tag][2:]))
         if confident and len(spans):
-            chances = lattice().chances(path, starts, ends, self._inner)
-            for owner, chance in zip(owners.tolist(), chances.tolist(), strict=True):
-                found[owner][1].append(chance)
+            probabilities = lattice().probabilities(path, starts, ends, self._inner)
+            for owner, probability in zip(owners.tolist(), probabilities.tolist(), strict=True):
+                decoded[owner].confidences.append(probability)
 
 
-def allowed_moves(tags: list[str], scheme: str) -> Array:
-    """Whether a row's tag may come just before a column's. The last index is the edge."""
+def allowed_moves(tags: list[str], scheme: str) -> Mask:
+    """(tags + 1, tags + 1): whether a row's tag may come just before a column's, or the edge."""
     return _allowed((*tags, "O"), scheme)
 
 
 @lru_cache(8)
-def _allowed(tags: tuple[str, ...], scheme: str) -> Array:
+def _allowed(tags: tuple[str, ...], scheme: str) -> Mask:
     return np.array([[may_follow(a, b, scheme) for b in tags] for a in tags])
 
 
-DECODERS: dict[str, type[Decoder]] = {
-    "tagging": Tags,
-    "labelling": WordLabels,
-    "classification": OneLabel,
-    "spans": Spans,
-    "multilabel": SomeLabels,
-}
+def document_votes(sentences: Sequence[Worded], probabilities: Floats, tags: list[str]) -> Floats:
+    """For each word, the mean probability of a tag's type where else its document has that word.
+
+    ``probabilities`` and the result are (words, tags). Case is ignored, so running text speaks for
+    a headline in capitals. O gets no votes, nor does a sentence with no document.
+    """
+    documents: dict[str, dict[str, int]] = {}
+    firsts: list[int] = []  # where each word's document first has it
+    for sentence in sentences:
+        places = range(len(firsts), len(firsts) + len(sentence.words))
+        if sentence.document:
+            seen = documents.setdefault(sentence.document, {})
+            firsts += map(seen.setdefault, map(str.casefold, sentence.words), places)
+        else:
+            firsts += places
+    votes = np.zeros(probabilities.shape, np.float32)
+    if len(set(firsts)) == len(firsts):
+        return votes
+    group, members = np.array(firsts, np.intp), _members(tuple(tags))
+    others = np.bincount(group)[group] - 1
+    voters = np.flatnonzero(others)
+    types, group = probabilities[voters] @ members, group[voters]
+    for column in types.T:
+        column[:] = np.bincount(group, column)[group] - column
+    votes[voters] = (types / others[voters, None]) @ members.T
+    return votes
+
+
+@lru_cache(8)
+def _members(tags: tuple[str, ...]) -> Floats:
+    """(tags, types)"""
+    _, types = np.unique([tag[1:] for tag in tags], return_inverse=True)
+    return np.asarray(types[:, None] == np.arange(1, types.max() + 1), np.float32)  # O's is 0
+
+
+class Lattice:
+    """The best sequence of tags, and how likely its stretches are, for many sentences at once.
+
+    Transitions are (tags + 1, tags + 1), from row to column, and the last index is the sentence's
+    edge. Words come one sentence after another. Inside, they are in order of time, with the longest
+    sentence first, so that each step is one slice and nothing is padded.
+    """
+
+    def __init__(self, scores: Floats, lengths: Ints, transitions: Floats) -> None:
+        """``scores`` are (words, tags). No sentence is empty."""
+        self.transitions, ends = transitions, np.cumsum(lengths)
+        rank = np.argsort(np.argsort(-lengths, kind="stable"))
+        times = np.arange(len(scores)) - np.repeat(ends - lengths, lengths)
+        edges = np.append(0, np.bincount(times).cumsum())
+        self.places = edges[times] + np.repeat(rank, lengths)  # (words,), each in time order
+        self.lasts, self.count = ends - 1, len(lengths)
+        # Each later step's words, and those just before them.
+        self.steps = [
+            (slice(start, end), slice(before, before + end - start))
+            for (before, start), (_, end) in pairwise(pairwise(edges.tolist()))
+        ]
+        self.scores = np.empty(scores.shape[::-1], scores.dtype)  # (tags, words)
+        self.scores.T[self.places] = scores
+
+    def best(self) -> Ints:
+        """Each word's tag, (words,), by Viterbi's algorithm."""
+        moves, best = self.transitions[:-1, :-1], self.scores.copy()
+        best[:, : self.count] += self.transitions[-1, :-1, None]
+        deep = moves[:, :, None]
+        for now, before in self.steps:
+            best[:, now] += np.maximum.reduce(best[:, None, before] + deep)
+        path, lasts = np.empty(len(self.places), np.intp), self.places[self.lasts]
+        path[lasts] = (best[:, lasts] + self.transitions[:-1, -1:]).argmax(0)
+        for now, before in reversed(self.steps):
+            path[before] = (best[:, before] + moves.take(path[now], 1)).argmax(0)
+        return path[self.places]
+
+    def probabilities(self, path: Ints, starts: Ints, ends: Ints, inner: Mask) -> Floats:
+        """For each stretch, the probability that its words have their tags in ``path``, and that
+        the next word, if any, has none of the tags that ``inner`` marks.
+        """
+        weights = np.exp(self.transitions.astype(np.float64))
+        moves = weights[:-1, :-1]
+        factors = np.exp(np.maximum(self.scores - self.scores.max(0), _FLOOR), dtype=np.float64)
+        forward, backward, ahead = factors.copy(), np.empty_like(factors), factors
+        forward[:, : self.count] *= weights[-1, :-1, None]
+        for now, before in self.steps:
+            known = forward[:, before]
+            forward[:, now] *= moves.T @ (known / np.add.reduce(known))
+        backward[:, self.places[self.lasts]] = weights[:-1, -1:]
+        for now, before in reversed(self.steps):
+            known = ahead[:, now] * backward[:, now]
+            ahead[:, now] = known = known / np.add.reduce(known)
+            backward[:, before] = moves @ known
+        # Given the sentence, tags form a Markov chain, in which i goes on to j with the
+        # probability moves[i, j] * ahead[j, next] / backward[i, this].
+        at, lasts = self.places, ends - 1
+        following, onward_mass = np.roll(at, -1), backward[path, at]
+        after = np.roll(path, -1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            onward = np.log(moves[path, after] * ahead[after, following] / onward_mass)
+        along = np.append(0, np.nan_to_num(onward, nan=0, posinf=0, neginf=0).cumsum())
+        both = forward[:, at[starts]] * backward[:, at[starts]]
+        opening = both[path[starts], np.arange(len(starts))] / both.sum(0)
+        closing = (moves[path[lasts]] * ~inner * ahead[:, following[lasts]].T).sum(1) / onward_mass[
+            lasts
+        ]
+        is_last = np.zeros(len(path), bool)
+        is_last[self.lasts] = True
+        return opening * np.exp(along[lasts] - along[starts]) * np.where(is_last[lasts], 1, closing)

@@ -1,58 +1,258 @@
-"""An exported model."""
+"""An export as a predictor. Its scorers run the graphs in ONNX Runtime.
 
-from collections.abc import Sequence
+A network is two graphs. That of words runs once for each distinct word, and its vectors are
+cached. That of sentences looks them up, and does the rest.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, compress, pairwise, repeat
 from pathlib import Path
-from typing import Any
+from typing import Protocol, TypeVar
 
-from unrolled.data import tokenizer
-from unrolled.data.examples import Labelled
-from unrolled.data.tokenizer import Tokens
+import numpy as np
+
+from unrolled.data.batching import sorted_batches
+from unrolled.data.examples import OneSentence
+from unrolled.data.vocabulary import Vocabulary, WordPieces, spelt
 from unrolled.errors import InputError, UserError
-from unrolled.runtime.answers import Found, Request, choosing, choosing_some, marking
-from unrolled.runtime.decoders import DECODERS
-from unrolled.runtime.paths import Array
-from unrolled.runtime.responder import Responder
-from unrolled.runtime.scorers import NetworkScorer, Scorer, TermScorer
+from unrolled.runtime.decoders import (
+    AnyDecoder,
+    BestLabel,
+    Floats,
+    Ints,
+    SomeLabels,
+    Spans,
+    Tags,
+    WordLabels,
+)
+from unrolled.runtime.predictor import Calibration, Predictor, Record, Scorer, Tokenizer
+from unrolled.runtime.terms import Weighting
 from unrolled.saved.folders import RULES, ExportFolder
-from unrolled.scoring.confidence import Calibration
+from unrolled.storage import read_json
+
+WORDS, SENTENCES, TEXTS, TERMS = "words.onnx", "sentences.onnx", "texts.onnx", "terms.json"
+# The kinds that can be exported, which are also the names of the decoders in `rules.json`.
+DECODERS: dict[str, type[AnyDecoder]] = {
+    "tagging": Tags,
+    "labelling": WordLabels,
+    "classification": BestLabel,
+    "spans": Spans,
+    "multilabel": SomeLabels,
+}
+BATCH_TOKENS, CACHE_BYTES = 2048, 28 << 20
+_NEW_WORDS, _TEXTS = 256, 64  # in a batch
+_MOST_WORDS, _FEWEST_WORDS, _LONGEST = 100_000, 2_000, 200  # in the cache
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 
-class Exported(Responder):
-    def __init__(self, path: Path, cores: int = 1) -> None:
-        if cores < 1:
-            raise UserError(f"cores is {cores}. Ask for one or more.")
-        folder = ExportFolder(path)
-        self.rules = rules = folder.rules
-        self.kind: str = rules["kind"]
-        if self.kind not in DECODERS:
-            raise InputError(path / RULES, None, f"is of the kind {self.kind}. Upgrade unrolled.")
-        self.decoder = DECODERS[rules.get("decoded_as", self.kind)](**rules["decoder"])
-        self.chooses_some = self.decoder.key == "labels"
-        self.labels, self.calibration = self.decoder.labels, Calibration(**rules["calibration"])
-        self.scorer: Scorer = (
-            NetworkScorer(folder, cores, self.decoder.by_word)
-            if rules["inputs"]
-            else TermScorer(folder, cores)
-        )
+def load_export(path: Path, cores: int = 1) -> Predictor:
+    if cores < 1:
+        raise UserError(f"cores is {cores}. Ask for one or more.")
+    folder = ExportFolder(path)
+    rules, kind = folder.rules, folder.rules["kind"]
+    if kind not in DECODERS:
+        raise InputError(path / RULES, None, f"is of the kind {kind}. Upgrade unrolled.")
+    decoder = DECODERS[rules.get("decoded_as", kind)](**rules["decoder"])
+    scorer: Scorer = (
+        NetworkScorer(folder, cores, decoder.by_word)
+        if rules["inputs"]
+        else TermScorer(folder, cores)
+    )
+    tokenizer = Tokenizer(rules["language"], rules["tokenizing"])
+    return Predictor(kind, tokenizer, scorer, decoder, Calibration(**rules["calibration"]))
 
-    def request_whole(self, record: dict[str, str], name: str) -> Request:
-        text = record["text"]
-        if self.decoder.by_word:
-            return self.request_split(text, self.split(text), name)
-        example = Labelled(tokenizer.words(text, tokenizer.unit_of(self.rules["language"])))
-        return (choosing_some if self.chooses_some else choosing)(example)
 
-    def split(self, text: str) -> list[Tokens]:
-        return tokenizer.split_sentences(text, self.rules["language"], self.rules["tokenizing"])
+class NetworkScorer:
+    def __init__(self, folder: ExportFolder, cores: int, by_word: bool) -> None:
+        self.cores, self.width = cores, folder.rules["scores"]
+        self.by_word, self.batch_tokens = by_word, BATCH_TOKENS
+        self.feeds = {name: _feed(folder, rule) for name, rule in folder.rules["inputs"].items()}
+        self.words, self.sentences = _session(folder, WORDS), _session(folder, SENTENCES)
+        self.names = [output.name for output in self.words.get_outputs()]
+        self.cache, self.lock = WordCache(self._vectors), threading.Lock()
 
-    def request_split(self, text: str, sentences: list[Tokens], name: str) -> Request:
-        return marking(text, sentences, name, self.decoder.key, Labelled)
+    def scores(self, examples: Sequence[OneSentence]) -> Floats:
+        if self.by_word:
+            sentences = [example.words for example in examples if example.words]
+        else:
+            sentences = [example.words or [""] for example in examples]
+        if len(sentences) == 1:  # as a server is often asked
+            with self.lock:
+                rows = self.cache.rows(sentences[0])[:, None]
+                return self._run(rows, np.array([len(rows)])).reshape(-1, self.width)
+        # A part has no more words than the cache holds, unless it is one sentence.
+        parts = np.cumsum(list(map(len, sentences))) // self.cache.size
+        cuts = [*np.flatnonzero(np.diff(parts, prepend=-1)).tolist(), len(sentences)]
+        with self.lock:
+            scores = [self._part(sentences[first:last]) for first, last in pairwise(cuts)]
+        return np.concatenate([np.zeros((0, self.width), np.float32), *scores])
 
-    def scores(self, examples: Sequence[Any]) -> Array:
-        return self.scorer(examples)
+    def _run(self, rows: Ints, lengths: Ints) -> Floats:
+        """From the cache's (time, batch) rows, to (time, batch, tags) or (batch, tags)."""
+        return self.sentences.run(None, {**self.cache.tables, "rows": rows, "lengths": lengths})[0]
 
-    def predict_with_confidence(self, examples: Sequence[Any]) -> Found:
-        return self.decoder(examples, self.scorer(examples))
+    def _vectors(self, words: list[str]) -> dict[str, Floats]:
+        """Each (words, width)."""
 
-    def predict(self, examples: Sequence[Any]) -> list[Any]:
-        return [predicted for predicted, _ in self.predict_with_confidence(examples)]
+        def run(batch: list[str]) -> list[Floats]:
+            return self.words.run(None, {name: feed(batch) for name, feed in self.feeds.items()})
+
+        batches = [words[at : at + _NEW_WORDS] for at in range(0, len(words), _NEW_WORDS)]
+        tables = map(np.concatenate, zip(*_each(run, batches, self.cores), strict=True))
+        return dict(zip(self.names, tables, strict=True))
+
+    def _part(self, sentences: list[list[str]]) -> Floats:
+        rows = self.cache.rows(list(chain.from_iterable(sentences)))
+        lengths = np.array(list(map(len, sentences)), np.int64)
+        starts = lengths.cumsum() - lengths
+        scores = np.empty((len(rows) if self.by_word else len(lengths), self.width), np.float32)
+
+        def run(batch: Ints) -> None:
+            times = np.arange(lengths[batch[-1]])[:, None]
+            real = times < lengths[batch]  # (time, batch)
+            places = starts[batch] + times * real
+            padded = self._run(rows[places], lengths[batch])
+            if self.by_word:
+                scores[places[real]] = padded[real]
+            else:
+                scores[batch] = padded
+
+        list(_each(run, sorted_batches(lengths, self.batch_tokens), self.cores))
+        return scores
+
+
+def _feed(folder: ExportFolder, rule: Record) -> Callable[[list[str]], Ints]:
+    """One input of the graph of words, as `rules.json` describes it: (words,) or (words, ids)."""
+    if rule["type"] == "bytes":
+        return lambda words: spelt(words, rule["max_bytes"])
+    if rule["type"] == "pieces":
+        import tokenizers
+
+        stored = tokenizers.Tokenizer.from_file(str(folder.file(rule["file"])))
+        pieces = WordPieces(stored, rule["unknown"])
+        return lambda words: _padded(list(map(pieces.split, words)))
+    vocabulary = Vocabulary(read_json(folder.file(rule["file"]))["words"], rule["case"] == "lower")
+    find = vocabulary.nearest_ids if rule["case"] == "exact, then lower" else vocabulary.ids
+    return lambda words: np.array(find(words), np.int32)
+
+
+def _padded(rows: list[list[int]]) -> Ints:
+    counts = np.array(list(map(len, rows)))
+    ids = np.full((len(rows), counts.max()), -1, np.int32)
+    ids[np.arange(ids.shape[1]) < counts[:, None]] = list(chain.from_iterable(rows))
+    return ids
+
+
+class WordCache:
+    """The vectors of the words met lately. When it is full, the half used least makes room."""
+
+    _free: Ints  # rows
+    _uses: Floats  # (rows,)
+
+    def __init__(self, compute: Callable[[list[str]], dict[str, Floats]]) -> None:
+        self.compute, sample = compute, compute([""])
+        each = sum(row.nbytes for row in sample.values())
+        self.size = min(max(CACHE_BYTES // each, _FEWEST_WORDS), _MOST_WORDS)
+        self._shapes = {name: (row.shape[1], row.dtype) for name, row in sample.items()}
+        self._empty(self.size)
+
+    def rows(self, words: list[str]) -> Ints:
+        """Each word's row in ``tables``, until the next call."""
+        rows = np.fromiter(map(self._rows.get, words, repeat(-1)), np.intp, len(words))
+        missing = rows < 0
+        unknown = list(compress(words, missing.tolist()))
+        if new := list(dict.fromkeys(unknown)):
+            if len(new) > len(self._free) and not self._make_room(len(new), rows[~missing]):
+                self._empty(max(self.size, len(set(words))))
+                return self.rows(words)
+            computed, places = self.compute(new), self._free[: len(new)]
+            self._free = self._free[len(new) :]
+            for name, table in self.tables.items():
+                table[places] = computed[name]
+            self._rows.update(zip(new, places.tolist(), strict=True))
+            rows[missing] = list(map(self._rows.__getitem__, unknown))
+            for word in (word for word in new if len(word) > _LONGEST):  # they would fill memory
+                del self._rows[word]
+        np.add.at(self._uses, rows, 1)
+        return rows
+
+    def _empty(self, size: int) -> None:
+        self.tables = {
+            k: np.empty((size, width), kind) for k, (width, kind) in self._shapes.items()
+        }
+        self._rows: dict[str, int] = {}
+        self._free, self._uses = np.arange(size), np.zeros(size)
+
+    def _make_room(self, wanted: int, needed: Ints) -> bool:
+        uses = self._uses.copy()
+        uses[needed] = np.inf
+        freed = np.argsort(uses, kind="stable")[: max(wanted, len(uses) // 2)]
+        if len(freed) < wanted or np.isinf(uses[freed[wanted - 1]]):
+            return False
+        self._free = np.sort(freed[np.isfinite(uses[freed])])
+        self._uses = self._uses / 2
+        self._uses[self._free] = 0
+        kept = (self._uses > 0).tolist()
+        self._rows = {word: row for word, row in self._rows.items() if kept[row]}
+        return True
+
+
+class TermScorer:
+    """For TF-IDF."""
+
+    def __init__(self, folder: ExportFolder, cores: int) -> None:
+        self.cores, self.width = cores, folder.rules["scores"]
+        terms = read_json(folder.file(TERMS))
+        self.weighting, self.graph = Weighting(terms, terms["idf"]), _session(folder, TEXTS)
+
+    def scores(self, examples: Sequence[OneSentence]) -> Floats:
+        def run(batch: Ints) -> None:
+            rows, values, counts = self.weighting([examples[index] for index in batch])
+            ids = np.zeros((len(batch), max(1, *counts)), np.int32)
+            weights, real = np.zeros(ids.shape, np.float32), np.arange(ids.shape[1]) < np.c_[counts]
+            ids[real], weights[real] = rows, values
+            scores[batch] = self.graph.run(None, {"rows": ids, "weights": weights})[0]
+
+        scores = np.empty((len(examples), self.width), np.float32)
+        batches = sorted_batches([len(example.text) for example in examples], 64 * _TEXTS)
+        list(_each(run, batches, self.cores))
+        return scores
+
+
+class _Output(Protocol):
+    name: str
+
+
+class Session(Protocol):
+    """ONNX Runtime's."""
+
+    def run(self, outputs: None, inputs: Mapping[str, Floats | Ints]) -> list[Floats]: ...
+
+    def get_outputs(self) -> list[_Output]: ...
+
+
+def _session(folder: ExportFolder, name: str) -> Session:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    path, options = folder.file(name), onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    options.enable_mem_pattern = False  # it is kept for each shape, and shapes seldom recur
+    try:
+        return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    except Exception as error:  # its errors have no base of their own
+        problem = f"cannot be run ({error}). Upgrade onnxruntime, or export the model anew."
+        raise InputError(path, None, problem) from error
+
+
+def _each(run: Callable[[Batch], Result], batches: Sequence[Batch], cores: int) -> Iterable[Result]:
+    """Cores take whole batches: one step of a recurrent layer is too small to share."""
+    if cores == 1 or len(batches) < 2:
+        return map(run, batches)
+    with ThreadPoolExecutor(cores) as pool:
+        return list(pool.map(run, batches))

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from unrolled.declaration import Job
-from unrolled.scoring.results import run_folder
+from unrolled.kinds import imported
+from unrolled.scoring.results import RunDetails, run_folder
 from unrolled.settings.tasks import Task
-from unrolled.tasks import out_of_fold
+from unrolled.tasks import calibration
 from unrolled.tasks.classification.tfidf import SYSTEM, Tfidf
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.multilabel.linear import TfidfForEach
 from unrolled.tasks.task_data import TaskData
 
 
@@ -34,12 +34,12 @@ def add_baseline(sheet: Scoresheet, data: TaskData) -> None:
 
 
 def tfidf_on(data: TaskData, settings: Task) -> Tfidf:
-    return (TfidfForEach if settings.kind == "multilabel" else Tfidf)(data, settings)
+    return imported(task_kind(settings.kind).tfidf)(data, settings)
 
 
 def _add_tfidf(sheet: Scoresheet, data: TaskData, settings: Task) -> None:
     """The model that is saved has every label, or else is the first fold's."""
-    runs, scored = sheet.results.details.setdefault("saved", []), []
+    runs, tested = sheet.results.details.setdefault("saved", []), []
     folder = run_folder(sheet.folder, SYSTEM, 1, data.about["fold"])
     if data.has_every_label:
         tfidf_on(data, settings).save(folder)
@@ -49,10 +49,12 @@ def _add_tfidf(sheet: Scoresheet, data: TaskData, settings: Task) -> None:
         sheet.add(fold, SYSTEM, model.predictions)
         if not runs:
             model.save(folder)
-        runs.append({"system": SYSTEM, "fold": fold.about["fold"], "fraction": 1, **model.details})
-        scored.append(out_of_fold.Scored(fold.examples("test"), model.found["test"]))
+        runs.append(RunDetails(system=SYSTEM, fold=fold.about["fold"], fraction=1) | model.details)
+        tested.append(model.predicted["test"])
     if not data.about["examples"]["dev"] and getattr(settings, "calibrate", False):
-        found, calibration = out_of_fold.calibrated(settings.kind, scored)
-        for run, reliability in zip(runs[1:], found, strict=True):
+        each, overall = calibration.cross_calibrated(
+            [fold.judged(settings.kind) for fold in tested]
+        )
+        for run, reliability in zip(runs[1:], each, strict=True):
             run.update(reliability)
-        out_of_fold.adjust(folder, {"calibration": calibration._asdict()})
+        calibration.adjust(folder, {"calibration": overall._asdict()})

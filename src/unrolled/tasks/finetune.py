@@ -4,35 +4,30 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, cast
 
 import torch
 
+from unrolled.data.examples import Example
 from unrolled.data.passages import filled
 from unrolled.declaration import Job
 from unrolled.embeddings.kind import START, parts_of, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
-from unrolled.scoring.results import SPEED, OutOfFold, RunDetails, each_seed, model_folder_of
+from unrolled.scoring.results import SPEED, OutOfFold, each_seed, model_folder_of
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
-from unrolled.tasks import out_of_fold
+from unrolled.tasks import calibration
 from unrolled.tasks.evaluation import Scoresheet
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.model import TaskNetwork
+from unrolled.tasks.loading import predictor_of
+from unrolled.tasks.model import AnyNetwork
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.thresholded import Thresholded
-from unrolled.tasks.trainer import Fitted, Trainer
+from unrolled.tasks.trainer import Round, Run, Trainer, predicted_by
+from unrolled.tasks.word_network import AnyWordNetwork
 from unrolled.training.device import claim_device
 
 _TIMED = 4000  # words
 Parts = Literal["folds", "final", "both"]  # of a cross-validation that has a model of all labels
-
-
-class Run(NamedTuple):
-    trainer: Trainer
-    fitted: Fitted
-    predictions: dict[str, list[Any]]
-    details: RunDetails
 
 
 def finetune(
@@ -77,8 +72,8 @@ def _score_folds(
     if data.has_every_label and not data.about["examples"]["dev"]:
         runs = list(runs)
         for fraction in sorted(set(settings.fractions)):  # the last is that of the final model
-            own = [run for run in runs if run.trainer.fraction == fraction]
-            details["out_of_fold"] = _fit_out_of_fold(own, settings)
+            alike = [run for run in runs if run.trainer.fraction == fraction]
+            details["out_of_fold"] = _fit_out_of_fold(alike, settings)
     for trainer, fitted, predictions, about in runs:
         fold, fraction = trainer.data.about["fold"], trainer.fraction
         is_first = not details.setdefault("runs", [])
@@ -100,9 +95,9 @@ def _seed(sheet: Scoresheet, data: TaskData, index: int) -> int:
 
 
 def _train_final(sheet: Scoresheet, trainer: Trainer, settings: Task) -> None:
-    fitted, _, about = trainer.run(settings, not sheet.results.curve)
+    _, fitted, _, about = trainer.run(settings, not sheet.results.curve)
     fitted.model.save(sheet.folder)
-    out_of_fold.adjust(sheet.folder, sheet.results.details.get("out_of_fold", {}))
+    calibration.adjust(sheet.folder, sheet.results.details.get("out_of_fold", {}))
     sheet.results.details["task"] = sheet.task
     sheet.results.details["final"] = {"fraction": trainer.fraction, **about}
     if not sheet.results.curve:
@@ -111,28 +106,32 @@ def _train_final(sheet: Scoresheet, trainer: Trainer, settings: Task) -> None:
 
 def _fit_out_of_fold(runs: list[Run], settings: Task) -> OutOfFold:
     """Corrects the folds' predictions and details, and gives what the final model takes."""
-    models, fitted = [run.fitted.model for run in runs], OutOfFold()
-    tests = [run.trainer.examples["test"] for run in runs]
-    if thresholded := [model for model in models if isinstance(model, Thresholded)]:
-        own = []
-        for model, test in zip(thresholded, tests, strict=True):
-            model.fit_thresholds(test)
-            own.append(dict(zip(model.labels, model.thresholds.tolist(), strict=True)))
-        for index, model in enumerate(thresholded):
-            others = out_of_fold.mean_thresholds(own[:index] + own[index + 1 :])
-            model.thresholds.copy_(torch.tensor(out_of_fold.in_order_of(model.labels, others)))
-        fitted["thresholds"] = out_of_fold.mean_thresholds(own)
-    scored = []
-    for run, test in zip(runs, tests, strict=True):
-        scored.append(out_of_fold.Scored(test, run.fitted.model.predict_with_confidence(test)))
-        run.predictions["test"] = [predicted for predicted, _ in scored[-1].found]
+    fitted = OutOfFold()
+    if runs[0].fitted.model.decoder().yes_or_no:
+        fitted["thresholds"] = _swap_thresholds(runs)
+    folds = [predicted_by(run.fitted.model, run.trainer.examples["test"]) for run in runs]
+    for run, fold in zip(runs, folds, strict=True):
+        run.predictions["test"] = [decoded.prediction for decoded in fold.decoded]
         run.details.update(run.trainer.analysis(settings, run.predictions["test"]))
     if getattr(settings, "calibrate", False):
-        found, calibration = out_of_fold.calibrated(settings.kind, scored)
-        for run, reliability in zip(runs, found, strict=True):
+        each, overall = calibration.cross_calibrated([fold.judged(settings.kind) for fold in folds])
+        for run, reliability in zip(runs, each, strict=True):
             run.details.update(reliability)
-        fitted["calibration"] = calibration._asdict()
+        fitted["calibration"] = overall._asdict()
     return fitted
+
+
+def _swap_thresholds(runs: list[Run]) -> calibration.Thresholds:
+    """Each fold's model gets the mean of what suits the others. Gives the mean of them all."""
+    models, fitted = [cast(AnyWordNetwork, run.fitted.model) for run in runs], []
+    buffers = [model.get_buffer("thresholds") for model in models]
+    for run, model, thresholds in zip(runs, models, buffers, strict=True):
+        model.fit_thresholds(run.trainer.examples["test"])
+        fitted.append(dict(zip(model.labels, thresholds.tolist(), strict=True)))
+    for index, (model, thresholds) in enumerate(zip(models, buffers, strict=True)):
+        others = calibration.mean_thresholds(fitted[:index] + fitted[index + 1 :])
+        thresholds.copy_(torch.tensor(calibration.in_order_of(model.labels, others)))
+    return calibration.mean_thresholds(fitted)
 
 
 def _runs(make: Callable[..., Trainer], settings: Task, logged: bool) -> Iterator[Run]:
@@ -140,13 +139,12 @@ def _runs(make: Callable[..., Trainer], settings: Task, logged: bool) -> Iterato
     fractions, rounds, earlier = sorted(set(settings.fractions)), [], None
     if settings.picking != "suggested":
         for fraction in reversed(fractions):
-            trainer = make(fraction)
-            yield Run(trainer, *trainer.run(settings, logged and fraction == fractions[-1]))
+            yield make(fraction).run(settings, logged and fraction == fractions[-1])
         return
     for fraction in fractions:
-        trainer = make(fraction, earlier=earlier)
-        rounds.append(Run(trainer, *trainer.run(settings, logged and fraction == fractions[-1])))
-        earlier = rounds[-1].fitted.model, rounds[-1].details["picked"]
+        run = make(fraction, earlier=earlier).run(settings, logged and fraction == fractions[-1])
+        rounds.append(run)
+        earlier = Round(predictor_of(run.fitted.model), run.details["picked"])
     yield from reversed(rounds)
 
 
@@ -164,14 +162,16 @@ def _notes(system: str, embedding_folder: Path, settings: Task) -> Iterator[str]
 def _picking_note(system: str, settings: Task) -> str:
     in_words = settings.picking == "words" or task_kind(settings.kind).tokenized
     note = f"{system} counts its fraction of the labels in {'words' if in_words else 'texts'}."
-    first = f" Past the first {min(settings.fractions):.0%}, they were suggested, round by round."
-    return note + first * (settings.picking == "suggested")
+    if settings.picking != "suggested":
+        return note
+    first = min(settings.fractions)
+    return f"{note} Past the first {first:.0%}, they were suggested, round by round."
 
 
-def _time(job: Job, model: TaskNetwork[Any, Any], test: list[Any], compute: Compute) -> None:
+def _time(job: Job, model: AnyNetwork, test: list[Example], compute: Compute) -> None:
     """On the processor, with no stored layers, and after a sample that loads whatever is lazy."""
     model.cpu().precompute([], LayerCache.of(job, compute))
-    model.predict([type(test[0])(["a"])])
+    model.predict([task_kind(model.task.kind).example(["a"])])
     sample, started = next(filled(test, model.length, _TIMED)), time.process_time()
     model.predict(sample)
     words = max(1, sum(map(model.length, sample)))

@@ -6,16 +6,15 @@ Each kind's ``spec.py`` has a subclass, and an instance of it called ``KIND``.
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, cast, get_args
+from typing import ClassVar, Generic, NamedTuple, Protocol, cast, get_args
 
-from unrolled.data import tokenizer
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import holds_suggestions
 from unrolled.data.formats import Format, Formats
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import S, Splits, check_labels, folds_of, read_splits
 from unrolled.kinds import TASKS, imported
-from unrolled.runtime.answers import Record, Request, marking
+from unrolled.runtime.predictor import Fields, Record, Request
 from unrolled.scoring.results import RunDetails
 from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
@@ -47,6 +46,7 @@ class TaskKind(Generic[S, E, P]):
     formats: Formats[Format[S, E]] = Formats("")  # a kind with none has a `read` of its own
     more_baselines: ClassVar[tuple[str, ...]] = ()  # the other systems that `baselines` gives
     network: ClassVar[str]  # the TaskNetwork in the kind's model.py
+    tfidf: ClassVar[str] = ""  # "module:name" of the `Tfidf` that its key of that name asks for
     version: ClassVar[int] = 1  # rises when fine-tuning would give another result
     files: ClassVar[tuple[str, ...]] = ("vocabulary.json", "labels.json")  # beside the weights
 
@@ -56,7 +56,7 @@ class TaskKind(Generic[S, E, P]):
     labelled: ClassVar[str] = ""  # "texts labelled", if its examples have `labels`
     tokenized: ClassVar[bool] = False  # its files give the words, and it marks some of them
     texts_recur: ClassVar[bool] = False  # several examples are meant to share a text
-    teachable: ClassVar[bool] = False  # its network is `Teachable`
+    teachable: ClassVar[bool] = False  # its network scores rows that another can learn from
     back_translates: ClassVar[bool] = False  # its raw text is like its output, not its input
     wider: ClassVar[str] = ""  # the kind to use instead, for files that it `is_needed_for`
 
@@ -138,11 +138,12 @@ class TaskKind(Generic[S, E, P]):
         """Of a kind that `gives_labels`."""
         raise NotImplementedError
 
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
-        """The examples in a raw record, by the model's ``data`` settings. ``name`` sets its text
-        apart as a document.
+    def request(self, record: Fields, data: S, name: str) -> Request | None:
+        """The examples in a raw record, by the model's ``data`` settings, and how to answer.
+
+        None where the decoder says it all: for a text, or for the words of its sentences.
         """
-        raise NotImplementedError
+        return None
 
     def texts(self, example: E) -> list[list[str]]:
         """Every stretch of an example's words that raw text might hold too."""
@@ -169,11 +170,6 @@ class MarkingKind(TaskKind[S, E, P]):
     """A kind that marks words of single sentences, as `unrolled tag` prints them."""
 
     tokenized = teachable = True
-
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
-        text = record["text"]
-        sentences = tokenizer.split_sentences(text, data.language, data.tokenizing)
-        return marking(text, sentences, name, next(iter(self.answer)), self.example)
 
 
 def task_kind(name: str) -> TaskKind:

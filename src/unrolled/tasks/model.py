@@ -1,89 +1,99 @@
-"""What every task's model provides, and how its folder is saved and loaded."""
+"""What every task's network provides, and how its folder is saved and loaded."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
+import numpy as np
 import torch
 from pydantic import ValidationError
 from torch import Tensor, nn
 
-from unrolled.data import examples
+from unrolled.data import limits
 from unrolled.data.batching import map_batches
+from unrolled.data.examples import Example
 from unrolled.data.passages import filled, in_context
 from unrolled.data.privacy import FEWEST_TEXTS, MARK
 from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import InputError
 from unrolled.kinds import imported
-from unrolled.runtime.answers import Request
-from unrolled.runtime.responder import Responder
+from unrolled.runtime.decoders import AnyDecoder, Floats, P, Search
+from unrolled.runtime.predictor import Calibration
 from unrolled.saved.folders import read_description, read_weights, save_model
-from unrolled.scoring.confidence import Calibration
 from unrolled.scoring.results import Shape
 from unrolled.settings.tasks import Task
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.task_data import TaskData
 
-Example = TypeVar("Example", bound=examples.Example)
-Prediction = TypeVar("Prediction")
+E = TypeVar("E", bound=Example)
+Result = TypeVar("Result")
+
 _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
+_PART = re.compile(r"^(transducer|acceptor)\.")  # stored weights are named as the network's own
 _NEAR = 20_000  # words that are batched together where a document's layers have to be held
 
 
-class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
+class TaskNetwork(nn.Module, Generic[E, P]):
+    """It reads examples of type ``E``, and predicts a ``P`` for each.
+
+    A network predicts in one of two ways. It gives :meth:`scores`, which its :meth:`decoder`
+    reads. Or it searches for its predictions by itself, in :meth:`predict_batch`.
+    """
+
     prediction_tokens: ClassVar[int] = 2048  # in a batch
+    most_characters: ClassVar[int] = limits.TEXT  # of each field of a raw record
+    most_words: ClassVar[tuple[int, ...]] = (limits.WORDS,)  # of an example's sentences, in turn
 
     def __init__(self, settings: Task, embedding: Embedder) -> None:
         super().__init__()
         self.task = settings
         self.embedding = embedding
+        self.labels: list[str] = []
         self.calibration = Calibration()
 
     @classmethod
-    def create(cls, settings: Any, embedding: Embedder, data: TaskData, train: list[Any]) -> Self:
+    def create(cls, settings: Task, embedding: Embedder, data: TaskData, train: list[E]) -> Self:
         """An untrained model, with vocabularies from the examples that it will train on."""
         raise NotImplementedError
 
     @classmethod
-    def read_parts(cls, settings: Any, embedding: Embedder, folder: Path) -> Self:
+    def read_parts(cls, settings: Task, embedding: Embedder, folder: Path) -> Self:
         """An untrained model, with the vocabularies that :meth:`write_parts` left."""
         raise NotImplementedError
 
-    def grown(self, settings: Any, embedding: Embedder, train: list[Any]) -> Self:
+    def grown(self, settings: Task, embedding: Embedder, train: list[E]) -> Self:
         """An untrained model with this one's vocabularies first, and then any new entries."""
         raise NotImplementedError
 
     def write_parts(self, folder: Path) -> None:
         raise NotImplementedError
 
-    def sentences(self, example: Example) -> list[list[str]]:
+    def sentences(self, example: E) -> list[list[str]]:
         """What the pretrained embedding reads."""
         return example.sentences
 
-    def precompute(self, examples: Iterable[Example], cache: LayerCache) -> None:
+    def precompute(self, examples: Iterable[E], cache: LayerCache) -> None:
         self.embedding.precompute([words for e in examples for words in self.sentences(e)], cache)
 
-    def pieces(self, example: Example) -> list[Example]:
+    def pieces(self, example: E) -> list[E]:
         """What a long example is cut into for training."""
         return [example]
 
-    def length(self, example: Example) -> int:
+    def length(self, example: E) -> int:
         """For batching."""
         return max(map(len, self.sentences(example)), default=0)
 
-    def loss(self, batch: list[Example]) -> Tensor:
+    def loss(self, batch: list[E]) -> Tensor:
         """The mean over tokens, or over whatever else is labelled."""
         raise NotImplementedError
 
-    def predict_batch(self, batch: list[Example], quick: bool) -> list[Prediction]:
-        raise NotImplementedError
-
-    def assess(self, batch: list[Example]) -> tuple[Tensor, list[Prediction]]:
+    def assess(self, batch: list[E]) -> tuple[Tensor, list[P]]:
         """For dev during training: the loss, and quick predictions."""
         return self.loss(batch), self.predict_batch(batch, quick=True)
 
-    def tune(self, train: list[Example], dev: list[Example]) -> None:
+    def tune(self, train: list[E], dev: list[E]) -> None:
         """After training: fit whatever turns scores into predictions."""
 
     def tune_like(self, other: Self) -> None:
@@ -93,43 +103,44 @@ class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
         """What the report may say about the model's size."""
         return {}
 
-    @torch.no_grad()
-    def predict(self, examples: Sequence[Example], quick: bool = False) -> list[Prediction]:
-        """``quick`` allows a cheaper search, for the scores taken during training."""
-        return self.in_batches(lambda batch: self.predict_batch(batch, quick), examples)
+    def predict(self, examples: Sequence[E]) -> list[P]:
+        return self.decoder().best(examples, self.scores(examples))
 
-    def predict_with_confidence(self, examples: Sequence[Example]) -> list[tuple[Any, Any]]:
-        """Each prediction with its probability, or with None if the model gives none."""
-        return [(found, None) for found in self.predict(examples)]
+    def scores(self, examples: Sequence[E]) -> Floats:
+        """(rows, tags). A network that searches has none."""
+        return np.zeros((0, 0), np.float32)
+
+    def decoder(self) -> AnyDecoder:
+        def search(examples: Sequence[E]) -> list[P]:
+            return self.in_batches(lambda batch: self.predict_batch(batch, quick=False), examples)
+
+        return Search(self.labels, search)
+
+    def predict_batch(self, batch: list[E], quick: bool) -> list[P]:
+        """``quick`` allows a cheaper search, for the scores taken during training."""
+        raise NotImplementedError
 
     def in_batches(
-        self, function: Callable[[list[Example]], Sequence[Any]], examples: Sequence[Example]
-    ) -> list[Any]:
+        self, function: Callable[[list[E]], Sequence[Result]], examples: Sequence[E]
+    ) -> list[Result]:
         """Its results for batches of about one length, in the examples' own order."""
-        parts = [list(examples)]
+        parts, results = [list(examples)], []
         if self.embedding.reads_documents:
             parts = list(filled(in_context(examples), self.length, _NEAR))
-        return [
-            one
-            for part in parts
-            for one in map_batches(
-                function, part, list(map(self.length, part)), self.prediction_tokens
-            )
-        ]
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        return task_kind(self.task.kind).fields
-
-    def request_whole(self, record: dict[str, str], name: str) -> Request:
-        return task_kind(self.task.kind).request(record, self.task.data, name)
+        with torch.no_grad():
+            for part in parts:
+                lengths = list(map(self.length, part))
+                results += map_batches(function, part, lengths, self.prediction_tokens)
+        return results
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
     def own_weights(self) -> dict[str, Tensor]:
-        return {k: v for k, v in self.state_dict().items() if _PRETRAINED not in k}
+        """By the names under which they are stored."""
+        weights = self.state_dict().items()
+        return {_PART.sub("", name): weight for name, weight in weights if _PRETRAINED not in name}
 
     def save(self, folder: Path) -> None:
         description = {"kind": self.task.kind, "settings": self.task.saved(), MARK: FEWEST_TEXTS}
@@ -146,10 +157,11 @@ class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
             embedding_folder or folder / "embedding", settings.model.unfreeze
         )
         model = cls.read_parts(settings, embedding, folder)
-        pretrained = {k: v for k, v in model.state_dict().items() if _PRETRAINED in k}
-        weights = read_weights(folder)
+        state = model.state_dict()
+        names = {_PART.sub("", name): name for name in state}
+        weights = {names.get(name, name): weight for name, weight in read_weights(folder).items()}
         try:
-            model.load_state_dict(weights | pretrained)
+            model.load_state_dict(weights | {k: v for k, v in state.items() if _PRETRAINED in k})
         except RuntimeError as error:
             problem = "has weights that do not fit its other files, so one is damaged. Restore it."
             raise InputError(folder, None, problem) from error
@@ -157,7 +169,10 @@ class TaskNetwork(nn.Module, Responder, Generic[Example, Prediction]):
         return model.eval()
 
 
-def read_settings(folder: Path) -> tuple[Any, Calibration]:
+AnyNetwork = TaskNetwork[Any, Any]
+
+
+def read_settings(folder: Path) -> tuple[Task, Calibration]:
     saved = read_description(folder)
     try:
         settings = task_kind(saved["kind"]).settings.model_validate(saved["settings"])
@@ -167,5 +182,5 @@ def read_settings(folder: Path) -> tuple[Any, Calibration]:
     return settings, Calibration(**saved.get("calibration", {}))
 
 
-def network_of(kind: str) -> type[TaskNetwork[Any, Any]]:
+def network_of(kind: str) -> type[AnyNetwork]:
     return imported(f"tasks.{kind}.model:{task_kind(kind).network}")

@@ -1,41 +1,51 @@
-"""Which training examples a fraction of the labels holds."""
+"""Which examples get labels: by chance, or those that a model doubts, each in its own way."""
 
-from collections.abc import Iterable
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from unrolled.annotating.doubt import doubts, varied
+from unrolled.data.examples import Example, Worded
 from unrolled.data.same_text import key_of
-from unrolled.tasks.kind import task_kind
+from unrolled.runtime.decoders import Floats, sigmoid, softmax
+from unrolled.runtime.predictor import Predictor
+from unrolled.tasks.word_network import WordNetwork
+
+Item = TypeVar("Item")
+Doubt = dict[str, float]  # shared out among what it is about
+_LEAST = 1e-3  # a word's doubt, below which it is not worth keeping
 
 
-def fraction_of(examples: list[Any], fraction: float, seed: int) -> list[Any]:
+def fraction_of(examples: Sequence[Item], fraction: float, seed: int) -> list[Item]:
     """The same for every embedding, and part of every larger fraction of the seed."""
     order = np.random.default_rng(seed).permutation(len(examples))
     return [examples[i] for i in np.sort(order[: max(1, round(fraction * len(examples)))])]
 
 
-def by_chance(examples: list[Any], fraction: float, seed: int, in_words: bool) -> list[int]:
+def by_chance(examples: Sequence[Example], fraction: float, seed: int, in_words: bool) -> list[int]:
     if not in_words:
         return fraction_of(list(range(len(examples))), fraction, seed)
     order = np.random.default_rng(seed).permutation(len(examples)).tolist()
     return _within(order, _costs(examples, True), fraction)
 
 
-def by_doubt(examples: list[Any], fraction: float, model: Any, had: list[int]) -> list[int]:
+def by_doubt(
+    examples: Sequence[Worded], fraction: float, predictor: Predictor, had: list[int]
+) -> list[int]:
     """What the model was trained on, and what `suggest` would add. No other label is read."""
     texts = [key_of(example.words) for example in examples]
     known = {texts[index] for index in had}
     rest = [index for index, text in enumerate(texts) if text not in known]
-    found = doubts(model, examples)  # of all, so that each has its whole document
-    order = (rest[i] for i in varied([texts[i] for i in rest], [found[i] for i in rest]))
-    costs = _costs(examples, task_kind(model.task.kind).tokenized)
+    doubted = doubts(predictor, examples)  # of all, so that each has its whole document
+    order = (rest[i] for i in varied([texts[i] for i in rest], [doubted[i] for i in rest]))
+    costs = _costs(examples, predictor.decoder.by_word)
     return _within(dict.fromkeys(chain(had, order, range(len(examples)))), costs, fraction)
 
 
-def _costs(examples: list[Any], in_words: bool) -> list[int]:
+def _costs(examples: Sequence[Example], in_words: bool) -> list[int]:
     return [sum(map(len, example.sentences)) if in_words else 1 for example in examples]
 
 
@@ -43,3 +53,52 @@ def _within(order: Iterable[int], costs: list[int], fraction: float) -> list[int
     order, budget = list(order), round(fraction * sum(costs))
     count = sum(spent <= budget for spent in accumulate(costs[index] for index in order))
     return sorted(order[: max(1, count)])
+
+
+def probabilities_of(predictor: Predictor, examples: Sequence[Worded]) -> list[Floats]:
+    """For each example (rows, tags), as a teacher gives them."""
+    if isinstance(scorer := predictor.scorer, WordNetwork):
+        return [rows.float().numpy() for rows in scorer.probabilities(examples)]
+    scores = scorer.scores(examples)
+    return list((sigmoid(scores) if predictor.decoder.yes_or_no else softmax(scores))[:, None])
+
+
+def doubts(predictor: Predictor, examples: Sequence[Worded]) -> list[Doubt]:
+    """Of a sentence: minus the log-probabilities of its words' best tags, over the root of its
+    length. Of a text with one label: how near the second best comes.
+    """
+    result, by_word = [], predictor.decoder.by_word
+    for example, probabilities in zip(examples, probabilities_of(predictor, examples), strict=True):
+        if predictor.decoder.yes_or_no:
+            each = -np.log(np.maximum(probabilities, 1 - probabilities)).sum(1)
+        elif by_word:
+            each = -np.log(probabilities.max(1))
+        else:
+            each = 1 - np.diff(np.sort(np.append(0, probabilities))[-2:])
+        words, doubt = [word.casefold() for word in example.words], defaultdict[str, float](float)
+        if by_word:
+            for index in np.flatnonzero(each > _LEAST):
+                doubt[words[index]] += float(each[index]) / len(words) ** 0.5
+        else:  # half is about the likeliest label, whose key is no word
+            doubt[f" {probabilities.argmax()}"] = half = float(each[0]) / 2
+            doubt.update(dict.fromkeys(words, half / len(set(words))))
+        result.append(dict(doubt))
+    return result
+
+
+def varied(texts: Sequence[str], doubted: Sequence[Doubt]) -> Iterator[int]:
+    """Their indices, the most useful first, and no text twice.
+
+    A word or label that is in n earlier picks counts 1 / (1 + n) of its doubt.
+    """
+    picked, seen = Counter[str](), set[str]()
+    queue = sorted((-sum(doubt.values()), index) for index, doubt in enumerate(doubted))
+    while queue:
+        _, index = heapq.heappop(queue)
+        gain = sum(share / (1 + picked[key]) for key, share in doubted[index].items())
+        if queue and (-gain, index) > queue[0]:
+            heapq.heappush(queue, (-gain, index))
+        elif texts[index] not in seen:
+            seen.add(texts[index])
+            picked.update(key for key, share in doubted[index].items() if share > 10 * _LEAST)
+            yield index

@@ -1,48 +1,64 @@
 """One run of a task: its sweep, its choices on dev, and its predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
+from unrolled.data.batching import Batch, shuffled_batches, sorted_batches
 from unrolled.data.dataset import SPLITS
+from unrolled.data.examples import Example, Worded
 from unrolled.data.passages import in_context
 from unrolled.data.splits import complete_splits
 from unrolled.declaration import CurvePoint, Job
 from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.embeddings.kind import START, published_bytes
 from unrolled.embeddings.layer_cache import LayerCache
+from unrolled.errors import UserError
 from unrolled.nn.scalar_mix import ScalarMix
-from unrolled.scoring.confidence import Calibration
+from unrolled.runtime.predictor import Calibration, Predictor
 from unrolled.scoring.results import RunDetails
 from unrolled.settings.base import AUTO
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.tasks import sizes
-from unrolled.tasks.calibrating import fit_calibration, reliability
+from unrolled.tasks.calibration import Predicted, fit_calibration, reliability
 from unrolled.tasks.kind import metric_of, task_kind
-from unrolled.tasks.model import TaskNetwork, network_of
-from unrolled.tasks.objective import Supervised
+from unrolled.tasks.model import AnyNetwork, network_of
 from unrolled.tasks.picking import by_chance, by_doubt, fraction_of
 from unrolled.tasks.sizes import Sizes
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.warm_start import warm_start
 from unrolled.training.loop import Objective, train
 
 
 class Fitted(NamedTuple):
-    model: TaskNetwork[Any, Any]
+    model: AnyNetwork
     curve: list[CurvePoint]
 
     def epochs(self) -> float:
         """How long the weights that were kept had trained."""
         key = f"dev_{self.model.task.metric}"
         return max(reversed(self.curve), key=lambda point: point.get(key, 0))["epoch"]
+
+
+class Run(NamedTuple):
+    trainer: "Trainer"
+    fitted: Fitted
+    predictions: dict[str, list[object]]  # by split
+    details: RunDetails  # what was chosen or learned on the way
+
+
+class Round(NamedTuple):
+    """With `picking: suggested`, the next smaller fraction."""
+
+    predictor: Predictor
+    picked: list[int]
 
 
 @dataclass
@@ -56,17 +72,15 @@ class Trainer:
     compute: Compute
     device: torch.device
     seed: int
-    # With `picking: suggested`, the model of the next smaller fraction and what it was trained on.
-    earlier: tuple[Any, list[int]] | None = field(default=None, kw_only=True)
-    labelled: list[Any] = field(default_factory=list, init=False)  # what `run` trained on
+    earlier: Round | None = field(default=None, kw_only=True)
+    labelled: list[Example] = field(default_factory=list, init=False)  # what `run` trained on
     has_final: ClassVar[bool] = True  # its stage also trains a model on all the labels
 
     @cached_property
-    def examples(self) -> dict[str, list[Any]]:
+    def examples(self) -> dict[str, list[Example]]:
         return {split: in_context(self.data.examples(split)) for split in SPLITS}
 
-    def run(self, settings: Task, logged: bool) -> tuple[Fitted, dict[str, list[Any]], RunDetails]:
-        """The model, its predictions, and what was chosen or learned on the way."""
+    def run(self, settings: Task, logged: bool) -> Run:
         test, trials, picked = self.examples["test"], settings.trials(), self.picked(settings)
         labelled, dev = [self.examples["train"][i] for i in picked], self.dev(settings.shrink_dev)
         if not dev and (len(trials) > 1 or settings.training.patience):  # a choice was asked for
@@ -78,18 +92,19 @@ class Trainer:
             tried = self.suited(settings.changed(change))
             fitted = self.fit(f"{name}-{index}", tried, labelled, dev, live)
             fitted.model.tune(labelled, dev)
-            found = fitted.model.predict(dev) if dev else []
-            scores.append(metric_of(settings.kind, dev, settings.metric).score(found) if dev else 0)
+            on_dev = fitted.model.predict(dev) if dev else []
+            scores.append(
+                metric_of(settings.kind, dev, settings.metric).score(on_dev) if dev else 0
+            )
             if index == np.argmax(scores):
-                kept, predictions = fitted, {"dev": found}
+                kept, predictions = fitted, {"dev": on_dev}
         if len(dev) != len(whole := self.examples["dev"]):  # to be reported, now that all is chosen
             predictions["dev"] = kept.model.predict(whole) if whole else []
         for point in kept.curve if logged and not live else ():
             self.job.log(point)
         epochs, calibration = kept.epochs(), None
         if whole and getattr(settings, "calibrate", False):
-            found = kept.model.predict_with_confidence(dev)
-            calibration = fit_calibration(settings.kind, dev, found)
+            calibration = fit_calibration(predicted_by(kept.model, dev).judged(settings.kind))
         if dev and (settings.refit or not whole):
             labelled = labelled + (self.dev(shrunk=True) if whole else dev)
             again = kept.model.task.changed({"training": {"epochs": epochs, "patience": None}})
@@ -112,43 +127,45 @@ class Trainer:
             details["picked"] = picked
         if len(trials) > 1:
             details["sweep"] = list(zip(trials, scores, strict=True))
-        return kept, predictions, details
+        return Run(self, kept, predictions, details)
 
     def _tested(
-        self, model: TaskNetwork[Any, Any], settings: Task, calibration: Calibration | None
-    ) -> tuple[list[Any], RunDetails]:
+        self, model: AnyNetwork, settings: Task, calibration: Calibration | None
+    ) -> tuple[list[object], RunDetails]:
         test, details = self.examples["test"], RunDetails()
         if calibration:
-            found = model.predict_with_confidence(test)
-            predictions = [predicted for predicted, _ in found]
-            details = reliability(settings.kind, test, found, calibration)
+            predicted = predicted_by(model, test)
+            predictions = [decoded.prediction for decoded in predicted.decoded]
+            details = reliability(predicted.judged(settings.kind), calibration)
         else:
             predictions = model.predict(test)
         return predictions, details | self.analysis(settings, predictions)
 
-    def analysis(self, settings: Task, predictions: list[Any]) -> RunDetails:
+    def analysis(self, settings: Task, predictions: list[object]) -> RunDetails:
         kind = task_kind(settings.kind)
         return kind.analysis(self.labelled, self.examples["test"], predictions, settings.metric)
 
-    def dev(self, shrunk: bool) -> list[Any]:
+    def dev(self, shrunk: bool) -> list[Example]:
         whole = self.examples["dev"]
         return fraction_of(whole, self.fraction, self.seed) if shrunk else whole
 
     def picked(self, settings: Task) -> list[int]:
         """Which training examples have their labels."""
         if self.earlier:
-            return by_doubt(self.examples["train"], self.fraction, *self.earlier)
+            return by_doubt(
+                cast(list[Worded], self.examples["train"]), self.fraction, *self.earlier
+            )
         in_words = settings.picking == "words"
         in_words |= settings.picking == "suggested" and task_kind(settings.kind).tokenized
         return by_chance(self.examples["train"], self.fraction, self.seed, in_words)
 
     def fit(
-        self, name: str, settings: Task, labelled: list[Any], dev: list[Any], live: bool
+        self, name: str, settings: Task, labelled: list[Example], dev: list[Example], live: bool
     ) -> Fitted:
         settings = sizes.sized(settings, self.sizes(settings.kind, labelled), len(dev))
         embedding = load_embedding(self.embedding, settings.model.unfreeze)
         torch.manual_seed(self.seed)
-        met = labelled + self.unlabelled
+        met = [*labelled, *self.unlabelled]
         if is_warm := (self.embedding / START).exists():
             model = warm_start(self.embedding, settings, embedding, met)
         else:
@@ -164,12 +181,12 @@ class Trainer:
         trained, objective = self.objective(model, labelled, dev)
         return Fitted(model, train(trained, objective, settings.training, self.compute, job))
 
-    def sizes(self, kind: str, labelled: list[Any]) -> Sizes:
+    def sizes(self, kind: str, labelled: list[Example]) -> Sizes:
         words = max(1, sum(len(words) for one in labelled for words in one.sentences))
         rule = sizes.of_teacher if published_bytes(self.embedding) else sizes.of_network
         return rule(kind, words)
 
-    def created(self, settings: Task, embedding: Embedder, met: list[Any]) -> TaskNetwork[Any, Any]:
+    def created(self, settings: Task, embedding: Embedder, met: list[Example]) -> AnyNetwork:
         return network_of(settings.kind).create(settings, embedding, self.data, met)
 
     def suited(self, settings: Task) -> Task:
@@ -187,12 +204,71 @@ class Trainer:
         return self.fraction
 
     @property
-    def unlabelled(self) -> list[Any]:
+    def unlabelled(self) -> Sequence[Example]:
         """Examples that it trains on besides the labelled ones."""
         return []
 
     def objective(
-        self, model: Any, labelled: list[Any], dev: list[Any]
+        self, model: AnyNetwork, labelled: list[Example], dev: list[Example]
     ) -> tuple[nn.Module, Objective]:
         """All that is trained, and what for."""
         return model, Supervised(model, labelled, dev, self.seed)
+
+
+def predicted_by(model: AnyNetwork, examples: list[Example]) -> Predicted:
+    return Predicted(examples, model.decoder()(examples, model.scores(examples)))
+
+
+class Supervised:
+    """The objective of any task. With no ``dev``, the loop keeps the last weights."""
+
+    def __init__(
+        self, model: AnyNetwork, train: list[Example], dev: list[Example], seed: int
+    ) -> None:
+        self.model, self.dev, self.seed = model, dev, seed
+        self.train = [piece for example in train for piece in model.pieces(example)]
+        self.lengths = [model.length(example) for example in self.train]
+        self.scorer = metric_of(model.task.kind, dev, model.task.metric) if dev else None
+
+    def batches(self, epoch: int) -> list[Batch]:
+        tokens = self.model.task.training.batch_tokens
+        return shuffled_batches(self.lengths, tokens, self.seed, epoch)
+
+    def loss(self, batch: Batch, carried: object) -> tuple[Tensor, None]:
+        return self.model.loss([self.train[index] for index in batch]), None
+
+    def evaluate(self) -> tuple[float, dict[str, float]]:
+        if self.scorer is None:
+            return 0, {}
+        lengths = [self.model.length(example) for example in self.dev]
+        total, predicted = 0.0, dict[int, object]()
+        for batch in sorted_batches(lengths, self.model.prediction_tokens):
+            loss, quick = self.model.assess([self.dev[index] for index in batch])
+            total += loss.item() * sum(lengths[index] for index in batch)
+            predicted.update(zip(batch.tolist(), quick, strict=True))
+        score = self.scorer.score([predicted[index] for index in range(len(self.dev))])
+        return score, {"loss": total / sum(lengths), self.model.task.metric: score}
+
+
+def warm_start(
+    folder: Path, settings: Task, embedding: Embedder, train: list[Example]
+) -> AnyNetwork:
+    """A saved model, grown by any new words and labels. ``folder`` is its embedding's."""
+    saved = network_of(settings.kind).load(folder / START, folder)
+    if published_bytes(folder) and settings.model.unfreeze != saved.task.model.unfreeze:
+        setting = f"unfreeze: {str(saved.task.model.unfreeze).lower()}"
+        raise UserError(f"'{folder.name}' reads its transformer with `{setting}`. Set the same.")
+    changes = settings.model.model_dump(include=settings.model.shapeless, exclude_unset=True)
+    if getattr(saved.task.model, "budget", None):  # new labels must not change its width
+        changes |= {"budget": None, "hidden": saved.shape()["hidden"]}
+    network = saved.task.model.model_copy(update=changes)
+    model = saved.grown(settings.model_copy(update={"model": network}), embedding, train)
+    weights = model.own_weights()
+    with torch.no_grad():
+        for name, old in saved.own_weights().items():
+            if name == "crf.weight":  # its last row and column are the sentence's edge
+                kept = torch.tensor([*range(len(old) - 1), -1])
+                weights[name][kept[:, None], kept] = old
+            else:
+                weights[name][tuple(map(slice, old.shape))] = old
+    return model

@@ -1,33 +1,73 @@
-"""What the models that read words share: their inputs, their labels, and the files for both."""
+"""What the networks that read words share: their inputs, their labels, and their rows of scores."""
 
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from unrolled.data.examples import Example
 from unrolled.data.privacy import Census, texts_of
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
 from unrolled.embeddings.interface import Embedder, Words
 from unrolled.errors import UserError
 from unrolled.nn.characters import CharacterCNN, spell
 from unrolled.nn.layers import Dropout, LookupTable
-from unrolled.nn.padding import pad_rows
+from unrolled.nn.padding import pad_rows, real_steps
 from unrolled.nn.recurrent import OneWay, Stack, bidirectional
-from unrolled.settings.models import Network
+from unrolled.runtime.decoders import Floats, P, Search
+from unrolled.scoring.results import Shape
+from unrolled.settings.models import LabellerModel, Network, WordNetworkModel
+from unrolled.settings.tasks import Task
 from unrolled.storage import read_json, write_json
-from unrolled.tasks.model import Example, Prediction, TaskNetwork
+from unrolled.tasks.model import E, TaskNetwork
 from unrolled.tasks.task_data import TaskData
 
+SHORTCUT = 0.25  # its inputs are many and large, so it would outrun the recurrent layers
+MATCHES = 3  # features of a word
+_STEM = 5  # characters
 
-class WordNetwork(TaskNetwork[Example, Prediction]):
+
+class Rows(NamedTuple):
+    """A *row* is what gets a label: each word of an example, or the whole of it."""
+
+    scores: Tensor  # (rows, tags)
+    vectors: Tensor  # (rows, width), from which the last layer made the scores
+
+
+class Transduced(NamedTuple):
+    scores: Tensor  # (batch, time, tags)
+    states: Tensor  # (batch, time, width)
+    lengths: Tensor  # (batch,)
+
+    def rows(self) -> Rows:
+        real = real_steps(self.lengths, self.scores.shape[1])
+        return Rows(self.scores[real], self.states[real])
+
+
+class WordNetwork(TaskNetwork[E, P]):
+    """A subclass adds its layers in :meth:`build`, and reads :meth:`inputs`.
+
+    One that scores each word has a ``transducer``, returns its result from ``forward``, and
+    gives its :meth:`losses`. One that scores whole examples gives its :meth:`rows` and its loss.
+    Networks of one kind can teach each other, because they have the same rows and tags.
+    """
+
+    transducer: "Transducer | None"
+    thresholds: Tensor | None  # (labels,), of one that says yes or no to each label by itself
+
     def __init__(
-        self, settings: Any, embedding: Embedder, vocabulary: Vocabulary, labels: list[str]
+        self, settings: Task, embedding: Embedder, vocabulary: Vocabulary, labels: list[str]
     ) -> None:
         super().__init__(settings, embedding)
-        self.settings = model = settings.model
+        self.settings = model = cast(WordNetworkModel, settings.model)
         self.vocabulary, self.labels = vocabulary, labels
+        self.tags = labels  # what the scores stand for
         width = model.word_size + embedding.width
         if model.word_size:
             self.table = LookupTable(len(vocabulary), model.word_size, spread=0.1, sparse=True)
@@ -39,6 +79,8 @@ class WordNetwork(TaskNetwork[Example, Prediction]):
         self.projection = nn.Linear(width, model.projection) if model.projection else None
         self.width: int = model.projection or width
         self.dropout = Dropout(model.dropout)
+        self.transducer = None
+        self.register_buffer("thresholds", None)
         self.build()
 
     def build(self) -> None:
@@ -46,17 +88,24 @@ class WordNetwork(TaskNetwork[Example, Prediction]):
         raise NotImplementedError
 
     @classmethod
-    def create(cls, settings: Any, embedding: Embedder, data: TaskData, train: list[Any]) -> Self:
-        words, labels = _met(train, settings.model.min_count)
-        return cls(settings, embedding, Vocabulary(words, lowercase=True), labels)
+    def suited_to(cls, settings: Task) -> "type[AnyWordNetwork]":
+        """The class of network that these settings ask for."""
+        return cls
 
     @classmethod
-    def read_parts(cls, settings: Any, embedding: Embedder, folder: Path) -> Self:
-        labels = read_json(folder / "labels.json")["labels"]
-        return cls(settings, embedding, Vocabulary.load(folder), labels)
+    def create(cls, settings: Task, embedding: Embedder, data: TaskData, train: list[E]) -> Self:
+        words, labels = _met(train, settings)
+        vocabulary = Vocabulary(words, lowercase=True)
+        return cast(Self, cls.suited_to(settings)(settings, embedding, vocabulary, labels))
 
-    def grown(self, settings: Any, embedding: Embedder, train: list[Any]) -> Self:
-        words, labels = _met(train, settings.model.min_count)
+    @classmethod
+    def read_parts(cls, settings: Task, embedding: Embedder, folder: Path) -> Self:
+        labels = read_json(folder / "labels.json")["labels"]
+        vocabulary = Vocabulary.load(folder)
+        return cast(Self, cls.suited_to(settings)(settings, embedding, vocabulary, labels))
+
+    def grown(self, settings: Task, embedding: Embedder, train: list[E]) -> Self:
+        words, labels = _met(train, settings)
         words = list(dict.fromkeys([*self.vocabulary.words, *words]))
         labels = list(dict.fromkeys([*self.labels, *labels]))
         return type(self)(settings, embedding, Vocabulary(words, lowercase=True), labels)
@@ -99,15 +148,99 @@ class WordNetwork(TaskNetwork[Example, Prediction]):
         wanted = torch.tensor([ids.get(label, -1) for label in labels], device=self.device)
         return F.cross_entropy(scores, wanted, ignore_index=-1, reduction="sum") / len(labels)
 
+    def rows(self, batch: list[E]) -> Rows:
+        return self(batch).rows()
 
-def _met(train: list[Any], min_count: int) -> tuple[list[str], list[str]]:
+    def row_count(self, example: E) -> int:
+        return len(example.sentences[0]) if self.transducer else 1
+
+    @property
+    def vector_width(self) -> int:
+        """Of a row's vector."""
+        return (
+            (self.transducer or self.get_submodule("acceptor"))
+            .get_parameter("output.weight")
+            .shape[1]
+        )
+
+    def losses(self, scores: Tensor, batch: list[E]) -> Tensor:
+        """From a transducer's scores. Their sum is the batch's."""
+        raise NotImplementedError
+
+    def loss(self, batch: list[E]) -> Tensor:
+        scores, _, lengths = self(batch)
+        return self.losses(scores, batch).sum() / lengths.sum()
+
+    def soft_loss(self, scores: Tensor, probabilities: Tensor) -> Tensor:
+        """The mean over rows, against a teacher's probabilities."""
+        if self.thresholds is None:
+            return F.cross_entropy(scores, probabilities)
+        total = F.binary_cross_entropy_with_logits(scores, probabilities, reduction="sum")
+        return total / len(scores)
+
+    def assess(self, batch: list[E]) -> tuple[Tensor, list[P]]:
+        if not self.transducer:
+            return super().assess(batch)
+        output = self(batch)  # once, for both
+        loss = self.losses(output.scores, batch).sum() / output.lengths.sum()
+        return loss, self.decoder().best(batch, _array(output.rows().scores), quick=True)
+
+    def predict_batch(self, batch: list[E], quick: bool) -> list[P]:
+        return self.decoder().best(batch, _array(self.rows(batch).scores), quick)
+
+    def scores(self, examples: Sequence[E]) -> Floats:
+        if isinstance(self.decoder(), Search):
+            return super().scores(examples)
+        rows = self.each_rows(list(filter(self.row_count, examples)))
+        return _array(torch.cat(rows)) if rows else np.zeros((0, len(self.tags)), np.float32)
+
+    def probabilities(self, examples: Sequence[E]) -> list[Tensor]:
+        """For each example, (rows, tags)."""
+        each = self.each_rows(examples)
+        return [rows.softmax(1) if self.thresholds is None else rows.sigmoid() for rows in each]
+
+    def each_rows(self, examples: Sequence[E], vectors: bool = False) -> list[Tensor]:
+        """Each example's scores, or else its vectors."""
+
+        def of_batch(batch: list[E]) -> Sequence[Tensor]:
+            rows, counts = self.rows(batch), list(map(self.row_count, batch))
+            return (rows.vectors if vectors else rows.scores).cpu().split(counts)
+
+        return self.in_batches(of_batch, examples)
+
+    def tune(self, train: list[E], dev: list[E]) -> None:
+        if dev and self.thresholds is not None:
+            self.fit_thresholds(dev)
+
+    def fit_thresholds(self, held_out: list[E]) -> None:
+        raise NotImplementedError
+
+    def tune_like(self, other: Self) -> None:
+        if self.thresholds is not None and other.thresholds is not None:
+            known = dict(zip(other.labels, other.thresholds.tolist(), strict=True))
+            usual = float(other.thresholds.median())
+            self.thresholds.copy_(torch.tensor([known.get(label, usual) for label in self.labels]))
+
+    def shape(self) -> Shape:
+        return self.transducer.shape() if self.transducer else {}
+
+
+AnyWordNetwork = WordNetwork[Any, Any]
+
+
+def _array(scores: Tensor) -> Floats:
+    return scores.detach().float().cpu().numpy()
+
+
+def _met(train: Sequence[Example], settings: Task) -> tuple[list[str], list[str]]:
     """The words of the examples that may be stored, and their labels."""
     census = Census()
     for text in texts_of(train):
         census.add(text)
     words = (word for example in train for words in example.sentences for word in words)
     labels = {label for example in train for label in getattr(example, "labels", ()) if label}
-    return list(filter(census.allows, Vocabulary.counted(words, min_count).words)), sorted(labels)
+    counted = Vocabulary.counted(words, cast(WordNetworkModel, settings.model).min_count)
+    return list(filter(census.allows, counted.words)), sorted(labels)
 
 
 def recurrent(model: Network, width: int, both_ways: bool = True, **changes: int) -> nn.Module:
@@ -117,3 +250,71 @@ def recurrent(model: Network, width: int, both_ways: bool = True, **changes: int
     if both_ways:
         return bidirectional(*shape, model.learned_start)
     return OneWay(Stack(*shape, model.learned_start))
+
+
+class Transducer(nn.Module):
+    """Recurrent layers that give each word ``size`` scores (Irsoy and Cardie 2014)."""
+
+    def __init__(self, settings: LabellerModel, width: int, size: int) -> None:
+        super().__init__()
+        self.settings, self.dropout = settings, Dropout(settings.dropout)
+        self.hidden = _fitting(settings, width, size) if settings.budget else settings.hidden
+        self.stack, self.output = _layers(settings, width, self.hidden, size)
+        self.shortcut = nn.Linear(width, size, False) if settings.shortcut else None
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Transduced:
+        """From (batch, time, width)."""
+        states = self.stack(x, lengths)
+        scores = self.output(self.dropout(states)).float()
+        if self.shortcut:
+            scores = scores + self.shortcut(self.dropout(x)) * SHORTCUT
+        return Transduced(scores, states, lengths)
+
+    def shape(self) -> Shape:
+        return Shape(
+            layers=self.settings.layers,
+            bidirectional=self.settings.bidirectional,
+            budget=self.settings.budget,
+            hidden=self.hidden,
+            weights=_count((self.stack, self.output)),
+        )
+
+
+def _layers(
+    model: LabellerModel, width: int, hidden: int, tags: int
+) -> tuple[nn.Module, nn.Linear]:
+    stack = recurrent(model, width, model.bidirectional, hidden=hidden)
+    return stack, nn.Linear(hidden * (1 + model.bidirectional), tags)
+
+
+def _count(modules: tuple[nn.Module, ...]) -> int:
+    return sum(weight.numel() for module in modules for weight in module.parameters())
+
+
+def _fitting(model: LabellerModel, width: int, tags: int) -> int:
+    """The number of units that comes nearest to the budget."""
+    budget = model.budget or 0
+
+    def weights(hidden: int) -> int:
+        with torch.device("meta"):
+            return _count(_layers(model, width, hidden, tags))
+
+    above = 1 + bisect_left(range(1, int(budget**0.5) + 1), budget, key=weights)
+    return min((max(1, above - 1), above), key=lambda hidden: abs(weights(hidden) - budget))
+
+
+def matches(texts: list[list[str]], others: list[list[str]], like: Tensor) -> Tensor:
+    """Which words of a text recur in another, which few labels cannot teach from vectors.
+
+    The result is (texts, time, MATCHES), as long as ``like`` (after Weissenborn et al. 2017).
+    Whether the other text has the word; that over the word's count in its own text, so that rare
+    ones stand out; and whether it has a word that starts alike.
+    """
+    features = np.zeros((*like.shape[:2], MATCHES), np.float32)
+    for row, text, other in zip(features, texts, others, strict=True):
+        lower, known = [word.lower() for word in text], {word.lower() for word in other}
+        counts, stems = Counter(lower), {word[:_STEM] for word in known}
+        for place, word in enumerate(lower):
+            if word[:_STEM] in stems:
+                row[place] = (word in known, (word in known) / counts[word], 1)
+    return torch.from_numpy(features).to(like)

@@ -9,6 +9,7 @@ from typing import Any, cast
 from torch import nn
 
 from unrolled.data.dataset import SPLITS
+from unrolled.data.examples import Example
 from unrolled.data.same_text import HeldOut
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import Embedder
@@ -17,6 +18,7 @@ from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.storage import link_or_copy, read_json, read_jsonl, replacing, write_json, write_jsonl
 from unrolled.tasks.finetune import finetune
+from unrolled.tasks.model import AnyNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Trainer
 from unrolled.tasks.translation.decoding import n_best
@@ -36,12 +38,12 @@ class ReverseTrainer(Trainer):
     """From the target language to the source language."""
 
     @cached_property
-    def examples(self) -> dict[str, list[Pair]]:
+    def examples(self) -> dict[str, list[Example]]:
         return {s: [Pair(p.target, p.source) for p in self.data.examples(s)] for s in SPLITS}
 
-    def created(self, settings: Task, embedding: Embedder, met: list[Any]) -> TranslatorNetwork:
+    def created(self, settings: Task, embedding: Embedder, met: list[Example]) -> TranslatorNetwork:
         sides = (Subwords.load(self.data.folder / f"{side}.spm") for side in ("target", "source"))
-        return TranslatorNetwork(cast(Translation, settings), embedding, *sides)
+        return TranslatorNetwork(settings, embedding, *sides)
 
 
 def back_translate(
@@ -68,13 +70,13 @@ def back_translate(
 
 def _translate_all(
     trainer: ReverseTrainer, run: str, text: RawText, settings: Translation, beam: int
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """The targets of the pairs that the fraction leaves out are raw text too."""
     job, train, picked = trainer.job, trainer.examples["train"], set(trainer.picked(settings))
     held = HeldOut(trainer.data.held_out())
-    spare = [p.source for i, p in enumerate(train) if i not in picked]
+    spare = [p.text for i, p in enumerate(train) if i not in picked]
     spare = [target for target in spare if target.split() not in held]
-    if not (chunks := [OWN] * bool(spare) + text.gathered):
+    if not (chunks := [OWN, *text.gathered] if spare else text.gathered):
         return {"pairs": 0, "chunks": []}
     labelled, dev = [train[i] for i in sorted(picked)], trainer.dev(settings.shrink_dev)
     model, curve = trainer.fit(run, trainer.suited(settings), labelled, dev, live=False)
@@ -138,8 +140,8 @@ class MixingTrainer(Trainer):
         return self.fraction + len(self.unlabelled) / len(self.examples["train"])
 
     def objective(
-        self, model: Any, labelled: list[Any], dev: list[Any]
+        self, model: AnyNetwork, labelled: list[Example], dev: list[Example]
     ) -> tuple[nn.Module, Objective]:
         wanted = len(self.unlabelled) * self.gold_share / (1 - self.gold_share)
         repeats = max(1, round(wanted / len(labelled)))
-        return super().objective(model, labelled * repeats + self.unlabelled, dev)
+        return super().objective(model, [*labelled * repeats, *self.unlabelled], dev)

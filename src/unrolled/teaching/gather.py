@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,8 +18,16 @@ from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import write_jsonl
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.task_data import TaskData
-from unrolled.teaching.documents import as_documents, in_documents, passages_of, written
-from unrolled.teaching.raw_text import VARIED, Document, size_of, write_text
+from unrolled.teaching.raw_text import (
+    VARIED,
+    Document,
+    as_documents,
+    in_documents,
+    passages_of,
+    size_of,
+    write_text,
+    written,
+)
 from unrolled.teaching.settings import Unlabelled
 
 _DROPPED, _SWAPPED = 0.1, 0.1  # of a variation's words
@@ -74,7 +81,7 @@ def _passages(
 
 def _variations(
     texts: list[list[str]], donors: list[list[str]], copies: int
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[dict[str, object]]:
     """Stretches of them, with some words dropped or replaced (after Tang et al. 2019).
 
     Each text has its own seed, so that more labels leave its variations as they were.

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import torch
 from safetensors.torch import save_file
@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from unrolled.data.dataset import SPLITS
+from unrolled.data.examples import Worded
 from unrolled.data.passages import in_context
 from unrolled.declaration import Job
 from unrolled.embeddings.layer_cache import LayerCache
@@ -22,6 +23,7 @@ from unrolled.storage import link_or_copy, replacing, write_json
 from unrolled.tasks.finetune import Parts
 from unrolled.tasks.model import network_of
 from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.word_network import AnyWordNetwork
 from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.training.device import claim_device, keep_few_kernels
 from unrolled.training.progress import progress_bar
@@ -85,11 +87,11 @@ def _label(
                 bar.update()
             picks = _picks(teacher_folders[0])
             for run, panel in panels.items() if job.shard is None else ():
-                about = {"tags": panel[0].tag_set()} | picks.get(run, {})
+                about: dict[str, object] = {"tags": panel[0].tags, **picks.get(run, {})}
                 _publish(done / run, job.output / run, about)
 
 
-def _picks(folder: Path) -> dict[str, dict[str, Any]]:
+def _picks(folder: Path) -> dict[str, dict[str, list[int]]]:
     """The examples that a teacher had suggested, which its student then has too."""
     details = Results.load(folder).details
     final = [details["final"] | {"fold": None}] if "final" in details else []
@@ -97,28 +99,34 @@ def _picks(folder: Path) -> dict[str, dict[str, Any]]:
     return {run_key(run["fraction"], run["fold"]): {"picked": run["picked"]} for run in runs}
 
 
-def _teacher(folder: Path, data: TaskData, fraction: float) -> Any:
+def _teacher(folder: Path, data: TaskData, fraction: float) -> AnyWordNetwork:
     details, fold = Results.load(folder).details, data.about["fold"]
     first = details.get("final") or details["runs"][0]
     is_first = (first["fraction"], first.get("fold")) == (fraction, fold)
     own = folder if is_first else model_folder_of(folder, fraction, fold)
-    return network_of(data.about["kind"]).load(own)
+    return cast(AnyWordNetwork, network_of(data.about["kind"]).load(own))
 
 
-def _labels(teachers: list[Any], examples: list[Any], vectors: bool) -> dict[str, Tensor]:
+def _labels(
+    teachers: list[AnyWordNetwork], examples: list[Worded], vectors: bool
+) -> dict[str, Tensor]:
     """The mean of their probabilities, and their vectors side by side."""
-    if any(teacher.tag_set() != teachers[0].tag_set() for teacher in teachers):
+    if any(teacher.tags != teachers[0].tags for teacher in teachers):
         raise UserError("The teachers have different labels. Start none from a saved model.")
     if not examples:
         return {}
-    found = {"chances": torch.stack([torch.cat(t.chances(examples)) for t in teachers]).mean(0)}
+    found = {
+        "chances": torch.stack([torch.cat(t.probabilities(examples)) for t in teachers]).mean(0)
+    }
     if vectors:
-        own = [F.normalize(torch.cat(t.each_rows(examples, 1)).float()) for t in teachers]
+        own = [
+            F.normalize(torch.cat(t.each_rows(examples, vectors=True)).float()) for t in teachers
+        ]
         found["vectors"] = torch.cat(own, 1)
     return {name: rows.half() for name, rows in found.items()}
 
 
-def _publish(done: Path, folder: Path, about: dict[str, Any]) -> None:
+def _publish(done: Path, folder: Path, about: dict[str, object]) -> None:
     write_json(folder / "tags.json", about)
     for path in done.glob("[!.]*"):
         link_or_copy(path, folder / path.name)

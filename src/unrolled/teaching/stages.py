@@ -1,10 +1,10 @@
 """The stages of teaching, and the checks that keep it honest."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from unrolled.data.catalog import catalog_overrides
 from unrolled.declaration import WORDS_SCREENED, Entry, Feature, Some, StageKind
+from unrolled.settings.data import TaskSource
 from unrolled.settings.loading import Problem, check_name
 from unrolled.tasks.kind import task_kind, teachable_kinds
 from unrolled.tasks.reading.stages import bad_language
@@ -19,7 +19,9 @@ _TEXT = "data/prepared/{study}/unlabelled/{item.text}"
 
 def _references(study: TeachingSections) -> Iterator[Problem]:
     teachable = [name for name, task in study.tasks.items() if task_kind(task.kind).teachable]
-    translated = study.tasks_of("translation")
+    translated = [
+        name for name, task in study.tasks.items() if task_kind(task.kind).back_translates
+    ]
     untaught = f"only these kinds can be taught: {', '.join(teachable_kinds())}. Name one."
     for name, raw in study.unlabelled.items():
         if raw.task in study.tasks and raw.task not in (*teachable, *translated):
@@ -83,15 +85,17 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
         if getattr(own.model, key, None) != getattr(theirs.model, key, None):
             return f"has another `{key}` than its student. Give both the same."
     schemes = {getattr(task.model, "scheme", "") for task in panel}
-    return "has another `scheme` than a fellow teacher. Give all the same." * (len(schemes) > 1)
+    if len(schemes) > 1:
+        return "has another `scheme` than a fellow teacher. Give all the same."
+    return ""
 
 
-def _language(data: Any) -> str:
+def _language(data: TaskSource) -> str:
     """Of a task's raw text."""
     return target_language(data) if isinstance(data, ParallelData) else str(data.language)
 
 
-def _reverse_arguments(at: Entry[TeachingSections]) -> dict[str, Any]:
+def _reverse_arguments(at: Entry[TeachingSections]) -> dict[str, object]:
     """It has the same labels as the run that it serves, and otherwise the task's own settings."""
     labels = {"fractions", "picking", "shrink_dev"}
     change = {key: value for key, value in at.item.change.items() if key in labels}

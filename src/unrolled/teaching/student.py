@@ -1,5 +1,6 @@
 """The stage that teaches a student (Hinton et al. 2015)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, count, islice
@@ -13,24 +14,49 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.data.batching import Batch, shuffled_batches
+from unrolled.data.examples import Example, Worded
 from unrolled.data.tags import tag_set
 from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.scoring.results import RunDetails, TaughtWords, run_key
+from unrolled.runtime.decoders import Tags
+from unrolled.scoring.results import TaughtWords, run_key
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json
 from unrolled.tasks.finetune import Parts, finetune
-from unrolled.tasks.objective import Supervised
+from unrolled.tasks.model import AnyNetwork
 from unrolled.tasks.sizes import Sizes, of_student
-from unrolled.tasks.teachable import Teachable
-from unrolled.tasks.trainer import Fitted, Trainer
+from unrolled.tasks.trainer import Run, Supervised, Trainer
+from unrolled.tasks.word_network import AnyWordNetwork, WordNetwork
 from unrolled.teaching.raw_text import RawText
-from unrolled.teaching.schemes import in_scheme
 from unrolled.training.loop import Objective
 
 
+def in_scheme(probabilities: Tensor, given: list[str], wanted: list[str]) -> Tensor:
+    """A teacher's (words, given tags) in its student's scheme. Both have one set of types.
+
+    A span goes on as often as the next word is inside one, whether or not it began here.
+    """
+    if given == wanted:
+        return probabilities
+    columns, found = dict(zip(given, probabilities.float().T, strict=True)), []
+    for tag in wanted:
+        if tag == "O":
+            found.append(columns[tag])
+            continue
+        place, label = tag[0], tag[1:]
+        if len(given) > len(wanted):
+            found.append(columns[tag] + columns[{"B": "S", "I": "E"}[place] + label])
+            continue
+        begins, inside = columns["B" + label], columns["I" + label]
+        goes_on = (F.pad(inside[1:], (0, 1)) / (begins + inside).clamp(min=1e-9)).clamp(max=1)
+        found.append(
+            (begins if place in "BS" else inside) * (goes_on if place in "BI" else 1 - goes_on)
+        )
+    return torch.stack(found, 1)
+
+
 @dataclass
-class Lessons:
+class Distillation:
     """What the teachers left, and how it is weighed."""
 
     text: RawText
@@ -49,18 +75,18 @@ def teach(
     **run: Any,
 ) -> None:
     """``run`` is what fine-tuning takes."""
-    lessons = Lessons(RawText(text_folder), labels_folder, gold_share, vector_weight)
-    finetune(job, **run, parts=parts, trainer=partial(StudentTrainer, lessons=lessons))
+    distillation = Distillation(RawText(text_folder), labels_folder, gold_share, vector_weight)
+    finetune(job, **run, parts=parts, trainer=partial(StudentTrainer, distillation=distillation))
 
 
 @dataclass
 class StudentTrainer(Trainer):
-    lessons: Lessons
+    distillation: Distillation
     has_final: ClassVar[bool] = False  # that one needs a teacher of all the labels too
 
     @cached_property
-    def unlabelled(self) -> list[Any]:
-        text = self.lessons.text
+    def unlabelled(self) -> list[Worded]:
+        text = self.distillation.text
         found = [example for chunk in text.chunks for example in text.examples(chunk, self.data)]
         if not found:
             raise UserError("All the raw text is also in dev or test. Add some under `unlabelled`.")
@@ -68,7 +94,7 @@ class StudentTrainer(Trainer):
 
     @property
     def _folder(self) -> Path:
-        folder = self.lessons.labels_folder
+        folder = self.distillation.labels_folder
         if self.job.output.name.startswith("seed"):  # of a further seed, which has its own labels
             folder /= self.job.output.name
         return folder / run_key(self.fraction, self.data.about["fold"])
@@ -80,38 +106,42 @@ class StudentTrainer(Trainer):
         """There is as much raw text, however few the labels."""
         return settings
 
-    def sizes(self, kind: str, labelled: list[Any]) -> Sizes:
+    def sizes(self, kind: str, labelled: list[Example]) -> Sizes:
         """A fold's student trains half as long as the final one, so its score errs low."""
         found = of_student(sum(len(one.words) for one in self.unlabelled))
         is_fold = "of_folds" in self.data.about
         return found._replace(epochs=max(3, found.epochs // 2)) if is_fold else found
 
     def objective(
-        self, model: Any, labelled: list[Any], dev: list[Any]
+        self, model: AnyNetwork, labelled: list[Example], dev: list[Example]
     ) -> tuple[nn.Module, Objective]:
+        assert isinstance(model, WordNetwork)
         folder = self._folder
         tags = read_json(folder / "tags.json")["tags"]
-        schemes = ("bio", "bioes") if hasattr(model.settings, "scheme") else ()
-        if tags not in (model.tag_set(), *(tag_set(model.labels, one) for one in schemes)):
+        schemes = ("bio", "bioes") if isinstance(model.decoder(), Tags) else ()
+        if tags not in (model.tags, *(tag_set(model.labels, one) for one in schemes)):
             raise UserError(
                 "The student has other labels than its teacher. Start neither from a saved model, "
                 "and drop `refit` where dev has labels that train lacks."
             )
-        chunks = [load_file(folder / f"{name}.safetensors") for name in self.lessons.text.chunks]
+        chunks = [
+            load_file(folder / f"{name}.safetensors") for name in self.distillation.text.chunks
+        ]
         rows = {key: torch.cat([c[key] for c in chunks if c]) for key in max(chunks, key=len)}
-        rows["chances"] = in_scheme(rows["chances"], tags, model.tag_set())
+        rows["chances"] = in_scheme(rows["chances"], tags, model.tags)
         gold = Supervised(model, labelled, dev, self.seed)
-        taught = Taught(model, gold, self.unlabelled, rows, self.lessons)
+        taught = Distilling(model, gold, self.unlabelled, rows, self.distillation)
         return taught.to(self.device), taught
 
-    def run(self, settings: Task, logged: bool) -> tuple[Fitted, dict[str, list[Any]], RunDetails]:
-        fitted, predictions, details = super().run(settings, logged)
-        about, words = self.lessons.text.about, sum(len(one.words) for one in self.unlabelled)
+    def run(self, settings: Task, logged: bool) -> Run:
+        run = super().run(settings, logged)
+        about, words = self.distillation.text.about, sum(len(one.words) for one in self.unlabelled)
         taught = TaughtWords(words=words, own=words - about["words"], removed=about["removed"])
-        return fitted, predictions, details | {"taught": taught}
+        run.details["taught"] = taught
+        return run
 
 
-class Taught(nn.Module):
+class Distilling(nn.Module):
     """Batches with true labels, among batches with the teachers' probabilities.
 
     The layer that turns the student's vectors into the teachers' is not part of the student.
@@ -119,23 +149,23 @@ class Taught(nn.Module):
 
     def __init__(
         self,
-        student: Teachable[Any, Any],
+        student: AnyWordNetwork,
         gold: Supervised,
-        examples: list[Any],
+        examples: Sequence[Worded],
         rows: dict[str, Tensor],
-        lessons: Lessons,
+        distillation: Distillation,
     ) -> None:
         super().__init__()
-        self.student, self.gold, self.lessons = student, gold, lessons
+        self.student, self.gold, self.distillation = student, gold, distillation
         self.examples, self.rows, self.evaluate = examples, rows, gold.evaluate
         self.lengths = list(map(student.length, examples))
         self.starts = list(accumulate(map(student.row_count, examples), initial=0))
-        if lessons.vector_weight:
-            self.bridge = nn.Linear(student.output.in_features, rows["vectors"].shape[1])
+        if distillation.vector_weight:
+            self.bridge = nn.Linear(student.vector_width, rows["vectors"].shape[1])
 
     def batches(self, epoch: int) -> list[tuple[bool, Batch]]:
         """Each with whether it is gold."""
-        seed, share = self.gold.seed, self.lessons.gold_share
+        seed, share = self.gold.seed, self.distillation.gold_share
         taught = shuffled_batches(
             self.lengths, self.student.task.training.batch_tokens, seed, epoch
         )
@@ -148,7 +178,7 @@ class Taught(nn.Module):
             both[index] for index in np.random.default_rng([seed, epoch]).permutation(len(both))
         ]
 
-    def loss(self, batch: tuple[bool, Batch], carried: Any) -> tuple[Tensor, None]:
+    def loss(self, batch: tuple[bool, Batch], carried: object) -> tuple[Tensor, None]:
         is_gold, chosen = batch
         if is_gold:
             return self.gold.loss(chosen, carried)
@@ -156,7 +186,7 @@ class Taught(nn.Module):
         places = np.concatenate([np.arange(*self.starts[i : i + 2]) for i in chosen])
         wanted = {key: rows[torch.from_numpy(places)].to(scores) for key, rows in self.rows.items()}
         loss = self.student.soft_loss(scores, wanted["chances"])
-        if weight := self.lessons.vector_weight:
+        if weight := self.distillation.vector_weight:
             cosines = F.cosine_similarity(self.bridge(vectors).float(), wanted["vectors"])
             loss = loss + weight * (1 - cosines).mean()
         return loss, None

@@ -55,16 +55,14 @@ def save(path: Path, model: nn.Module, optimizer: Optimizer, progress: Progress)
 
 def restore(path: Path, model: nn.Module, optimizer: Optimizer) -> Progress:
     """Load the checkpoint into the model and optimizer, if there is one."""
-    if not (
-        last := process_group.broadcast(last_checkpoint(path) if process_group.is_main() else None)
-    ):
-        if (
-            not process_group.is_main()
-        ):  # the same first weights, but dropout and samples of its own
+    last = process_group.broadcast(last_checkpoint(path) if process_group.is_main() else None)
+    device = optimizer.weights[0].device
+    state = torch.load(last, map_location=device, weights_only=True) if last else None
+    # Weights of other names, from before an upgrade, would be skipped in silence.
+    if state is None or not state["weights"].keys() <= model.state_dict().keys():
+        if not process_group.is_main():  # the same first weights, but its own dropout and samples
             torch.manual_seed(torch.initial_seed() + 1_000_003 * process_group.rank())
         return Progress()
-    device = optimizer.weights[0].device
-    state = torch.load(last, map_location=device, weights_only=True)
     model.load_state_dict(state["weights"], strict=False)
     optimizer.load_state_dict(state["optimizer"])
     own = state["processes"][process_group.rank()]

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from unrolled.errors import InputError
 from unrolled.scoring.translations import TranslationScorer
 from unrolled.scoring.tuning import choose, filled, oracle, tune_weights
-from unrolled.tasks.translation.nbest import nbest_lines, read_nbest
+from unrolled.tasks.translation.rescoring import nbest_lines, read_nbest
 from unrolled.tasks.translation.sentences import Candidate
 
 WORDS = st.sampled_from(["a", "|", "|||", "&amp;", "&", "&#124;", "<b>", "é東", "=", "0"])

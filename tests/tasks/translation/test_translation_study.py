@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from unrolled.cli import app
 from unrolled.errors import UserError
 from unrolled.storage import read_jsonl, write_jsonl
-from unrolled.tasks.translation.nbest import read_nbest
+from unrolled.tasks.translation.rescoring import read_nbest
 
 pytestmark = pytest.mark.xdist_group("translation study")
 STUDY = """

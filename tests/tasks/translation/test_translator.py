@@ -12,7 +12,7 @@ from unrolled.nn.attention import Additive
 from unrolled.nn.recurrent import Stack
 from unrolled.nn.search import beam_search
 from unrolled.settings.training import Compute
-from unrolled.tasks.objective import Supervised
+from unrolled.tasks.trainer import Supervised
 from unrolled.tasks.translation.decoding import Hypotheses, n_best
 from unrolled.tasks.translation.model import TranslatorNetwork
 from unrolled.tasks.translation.parallel import Pair

@@ -8,17 +8,17 @@ from torch.nn import functional as F
 
 from unrolled.nn.attention import over_real
 from unrolled.nn.padding import real_steps
-from unrolled.tasks.answering.spec import Answer, Question
-from unrolled.tasks.matching import FEATURES, matches
-from unrolled.tasks.word_network import WordNetwork, recurrent
+from unrolled.tasks.answering.spec import Answer, Question, ReaderModel
+from unrolled.tasks.word_network import MATCHES, WordNetwork, matches, recurrent
 
 
 class ReaderNetwork(WordNetwork[Question, Answer]):
     most_words = (20_000, 500)  # of the context and of the question
+    settings: ReaderModel
 
     def build(self) -> None:
         model, width = self.settings, 2 * self.settings.hidden
-        self.matched = nn.Linear(FEATURES, self.width)
+        self.matched = nn.Linear(MATCHES, self.width)
         self.encoder = recurrent(model, self.width, layers=1)
         self.similarity = nn.Parameter(torch.zeros(3, width))
         self.focus = nn.Linear(width, 1, bias=False)
@@ -54,8 +54,8 @@ class ReaderNetwork(WordNetwork[Question, Answer]):
         """A question's answers share its weight."""
         places = [(row, *_words(q, answer)) for row, q in enumerate(batch) for answer in q.answers]
         rows, firsts, lasts = torch.tensor(places, device=self.device).T
-        chances = self(batch)
-        losses = -(chances[rows, 0, firsts] + chances[rows, 1, lasts])
+        log_p = self(batch)
+        losses = -(log_p[rows, 0, firsts] + log_p[rows, 1, lasts])
         return (losses / rows.bincount()[rows]).sum() / len(batch)
 
     def predict_batch(self, batch: list[Question], quick: bool) -> list[Answer]:

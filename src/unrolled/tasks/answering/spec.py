@@ -5,14 +5,15 @@ import string
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import PositiveInt
 
 from unrolled.data import tokenizer
 from unrolled.data.formats import Formats
-from unrolled.runtime.answers import QUOTE, Found, Record, Request, quoted
+from unrolled.runtime.decoders import AnyDecoded
+from unrolled.runtime.predictor import QUOTE, Fields, Record, Request, quoted
 from unrolled.settings.base import IntOrAuto
 from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.models import WordNetworkModel
@@ -128,8 +129,8 @@ class AnsweringKind(TaskKind[QuestionData, Question, Answer]):
     aliases, unit, texts_recur = ("qa",), "Questions", True
     fields, answer = ("context", "question"), {"answer": QUOTE}
 
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
-        def show(found: Found) -> Record:
+    def request(self, record: Fields, data: QuestionData, name: str) -> Request:
+        def show(found: list[AnyDecoded]) -> Record:
             text, start = found[0][0]
             return {"answer": quoted(record["context"], start, start + len(text))}
 

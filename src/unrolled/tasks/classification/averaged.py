@@ -15,7 +15,7 @@ from unrolled.data.dataset import SPLITS
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import BATCH_TOKENS, Words, load_embedding
 from unrolled.settings.training import Compute
-from unrolled.tasks.classification.bag_of_words import best_on_dev
+from unrolled.tasks.classification.linear import best_on_dev
 from unrolled.tasks.evaluation import Scoresheet
 from unrolled.tasks.task_data import TaskData
 from unrolled.training.device import claim_device

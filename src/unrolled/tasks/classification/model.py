@@ -1,7 +1,6 @@
 """Text classification by a recurrent acceptor."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -9,56 +8,33 @@ from torch import Tensor, nn
 from unrolled.data.examples import Classified
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.interface import Embedder
+from unrolled.nn.layers import Dropout
 from unrolled.nn.pooling import span_max, span_mean, whole
-from unrolled.saved.folders import is_tfidf
-from unrolled.tasks.choosing import Choosing
-from unrolled.tasks.classification.tfidf_model import TfidfNetwork
-from unrolled.tasks.teachable import Teachable
-from unrolled.tasks.word_network import recurrent
+from unrolled.runtime.decoders import BestLabel
+from unrolled.settings.tasks import Task
+from unrolled.tasks.classification.spec import ClassifierModel, PoolingModel
+from unrolled.tasks.word_network import Rows, WordNetwork, recurrent
 
 
-class ClassifierNetwork(Teachable[Classified, str], Choosing[Classified]):
-    """A labelled phrase pools its own part of its text's outputs, so it costs no second pass.
+class Acceptor(nn.Module):
+    """Recurrent layers whose outputs are pooled into one vector, which scores the labels."""
 
-    A sentence encoder has no such parts, so beside one each phrase is read as a text.
-    """
+    def __init__(self, settings: PoolingModel, width: int, labels: int) -> None:
+        super().__init__()
+        self.settings, self.dropout = settings, Dropout(settings.dropout)
+        self.stack = recurrent(settings, width, settings.bidirectional) if settings.layers else None
+        width = settings.hidden * (1 + settings.bidirectional) if settings.layers else width
+        attends = settings.pooling == "attention"
+        self.attention = nn.Linear(width, 1, bias=False) if attends else None
+        self.output = nn.Linear(width, labels)
 
-    def __init__(
-        self, settings: Any, embedding: Embedder, vocabulary: Vocabulary, labels: list[str]
-    ) -> None:
-        whole_texts = embedding.read_whole_texts()
-        super().__init__(settings, embedding, vocabulary, labels)
-        self.phrases_alone = whole_texts and bool(getattr(self.settings, "phrase_weight", 0))
-
-    def build(self) -> None:
-        model = self.settings
-        width = model.hidden * (1 + model.bidirectional) if model.layers else self.width
-        self.stack = recurrent(model, self.width, model.bidirectional) if model.layers else None
-        self.attention = nn.Linear(width, 1, bias=False) if model.pooling == "attention" else None
-        self.output = nn.Linear(width, len(self.labels))
-
-    def forward(self, batch: list[Classified], phrases: bool = False) -> Tensor:
-        """A score for each label: (texts, labels), and below them the phrases if asked."""
-        return self.rows(batch, phrases)[0]
-
-    def sentences(self, example: Classified) -> list[list[str]]:
-        return [example.words, *(_phrases(example) if self.phrases_alone else ())]
-
-    def row_count(self, example: Classified) -> int:
-        return 1
-
-    def rows(self, batch: list[Classified], phrases: bool = False) -> tuple[Tensor, Tensor]:
-        texts = [text.words for text in batch]
-        if phrases and self.phrases_alone:
-            texts, phrases = texts + [words for text in batch for words in _phrases(text)], False
-        x, lengths = self.inputs(texts)
+    def forward(
+        self, x: Tensor, lengths: Tensor, phrases: Sequence[tuple[int, int, int]] = ()
+    ) -> Rows:
+        """From (texts, time, width): a row for each text, and then for each (text, start, end)."""
         outputs = (self.stack(x, lengths) if self.stack else x).flatten(0, 1).float()
         steps = x.shape[1]
-        spans = [
-            [row * steps + phrase.start, row * steps + phrase.end]
-            for row, text in enumerate(batch if phrases else [])
-            for phrase in text.phrases
-        ]
+        spans = [[text * steps + start, text * steps + end] for text, start, end in phrases]
         inner = lengths.new_tensor(spans).view(-1, 2).T
         starts, ends = torch.cat([torch.stack(whole(lengths, steps)), inner], 1)
         if self.attention:
@@ -70,20 +46,51 @@ class ClassifierNetwork(Teachable[Classified, str], Choosing[Classified]):
         else:
             hidden = self.settings.hidden
             pooled = torch.cat([outputs[ends - 1, :hidden], outputs[starts, hidden:]], 1)
-        return self.output(self.dropout(pooled)).float(), pooled
+        return Rows(self.output(self.dropout(pooled)).float(), pooled)
+
+
+class ClassifierNetwork(WordNetwork[Classified, str]):
+    """A labelled phrase pools its own part of its text's outputs, so it costs no second pass.
+
+    A sentence encoder has no such parts, so beside one each phrase is read as a text.
+    """
+
+    settings: ClassifierModel
+
+    def __init__(
+        self, settings: Task, embedding: Embedder, vocabulary: Vocabulary, labels: list[str]
+    ) -> None:
+        whole_texts = embedding.read_whole_texts()
+        super().__init__(settings, embedding, vocabulary, labels)
+        self.phrases_alone = whole_texts and bool(self.settings.phrase_weight)
+
+    def build(self) -> None:
+        self.acceptor = Acceptor(self.settings, self.width, len(self.labels))
+
+    def sentences(self, example: Classified) -> list[list[str]]:
+        return [example.words, *(_phrases(example) if self.phrases_alone else ())]
+
+    def length(self, example: Classified) -> int:
+        return len(example.words)
+
+    def rows(self, batch: list[Classified], phrases: bool = False) -> Rows:
+        """The texts' rows, and below them the phrases' if asked."""
+        texts, spans = [text.words for text in batch], []
+        if phrases and self.phrases_alone:
+            texts += [words for text in batch for words in _phrases(text)]
+        elif phrases:
+            spans = [(row, a, b) for row, text in enumerate(batch) for a, b, _ in text.phrases]
+        return self.acceptor(*self.inputs(texts), spans)
 
     def loss(self, batch: list[Classified]) -> Tensor:
-        weight = self.settings.phrase_weight * self.training
+        weight = self.settings.phrase_weight if self.training else 0
         inner = [phrase.label for text in batch if weight for phrase in text.phrases]
-        scores = self(batch, bool(inner))
+        scores = self.rows(batch, bool(inner)).scores
         loss = self.label_loss(scores[: len(batch)], [text.label for text in batch])
         return loss + weight * self.label_loss(scores[len(batch) :], inner) if inner else loss
 
-    @classmethod
-    def load(cls, folder: Path, embedding_folder: Path | None = None) -> Any:
-        if is_tfidf(folder):
-            return TfidfNetwork.load(folder)
-        return super().load(folder, embedding_folder)
+    def decoder(self) -> BestLabel:
+        return BestLabel(self.labels)
 
 
 def _phrases(text: Classified) -> list[list[str]]:

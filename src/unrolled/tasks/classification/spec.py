@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, ClassVar, Generic, Literal, Self
+from typing import ClassVar, Generic, Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
@@ -10,13 +10,12 @@ from unrolled.data.examples import Classified
 from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
-from unrolled.data.tokenizer import unit_of, words
-from unrolled.runtime.answers import LABEL, Record, Request, choosing
+from unrolled.runtime.predictor import LABEL, Record
 from unrolled.settings.base import Name, Settings
 from unrolled.settings.data import TableData, format_names
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Calibrated
-from unrolled.tasks.classification.bag_of_words import bag_of_words
+from unrolled.tasks.classification.linear import bag_of_words
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import Marks, TaskKind
 from unrolled.tasks.metric import C, ClassMetric
@@ -83,15 +82,13 @@ class ClassificationKind(TaskKind[ClassifiedData, Classified, str]):
     more_baselines = ("naive_bayes", "perceptron", "logistic")
     aliases, unit, labelled = ("sentiment",), "Texts", "texts labelled"
     answer, teachable, wider = LABEL, True, "multilabel"
+    tfidf = "tasks.classification.tfidf:Tfidf"
 
     def baselines(
         self, train: list[Classified], scored: Splits[Classified], metric: str
     ) -> Iterator[tuple[str, Splits[str]]]:
         yield from super().baselines(train, scored, metric)
         yield from bag_of_words(train, scored, metric)
-
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
-        return choosing(Classified(words(record["text"], unit_of(data.language))))
 
     def marks(self, example: Classified, predicted: str) -> Marks:
         return Marks([WordSpan(0, 0, example.label)], [WordSpan(0, 0, predicted)])

@@ -1,24 +1,31 @@
 """Logistic regression on TF-IDF: a baseline that can be a task's best model, so it is saved."""
 
 import math
+from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from unrolled.data.dataset import SPLITS
-from unrolled.data.examples import Labelled
+from unrolled.data.examples import Classified, Example, Labelled
 from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census, texts_of
-from unrolled.runtime.answers import Found
+from unrolled.runtime.decoders import AnyDecoded, Decoded, Floats
+from unrolled.runtime.predictor import Calibration
 from unrolled.runtime.terms import PARTS
-from unrolled.scoring.confidence import Calibration
 from unrolled.scoring.results import RunDetails
+from unrolled.settings.tasks import Calibrated
 from unrolled.storage import read_json, write_json
-from unrolled.tasks.calibrating import fit_calibration, reliability
-from unrolled.tasks.classification.bag_of_words import best_on_dev
-from unrolled.tasks.classification.many_classes import EachClass, has_many, most_features
+from unrolled.tasks.calibration import Predicted, fit_calibration, reliability
+from unrolled.tasks.classification.linear import (
+    EachClass,
+    Features,
+    Linear,
+    best_on_dev,
+    has_many,
+    most_features,
+)
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.transfer.screening import Evidence, Screened
 
@@ -29,13 +36,13 @@ _LONGEST = {"letters": 4, "terms": math.inf}  # in characters
 
 
 class Tfidf:
-    def __init__(self, data: TaskData, settings: Any) -> None:
+    def __init__(self, data: TaskData, settings: Calibrated) -> None:
         from sklearn.feature_extraction.text import TfidfVectorizer
         from sklearn.pipeline import FeatureUnion
 
         texts = {split: data.examples(split) for split in SPLITS}
         self.settings = settings
-        most = most_features(texts["train"]) if settings.kind == "classification" else None
+        most = self._most_features(texts["train"])
         self.parts = {
             part: TfidfVectorizer(
                 analyzer=split, sublinear_tf=True, vocabulary=_stored(texts["train"], part, most)
@@ -46,35 +53,45 @@ class Tfidf:
         both.fit(texts["train"])
         self.parts = dict(both.transformer_list)
         x = {split: both.transform(own) for split, own in texts.items() if own}
-        self.model = self._fit(x, texts)
-        self.found = found = {split: self._confident(x[split]) for split in x if split != "train"}
-        self.predictions = {split: [label for label, _ in own] for split, own in found.items()}
+        self._fit(x, texts)
+        self.predicted = {
+            split: Predicted(texts[split], self._decoded(x[split]))
+            for split in x
+            if split != "train"
+        }
+        self.predictions = {
+            split: [decoded.prediction for decoded in predicted.decoded]
+            for split, predicted in self.predicted.items()
+        }
         self.calibration, self.details = Calibration(), RunDetails()
         if settings.calibrate and texts["dev"]:
-            self.calibration = fit_calibration(settings.kind, texts["dev"], found["dev"])
-        if settings.calibrate and texts["dev"] and texts["test"]:
-            self.details = reliability(
-                settings.kind, texts["test"], found["test"], self.calibration
-            )
+            self.calibration = fit_calibration(self.predicted["dev"].judged(settings.kind))
+            if texts["test"]:
+                judged = self.predicted["test"].judged(settings.kind)
+                self.details = reliability(judged, self.calibration)
 
-    def _fit(self, x: dict[str, Any], texts: dict[str, list[Any]]) -> Any:
+    def _most_features(self, train: list[Classified]) -> int | None:
+        return most_features(train)
+
+    def _fit(self, x: dict[str, Features], texts: dict[str, list[Classified]]) -> None:
         from sklearn.linear_model import LogisticRegression
 
         if has_many(texts["train"]):
-            return EachClass(30).fit(x["train"], [text.label for text in texts["train"]])
-        tried = (LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1))
-        return best_on_dev(tried, x, texts["train"], texts["dev"], self.settings.metric)
+            tried: list[Linear] = [EachClass(30)]
+        else:
+            tried = [LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1)]
+        self.model = best_on_dev(tried, x, texts["train"], texts["dev"], self.settings.metric)
 
-    def _learned(self) -> tuple[list[str], dict[str, Any]]:
+    def _learned(self) -> tuple[list[str], dict[str, Floats]]:
         """The labels, and the weights by name."""
         weight, bias = self.model.coef_, self.model.intercept_
         if len(bias) == 1:  # of two classes, the first scores 0
             weight, bias = np.vstack([0 * weight, weight]), np.append(0, bias)
         return self.model.classes_.tolist(), {"weight": weight.T, "bias": bias}
 
-    def _confident(self, x: Any) -> Found:
-        chances = self.model.predict_proba(x).max(1).tolist()
-        return list(zip(self.model.predict(x).tolist(), chances, strict=True))
+    def _decoded(self, x: Features) -> list[AnyDecoded]:
+        confidences = self.model.predict_proba(x).max(1, keepdims=True).tolist()
+        return list(map(Decoded, self.model.predict(x).tolist(), confidences))
 
     def save(self, folder: Path) -> None:
         about = {"kind": self.settings.kind, "tfidf": True, "settings": self.settings.saved()}
@@ -91,7 +108,7 @@ class Tfidf:
         save_file(floats, folder / "weights.safetensors")
 
 
-def _stored(train: list[Any], part: str, most: int | None) -> list[str]:
+def _stored(train: Sequence[Example], part: str, most: int | None) -> list[str]:
     """The commonest features that may be stored. With none, one that no text has."""
     census = _counted(train, part)
     held = (name for name in census.counts if census.holds(name) and len(name) <= _LONGEST[part])
@@ -99,7 +116,7 @@ def _stored(train: list[Any], part: str, most: int | None) -> list[str]:
     return sorted(ranked[:most]) or [""]
 
 
-def _counted(examples: list[Any], part: str) -> Census:
+def _counted(examples: Sequence[Example], part: str) -> Census:
     census = Census()
     for words in texts_of(examples):
         census.add(words, lambda own: PARTS[part](Labelled(list(own))))

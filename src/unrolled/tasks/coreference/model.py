@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from unrolled.data.batching import map_batches
 from unrolled.nn.pooling import span_mean
-from unrolled.tasks.coreference.spec import Cluster, Document
+from unrolled.tasks.coreference.spec import Cluster, CoreferenceModel, Document
 from unrolled.tasks.word_network import WordNetwork, recurrent
 
 _ENCODED, _LINKED = 1024, 256  # words, and mentions, at a time
@@ -30,6 +30,8 @@ class Mentions(NamedTuple):
 
 
 class SpanRanker(WordNetwork[Document, list[Cluster]]):
+    settings: CoreferenceModel
+
     def build(self) -> None:
         model, hidden = self.settings, self.settings.hidden
         self.stack = recurrent(model, self.width)

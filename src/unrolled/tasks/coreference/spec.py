@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import PositiveInt
@@ -11,7 +11,7 @@ from unrolled.data import tokenizer
 from unrolled.data.examples import Sentence
 from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
-from unrolled.runtime.answers import QUOTE, Record, Request, quoted_words, words_in
+from unrolled.runtime.predictor import QUOTE, Fields, Record, Request, quoted_words, words_in
 from unrolled.settings.base import Fraction
 from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.models import WordNetworkModel
@@ -135,7 +135,7 @@ class CoreferenceKind(TaskKind[CoreferenceData, Document, list[Cluster]]):
     unit, tokenized = "Documents", True
     answer = {"clusters": [[QUOTE]]}
 
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
+    def request(self, record: Fields, data: CoreferenceData, name: str) -> Request:
         text = record["text"]
         sentences = tokenizer.tokenized_sentences(text, data.language)
         flat = [token for tokens in sentences for token in tokens]

@@ -6,18 +6,17 @@ from torch import Tensor, nn
 from unrolled.nn.attention import over_real
 from unrolled.nn.padding import real_steps
 from unrolled.nn.pooling import span_max, span_mean, whole
-from unrolled.tasks.choosing import Choosing
+from unrolled.runtime.decoders import BestLabel
 from unrolled.tasks.entailment.spec import Inference
-from unrolled.tasks.matching import FEATURES, matches
-from unrolled.tasks.word_network import WordNetwork, recurrent
+from unrolled.tasks.word_network import MATCHES, Rows, WordNetwork, matches, recurrent
 
 
-class ESIM(WordNetwork[Inference, str], Choosing[Inference]):
+class ESIM(WordNetwork[Inference, str]):
     most_words = (2000,)  # each word is compared with each
 
     def build(self) -> None:
         hidden = self.settings.hidden
-        self.matched = nn.Linear(FEATURES, self.width)
+        self.matched = nn.Linear(MATCHES, self.width)
         self.encoder = recurrent(self.settings, self.width)
         self.compare = nn.Linear(8 * hidden, hidden)
         self.composer = recurrent(self.settings, hidden)
@@ -31,19 +30,25 @@ class ESIM(WordNetwork[Inference, str], Choosing[Inference]):
     def length(self, example: Inference) -> int:
         return 2 * super().length(example)
 
-    def forward(self, batch: list[Inference]) -> Tensor:
-        """(pairs, labels). The rows below are every premise, and then every hypothesis."""
+    def rows(self, batch: list[Inference]) -> Rows:
+        """One for each pair. Inside, the batch is every premise, and then every hypothesis."""
         premises, hypotheses = [p.premise for p in batch], [p.hypothesis for p in batch]
         x, lengths = self.inputs(premises + hypotheses)
         x = x + self.matched(matches(premises + hypotheses, hypotheses + premises, x))
-        own = self.encoder(x, lengths)
-        other, real = own.roll(len(batch), 0), real_steps(lengths.roll(len(batch)), x.shape[1])
-        aligned = over_real(own @ other.mT, real) @ other
-        compared = self.compare(torch.cat([own, aligned, own - aligned, own * aligned], -1)).relu()
+        encoded = self.encoder(x, lengths)
+        other, real = encoded.roll(len(batch), 0), real_steps(lengths.roll(len(batch)), x.shape[1])
+        aligned = over_real(encoded @ other.mT, real) @ other
+        compared = self.compare(
+            torch.cat([encoded, aligned, encoded - aligned, encoded * aligned], -1)
+        ).relu()
         outputs = self.composer(compared, lengths).flatten(0, 1).float()
         spans = whole(lengths, x.shape[1])
         pooled = torch.cat([span_mean(outputs, *spans), span_max(outputs, *spans)], 1)
-        return self.output(self.dropout(torch.cat(pooled.chunk(2), 1))).float()
+        vectors = torch.cat(pooled.chunk(2), 1)  # (pairs, 8 * hidden)
+        return Rows(self.output(self.dropout(vectors)).float(), vectors)
 
     def loss(self, batch: list[Inference]) -> Tensor:
-        return self.label_loss(self(batch), [pair.label for pair in batch])
+        return self.label_loss(self.rows(batch).scores, [pair.label for pair in batch])
+
+    def decoder(self) -> BestLabel:
+        return BestLabel(self.labels)

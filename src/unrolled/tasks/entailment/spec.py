@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import PositiveInt
 
@@ -13,7 +13,7 @@ from unrolled.data.formats import Format, Formats
 from unrolled.data.readers.classes import read_classes, relabelled
 from unrolled.data.tags import WordSpan
 from unrolled.data.tokenizer import unit_of, words
-from unrolled.runtime.answers import LABEL, Record, Request, with_label
+from unrolled.runtime.predictor import LABEL, Fields, Record, Request, one_label
 from unrolled.settings.data import TableData, format_names
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Calibrated
@@ -86,9 +86,9 @@ class EntailmentKind(TaskKind[InferenceData, Inference, str]):
     aliases, unit, labelled = ("nli",), "Pairs", "pairs labelled"
     fields, answer = ("premise", "hypothesis"), LABEL
 
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
+    def request(self, record: Fields, data: InferenceData, name: str) -> Request:
         premise, hypothesis = (words(record[key], unit_of(data.language)) for key in self.fields)
-        return [Inference(premise, hypothesis)], lambda found: with_label(*found[0])
+        return [Inference(premise, hypothesis)], one_label
 
     def marks(self, example: Inference, predicted: str) -> Marks:
         return Marks([WordSpan(0, 0, example.label)], [WordSpan(0, 0, predicted)])

@@ -8,7 +8,8 @@ from unrolled.data.formats import Format, Formats
 from unrolled.data.readers.conll import read_conll_labels
 from unrolled.data.readers.conllu import read_conllu
 from unrolled.data.readers.spans import read_word_labels
-from unrolled.runtime.answers import LABEL, QUOTE, Record, word_by_word
+from unrolled.runtime.decoders import word_by_word
+from unrolled.runtime.predictor import LABEL, QUOTE, Record
 from unrolled.settings.data import ColumnData, format_names
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated

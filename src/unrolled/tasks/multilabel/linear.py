@@ -1,14 +1,13 @@
 """The baselines: a logistic regression for each label, with thresholds fitted on dev."""
 
-from typing import Any
-
 import numpy as np
 
+from unrolled.data.examples import Categorised
 from unrolled.data.task_files import Splits
-from unrolled.runtime.answers import Found
-from unrolled.runtime.decoders import SomeLabels, sigmoid
+from unrolled.runtime.decoders import AnyDecoded, Floats, Mask, SomeLabels, sigmoid
 from unrolled.runtime.terms import terms
 from unrolled.scoring.tuning import label_thresholds
+from unrolled.tasks.classification.linear import Features
 from unrolled.tasks.classification.tfidf import Tfidf
 from unrolled.tasks.multilabel.metric import LabelsMetric, indicators
 
@@ -18,7 +17,7 @@ _FOLDS = 3
 class EachLabel:
     """``x`` and ``texts`` are by split. Without dev, thresholds come from folds of train."""
 
-    def __init__(self, x: dict[str, Any], texts: Splits, metric: str, c: float) -> None:
+    def __init__(self, x: dict[str, Features], texts: Splits, metric: str, c: float) -> None:
         self.labels = sorted({label for text in texts["train"] for label in text.labels})
         wanted, held_out = indicators(texts["train"], self.labels), texts["dev"] or texts["train"]
         self.weight, self.bias = _fitted(x["train"], wanted, c)
@@ -31,17 +30,14 @@ class EachLabel:
                 scores[parts == part] = x["train"][parts == part] @ weight + bias
         gold = indicators(held_out, self.labels)
         self.thresholds = label_thresholds(sigmoid(scores), gold, metric)
-        found = SomeLabels(self.labels, self.thresholds)([], scores)
-        self.score = LabelsMetric(held_out, metric).score([labels for labels, _ in found])
+        self.decoder = SomeLabels(self.labels, self.thresholds)
+        self.score = LabelsMetric(held_out, metric).score(self.decoder.best([], scores))
 
-    def confident(self, x: Any) -> Found:
-        return SomeLabels(self.labels, self.thresholds)([], x @ self.weight + self.bias)
-
-    def predict(self, x: Any) -> list[list[str]]:
-        return [labels for labels, _ in self.confident(x)]
+    def scores(self, x: Features) -> Floats:
+        return x @ self.weight + self.bias
 
 
-def _fitted(x: Any, gold: Any, c: float) -> tuple[Any, Any]:
+def _fitted(x: Features, gold: Mask, c: float) -> tuple[Floats, Floats]:
     """The weights, (features, labels), and the biases."""
     from sklearn.linear_model import LogisticRegression
 
@@ -55,12 +51,14 @@ def _fitted(x: Any, gold: Any, c: float) -> tuple[Any, Any]:
     return weight, bias
 
 
-def _best(x: dict[str, Any], texts: Splits, metric: str, tried: tuple[float, ...]) -> EachLabel:
+def _best(
+    x: dict[str, Features], texts: Splits, metric: str, tried: tuple[float, ...]
+) -> EachLabel:
     tried = tried if texts["dev"] else tried[-1:]
     return max((EachLabel(x, texts, metric, c) for c in tried), key=lambda model: model.score)
 
 
-def logistic(train: list[Any], scored: Splits, metric: str) -> Splits:
+def logistic(train: list[Categorised], scored: Splits, metric: str) -> Splits:
     """On which lower-cased words and pairs of words a text has."""
     from sklearn.feature_extraction.text import CountVectorizer
 
@@ -70,16 +68,25 @@ def logistic(train: list[Any], scored: Splits, metric: str) -> Splits:
     )
     x = {split: counter.transform(own) for split, own in texts.items() if own}
     best = _best(x, texts, metric, (0.1, 0.3, 1))
-    return {split: best.predict(x[split]) for split in scored if scored[split]}
+    return {
+        split: best.decoder.best([], best.scores(x[split])) for split in scored if scored[split]
+    }
 
 
 class TfidfForEach(Tfidf):
-    def _fit(self, x: dict[str, Any], texts: Splits) -> Any:
-        return _best(x, texts, self.settings.metric, (1, 3, 10))
+    def _most_features(self, train: object) -> None:
+        return None
 
-    def _confident(self, x: Any) -> Found:
-        return list(self.model.confident(x))
+    def _fit(self, x: dict[str, Features], texts: Splits) -> None:
+        self.each = _best(x, texts, self.settings.metric, (1, 3, 10))
 
-    def _learned(self) -> tuple[list[str], dict[str, Any]]:
-        keys = ("weight", "bias", "thresholds")
-        return self.model.labels, {key: getattr(self.model, key) for key in keys}
+    def _decoded(self, x: Features) -> list[AnyDecoded]:
+        return self.each.decoder([], self.each.scores(x))
+
+    def _learned(self) -> tuple[list[str], dict[str, Floats]]:
+        each = self.each
+        return each.labels, {
+            "weight": each.weight,
+            "bias": each.bias,
+            "thresholds": each.thresholds,
+        }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unrolled.data.examples import Categorised
-from unrolled.runtime.paths import Array
+from unrolled.runtime.decoders import Mask
 from unrolled.tasks.metric import Metric
 
 
@@ -26,7 +26,7 @@ class LabelsMetric(Metric[Categorised, list[str]]):
         return [n for said, true in marks for n in (said and true, said, said and true, true)]
 
 
-def indicators(texts: list[Categorised], labels: list[str]) -> Array:
+def indicators(texts: list[Categorised], labels: list[str]) -> Mask:
     """Whether each text has each label."""
     found = [[label in text.labels for label in labels] for text in texts]
     return np.array(found, bool).reshape(len(texts), len(labels))

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,8 +10,7 @@ from unrolled.data.examples import Categorised
 from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
-from unrolled.data.tokenizer import unit_of, words
-from unrolled.runtime.answers import LABEL, Record, Request, choosing_some
+from unrolled.runtime.predictor import LABEL, Record
 from unrolled.settings.base import Label
 from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.tasks import Calibrated
@@ -64,6 +63,7 @@ class MultilabelKind(TaskKind[CategorisedData, Categorised, list[str]]):
     more_baselines = ("logistic",)
     aliases, unit, labelled = ("multi-label",), "Texts", "texts labelled"
     answer, teachable = {"labels": [LABEL]}, True
+    tfidf = "tasks.multilabel.linear:TfidfForEach"
 
     def is_needed_for(self, examples: list[Categorised]) -> bool:
         """A class can have a comma in its name, but then its parts do not recur apart."""
@@ -81,9 +81,6 @@ class MultilabelKind(TaskKind[CategorisedData, Categorised, list[str]]):
 
     def marks(self, example: Categorised, predicted: list[str]) -> Marks:
         return Marks(*([WordSpan(0, 0, x) for x in side] for side in (example.labels, predicted)))
-
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
-        return choosing_some(Categorised(words(record["text"], unit_of(data.language))))
 
     def shown(self, example: Categorised) -> str:
         return f"{example.text} → {_listed(example.labels)}"

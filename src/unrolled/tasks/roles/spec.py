@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -10,10 +10,11 @@ from unrolled.data import tokenizer
 from unrolled.data.examples import Sentence
 from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
-from unrolled.runtime.answers import (
+from unrolled.runtime.decoders import AnyDecoded
+from unrolled.runtime.predictor import (
     LABEL,
     QUOTE,
-    Found,
+    Fields,
     Record,
     Request,
     quoted_spans,
@@ -96,7 +97,7 @@ class RolesKind(TaskKind[RoleData, Proposition, list[WordSpan]]):
     fields = ("text", "predicate")
     answer = {"frames": [{"predicate": QUOTE, "arguments": [QUOTE | LABEL]}]}
 
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
+    def request(self, record: Fields, data: RoleData, name: str) -> Request:
         text, predicate = record["text"], record["predicate"]
         wanted, sentences = (
             tokenizer.normalize(predicate),
@@ -110,7 +111,7 @@ class RolesKind(TaskKind[RoleData, Proposition, list[WordSpan]]):
                 f"has no word {predicate!r} in its text. Give one word as the predicate."
             )
 
-        def show(found: Found) -> Record:
+        def show(found: list[AnyDecoded]) -> Record:
             frames = [
                 {
                     "predicate": quoted_words(text, [tokens[index]]),

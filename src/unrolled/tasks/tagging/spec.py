@@ -19,7 +19,7 @@ from unrolled.data.tags import WordSpan, flattened
 from unrolled.data.task_files import Splits
 from unrolled.data.word_list import Phrases
 from unrolled.errors import UserError
-from unrolled.runtime.answers import LABEL, QUOTE, Record
+from unrolled.runtime.predictor import LABEL, QUOTE, Record
 from unrolled.scoring.results import NOTHING, WRONG_ENDS, RunDetails, SpanErrors
 from unrolled.scoring.spans import exact_scores, overlap_scores, span_counts
 from unrolled.settings.data import MarkedData, format_names

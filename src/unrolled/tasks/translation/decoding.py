@@ -9,7 +9,7 @@ from torch import Tensor
 from unrolled.data.batching import map_batches
 from unrolled.nn.cells import State, selected
 from unrolled.nn.search import beam_search
-from unrolled.tasks.translation.encoder_decoder import Decoded, Memory
+from unrolled.tasks.translation.encoder_decoder import DecoderOutput, Memory
 from unrolled.tasks.translation.sentences import Candidate
 from unrolled.tasks.translation.settings import Decoding
 from unrolled.tasks.translation.subwords import END, START, Subwords
@@ -28,7 +28,7 @@ class Searchable(Protocol):
 
     def encode(self, texts: list[str]) -> tuple[Memory, State]: ...
 
-    def decode(self, previous: Tensor, memory: Memory, state: State) -> Decoded: ...
+    def decode(self, previous: Tensor, memory: Memory, state: State) -> DecoderOutput: ...
 
     def logits(self, outputs: Tensor) -> Tensor: ...
 

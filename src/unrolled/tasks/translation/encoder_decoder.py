@@ -26,7 +26,7 @@ class Memory(NamedTuple):
         return Memory(*(part[sources] for part in self))
 
 
-class Decoded(NamedTuple):
+class DecoderOutput(NamedTuple):
     outputs: Tensor  # (rows, time, size)
     state: State  # each layer's, and the last output as (1, rows, size)
     attention: Tensor | None  # (rows, time, source time)
@@ -87,7 +87,7 @@ class EncoderDecoder(nn.Module):
         fed = pieces.new_zeros(1, len(x), self.settings.piece_size)
         return Memory(summary, keys, values, real), (start, fed)
 
-    def decode(self, previous: Tensor, memory: Memory, state: State) -> Decoded:
+    def decode(self, previous: Tensor, memory: Memory, state: State) -> DecoderOutput:
         """``previous`` is (rows, time, size), with as many rows, one after another, per source."""
         if not self.settings.input_feeding:
             return self._steps(previous, memory, state)
@@ -96,9 +96,9 @@ class EncoderDecoder(nn.Module):
             output, state, weight = self._steps(x, memory, state)
             outputs.append(output)
             weights.append(cast(Tensor, weight))
-        return Decoded(torch.cat(outputs, 1), state, torch.cat(weights, 1))
+        return DecoderOutput(torch.cat(outputs, 1), state, torch.cat(weights, 1))
 
-    def _steps(self, previous: Tensor, memory: Memory, state: State) -> Decoded:
+    def _steps(self, previous: Tensor, memory: Memory, state: State) -> DecoderOutput:
         (rows, steps, size), sources, (states, fed) = previous.shape, len(memory.real), state
         summary = []
         if self.settings.summary:
@@ -118,7 +118,7 @@ class EncoderDecoder(nn.Module):
             joined, weights = [*joined, context], weights.view(rows, steps, -1)
         outputs = self.combine(self.dropout(torch.cat(joined, -1)))
         outputs = outputs if pieces is None else outputs + pieces
-        return Decoded(outputs, (states, outputs[None, :, -1]), weights)
+        return DecoderOutput(outputs, (states, outputs[None, :, -1]), weights)
 
 
 def _widened(x: Tensor, width: int) -> Tensor:

@@ -18,11 +18,12 @@ from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.layers import LookupTable
 from unrolled.nn.padding import padded
 from unrolled.scoring.results import Shape
+from unrolled.settings.tasks import Task
 from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation import sentences
 from unrolled.tasks.translation.decoding import search
-from unrolled.tasks.translation.encoder_decoder import Decoded, EncoderDecoder, Memory
+from unrolled.tasks.translation.encoder_decoder import DecoderOutput, EncoderDecoder, Memory
 from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.settings import Translation
 from unrolled.tasks.translation.subwords import END, PAD, START, UNKNOWN, Subwords
@@ -43,9 +44,10 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
     most_characters, most_words = sentences.TEXT, ()
 
     def __init__(
-        self, settings: Translation, embedding: Embedder, source: Subwords, target: Subwords
+        self, settings: Task, embedding: Embedder, source: Subwords, target: Subwords
     ) -> None:
         super().__init__(settings, embedding)
+        assert isinstance(settings, Translation)
         self.settings = model = settings.model
         self.decoding = settings.decoding
         self.source, self.target = source, Subwords(target.proto, model.right_to_left)
@@ -62,17 +64,15 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
         self.bias = nn.Parameter(torch.zeros(len(target)))
 
     @classmethod
-    def create(
-        cls, settings: Translation, embedding: Embedder, data: TaskData, train: list[Pair]
-    ) -> Self:
+    def create(cls, settings: Task, embedding: Embedder, data: TaskData, train: list[Pair]) -> Self:
         return cls.read_parts(settings, embedding, data.folder)
 
     @classmethod
-    def read_parts(cls, settings: Translation, embedding: Embedder, folder: Path) -> Self:
+    def read_parts(cls, settings: Task, embedding: Embedder, folder: Path) -> Self:
         sides = (Subwords.load(folder / f"{side}.spm") for side in ("source", "target"))
         return cls(settings, embedding, *sides)
 
-    def grown(self, settings: Translation, embedding: Embedder, train: list[Pair]) -> Self:
+    def grown(self, settings: Task, embedding: Embedder, train: list[Pair]) -> Self:
         """The old subwords can spell anything."""
         return type(self)(settings, embedding, self.source, self.target)
 
@@ -103,7 +103,7 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
             pretrained = F.embedding(rows, vectors.flatten(0, 1))
         return self.network.encode(own, pretrained, lengths)
 
-    def decode(self, previous: Tensor, memory: Memory, state: State) -> Decoded:
+    def decode(self, previous: Tensor, memory: Memory, state: State) -> DecoderOutput:
         """After the pieces ``previous``, (sources * hypotheses, time)."""
         read = previous if self.settings.previous_word else torch.full_like(previous, START)
         return self.network.decode(self._read(self.target_table, read), memory, state)
@@ -120,7 +120,7 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
         bias[[PAD, START, UNKNOWN]] = -torch.inf
         return F.linear(outputs, (self.output_table or self.target_table).weight, bias)
 
-    def forced(self, batch: list[Pair]) -> tuple[Decoded, Tensor]:
+    def forced(self, batch: list[Pair]) -> tuple[DecoderOutput, Tensor]:
         """The decoder led along the targets, and their pieces, (pairs, time), with end marks."""
         ids, _ = padded([[START, *self._target(pair.target), END] for pair in batch], self.device)
         distinct: dict[str, int] = {}

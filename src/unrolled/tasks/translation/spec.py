@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.formats import Formats
 from unrolled.data.tags import TAG
 from unrolled.data.task_files import Splits, folds_of, listed
-from unrolled.runtime.answers import Record, Request
+from unrolled.runtime.predictor import Fields, Record, Request
 from unrolled.scoring.translations import TranslationScorer, bleu_tokenizer
 from unrolled.settings.base import between
 from unrolled.tasks.comparison import Line, Segment
@@ -93,7 +93,7 @@ class TranslationKind(TaskKind[ParallelData, Pair, str]):
                 note = f"{split} targets that BLEU splits into characters (tokenizer `{tokenizer}`)"
                 notes[note] = len(targets)
 
-    def request(self, record: dict[str, str], data: Any, name: str) -> Request:
+    def request(self, record: Fields, data: ParallelData, name: str) -> Request:
         pairs = list(map(Pair, sentences_of(record["text"], source_language(data))))
         return pairs, lambda found: {"translation": joined([text for text, _ in found])}
 

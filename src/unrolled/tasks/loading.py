@@ -1,0 +1,64 @@
+"""From a model's folder to its predictor. Its scorer is a network, or TF-IDF."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch.nn import functional as F
+
+from unrolled.data import limits
+from unrolled.data.examples import OneSentence
+from unrolled.runtime.decoders import AnyDecoder, BestLabel, Floats, SomeLabels
+from unrolled.runtime.predictor import Predictor, Tokenizer
+from unrolled.runtime.terms import Weighting
+from unrolled.saved.folders import is_tfidf, read_description, read_weights
+from unrolled.storage import read_json
+from unrolled.tasks.kind import task_kind
+from unrolled.tasks.model import AnyNetwork, network_of, read_settings
+
+
+class TfidfScorer:
+    """The saved baseline: a linear model of weighted words, pairs of words and runs of letters."""
+
+    most_characters, most_words = limits.TEXT, (limits.WORDS,)
+
+    def __init__(self, folder: Path) -> None:
+        self.task, self.calibration = read_settings(folder)
+        self.labels: list[str] = read_json(folder / "labels.json")["labels"]
+        weights = read_weights(folder)
+        self.weighting = Weighting(read_json(folder / "vocabulary.json"), weights["idf"].tolist())
+        self.weight, self.bias = weights["weight"], weights["bias"]  # (features, labels), (labels,)
+        self.thresholds = weights.get("thresholds")
+
+    def scores(self, examples: Sequence[OneSentence]) -> Floats:
+        rows, values, counts = self.weighting(examples)
+        ids, sizes = (torch.tensor(x, dtype=torch.long) for x in (rows, counts))
+        each = self.weight.new_tensor(values)
+        sums = F.embedding_bag(
+            ids, self.weight, sizes.cumsum(0) - sizes, mode="sum", per_sample_weights=each
+        )
+        return (self.bias + sums).numpy()
+
+    def decoder(self) -> AnyDecoder:
+        if self.thresholds is None:
+            return BestLabel(self.labels)
+        return SomeLabels(self.labels, self.thresholds.numpy())
+
+
+def load_scorer(folder: Path, device: torch.device | str = "cpu") -> AnyNetwork | TfidfScorer:
+    if is_tfidf(folder):
+        return TfidfScorer(folder)
+    return network_of(read_description(folder)["kind"]).load(folder).to(device)
+
+
+def predictor_of(scorer: AnyNetwork | TfidfScorer) -> Predictor:
+    kind, data = task_kind(scorer.task.kind), scorer.task.data
+    tokenizer = Tokenizer(
+        data.language,
+        getattr(data, "tokenizing", ()),
+        kind.fields,
+        scorer.most_characters,
+        scorer.most_words,
+        special=lambda record, name: kind.request(record, data, name),
+    )
+    return Predictor(scorer.task.kind, tokenizer, scorer, scorer.decoder(), scorer.calibration)
