@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,10 @@ from hypothesis import settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Hundreds of processes import the package, and each would compile it anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# torch and MLflow hold a million objects, which each full collection walks.
+gc.set_threshold(20_000, 20, 100)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

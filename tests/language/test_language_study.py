@@ -258,7 +258,10 @@ def test_generate_fill_and_export(study, tmp_path):
         ),
         (["fill", "results/tiny/embeddings/bilm", "no blank"], "has 0 blanks"),
         (["export-arpa", "results/tiny/language_models/trained/elman", "x"], "a kneser_ney model"),
-        (["export-arpa", "results/tiny/language_models/trained/kn3", "src"], "cannot be written"),
+        (
+            ["export-arpa", "results/tiny/language_models/trained/kn3", "inputs"],
+            "cannot be written",
+        ),
         (["perplexity", "results/tiny/language_models/trained/kn3", "gone"], "cannot be read"),
     ],
 )

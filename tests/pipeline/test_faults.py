@@ -194,7 +194,7 @@ def test_a_killed_snakemake_needs_no_unlocking_and_a_live_one_keeps_its_lock(rea
 
 @pytest.mark.runners
 def test_a_full_disk_is_the_last_thing_that_snakemake_says(ready):
-    loop = ready.root / "src/unrolled/training/checkpoint.py"
+    loop = ready.editable_source() / "training/checkpoint.py"
     loop.write_text(loop.read_text() + "def save(*_): raise OSError(28, 'No space left on device')")
     output = ready.run("snakemake", "results/tiny/tasks/ner/random/seed1", succeed=False)
     assert output.splitlines()[-1].startswith(f"error: {STAGE}: the disk is full.")

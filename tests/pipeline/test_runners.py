@@ -244,7 +244,7 @@ def test_changed_data_and_output_are_each_noticed(after):
 @pytest.mark.runners
 def test_an_edit_to_the_source_is_noted_and_reruns_nothing(after):
     project = after("dvc")
-    append(project.root / "src/unrolled/training/loop.py", "# changed\n")
+    append(project.editable_source() / "training/loop.py", "# changed\n")
     listed = re.search(r"Made by other code.*: (.*)\.", project.run("unrolled", "status"))[1]
     assert listed.split(", ") == [
         *("train_bilm@bilm", "finetune@ner-bilm-1", "finetune_variant@translator"),

@@ -51,7 +51,7 @@ def test_a_kinds_version_concerns_its_own_models_alone(after, monkeypatch):
 @pytest.mark.parametrize("runner", ["snakemake", "dvc"])
 def test_both_runners_see_a_version_rise(after, runner):
     project = after(runner)
-    spec = project.root / "src/unrolled/tasks/tagging/spec.py"
+    spec = project.editable_source() / "tasks/tagging/spec.py"
     spec.write_text(spec.read_text() + "TaggingKind.version = 3\n")
     project.generate()
     assert run(project, runner)[1] == {"finetune@ner-bilm-1"}  # and it gave the same bytes

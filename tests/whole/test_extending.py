@@ -11,7 +11,7 @@ GUIDE = (ROOT / "docs/extending.md").read_text()
 
 @pytest.mark.runners
 def test_the_guides_examples_run_as_written(project):
-    package = project.root / "src/unrolled"
+    package = project.editable_source()
     for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", GUIDE, re.DOTALL):
         (package / name).parent.mkdir(exist_ok=True)
         (package / name).write_text(code)
