@@ -56,7 +56,7 @@ class Some(NamedTuple):
     pick: Callable[[Entry[Any]], Names]
 
 
-class Training(NamedTuple):
+class Trained(NamedTuple):
     """What the origins of a stage's task models say, besides what its scores tell."""
 
     task: str
@@ -103,7 +103,7 @@ class StageKind(Generic[S]):
     tags: Callable[[Entry[S]], dict[str, str]] | None = None  # make it an MLflow run
     can_track_afterwards: bool = False  # its run waits, unless `compute.tracking` is live
     needs_runs: bool = False  # so each finished stage is logged to MLflow before it begins
-    trains: Callable[[Entry[S]], Training] | None = None  # its task models get an origin.json
+    trains: Callable[[Entry[S]], Trained] | None = None  # its task models get an origin.json
     copies: bool = False  # its output is the user's own files
     # If it reads only such files, it is tried before anything trains, without these arguments.
     tried_without: tuple[str, ...] | None = None

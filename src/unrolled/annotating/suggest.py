@@ -20,7 +20,7 @@ from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.runtime.predictor import Predictor, Record, quoted
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.loading import TfidfScorer, predictor_of
-from unrolled.tasks.model import AnyNetwork, TaskNetwork
+from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.picking import Doubt, doubts, varied
 from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.task_data import TaskData
@@ -46,7 +46,7 @@ class Suggestion(NamedTuple):
 
 @dataclass
 class Suggester:
-    model: AnyNetwork | TfidfScorer
+    model: TaskNetwork | TfidfScorer
     data: TaskData | None
     known: list[Worded]  # labelled examples besides those
     cache: LayerCache | None

@@ -5,7 +5,7 @@ from typing import Any
 from unrolled.api.tasks import TaskModel
 
 
-class Served:
+class ServedExport:
     def __init__(self, path: str) -> None:
         self.model = TaskModel(path)
 
@@ -13,4 +13,4 @@ class Served:
         return self.model.predict(model_input.to_dict("records"))
 
 
-_load_pyfunc = Served
+_load_pyfunc = ServedExport

@@ -82,7 +82,7 @@ class TaskModel(ModelMethods):
         examples = files.examples()
         merge_spellings(examples, files.notes, self.labels)
         met = Counter(label for example in examples for label in getattr(example, "labels", ()))
-        files.notes["files with no span at all"] = len(paths) * bool(self.labels and not met)
+        files.notes["files with no span at all"] = len(paths) if self.labels and not met else 0
         files.notes["suggested examples, which are harder than most"] = sum(
             map(is_suggested, examples)
         )

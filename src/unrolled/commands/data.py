@@ -38,7 +38,8 @@ def inspect(
         if as_json:
             options.print_json(found)
         else:
-            print(end="\n" * bool(index))
+            if index:
+                print()
             _print_inspection(found)
 
 
@@ -51,7 +52,7 @@ def _print_inspection(found: dict[str, Any]) -> None:
         )
         for index, line in enumerate(lines):
             plain = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line[:_WIDEST])
-            print(f"{name * (not index):11}{plain}{'…' * (len(line) > _WIDEST)}")
+            print(f"{'' if index else name:11}{plain}{'…' if len(line) > _WIDEST else ''}")
 
 
 def score(
@@ -77,10 +78,12 @@ def _compare(
     gold: Path, predicted: Path, data: dict[str, object]
 ) -> tuple[dict[str, float], dict[str, int]]:
     """The scores, and the readers' warnings. The files' formats and tag schemes may differ."""
-    from unrolled.scoring.spans import exact_scores
+    from unrolled.tasks.kind import kinds_answering, metric_of, task_kind
     from unrolled.tasks.reading.loose_files import LooseFiles
 
-    kind = "labelling" if LooseFiles.at([gold], None, data).kind == "labelling" else "tagging"
+    kind = LooseFiles.at([gold], None, data).kind
+    if kind not in kinds_answering("words"):
+        kind, *_ = kinds_answering("spans")
     files = [LooseFiles.at([path], kind, data) for path in (gold, predicted)]
     right, found = (own.examples() for own in files)
     for number, pair in enumerate(zip_longest(right, found), 1):
@@ -89,8 +92,6 @@ def _compare(
             problem = f"sentence {number} is {met}, but {gold} has {wanted}."
             raise InputError(predicted, None, f"{problem} Tag the same words in the same order.")
     notes = {f"{own.files[0]}: {note}": n for own in files for note, n in own.warnings().items()}
-    if kind == "tagging":
-        return exact_scores([s.spans for s in right], [s.spans for s in found]), notes
-    labels = ([label for one in side for label in one.labels] for side in (right, found))
-    same = [a == b for a, b in zip(*labels, strict=True)]
-    return {"accuracy": 100 * sum(same) / len(same)}, notes
+    metric = task_kind(kind).settings.model_fields["metric"].default
+    answers = [getattr(example, "spans", example.labels) for example in found]
+    return metric_of(kind, right, metric).all_scores(answers), notes

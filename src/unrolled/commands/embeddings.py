@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
-from unrolled.commands.streams import STDIN, name_of, read_blocks
+from unrolled.data.readers.lines import STDIN, name_of, read_blocks
 from unrolled.errors import InputError
 from unrolled.kinds import EMBEDDINGS
 from unrolled.saved.folders import model_kind

@@ -9,7 +9,7 @@ import typer
 
 from unrolled.commands import options
 from unrolled.commands.options import AsJson, Encoding, Lines, Model
-from unrolled.commands.streams import STDIN, given_or_read, read_input
+from unrolled.data.readers.lines import STDIN, given_or_read, read_input
 from unrolled.errors import UserError
 from unrolled.saved.folders import model_kind
 

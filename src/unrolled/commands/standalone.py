@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from unrolled.commands.streams import name_of, read_blocks
+from unrolled.data.readers.lines import name_of, read_blocks
 from unrolled.errors import InputError, UserError
 from unrolled.runtime.exported import load_export
 from unrolled.runtime.methods import ClassifierMethods, MultilabelMethods, TaggerMethods

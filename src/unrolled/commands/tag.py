@@ -1,22 +1,33 @@
 """The command for taggers."""
 
 import json
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import typer
 
 from unrolled.commands.options import AsJson, Cores, Encoding, Model, Threshold, opened_model
-from unrolled.commands.streams import STDIN, Piece, in_blocks, read_pieces
 from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
+from unrolled.data.readers.lines import STDIN, checked, in_blocks, name_of, opened_input
 from unrolled.data.tags import WordSpan, stacked_tags
 from unrolled.data.tokenizer import Tokens
 from unrolled.runtime.predictor import Predictor, Record
 from unrolled.tasks.kind import kinds_answering
+
+_PIECE = 20_000
+_CUTS = [re.compile(p, re.DOTALL) for p in (r".*[.!?]\s+(?=[^a-z\s])|.*[。！？]", r".*\s")]
+
+
+class Piece(NamedTuple):
+    line: int
+    offset: int  # in characters of the whole input, after any byte-order mark
+    text: str
+
 
 Split = tuple[Piece, list[Tokens]]  # with its sentences
 
@@ -54,6 +65,23 @@ def tag(
                     _print_conll(piece.text, sentences, marks, key == "words")
                 else:
                     _print_spans(piece, marks, as_json or writing == "jsonl")
+
+
+def read_pieces(path: Path, encoding: str, paragraphs: bool = False) -> Iterator[Piece]:
+    """Each line, or each paragraph. A very long one is cut, between sentences where possible."""
+    with opened_input(path, encoding) as file:
+        parts = checked(name_of(path), iter(lambda: file.readline(_PIECE), ""), file.encoding)
+        held, first, offset = "", 1, 0
+        for number, part in parts:
+            first, held = first if held else number, held + part
+            ended = part.endswith(("\n", "\r")) and not (paragraphs and part.strip())
+            if ended or len(held) >= _PIECE:
+                cuts = (found.end() for cut in _CUTS if (found := cut.match(held, _PIECE // 2)))
+                end = len(held) if ended else next(cuts, len(held))
+                yield Piece(first, offset, held[:end].rstrip("\r\n"))
+                held, first, offset = held[end:], first + held.count("\n", 0, end), offset + end
+        if held:
+            yield Piece(first, offset, held.rstrip("\r\n"))
 
 
 def _split(pieces: Iterator[Piece], reading: str, predictor: Predictor) -> Iterator[Split]:

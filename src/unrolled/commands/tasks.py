@@ -18,7 +18,7 @@ from unrolled.commands.options import (
     device_for,
     opened_model,
 )
-from unrolled.commands.streams import STDIN
+from unrolled.data.readers.lines import STDIN
 from unrolled.kinds import TASKS
 from unrolled.tasks.kind import kinds_answering
 

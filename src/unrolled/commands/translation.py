@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from unrolled.commands.options import AsJson, Encoding, Lines, Model, print_json
-from unrolled.commands.streams import STDIN, name_of, read_blocks
+from unrolled.data.readers.lines import STDIN, name_of, read_blocks
 from unrolled.errors import InputError, UserError
 from unrolled.saved.folders import model_kind
+from unrolled.tasks.kind import kinds_answering
 
 if TYPE_CHECKING:
     from unrolled.runtime.predictor import Predictor
@@ -50,7 +51,7 @@ def translate(
         raise UserError("--length-penalty must lie between 0 and 10. Most models want about 1.")
     folders = [model, *(others or [])]
     for folder in folders:
-        model_kind(folder, ("translation",))
+        model_kind(folder, kinds_answering("translation"))
     with claim_device(Compute(), 0) as device:
         models = load_ensemble(folders, device)
         predictor, usual = predictor_of(models[0]), models[0].decoding

@@ -7,7 +7,7 @@ import typer
 
 from unrolled.commands import options
 from unrolled.commands.options import AsJson, Each, Encoding, Model
-from unrolled.commands.streams import given_or_read
+from unrolled.data.readers.lines import given_or_read
 from unrolled.errors import UserError
 
 Offers = list[tuple[str, float]]

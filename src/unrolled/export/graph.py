@@ -29,7 +29,7 @@ def array_of(weights: Value) -> NDArray[Any]:
     return weights.detach().cpu().numpy() if isinstance(weights, Tensor) else np.asarray(weights)
 
 
-class Graph:
+class OnnxGraph:
     """``graph.Add(a, b)`` adds that operator, and gives the name of its output.
 
     An input that is no name becomes a constant: float32, or int64 for Python's integers.
@@ -71,9 +71,9 @@ class Graph:
         name = name or value
         self._outputs.append(helper.make_tensor_value_info(name, kind, shape))
 
-    def inner(self) -> "Graph":
+    def inner(self) -> "OnnxGraph":
         """For the body of a loop. It may read this one's values."""
-        return Graph(self.int8, self._numbers)
+        return OnnxGraph(self.int8, self._numbers)
 
     def finished(self, name: str) -> onnx.GraphProto:
         return helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants)

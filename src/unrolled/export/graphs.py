@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from unrolled.export.graph import FLOAT, HALF, INT32, INT64, Graph, Value, array_of
+from unrolled.export.graph import FLOAT, HALF, INT32, INT64, OnnxGraph, Value, array_of
 from unrolled.runtime.decoders import Floats
 from unrolled.runtime.predictor import Record
 
@@ -28,12 +28,12 @@ class Side(NamedTuple):
     leftward: bool
 
 
-Step = Callable[[Graph, str, list[str]], tuple[str, list[str]]]  # to an output and new states
+Step = Callable[[OnnxGraph, str, list[str]], tuple[str, list[str]]]  # to an output and new states
 
 
 class Graphs:
     def __init__(self, int8: bool) -> None:
-        self.words, self.sentences = Graph(int8), Graph(int8)
+        self.words, self.sentences = OnnxGraph(int8), OnnxGraph(int8)
         self.rows = self.sentences.input(INT64, ["time", "batch"], "rows")
         self.lengths = self.sentences.input(INT64, ["batch"], "lengths")
         self.inputs: dict[str, Record] = {}  # how each of the words' is made
@@ -49,7 +49,7 @@ class Graphs:
         columns = [] if rule["type"] == "ids" else [f"{name}_columns"]
         return self.words.input(INT32, ["words", *columns], name)
 
-    def of(self, x: Vectors) -> Graph:
+    def of(self, x: Vectors) -> OnnxGraph:
         return self.words if x.per_word else self.sentences
 
     def linear(self, x: Vectors, weight: Tensor | Floats, bias: Value | None = None) -> Vectors:
@@ -111,7 +111,7 @@ class Graphs:
         outputs = outer.node("Scan", firsts + turned(reads), len(firsts) + 1, **loop)[-1]
         return outer.joined(turned(outer.halves(outputs, len(sides), 1)))
 
-    def _looked_up(self, graph: Graph, x: Vectors, rows: str) -> str:
+    def _looked_up(self, graph: OnnxGraph, x: Vectors, rows: str) -> str:
         kind = HALF if graph.int8 else FLOAT
         if x.name not in self._tables:
             name = self._tables[x.name] = f"table_{len(self._tables) + 1}"

@@ -19,10 +19,10 @@ from unrolled.export.graph import FLOAT, HALF
 from unrolled.export.graphs import Graphs, Vectors
 from unrolled.export.recurrent import stacked
 from unrolled.nn.characters import CharacterCNN, Highway
-from unrolled.tasks.word_network import AnyWordNetwork
+from unrolled.tasks.word_network import WordNetwork
 
 
-def inputs(graphs: Graphs, model: AnyWordNetwork) -> Vectors:
+def inputs(graphs: Graphs, model: WordNetwork) -> Vectors:
     parts, settings = [], model.settings
     if size := settings.word_size:
         table = graphs.words.lookup(model.table.weight * size**0.5, _ids(graphs, model.vocabulary))

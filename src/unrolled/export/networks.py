@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unrolled.export.graph import FLOAT, INT32, Graph
+from unrolled.export.graph import FLOAT, INT32, OnnxGraph
 from unrolled.export.graphs import Graphs, Vectors
 from unrolled.export.inputs import inputs
 from unrolled.export.recurrent import recurrent
@@ -11,9 +11,9 @@ from unrolled.runtime.exported import SENTENCES, TERMS, TEXTS, WORDS
 from unrolled.runtime.predictor import Record
 from unrolled.tasks.classification.model import Acceptor
 from unrolled.tasks.loading import TfidfScorer
-from unrolled.tasks.word_network import SHORTCUT, AnyWordNetwork, Transducer
+from unrolled.tasks.word_network import SHORTCUT, Transducer, WordNetwork
 
-Exportable = AnyWordNetwork | TfidfScorer
+Exportable = WordNetwork | TfidfScorer
 Files = dict[str, bytes | Record]
 
 
@@ -80,7 +80,7 @@ def _of_texts(graphs: Graphs, model: Acceptor, words: Vectors) -> Vectors:
 
 
 def _tfidf(model: TfidfScorer, int8: bool) -> Files:
-    graph, weighting = Graph(int8), model.weighting
+    graph, weighting = OnnxGraph(int8), model.weighting
     rows = graph.lookup(model.weight, graph.input(INT32, ["batch", "features"], "rows"))
     weights = graph.Unsqueeze(graph.input(FLOAT, ["batch", "features"], "weights"), [1])
     scores = graph.Add(graph.Squeeze(graph.MatMul(weights, rows), [1]), model.bias)

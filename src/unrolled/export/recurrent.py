@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from unrolled.export.graph import Graph, array_of
+from unrolled.export.graph import OnnxGraph, array_of
 from unrolled.export.graphs import Graphs, Side, Vectors
 from unrolled.nn.cells import SigmoidElman, State
 from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
@@ -60,7 +60,7 @@ def _layer(
         order = np.arange(4 * size).reshape(4, size)[[0, 1, 3, 2]].ravel()
         weights = [[part[order] for part in own] for own in weights]
 
-    def step(graph: Graph, read: str, states: list[str]) -> tuple[str, list[str]]:
+    def step(graph: OnnxGraph, read: str, states: list[str]) -> tuple[str, list[str]]:
         h = states[0]
         sides = zip(graph.halves(h, len(cells), 0), weights, strict=True)
         own = graph.joined(
@@ -95,7 +95,7 @@ def _projected(
 ) -> Vectors:
     (w, u), size = cell.weight.split(cell.width), len(cell.projection)
 
-    def step(graph: Graph, read: str, states: list[str]) -> tuple[str, list[str]]:
+    def step(graph: OnnxGraph, read: str, states: list[str]) -> tuple[str, list[str]]:
         def clipped(name: str, limit: float | None) -> str:
             return name if limit is None else graph.Clip(name, -float(limit), float(limit))
 
@@ -114,7 +114,7 @@ def _gated_feedback(
 ) -> list[Vectors]:
     layers, size = list(stack.cells), stack.cells[0].own.in_features
 
-    def step(graph: Graph, read: str, states: list[str]) -> tuple[str, list[str]]:
+    def step(graph: OnnxGraph, read: str, states: list[str]) -> tuple[str, list[str]]:
         before, outputs, after = states[::2], list[str](), []
         for depth, layer in enumerate(layers):
             if depth:
@@ -138,7 +138,7 @@ def _gated_feedback(
     return [Vectors(name, size) for name in graphs.sentences.split(found, [size] * len(layers))]
 
 
-def _remembered(graph: Graph, memory: str, i: str, f: str, g: str) -> str:
+def _remembered(graph: OnnxGraph, memory: str, i: str, f: str, g: str) -> str:
     return graph.Add(
         graph.Mul(graph.Sigmoid(f), memory), graph.Mul(graph.Sigmoid(i), graph.Tanh(g))
     )

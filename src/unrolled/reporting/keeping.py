@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from unrolled.declaration import WHOLE_FILE, Entry, S, Some, StageKind, Training
+from unrolled.declaration import WHOLE_FILE, Entry, S, Some, StageKind, Trained
 from unrolled.scoring.best import Wish
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Variant
@@ -98,11 +98,11 @@ def _tags(at: Entry[Any]) -> dict[str, str]:
     return at.tags(at.name, f"{wish.systems[0]}-on-all-labels", runs[0].seed if runs else 0)
 
 
-def _training(at: Entry[S]) -> Training:
+def _training(at: Entry[S]) -> Trained:
     if not (runs := _runs(at)):
-        return Training(at.name, TFIDF)
+        return Trained(at.name, TFIDF)
     embeddings = sorted({teacher.embedding for teacher in runs[1:]})
-    return Training(at.name, str(runs[0].system), runs[0].seed, teacher_embeddings=embeddings)
+    return Trained(at.name, str(runs[0].system), runs[0].seed, teacher_embeddings=embeddings)
 
 
 TRAIN_FINAL = StageKind(

@@ -15,11 +15,11 @@ from unrolled.data import limits
 from unrolled.data.examples import Example, Labelled
 from unrolled.data.tags import WordSpan
 from unrolled.data.tokenizer import Token, Tokens, split_sentences, unit_of, words
-from unrolled.embeddings.transformer.quantize import Floats
 from unrolled.runtime.decoders import (
     AnyDecoded,
     AnyDecoder,
     Decoded,
+    Floats,
     sigmoid,
     softmax,
     word_by_word,
@@ -42,7 +42,7 @@ class Tokenizer:
     most_characters: int = limits.TEXT  # of each field
     most_words: tuple[int, ...] = (limits.WORDS,)  # of an example's sentences, in turn
     # For a kind whose examples are something other than a text or its sentences.
-    special: Callable[[Fields, str], Request | None] = lambda record, name: None
+    special: Callable[..., Request | None] | None = None
 
     def sentences(self, text: str) -> list[Tokens]:
         return split_sentences(text, self.language, self.habits)
@@ -88,7 +88,8 @@ class Predictor:
         for field in fields:
             if fault := limits.fault_of(record[field], rules.most_characters):
                 raise ValueError(fault if len(fields) == 1 else f"has a {field} that {fault}")
-        examples, _ = request = rules.special(record, name) or self._usual(record["text"], name)
+        special = rules.special(record, name=name) if rules.special else None
+        examples, _ = request = special or self._usual(record["text"], name)
         if sum(len(record[field]) for field in fields) > min(rules.most_words, default=limits.TEXT):
             for example in examples:
                 for sentence, most in zip(example.sentences, cycle(rules.most_words)):

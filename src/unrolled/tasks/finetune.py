@@ -20,10 +20,10 @@ from unrolled.tasks import calibration
 from unrolled.tasks.evaluation import Scoresheet
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.loading import predictor_of
-from unrolled.tasks.model import AnyNetwork
+from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Round, Run, Trainer, predicted_by
-from unrolled.tasks.word_network import AnyWordNetwork
+from unrolled.tasks.word_network import WordNetwork
 from unrolled.training.device import claim_device
 
 _TIMED = 4000  # words
@@ -123,7 +123,7 @@ def _fit_out_of_fold(runs: list[Run], settings: Task) -> OutOfFold:
 
 def _swap_thresholds(runs: list[Run]) -> calibration.Thresholds:
     """Each fold's model gets the mean of what suits the others. Gives the mean of them all."""
-    models, fitted = [cast(AnyWordNetwork, run.fitted.model) for run in runs], []
+    models, fitted = [cast(WordNetwork, run.fitted.model) for run in runs], []
     buffers = [model.get_buffer("thresholds") for model in models]
     for run, model, thresholds in zip(runs, models, buffers, strict=True):
         model.fit_thresholds(run.trainer.examples["test"])
@@ -168,7 +168,7 @@ def _picking_note(system: str, settings: Task) -> str:
     return f"{note} Past the first {first:.0%}, they were suggested, round by round."
 
 
-def _time(job: Job, model: AnyNetwork, test: list[Example], compute: Compute) -> None:
+def _time(job: Job, model: TaskNetwork, test: list[Example], compute: Compute) -> None:
     """On the processor, with no stored layers, and after a sample that loads whatever is lazy."""
     model.cpu().precompute([], LayerCache.of(job, compute))
     model.predict([task_kind(model.task.kind).example(["a"])])

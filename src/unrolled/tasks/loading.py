@@ -1,6 +1,7 @@
 """From a model's folder to its predictor. Its scorer is a network, or TF-IDF."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -14,7 +15,7 @@ from unrolled.runtime.terms import Weighting
 from unrolled.saved.folders import is_tfidf, read_description, read_weights
 from unrolled.storage import read_json
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.model import AnyNetwork, network_of, read_settings
+from unrolled.tasks.model import TaskNetwork, network_of, read_settings
 
 
 class TfidfScorer:
@@ -45,13 +46,13 @@ class TfidfScorer:
         return SomeLabels(self.labels, self.thresholds.numpy())
 
 
-def load_scorer(folder: Path, device: torch.device | str = "cpu") -> AnyNetwork | TfidfScorer:
+def load_scorer(folder: Path, device: torch.device | str = "cpu") -> TaskNetwork | TfidfScorer:
     if is_tfidf(folder):
         return TfidfScorer(folder)
     return network_of(read_description(folder)["kind"]).load(folder).to(device)
 
 
-def predictor_of(scorer: AnyNetwork | TfidfScorer) -> Predictor:
+def predictor_of(scorer: TaskNetwork | TfidfScorer) -> Predictor:
     kind, data = task_kind(scorer.task.kind), scorer.task.data
     tokenizer = Tokenizer(
         data.language,
@@ -59,6 +60,6 @@ def predictor_of(scorer: AnyNetwork | TfidfScorer) -> Predictor:
         kind.fields,
         scorer.most_characters,
         scorer.most_words,
-        special=lambda record, name: kind.request(record, data, name),
+        special=partial(kind.request, data=data),
     )
     return Predictor(scorer.task.kind, tokenizer, scorer, scorer.decoder(), scorer.calibration)

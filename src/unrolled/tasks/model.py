@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import torch
@@ -12,22 +13,21 @@ from torch import Tensor, nn
 
 from unrolled.data import limits
 from unrolled.data.batching import map_batches
-from unrolled.data.examples import Example
 from unrolled.data.passages import filled, in_context
 from unrolled.data.privacy import FEWEST_TEXTS, MARK
 from unrolled.embeddings.interface import Embedder, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import InputError
 from unrolled.kinds import imported
-from unrolled.runtime.decoders import AnyDecoder, Floats, P, Search
+from unrolled.runtime.decoders import AnyDecoder, Floats, Search
 from unrolled.runtime.predictor import Calibration
 from unrolled.saved.folders import read_description, read_weights, save_model
 from unrolled.scoring.results import Shape
 from unrolled.settings.tasks import Task
 from unrolled.tasks.kind import task_kind
+from unrolled.tasks.metric import E, P
 from unrolled.tasks.task_data import TaskData
 
-E = TypeVar("E", bound=Example)
 Result = TypeVar("Result")
 
 _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
@@ -111,10 +111,9 @@ class TaskNetwork(nn.Module, Generic[E, P]):
         return np.zeros((0, 0), np.float32)
 
     def decoder(self) -> AnyDecoder:
-        def search(examples: Sequence[E]) -> list[P]:
-            return self.in_batches(lambda batch: self.predict_batch(batch, quick=False), examples)
-
-        return Search(self.labels, search)
+        return Search(
+            self.labels, partial(self.in_batches, partial(self.predict_batch, quick=False))
+        )
 
     def predict_batch(self, batch: list[E], quick: bool) -> list[P]:
         """``quick`` allows a cheaper search, for the scores taken during training."""
@@ -169,9 +168,6 @@ class TaskNetwork(nn.Module, Generic[E, P]):
         return model.eval()
 
 
-AnyNetwork = TaskNetwork[Any, Any]
-
-
 def read_settings(folder: Path) -> tuple[Task, Calibration]:
     saved = read_description(folder)
     try:
@@ -182,5 +178,5 @@ def read_settings(folder: Path) -> tuple[Task, Calibration]:
     return settings, Calibration(**saved.get("calibration", {}))
 
 
-def network_of(kind: str) -> type[AnyNetwork]:
+def network_of(kind: str) -> type[TaskNetwork]:
     return imported(f"tasks.{kind}.model:{task_kind(kind).network}")

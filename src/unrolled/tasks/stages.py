@@ -15,7 +15,7 @@ from unrolled.declaration import (
     Feature,
     S,
     StageKind,
-    Training,
+    Trained,
 )
 from unrolled.kinds import TASKS
 from unrolled.settings.base import AUTO, Name, Patterns, Settings
@@ -91,9 +91,9 @@ def run_arguments(at: Entry[S]) -> dict[str, Any]:
     }
 
 
-def run_training(at: Entry[S]) -> Training:
+def run_training(at: Entry[S]) -> Trained:
     teachers = getattr(at.item, "teachers", ())
-    return Training(at.item.task, at.item.system or at.name, at.item.seed, teachers)
+    return Trained(at.item.task, at.item.system or at.name, at.item.seed, teachers)
 
 
 def run_overrides(at: Entry[S]) -> object:
@@ -123,7 +123,7 @@ def _references(study: TaskSections) -> Iterator[Problem]:
     yield from _bad_predictions(study)
     for name, averaged in study.averaged.items():
         where = ("averaged", name, "task")
-        yield from check_name(where, averaged.task, study.tasks_of("classification"))
+        yield from check_name(where, averaged.task, study.tasks_of(averaged.kind))
         where = ("averaged", name, "embedding")
         yield from check_name(where, averaged.embedding, study.embeddings[1:])
         if list(study.averaged.values()).count(averaged) > 1:
@@ -204,7 +204,7 @@ FEATURE = Feature(
             section="tasks",
             inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
             output="results/{study}/baselines/{name}",
-            trains=lambda at: Training(at.name, "tfidf"),
+            trains=lambda at: Trained(at.name, "tfidf"),
             arguments=lambda at: (
                 {"task": at.name, "metric": at.item.metric} | asked_baseline(at.item)
             ),

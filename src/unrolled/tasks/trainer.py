@@ -30,7 +30,7 @@ from unrolled.settings.training import Compute
 from unrolled.tasks import sizes
 from unrolled.tasks.calibration import Predicted, fit_calibration, reliability
 from unrolled.tasks.kind import metric_of, task_kind
-from unrolled.tasks.model import AnyNetwork, network_of
+from unrolled.tasks.model import TaskNetwork, network_of
 from unrolled.tasks.picking import by_chance, by_doubt, fraction_of
 from unrolled.tasks.sizes import Sizes
 from unrolled.tasks.task_data import TaskData
@@ -38,7 +38,7 @@ from unrolled.training.loop import Objective, train
 
 
 class Fitted(NamedTuple):
-    model: AnyNetwork
+    model: TaskNetwork
     curve: list[CurvePoint]
 
     def epochs(self) -> float:
@@ -130,7 +130,7 @@ class Trainer:
         return Run(self, kept, predictions, details)
 
     def _tested(
-        self, model: AnyNetwork, settings: Task, calibration: Calibration | None
+        self, model: TaskNetwork, settings: Task, calibration: Calibration | None
     ) -> tuple[list[object], RunDetails]:
         test, details = self.examples["test"], RunDetails()
         if calibration:
@@ -186,7 +186,7 @@ class Trainer:
         rule = sizes.of_teacher if published_bytes(self.embedding) else sizes.of_network
         return rule(kind, words)
 
-    def created(self, settings: Task, embedding: Embedder, met: list[Example]) -> AnyNetwork:
+    def created(self, settings: Task, embedding: Embedder, met: list[Example]) -> TaskNetwork:
         return network_of(settings.kind).create(settings, embedding, self.data, met)
 
     def suited(self, settings: Task) -> Task:
@@ -209,13 +209,13 @@ class Trainer:
         return []
 
     def objective(
-        self, model: AnyNetwork, labelled: list[Example], dev: list[Example]
+        self, model: TaskNetwork, labelled: list[Example], dev: list[Example]
     ) -> tuple[nn.Module, Objective]:
         """All that is trained, and what for."""
         return model, Supervised(model, labelled, dev, self.seed)
 
 
-def predicted_by(model: AnyNetwork, examples: list[Example]) -> Predicted:
+def predicted_by(model: TaskNetwork, examples: list[Example]) -> Predicted:
     return Predicted(examples, model.decoder()(examples, model.scores(examples)))
 
 
@@ -223,7 +223,7 @@ class Supervised:
     """The objective of any task. With no ``dev``, the loop keeps the last weights."""
 
     def __init__(
-        self, model: AnyNetwork, train: list[Example], dev: list[Example], seed: int
+        self, model: TaskNetwork, train: list[Example], dev: list[Example], seed: int
     ) -> None:
         self.model, self.dev, self.seed = model, dev, seed
         self.train = [piece for example in train for piece in model.pieces(example)]
@@ -252,7 +252,7 @@ class Supervised:
 
 def warm_start(
     folder: Path, settings: Task, embedding: Embedder, train: list[Example]
-) -> AnyNetwork:
+) -> TaskNetwork:
     """A saved model, grown by any new words and labels. ``folder`` is its embedding's."""
     saved = network_of(settings.kind).load(folder / START, folder)
     if published_bytes(folder) and settings.model.unfreeze != saved.task.model.unfreeze:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 import torch
@@ -20,12 +20,13 @@ from unrolled.nn.characters import CharacterCNN, spell
 from unrolled.nn.layers import Dropout, LookupTable
 from unrolled.nn.padding import pad_rows, real_steps
 from unrolled.nn.recurrent import OneWay, Stack, bidirectional
-from unrolled.runtime.decoders import Floats, P, Search
+from unrolled.runtime.decoders import Floats, Search
 from unrolled.scoring.results import Shape
 from unrolled.settings.models import LabellerModel, Network, WordNetworkModel
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json, write_json
-from unrolled.tasks.model import E, TaskNetwork
+from unrolled.tasks.metric import E, P
+from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 
 SHORTCUT = 0.25  # its inputs are many and large, so it would outrun the recurrent layers
@@ -88,7 +89,7 @@ class WordNetwork(TaskNetwork[E, P]):
         raise NotImplementedError
 
     @classmethod
-    def suited_to(cls, settings: Task) -> "type[AnyWordNetwork]":
+    def suited_to(cls, settings: Task) -> "type[WordNetwork]":
         """The class of network that these settings ask for."""
         return cls
 
@@ -223,9 +224,6 @@ class WordNetwork(TaskNetwork[E, P]):
 
     def shape(self) -> Shape:
         return self.transducer.shape() if self.transducer else {}
-
-
-AnyWordNetwork = WordNetwork[Any, Any]
 
 
 def _array(scores: Tensor) -> Floats:

@@ -18,7 +18,7 @@ from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.storage import link_or_copy, read_json, read_jsonl, replacing, write_json, write_jsonl
 from unrolled.tasks.finetune import finetune
-from unrolled.tasks.model import AnyNetwork
+from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Trainer
 from unrolled.tasks.translation.decoding import n_best
@@ -140,7 +140,7 @@ class MixingTrainer(Trainer):
         return self.fraction + len(self.unlabelled) / len(self.examples["train"])
 
     def objective(
-        self, model: AnyNetwork, labelled: list[Example], dev: list[Example]
+        self, model: TaskNetwork, labelled: list[Example], dev: list[Example]
     ) -> tuple[nn.Module, Objective]:
         wanted = len(self.unlabelled) * self.gold_share / (1 - self.gold_share)
         repeats = max(1, round(wanted / len(labelled)))

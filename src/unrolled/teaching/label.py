@@ -23,7 +23,7 @@ from unrolled.storage import link_or_copy, replacing, write_json
 from unrolled.tasks.finetune import Parts
 from unrolled.tasks.model import network_of
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.word_network import AnyWordNetwork
+from unrolled.tasks.word_network import WordNetwork
 from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.training.device import claim_device, keep_few_kernels
 from unrolled.training.progress import progress_bar
@@ -99,16 +99,16 @@ def _picks(folder: Path) -> dict[str, dict[str, list[int]]]:
     return {run_key(run["fraction"], run["fold"]): {"picked": run["picked"]} for run in runs}
 
 
-def _teacher(folder: Path, data: TaskData, fraction: float) -> AnyWordNetwork:
+def _teacher(folder: Path, data: TaskData, fraction: float) -> WordNetwork:
     details, fold = Results.load(folder).details, data.about["fold"]
     first = details.get("final") or details["runs"][0]
     is_first = (first["fraction"], first.get("fold")) == (fraction, fold)
     own = folder if is_first else model_folder_of(folder, fraction, fold)
-    return cast(AnyWordNetwork, network_of(data.about["kind"]).load(own))
+    return cast(WordNetwork, network_of(data.about["kind"]).load(own))
 
 
 def _labels(
-    teachers: list[AnyWordNetwork], examples: list[Worded], vectors: bool
+    teachers: list[WordNetwork], examples: list[Worded], vectors: bool
 ) -> dict[str, Tensor]:
     """The mean of their probabilities, and their vectors side by side."""
     if any(teacher.tags != teachers[0].tags for teacher in teachers):

@@ -23,10 +23,10 @@ from unrolled.scoring.results import TaughtWords, run_key
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json
 from unrolled.tasks.finetune import Parts, finetune
-from unrolled.tasks.model import AnyNetwork
+from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.sizes import Sizes, of_student
 from unrolled.tasks.trainer import Run, Supervised, Trainer
-from unrolled.tasks.word_network import AnyWordNetwork, WordNetwork
+from unrolled.tasks.word_network import WordNetwork
 from unrolled.teaching.raw_text import RawText
 from unrolled.training.loop import Objective
 
@@ -113,7 +113,7 @@ class StudentTrainer(Trainer):
         return found._replace(epochs=max(3, found.epochs // 2)) if is_fold else found
 
     def objective(
-        self, model: AnyNetwork, labelled: list[Example], dev: list[Example]
+        self, model: TaskNetwork, labelled: list[Example], dev: list[Example]
     ) -> tuple[nn.Module, Objective]:
         assert isinstance(model, WordNetwork)
         folder = self._folder
@@ -149,7 +149,7 @@ class Distilling(nn.Module):
 
     def __init__(
         self,
-        student: AnyWordNetwork,
+        student: WordNetwork,
         gold: Supervised,
         examples: Sequence[Worded],
         rows: dict[str, Tensor],

@@ -1,4 +1,4 @@
-"""The lines of a text file, however it was compressed, encoded or ended."""
+"""The lines of a text file or of standard input, however compressed, encoded or ended."""
 
 import bz2
 import codecs
@@ -7,15 +7,17 @@ import io
 import json
 import lzma
 import re
+import select
+import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from unrolled.data import limits
-from unrolled.errors import InputError
+from unrolled.errors import InputError, UserError
 
 _COMPRESSIONS: dict[str, tuple[bytes, Any]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
@@ -53,6 +55,9 @@ _FOREIGN = {  # formats that are not read, by their first bytes, with what to gi
     ),
     rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": ("an archive", "Unpack it."),
 }
+STDIN = Path("-")
+_BLOCK = 100_000  # characters, which is enough to batch well
+Item = TypeVar("Item")
 
 
 class Storage(NamedTuple):
@@ -82,7 +87,7 @@ def read_whole(path: Path, encoding: str) -> str:
 def joined(path: Path, lines: Iterable[str], between: str = "\n") -> str:
     text = io.StringIO(newline="")
     for number, line in enumerate(lines):
-        text.write(between * bool(number) + line)
+        text.write(between + line if number else line)
         if text.tell() > limits.LINE:
             problem = f"has to be read whole, and has over {limits.LINE:,} characters."
             raise InputError(path, None, f"{problem} Split it into several files.")
@@ -167,3 +172,69 @@ def _refuse_foreign(path: Path, head: bytes) -> None:
     for start, (name, remedy) in _FOREIGN.items():
         if re.match(start, head, re.DOTALL):
             raise InputError(path, None, f"is {name}, which is not read. {remedy}")
+
+
+def name_of(path: Path) -> Path:
+    return Path("standard input") if path == STDIN else path
+
+
+def read_input(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number, as it arrives."""
+    with opened_input(path, encoding) as file:
+        yield from lines_of(name_of(path), file, limits.TEXT)
+
+
+def read_blocks(path: Path, encoding: str) -> Iterator[list[tuple[int, str]]]:
+    return in_blocks(path, read_input(path, encoding), lambda row: len(row[1]))
+
+
+def given_or_read(given: list[str], path: Path | None, encoding: str) -> Iterator[str]:
+    """A command's arguments and then a file's filled lines. With neither, standard input's."""
+    yield from given
+    if path or not given:
+        for _, line in read_input(path or STDIN, encoding):
+            if line.strip():
+                yield line.strip()
+                sys.stdout.flush()
+
+
+def in_blocks(
+    path: Path, items: Iterable[Item], size: Callable[[Item], int]
+) -> Iterator[list[Item]]:
+    """A block also ends when standard input has no more for now, so nobody waits for an answer."""
+    block, total = [], 0
+    for item in items:
+        block.append(item)
+        total += size(item) + 20
+        if total >= _BLOCK or (path == STDIN and _idle()):
+            yield block
+            block, total = [], 0
+            sys.stdout.flush()
+    if block:
+        yield block
+
+
+def _idle() -> bool:
+    try:
+        return not select.select([sys.stdin], [], [], 0)[0]
+    except (OSError, ValueError):  # it is no pipe or terminal that can be asked
+        return False
+
+
+@contextmanager
+def opened_input(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        raise UserError(f"'{encoding}' is not an encoding. Try utf-8, cp1252 or utf-16.") from None
+    if path != STDIN:
+        with opened(path, encoding) as file:
+            yield file
+        return
+    stdin = cast(io.BufferedReader, sys.stdin.buffer)
+    raw = stdin if hasattr(stdin, "peek") else io.BufferedReader(stdin)
+    name = marked_encoding(raw.peek(4), codecs.lookup(encoding).name)
+    try:
+        yield io.TextIOWrapper(raw, name, "surrogateescape", "\n")
+    except UnicodeError as error:
+        raise UserError(f"standard input: cannot be read ({error}). Set --encoding.") from error

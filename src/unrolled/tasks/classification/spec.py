@@ -69,6 +69,8 @@ class MajorityClass(Generic[C]):
 
 
 class Averaged(Settings):
+    kind: ClassVar[str] = "classification"  # of its task
+
     task: Name
     """The task to train on, which must be of the kind `classification`."""
     embedding: Name

@@ -17,7 +17,7 @@ from unrolled.scoring.tuning import STEPS, USUAL, best_step
 from unrolled.settings.tasks import Task
 from unrolled.tasks.spans.spec import SpanModel
 from unrolled.tasks.tagging.model import TaggerNetwork
-from unrolled.tasks.word_network import AnyWordNetwork, Transduced, Transducer, WordNetwork
+from unrolled.tasks.word_network import Transduced, Transducer, WordNetwork
 
 
 class SpanNetwork(WordNetwork[Sentence, list[WordSpan]]):
@@ -29,7 +29,7 @@ class SpanNetwork(WordNetwork[Sentence, list[WordSpan]]):
     clashes: Tensor  # whether any training spans cross, or have the same ends
 
     @classmethod
-    def suited_to(cls, settings: Task) -> type[AnyWordNetwork]:
+    def suited_to(cls, settings: Task) -> type[WordNetwork]:
         return TaggerNetwork if cast(SpanModel, settings.model).flat else cls
 
     def build(self) -> None:

@@ -118,7 +118,7 @@ def screen(folder: Path, evidence: Evidence) -> Screened:
     found = Screened(0, 0, evidence.has_project)
     for own in _unmarked(folder):
         about, weights = read_json(own / "model.json"), load_file(own / _WEIGHTS)
-        if about["kind"] == "translation":
+        if (own / "source.spm").is_file():
             kept = _subwords(own, weights, evidence)
         else:
             kept = _words(own, about["kind"], weights, evidence)
