@@ -24,7 +24,8 @@ These names are the whole Python API. Every module below `unrolled` is internal.
 
 The examples run in a checkout, after `import unrolled` and after `make` has trained the starter
 study. Your numbers may differ a little, since they depend on the processor. The starter has no
-classifier, so those come from this study, which `snakemake model --configfile bank.yaml` trains:
+classifier. To get the two that are used here, save this study as `bank.yaml`, and run
+`snakemake model --configfile bank.yaml`:
 
 ```yaml
 name: bank
@@ -87,10 +88,10 @@ def public_base(cls: type) -> str | None:
 def members(cls: type) -> dict[str, Callable[..., object] | property]:
     """The public methods and properties that come from this package, and not from torch."""
     ours = [base for base in reversed(cls.__mro__) if base.__module__.startswith("unrolled.")]
+    inherited = {name: member for base in ours for name, member in vars(base).items()}
     return {
         name: member
-        for base in ours
-        for name, member in vars(base).items()
+        for name, member in sorted(inherited.items())
         if name[0] != "_" and (inspect.isfunction(member) or isinstance(member, property))
     }
 

@@ -15,10 +15,23 @@ if TYPE_CHECKING:
 def load(
     path: Location, *, device: str = "cpu", cores: int = 1
 ) -> "TaskModel | Embedding | LanguageModel":
-    """Open any model folder or export.
+    """Open any model folder or export. To give a type checker the exact class, call that instead.
 
-    ``device`` is torch's name for one; language models and exports use the CPU. ``cores`` are for
-    an export.
+    Args:
+        path: The folder of a task's model, an export, an embedding or a language model.
+        device: `"cpu"`, `"cuda"` or `"cuda:N"`. Apple's `"mps"` is refused. Language models and
+            exports run only on the CPU.
+        cores: How many cores an export uses. Other models follow `torch.set_num_threads`.
+
+    Returns:
+        The most specific of the classes that suits the model, such as `Tagger` or `BiLM`.
+
+    Raises:
+        UserError: If the folder holds no model, or the device cannot be used.
+
+    Example:
+        >>> type(unrolled.load("best/starter/ner")).__name__
+        'Tagger'
     """
     kind = model_kind(Path(path), (*TASKS, *EMBEDDINGS, *LANGUAGE_MODELS), exports=True)
     if kind in LANGUAGE_MODELS:

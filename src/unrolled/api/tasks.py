@@ -48,12 +48,25 @@ def load_predictor(folder: Path, kinds: tuple[str, ...], device: str, cores: int
 
 
 class TaskModel(ModelMethods):
-    """A method takes one text and gives one result, or takes many and gives a list."""
+    """The trained model of any task, or its export.
+
+    A method that takes one text also takes a list of them. That is faster, and gives a list.
+
+    Args:
+        path: The folder of the model or the export.
+        device: Where it runs: `"cpu"`, `"cuda"` or `"cuda:N"`. An export runs only on the CPU.
+        cores: How many cores an export uses. Other models follow `torch.set_num_threads`.
+
+    Attributes:
+        kind: The kind of task, such as `"tagging"`.
+
+    Example:
+        >>> model = unrolled.TaskModel("best/starter/ner")
+    """
 
     _KINDS: ClassVar[tuple[str, ...]] = TASKS
 
     def __init__(self, path: Location, *, device: str = "cpu", cores: int = 1) -> None:
-        """``cores`` are for an export. Any other model follows ``torch.set_num_threads``."""
         self._folder = Path(path)
         predictor = load_predictor(self._folder, self._KINDS, device, cores)
         if is_export(self._folder):
@@ -64,7 +77,21 @@ class TaskModel(ModelMethods):
             super().__init__(predictor, without_tf32)
 
     def evaluate(self, *paths: Location, **data: object) -> dict[str, float]:
-        """Scores from 0 to 100 on labelled files. ``data`` overrides the task's own keys."""
+        r"""Score the model on labelled files. Warnings about them go to standard error.
+
+        Args:
+            *paths: Files in any format that the task reads. See docs/data.md#your-own-files.
+            **data: Keys of the task's `data` to override, such as `label_column="intent"`.
+
+        Returns:
+            Each of the task's scores by name, from 0 to 100. See docs/models.md#scores.
+
+        Example:
+            >>> with open("gold.conll", "w") as file:
+            ...     print("We O", "love O", "Israel B-LOC", sep="\n", file=file)
+            >>> model.evaluate("gold.conll")
+            {'f1': 100.0, 'precision': 100.0, 'recall': 100.0}
+        """
         from unrolled.data.groups import unseen
         from unrolled.data.readers.label_names import merge_spellings
         from unrolled.data.task_files import summed
@@ -99,18 +126,42 @@ class TaskModel(ModelMethods):
 
 
 class Tagger(TaskModel, TaggerMethods):
+    """A model that finds spans or labels words: the kinds `tagging`, `spans` and `labelling`.
+
+    Example:
+        >>> tagger = unrolled.Tagger("best/starter/ner")
+    """
+
     _KINDS = kinds_answering("spans", "words")
 
 
 class Classifier(TaskModel, ClassifierMethods):
+    """A model that gives each text one label: the kinds `classification` and `entailment`.
+
+    Example:
+        >>> classifier = unrolled.Classifier("best/bank/intent")
+    """
+
     _KINDS = kinds_answering("label")
 
 
 class MultilabelClassifier(TaskModel, MultilabelMethods):
+    """A model that gives each text any number of labels: the kind `multilabel`.
+
+    Example:
+        >>> topics = unrolled.MultilabelClassifier("best/bank/topics")
+    """
+
     _KINDS = kinds_answering("labels")
 
 
 class Translator(TaskModel):
+    """A model of the kind `translation`.
+
+    Example:
+        >>> translator = unrolled.Translator("best/starter/translation")
+    """
+
     _KINDS = kinds_answering("translation")
 
     @overload
@@ -118,7 +169,18 @@ class Translator(TaskModel):
     @overload
     def translate(self, text: Iterable[str]) -> list[str]: ...
     def translate(self, text: str | Iterable[str]) -> str | list[str]:
-        """A text is translated a sentence at a time."""
+        """Translate a text, a sentence at a time.
+
+        Args:
+            text: Raw text in the source language, or a list of such texts.
+
+        Returns:
+            The sentences' translations, joined by spaces. For a list, one such text for each.
+
+        Example:
+            >>> translator.translate("Close all tabs")
+            'Fermer tous les onglets'
+        """
         if is_one(text):
             return self.translate([text])[0]
         return [answer["translation"] for answer in self.predict(text)]

@@ -14,7 +14,19 @@ _BLOCK = 200_000  # characters that are worked on together
 
 @dataclass(frozen=True)
 class Span:
-    """``text`` is ``source[start:end]``."""
+    """A stretch of text that a `Tagger` has labelled.
+
+    Attributes:
+        text: The stretch itself. It is `source[start:end]`, where `source` is the tagged text.
+        start: The index of its first character.
+        end: The index after its last character.
+        label: Its type, such as `"PER"`.
+        confidence: The probability that it is right. See docs/using-models.md#confidence.
+
+    Example:
+        >>> [(span.text, span.label) for span in tagger.tag("Congress must help Ukraine.")]
+        [('Congress', 'ORG'), ('Ukraine', 'LOC')]
+    """
 
     text: str
     start: int
@@ -25,6 +37,17 @@ class Span:
 
 @dataclass(frozen=True)
 class Verdict:
+    """A label that a `Classifier` or a `MultilabelClassifier` gives to a text.
+
+    Attributes:
+        label: The label's name.
+        confidence: The probability that it is right. See docs/using-models.md#confidence.
+
+    Example:
+        >>> classifier.classify("I forgot my passcode").label
+        'passcode_forgotten'
+    """
+
     label: str
     confidence: float
 
@@ -46,6 +69,15 @@ class ModelMethods:
 
     @property
     def labels(self) -> list[str]:
+        """The labels that the model can give.
+
+        Returns:
+            Their names. It is empty for a kind that has no labels, such as translation.
+
+        Example:
+            >>> model.labels
+            ['LOC', 'MISC', 'ORG', 'PER']
+        """
         return list(self._predictor.decoder.labels)
 
     @overload
@@ -53,7 +85,19 @@ class ModelMethods:
     @overload
     def predict(self, records: Iterable[Given]) -> list[Record]: ...
     def predict(self, records: Given | Iterable[Given]) -> Record | list[Record]:
-        """What ``unrolled predict`` prints, for a text or a mapping of the model's fields."""
+        """Answer as the command `unrolled predict` does. This works for every kind of task.
+
+        Args:
+            records: A text, a mapping such as `{"premise": …, "hypothesis": …}`, or a list of them.
+
+        Returns:
+            A dictionary, or one for each record. For each kind's keys, see
+            docs/using-models.md#predict.
+
+        Example:
+            >>> model.predict("We stand with Israel.")["spans"]
+            [{'text': 'Israel', 'start': 14, 'end': 20, 'label': 'LOC', 'confidence': 0.9654}]
+        """
         if is_one(records):
             return self.predict([records])[0]
         with self._running():
@@ -86,7 +130,18 @@ class TaggerMethods(ModelMethods):
     @overload
     def tag(self, text: Iterable[str]) -> list[list[Span]]: ...
     def tag(self, text: str | Iterable[str]) -> list[Span] | list[list[Span]]:
-        """The spans of raw text. With one label a word, each word is a span."""
+        """Find the spans in raw text. In the kind `labelling`, every word is a span.
+
+        Args:
+            text: Raw text of any number of sentences, or a list of such texts.
+
+        Returns:
+            A list of `Span`, in the text's order. For a list of texts, one such list for each.
+
+        Example:
+            >>> tagger.tag("We stand with Israel.")
+            [Span(text='Israel', start=14, end=20, label='LOC', confidence=0.9654)]
+        """
         if is_one(text):
             return self.tag([text])[0]
         return [[Span(**s) for s in next(iter(answer.values()))] for answer in self.predict(text)]
@@ -100,7 +155,19 @@ class _Ranking(ModelMethods):
     def rank(
         self, text: Given | Iterable[Given], top: int = 3
     ) -> list[Verdict] | list[list[Verdict]]:
-        """The likeliest labels, in order."""
+        """Give a text's likeliest labels, however unlikely they are.
+
+        Args:
+            text: Whatever `classify` takes.
+            top: How many labels to give for each text.
+
+        Returns:
+            A list of `Verdict`, the likeliest first. For a list of texts, one such list for each.
+
+        Example:
+            >>> [verdict.label for verdict in classifier.rank("My card has not arrived", top=2)]
+            ['card_arrival', 'transfer_not_received_by_recipient']
+        """
         if is_one(text):
             return self.rank([text], top)[0]
         if top < 1:
@@ -116,7 +183,19 @@ class ClassifierMethods(_Ranking):
     @overload
     def classify(self, text: Iterable[Given]) -> list[Verdict]: ...
     def classify(self, text: Given | Iterable[Given]) -> Verdict | list[Verdict]:
-        """Entailment takes a mapping with a ``premise`` and a ``hypothesis``."""
+        """Give a text its likeliest label.
+
+        Args:
+            text: Raw text, or a list of texts. For entailment, each is a mapping with a `premise`
+                and a `hypothesis`.
+
+        Returns:
+            A `Verdict`, or a list with one for each text.
+
+        Example:
+            >>> classifier.classify("My card has not arrived")
+            Verdict(label='card_arrival', confidence=0.6724)
+        """
         if is_one(text):
             return self.classify([text])[0]
         return [Verdict(**answer) for answer in self.predict(text)]
@@ -128,7 +207,19 @@ class MultilabelMethods(_Ranking):
     @overload
     def classify(self, text: Iterable[str]) -> list[list[Verdict]]: ...
     def classify(self, text: str | Iterable[str]) -> list[Verdict] | list[list[Verdict]]:
-        """Every label that passes its threshold, the likeliest first. There may be none."""
+        """Give a text every label that passes its threshold.
+
+        Args:
+            text: Raw text, or a list of texts.
+
+        Returns:
+            A list of `Verdict`, the likeliest first, which may be empty. For a list of texts, one
+            such list for each.
+
+        Example:
+            >>> topics.classify("I forgot my passcode")
+            [Verdict(label='passcode_forgotten', confidence=0.9987)]
+        """
         if is_one(text):
             return self.classify([text])[0]
         return [[Verdict(**one) for one in answer["labels"]] for answer in self.predict(text)]
