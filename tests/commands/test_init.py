@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from fixtures.exports import tagged_files
 from fixtures.tiny_encoder import write_encoder
-from fixtures.tiny_study import ROOT, Project, tagged_sentences, write_inputs
+from fixtures.tiny_study import ROOT, SPELLING, Project, tagged_sentences, write_inputs
 from fixtures.tiny_tasks import write_files
 from typer.testing import CliRunner
 
@@ -89,6 +89,9 @@ def test_posts_are_split_as_their_labels_are_and_the_model_keeps_that(init):
     corpus = Corpus(project.root / "data/prepared/my-study/corpora/plain")
     assert sum(len(corpus.split(name)[1]) - 1 for name in ("train", "dev", "test")) == 80
     assert {"It's", "@fan1", "#town1"} <= set(corpus.words)
+    project.set("tasks.ner.model", {"hidden": 16, "characters": SPELLING, "word_dropout": 0.2})
+    project.set("tasks.ner.training", {"epochs": 3, "batch_tokens": 64, "learning_rate": 0.02})
+    project.set("tasks.ner.fractions", [1])
     project.build("finetune@ner-random-1")
     tagger = unrolled.load(project.root / "results/my-study/tasks/ner/random/seed1")
     assert [span.text for span in tagger.tag("It's @fan99 again. Ada visits")] == ["@fan99"]
@@ -212,8 +215,8 @@ def installed(tmp_path_factory):
     return at
 
 
+@pytest.mark.ci
 @pytest.mark.slow
-@pytest.mark.xdist_group("installed")
 @pytest.mark.parametrize("runner", [["snakemake", "--cores", "1"], ["dvc", "repro"]])
 def test_an_installed_wheel_goes_from_files_to_a_tagged_sentence(installed, tmp_path, runner):
     write_inputs(tmp_path / "in")
@@ -248,8 +251,8 @@ def test_what_a_page_shows_is_held_to_what_is_printed():
     assert not shown_as("", "a warning\n")
 
 
+@pytest.mark.ci
 @pytest.mark.slow
-@pytest.mark.xdist_group("installed")
 def test_the_walk_through_prints_what_it_shows(installed, tmp_path):
     subprocess.run([sys.executable, ROOT / "examples/sample.py", tmp_path / "own"], check=True)
     page = (ROOT / "docs/walk-through.md").read_text()

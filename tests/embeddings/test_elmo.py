@@ -26,7 +26,8 @@ from unrolled.training.gradient import Gradient
 from unrolled.training.optimizer import Optimizer
 
 CPU = torch.device("cpu")
-REFERENCE = Path(os.environ.get("UNROLLED_DATA_MIRROR", ROOT / "data/downloads"), "elmo_reference")
+STORES = filter(None, [os.environ.get("UNROLLED_DATA_MIRROR"), ROOT / "data/downloads"])
+REFERENCE = next(filter(Path.exists, (Path(s, "elmo_reference").resolve() for s in STORES)), None)
 OPTIONS = {
     "lstm": {"dim": 6, "projection_dim": 4, "n_layers": 2, "cell_clip": 0.8, "proj_clip": 0.7},
     "char_cnn": {
@@ -199,7 +200,7 @@ def test_a_users_folder_is_not_written_over():
         unrolled("import-elmo", "options.json", "weights.hdf5", "mine")
 
 
-@pytest.mark.skipif(not REFERENCE.exists(), reason="needs elmo_reference: see docs/pretraining.md")
+@pytest.mark.skipif(not REFERENCE, reason="needs elmo_reference: see docs/pretraining.md")
 def test_the_reference_model_gives_its_expected_outputs():
     read_elmo(REFERENCE / "options.json", REFERENCE / "lm_weights.hdf5", True).save(Path("elmo"))
     model, errors = BiLMNetwork.load(Path("elmo")).requires_grad_(False), []

@@ -53,6 +53,7 @@ def test_a_pulled_clone_gets_the_page_and_the_runs_and_trains_nothing(after, tmp
     assert not run(clone, "dvc")[0]
 
 
+@pytest.mark.ci
 @pytest.mark.slow
 def test_a_study_killed_at_random_moments_ends_as_an_undisturbed_one(after, tmp_path):
     script = [sys.executable, ROOT / "tools/kill_and_resume.py", "--clone", tmp_path / "killed"]
