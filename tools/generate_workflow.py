@@ -17,7 +17,7 @@ GRID_AXES = {"task": "tasks", "embedding": "embeddings", "seed": "seeds"}
 
 
 def stage_name(kind: StageKind[Any]) -> str:
-    return kind.name + "@{name}" * bool(kind.section)
+    return f"{kind.name}@{{name}}" if kind.section else kind.name
 
 
 def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
@@ -52,7 +52,7 @@ def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
         output = f'report({output}, patterns=["{{page}}.html"], category="Report")'
     mark = path(f".snakemake/{{study}}.shards/{name}/{{shard}}")
     summary = f"Do a share of the work of _{kind.name} beforehand." if shard else kind.summary
-    yield f"rule _{kind.name}{'_shard' * shard}:"
+    yield f"rule _{kind.name}{'_shard' if shard else ''}:"
     yield f'    """{summary}\n\n    Runs unrolled.{kind.function}.\n    """'
     yield "    input:"
     for key, template in kind.inputs.items():
@@ -61,10 +61,11 @@ def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
     if shard:
         yield f"    output:\n        done=temp(touch({mark})),"
     else:
-        yield from [f"        shards=pipeline.shards({stage}, {mark}),"] * bool(kind.shards)
+        if kind.shards:
+            yield f"        shards=pipeline.shards({stage}, {mark}),"
         yield f"    output:\n        result={output},"
         yield f"        record=update({path(f'records/{{study}}/{name}.json')}),"
-    log = f"logs/{{study}}/{name}{'.{shard}' * shard}.log"
+    log = f"logs/{{study}}/{name}{'.{shard}' if shard else ''}.log"
     yield f"    log:\n        {path(log)},"
     if kind.section:
         yield "    wildcard_constraints:"
@@ -83,15 +84,16 @@ def rule(kind: StageKind[Any], shard: bool = False) -> Iterator[str]:
         yield "        mem_mb=lambda wildcards, attempt: 8000 * attempt,"
         yield "        runtime=lambda wildcards, attempt: 120 * attempt,"
     command = pattern(name).replace("{", "{wildcards.") + kind.version_flag
-    command += " --shard {wildcards.shard}" * shard
+    if shard:
+        command += " --shard {wildcards.shard}"
     yield f'    shell:\n        "{{STAGE}} {command} 2>&1 | {{TEE}} {{log}}"'
 
 
 def annotation_of(section: str) -> Any:
-    found: Any = WholeStudy
+    annotation: Any = WholeStudy
     for part in section.split("."):
-        found = found.model_fields[part].annotation
-    return found
+        annotation = annotation.model_fields[part].annotation
+    return annotation
 
 
 def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
@@ -105,7 +107,9 @@ def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
         return template.replace("{study}", "{name}").replace("{", "${")
 
     name = stage_name(kind)
-    folders = (own.folder if isinstance(own, Some) else own for own in kind.inputs.values())
+    folders = (
+        source.folder if isinstance(source, Some) else source for source in kind.inputs.values()
+    )
     lists = {
         "deps": list(dict.fromkeys(map(text, folders))),
         "outs": [
@@ -125,7 +129,8 @@ def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
         keys = ("{params.yaml: }" if key == WHOLE_FILE else f'"{text(key)}"' for key in watched)
         body.append(f"params: [{', '.join(keys)}]")
     for key, values in lists.items():
-        body += [f"{key}:", *(f"  - {value}" for value in values)] * bool(values)
+        if values:
+            body += [f"{key}:", *(f"  - {value}" for value in values)]
     if kind.section == GRID:
         axes = (f"  {axis}: ${{grid.{key}}}" for axis, key in GRID_AXES.items())
         body = ["matrix:", *axes, *body]
@@ -137,15 +142,15 @@ def dvc_stage(kind: StageKind[Any]) -> Iterator[str]:
 
 def empty_sections() -> Iterator[str]:
     for feature in FEATURE_LIST:
-        own = dict.fromkeys(kind.section for kind in feature.stages)
-        yield from (section for section in own if section not in ("", GRID, "datasets"))
+        sections = dict.fromkeys(kind.section for kind in feature.stages)
+        yield from (section for section in sections if section not in ("", GRID, "datasets"))
 
 
 def dvc_file() -> str:
     nested: dict[str, list[str]] = {"compute": []}
     for section in dict.fromkeys(empty_sections()):
         outer, _, inner = section.partition(".")
-        nested.setdefault(outer, []).extend([f"{inner}: {{}}"] * bool(inner))
+        nested.setdefault(outer, []).extend([f"{inner}: {{}}"] if inner else [])
     empty = "".join(f"  - {outer}: {{{', '.join(inner)}}}\n" for outer, inner in nested.items())
     stages = "\n\n".join("\n".join(dvc_stage(kind)) for kind in STAGE_KINDS)
     return DVC.format(
@@ -192,7 +197,7 @@ def generated() -> dict[str, str]:
         rules = (
             "\n".join(rule(kind, shard))
             for kind in feature.stages
-            for shard in [True] * bool(kind.shards) + [False]
+            for shard in ([True, False] if kind.shards else [False])
         )
         text = "\n\n\n".join([f"# {feature.summary}\n# {NOTICE}", *rules])
         files[f"workflow/rules/{feature.name}.smk"] = formatted(text + "\n")

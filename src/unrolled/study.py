@@ -47,7 +47,7 @@ def _whole_study() -> type[Study]:
 WholeStudy = _whole_study()
 
 
-def load_study(path: Path) -> Any:
+def load_study(path: Path) -> Study:
     """Read and check a parameter file, or raise an error that lists all its faults by line."""
     study = load_yaml(path, WholeStudy)
     unknown = (problem for feature in FEATURE_LIST for problem in feature.references(study))

@@ -21,9 +21,9 @@ def renewed(root: Path) -> str:
         return ours
     if not is_stale(root):
         return (root / NAME).read_text("utf-8")
-    merged, own = YAML().load(ours), _parsed(root / NAME, YAML())
+    merged, theirs = YAML().load(ours), _parsed(root / NAME, YAML())
     sections = {"datasets", *(name for entry in merged["vars"] for name in entry)}
-    for key, value in own.items():
+    for key, value in theirs.items():
         if key == "stages":
             merged[key].update({n: stage for n, stage in value.items() if n not in merged[key]})
         elif key == "vars":
@@ -46,8 +46,8 @@ def is_stale(root: Path) -> bool:
     ours = _ours(root)
     if not (root / NAME).is_file() or (root / NAME).read_bytes() == ours.encode():
         return False
-    wanted, own = YAML(typ="safe").load(ours), _parsed(root / NAME, YAML(typ="safe"))
-    stages, variables = own.get("stages") or {}, own.get("vars") or []
+    wanted, theirs = YAML(typ="safe").load(ours), _parsed(root / NAME, YAML(typ="safe"))
+    stages, variables = theirs.get("stages") or {}, theirs.get("vars") or []
     return (
         any(stages.get(name) != stage for name, stage in wanted["stages"].items())
         or any(entry not in variables for entry in wanted["vars"])

@@ -5,10 +5,9 @@ import shutil
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
-from unrolled.data.examples import is_suggested
+from unrolled.data.examples import class_of, has_one_label, is_suggested, labels_of
 from unrolled.data.groups import divisible, groups
 from unrolled.data.readers.text import read_text
 from unrolled.data.same_text import HeldOut
@@ -16,16 +15,18 @@ from unrolled.data.task_files import FEW, Splits, folds_of
 from unrolled.errors import InputError, UserError
 from unrolled.project.scaffold import INPUTS
 from unrolled.project.sniffing import habits_of, has_a_text_a_line, target_files
-from unrolled.settings.data import Habit
-from unrolled.tasks.kind import task_kind
-from unrolled.tasks.metric import ClassMetric, is_imbalanced
+from unrolled.settings.data import Habit, TaskSource
+from unrolled.tasks.kind import TaskKind, task_kind
+from unrolled.tasks.metric import is_imbalanced
 from unrolled.tasks.reading.last_check import last_check
-from unrolled.tasks.reading.loose_files import LooseFiles, kind_named, needs_wider
+from unrolled.tasks.reading.loose_files import LooseFiles, Options, kind_named, needs_wider
+from unrolled.tasks.starting import LabelCounts, StartingSettings
 
 _SHARED = ("encoding", "language")  # between the text and the labels
 _MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags
 _LEAST, _PLENTY = 100, 100_000  # words
 _LABELLED = "words of text left out, since nearly all are in the labels that are scored"
+_MACRO = "macro_f1"
 _FOLDS, _FEWEST_FOLDS = 4, 3
 _IMBALANCED = "imbalanced classes, so macro F1 chooses the model; examples of {!r} among {:,}"
 _LEFT = "words of text that are not in the target language, and too few to pretrain on"
@@ -33,6 +34,8 @@ _LEFT = "words of text that are not in the target language, and too few to pretr
 
 @dataclass
 class OwnData:
+    options: Options  # keys of the task's `data`, as the user gave them
+    task: str = ""  # its name, which is its kind's unless the user gave another
     text: LooseFiles | None = None
     target_text: LooseFiles | None = None  # the files that are in a translation's target language
     target_words: int = 0
@@ -51,39 +54,53 @@ class OwnData:
     notes: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def read(
-        cls, paths: dict[str, list[Path]], task: str | None, options: dict[str, Any]
-    ) -> "OwnData":
-        """``paths`` are by split, and under ``text``. ``options`` are keys of a task's `data`."""
+    def read(cls, paths: dict[str, list[Path]], task: str | None, options: Options) -> "OwnData":
+        """``paths`` are by split, and under ``text``."""
         if not paths["train"] and (task or paths["dev"] or paths["test"]):
             raise UserError("A task needs labelled files. Name them with --train.")
-        own = cls()
-        splits = own._read_labels(paths, task, options) if paths["train"] else {}
+        data = cls(options)
+        splits = data._read_labels(paths, task, options) if paths["train"] else {}
         if not (text := paths["text"]):
-            return own
-        shared = {k: v for k, v in options.items() if k in _SHARED or not own.labels}
-        shared |= {"tokenizing": own.habits} if own.habits else {}
-        if own.labels and task_kind(own.labels["train"].kind).back_translates:
+            return data
+        shared = {k: v for k, v in options.items() if k in _SHARED or not data.labels}
+        shared |= {"tokenizing": data.habits} if data.habits else {}
+        if data.labels and data.kind.back_translates:
             given = LooseFiles.at(text, "text", shared)
             if targets := target_files(given, splits["train"]):
-                own._read_targets(targets, {k: v for k, v in shared.items() if k != "language"})
+                data._read_targets(targets, {k: v for k, v in shared.items() if k != "language"})
                 text = sorted(set(given.files) - set(targets))
         if text:
-            own._read_text(text, shared, own._held_out(splits))
-        return own
+            data._read_text(text, shared, data._held_out(splits))
+        return data
 
-    def _read_targets(self, paths: list[Path], options: dict[str, Any]) -> None:
+    @property
+    def kind(self) -> TaskKind:
+        return task_kind(self.labels["train"].kind)
+
+    @property
+    def is_teachable(self) -> bool:
+        return bool(self.labels) and self.kind.teachable
+
+    def starting_settings(self) -> StartingSettings:
+        counts = LabelCounts(self.task, self.tokens, self.has_documents, self.widest)
+        start = self.kind.starting_settings(counts)
+        keys = {"tokenizing": self.habits, "folds": self.folds}
+        start.data = {key: value for key, value in keys.items() if value} | start.data
+        if self.is_imbalanced:
+            start.metric, start.metric_reason = _MACRO, "the classes are imbalanced"
+        return start
+
+    def _read_targets(self, paths: list[Path], options: Options) -> None:
         self.target_text = text = _raw_text(paths, options)
         self.target_words = sum(len(w) for path in paths for w in read_text(path, text.settings))
 
     def _held_out(self, splits: Splits) -> HeldOut:
         if not self.labels:
             return HeldOut([])
-        kind = task_kind(self.labels["train"].kind)
         held = [*splits["dev"], *splits["test"], *(splits["train"] if self.folds else [])]
-        return HeldOut(words for one in held for words in kind.texts(one))
+        return HeldOut(words for example in held for words in self.kind.texts(example))
 
-    def _read_text(self, paths: list[Path], options: dict[str, Any], held: HeldOut) -> None:
+    def _read_text(self, paths: list[Path], options: Options, held: HeldOut) -> None:
         self.text, new = _raw_text(paths, options), 0
         for path in self.text.files:
             before = self.words
@@ -102,14 +119,15 @@ class OwnData:
             self.text, self.words = None, 0
 
     def _read_labels(
-        self, paths: dict[str, list[Path]], task: str | None, options: dict[str, Any]
+        self, paths: dict[str, list[Path]], task: str | None, options: Options
     ) -> Splits:
         kind = kind_named(task) if task else LooseFiles.at(paths["train"], None, options).kind
         if kind == "text":
             remedy = "Name its task with --task, or give it as --text."
             raise InputError(paths["train"][0], None, f"does not look labelled. {remedy}")
+        self.task = task or kind
         self.labels = {s: LooseFiles.at(paths[s], kind, options) for s in SPLITS if paths[s]}
-        held = {path for s, own in self.labels.items() if s != "train" for path in own.files}
+        held = {path for s, files in self.labels.items() if s != "train" for path in files.files}
         train = self.labels["train"]
         train.groups = [[path for path in group if path not in held] for group in train.groups]
         if not all(train.groups):
@@ -124,43 +142,52 @@ class OwnData:
                 last_check(files.files[0], kind, splits[split], files.settings, split == "train")
             )
             self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
-        if task_kind(kind).labelled and not any(one.labels for one in splits["train"]):
-            lacking = "spans" if task_kind(kind).tokenized else "labels"
+        if self.kind.labelled and not any(example.labels for example in splits["train"]):
+            lacking = "spans" if self.kind.tokenized else "labels"
             raise InputError(paths["train"][0], None, f"has no {lacking}. See `unrolled inspect`.")
-        splits = self._split(splits, Dataset(paths["train"][0], train.settings, ""), kind)
+        splits = self._split(splits, Dataset(paths["train"][0], train.settings, ""))
+        self._count(splits)
+        if task and needs_wider(kind, train.files, options):
+            self.wider = self.kind.wider
+        if self.kind.tokenized:
+            given = [
+                example.words
+                for example in splits["train"]
+                if not getattr(example, "offsets", None)
+            ]
+            habits = habits_of(given, train.settings.language)
+            self.habits = train.settings.tokenizing if "tokenizing" in options else habits
+        return splits
+
+    def _count(self, splits: Splits) -> None:
         self.examples = len(splits["train"])
-        self.tokens = sum(len(words) for one in splits["train"] for words in one.sentences)
+        self.tokens = sum(len(words) for example in splits["train"] for words in example.sentences)
         held_out = splits["dev"] + splits["test"]
-        self.held_tokens = sum(len(words) for one in held_out for words in one.sentences)
-        self.has_documents = any(one.document for one in splits["train"])
-        count = len({label for one in splits["train"] for label in getattr(one, "labels", ())})
+        self.held_tokens = sum(len(words) for example in held_out for words in example.sentences)
+        self.has_documents = any(example.document for example in splits["train"])
+        count = len({label for example in splits["train"] for label in labels_of(example)})
         if count > (_MANY_TYPES if hasattr(splits["train"][0], "spans") else _MANY_CLASSES):
             self.notes["labels, which will make training slow (merge or drop the rarest)"] = count
-        if task_kind(kind).metric is ClassMetric:
-            classes = Counter(one.label for own in splits.values() for one in own)
+        if has_one_label(splits["train"][0]) and _MACRO in self.kind.metric.metrics:
+            classes = Counter(class_of(example) for split in splits.values() for example in split)
             if is_imbalanced(classes.elements()):
                 self.is_imbalanced = True
                 commonest, most = classes.most_common(1)[0]
                 self.notes[_IMBALANCED.format(commonest, classes.total())] = most
-        widths = sorted(b - a for one in splits["train"] for a, b, _ in getattr(one, "spans", ()))
+        widths = sorted(
+            b - a for example in splits["train"] for a, b, _ in getattr(example, "spans", ())
+        )
         self.widest = widths[len(widths) * 499 // 500] if widths else 0
-        if task and needs_wider(kind, train.files, options):
-            self.wider = task_kind(kind).wider
-        if task_kind(kind).tokenized:
-            given = [one.words for one in splits["train"] if not getattr(one, "offsets", None)]
-            found = habits_of(given, train.settings.language)
-            self.habits = train.settings.tokenizing if "tokenizing" in options else found
-        return splits
 
-    def _split(self, splits: Splits, dataset: Dataset[Any], kind: str) -> Splits:
+    def _split(self, splits: Splits, dataset: Dataset[TaskSource]) -> Splits:
         """Few labels with no test set are cross-validated, so that all are learned and scored."""
         train = splits["train"]
-        if task_kind(kind).teachable and not splits["test"] and len(train) < FEW:
-            chance = [one for one in train if not is_suggested(one)]
-            units = len(divisible(chance, groups(chance)))
+        if self.kind.teachable and not splits["test"] and len(train) < FEW:
+            unpicked = [example for example in train if not is_suggested(example)]
+            units = len(divisible(unpicked, groups(unpicked)))
             self.folds = min(_FOLDS, units) if units >= _FEWEST_FOLDS else None
-        found = folds_of(splits, dataset.having(folds=self.folds), self.notes, has_final=True)
-        return found[None]
+        folds = folds_of(splits, dataset.having(folds=self.folds), self.notes, has_final=True)
+        return folds[None]
 
     def copy_into(self, root: Path) -> dict[str, list[str]]:
         """Returns each split's patterns inside the folder of labels."""
@@ -169,24 +196,24 @@ class OwnData:
         if self.target_text:
             _copy(self.target_text.files, root / INPUTS / "target_text")
         patterns = {}
-        for split, own in self.labels.items():
+        for split, labelled in self.labels.items():
             folder = root / INPUTS / "labels"
-            if "parallel" in own.formats():
-                sides = dict(zip(("source", "target"), own.groups, strict=True))
+            if "parallel" in labelled.formats():
+                sides = dict(zip(("source", "target"), labelled.groups, strict=True))
             else:
-                sides = {"": own.files}
+                sides = {"": labelled.files}
             for side, files in sides.items():
                 beside = (f.with_suffix(s) for f in files for s in (".txt", ".ann"))
-                more = filter(Path.is_file, beside) if own.formats() == ["brat"] else ()
+                more = filter(Path.is_file, beside) if labelled.formats() == ["brat"] else ()
                 _copy([*files, *more], folder / split / side)
             patterns[split] = [f"{Path(split, side).as_posix()}/**/*" for side in sides]
         return patterns
 
 
-def _raw_text(paths: list[Path], options: dict[str, Any]) -> LooseFiles:
+def _raw_text(paths: list[Path], options: Options) -> LooseFiles:
     text = LooseFiles.at(paths, "text", options)
     if "format" not in options and _only_looks_wrapped(text):
-        return LooseFiles.at(paths, "text", options | {"format": "lines"})
+        return LooseFiles.at(paths, "text", {**options, "format": "lines"})
     return text
 
 

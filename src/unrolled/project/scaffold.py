@@ -8,7 +8,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from unrolled.data.catalog import CATALOG
-from unrolled.errors import UserError
+from unrolled.errors import InputError, UserError
 from unrolled.project import FILES, dvc_file
 from unrolled.settings.loading import parse_yaml
 from unrolled.storage import replacing, replacing_folder
@@ -46,10 +46,13 @@ def refuse_stale_dvc_file() -> None:
         )
 
 
-def taken(root: Path) -> list[str]:
-    """What a new project would write over."""
-    names = ("Snakefile", "params.yaml", dvc_file.NAME, *_WORKFLOW)
-    return [name for name in names if (root / name).exists()]
+def refuse_taken(root: Path, has_inputs: bool) -> None:
+    """A new project writes over nothing."""
+    names = ["Snakefile", "params.yaml", dvc_file.NAME, *_WORKFLOW]
+    if has_inputs:
+        names.append(str(INPUTS))
+    if taken := [name for name in names if (root / name).exists()]:
+        raise InputError(root, None, f"already has {', '.join(taken)}. Name another folder.")
 
 
 def write_workflow(root: Path) -> None:
@@ -65,9 +68,10 @@ def write_workflow(root: Path) -> None:
         parameters = parse_yaml(root / "params.yaml", YAML(typ="safe"))
         add_catalog_entries(root, parameters.get("datasets") or [])
     for name in _IGNORES:
-        own = (root / name).read_text("utf-8").splitlines() if (root / name).exists() else []
+        lines = (root / name).read_text("utf-8").splitlines() if (root / name).exists() else []
         wanted = (FILES / name).read_text("utf-8").splitlines()
-        _write(root / name, "".join(f"{x}\n" for x in own + [x for x in wanted if x not in own]))
+        lines += [line for line in wanted if line not in lines]
+        _write(root / name, "".join(f"{line}\n" for line in lines))
 
 
 def add_catalog_entries(root: Path, names: list[str]) -> None:

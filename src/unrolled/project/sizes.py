@@ -1,28 +1,25 @@
-"""Settings that suit the size of a user's data."""
-
-from typing import Any
+"""Seeds, fractions and pretraining that suit the size of a user's data."""
 
 from unrolled.project.own_data import OwnData
 from unrolled.settings.base import between
-from unrolled.tasks.kind import task_kind
+from unrolled.tasks.starting import Keys, Network
 
-Keys = dict[str, Any]
 _BILM_WORDS = 2_500_000  # that the biLM reads in all, if the text has fewer: a few core-minutes
 
 
-def seeds(own: OwnData) -> list[int]:
+def seeds(data: OwnData) -> list[int]:
     """A verdict takes three runs. Each fold is one, with a seed of its own."""
-    return [1] if own.folds else [1, 2, 3]
+    return [1] if data.folds else [1, 2, 3]
 
 
-def fractions(own: OwnData) -> list[float]:
+def fractions(data: OwnData) -> list[float]:
     """Of the labels, for the curve."""
-    return [0.5, 1] if own.examples < 200 else [0.25, 1]
+    return [0.5, 1] if data.examples < 200 else [0.25, 1]
 
 
-def back_translated_words(own: OwnData) -> int:
+def back_translated_words(data: OwnData) -> int:
     """At most. Ten times the pairs take about four times as long to train on."""
-    return between(100_000, 10 * own.tokens, 20_000_000)
+    return between(100_000, 10 * data.tokens, 20_000_000)
 
 
 def word2vec(words: int, most: float | None) -> Keys:
@@ -38,33 +35,19 @@ def word2vec(words: int, most: float | None) -> Keys:
     return vectors
 
 
-def bilm(words: int, distinct: int, most: float | None) -> tuple[Keys, Keys]:
-    """Its model and its training."""
-    read = min(words, most or words)
+def bilm_epochs(words: int, most: float | None) -> float:
+    epochs = between(1, _BILM_WORDS / words, 6)
+    return float(f"{most / words:.2g}") if most and epochs * words > most else epochs
+
+
+def bilm(words: int, distinct: int, most: float | None) -> Network:
+    read, epochs = min(words, most or words), bilm_epochs(words, most)
     hidden = 64 if read < 200_000 else 128 if read < 10_000_000 else 256
     model: Keys = {"hidden": hidden}
     # Some words must fall outside it, or the biLM never learns what to do with an unknown one.
     model["vocabulary"] = between(3, min(max(2000, read / 50), distinct / 2), 16000)
-    epochs: float = between(1, _BILM_WORDS / words, 6)
-    if most and epochs * words > most:
-        epochs = float(f"{most / words:.2g}")
-    model |= {"dropout": 0.1 if epochs > 1 else 0}
+    model["dropout"] = 0.1 if epochs > 1 else 0
+    model["characters"] = {"filters": {2: 16, 3: 32, 4: 32, 5: 16}}
     training: Keys = {"epochs": epochs, "batch_tokens": between(256, read / 200, 1024)}
     training |= {"learning_rate": 0.008 if hidden < 256 else 0.004}
-    return model, training | {"evaluations_per_epoch": 1}
-
-
-def task(own: OwnData) -> dict[str, Keys]:
-    """Keys of its `data`, `model` and `training`."""
-    kind, tokens = own.labels["train"].kind, max(1, own.tokens)
-    model: Keys = {"hidden": "auto", "dropout": 0.3}
-    if kind == "tagging" and own.has_documents:
-        model["document_votes"] = 2
-    if kind == "spans":
-        model["max_width"] = min(max(8, own.widest), 100)
-    training: Keys = {"epochs": "auto", "batch_tokens": "auto", "learning_rate": 0.006}
-    parts: dict[str, Keys] = {"data": {"tokenizing": own.habits} if own.habits else {}}
-    parts["data"] |= {"folds": own.folds} if own.folds else {}
-    parts |= {"model": model, "training": training}
-    suited = task_kind(kind).starting_settings(tokens)
-    return {part: keys | suited.get(part, {}) for part, keys in parts.items()}
+    return Network(model, training | {"evaluations_per_epoch": 1})

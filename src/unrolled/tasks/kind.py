@@ -19,6 +19,12 @@ from unrolled.scoring.results import RunDetails
 from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
 from unrolled.tasks.metric import E, Metric, P
+from unrolled.tasks.starting import (
+    LabelCounts,
+    StartingSettings,
+    for_texts,
+    for_words,
+)
 
 
 class Baseline(Protocol[E, P]):
@@ -161,9 +167,9 @@ class TaskKind(Generic[S, E, P]):
         """A stored example beside what was ``predicted`` for it, for the report."""
         raise NotImplementedError
 
-    def starting_settings(self, tokens: int) -> dict[str, Record]:
-        """Keys of `data`, `model` and `training` that `unrolled init` writes for so many words."""
-        return {"model": {"word_dropout": 0.2}}
+    def starting_settings(self, labels: LabelCounts) -> StartingSettings:
+        """What `unrolled init` writes for such labels."""
+        return for_words(labels) if self.tokenized else for_texts()
 
 
 class MarkingKind(TaskKind[S, E, P]):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from unrolled.settings.base import AUTO, between
 from unrolled.settings.tasks import Task
 from unrolled.tasks.kind import task_kind
+from unrolled.tasks.starting import PLENTY
 
-PLENTY = 100_000  # words with labels
 _ENOUGH_DEV, _LOOKS = 200, 5  # examples, and how often they are then scored
 
 

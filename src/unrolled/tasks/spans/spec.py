@@ -8,6 +8,11 @@ from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
+from unrolled.tasks.starting import (
+    LabelCounts,
+    StartingSettings,
+    for_words,
+)
 from unrolled.tasks.tagging.spec import Memoriser, TaggedData, TaggingKind, overlaps
 
 _OVERLAPPING = 0.02  # of the spans. Fewer are likelier to be slips.
@@ -53,6 +58,10 @@ class SpansKind(TaggingKind):
     def is_needed_for(self, examples: list[Sentence]) -> bool:
         lost, every = overlaps(examples), sum(len(example.spans) for example in examples)
         return lost > max(1, _OVERLAPPING * (every - lost))
+
+    def starting_settings(self, labels: LabelCounts) -> StartingSettings:
+        # In a tagger, a second layer adds under half a point and halves the export's speed.
+        return for_words(labels, {"max_width": min(max(8, labels.widest), 100)}, {"layers": 2})
 
 
 KIND = SpansKind()

@@ -28,6 +28,12 @@ from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_layers
 from unrolled.tasks.kind import MarkingKind, Marks
 from unrolled.tasks.metric import Metric
+from unrolled.tasks.starting import (
+    PLENTY,
+    LabelCounts,
+    StartingSettings,
+    for_words,
+)
 
 _MPQA_FOLDS = 10
 T = TypeVar("T", bound=Sentence)
@@ -218,6 +224,15 @@ class TaggingKind(MarkingKind[TaggedData, Sentence, list[WordSpan]]):
 
     def compared(self, row: Record) -> list[Line]:
         return compared_layers(row["words"], row["spans"], row["predicted"])
+
+    def starting_settings(self, labels: LabelCounts) -> StartingSettings:
+        start = for_words(labels, {"document_votes": 2} if labels.has_documents else {})
+        start.student.model["output"] = "softmax"
+        if labels.words < PLENTY:
+            start.teacher.model["scheme"] = "bio"  # fewer tags to tell apart
+        if labels.task == "opinion":
+            start.metric, start.metric_reason = "proportional_f1", "opinions have no sharp ends"
+        return start
 
 
 KIND = TaggingKind()

@@ -16,6 +16,10 @@ from unrolled.settings.base import between
 from unrolled.tasks.comparison import Line, Segment
 from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import Metric
+from unrolled.tasks.starting import (
+    LabelCounts,
+    StartingSettings,
+)
 from unrolled.tasks.translation.pairs import drop_repeats, learn_subwords, read_pairs
 from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.sentences import joined, sentences_of, source_language
@@ -117,12 +121,12 @@ class TranslationKind(TaskKind[ParallelData, Pair, str]):
     def compared(self, row: Record) -> list[Line]:
         return [("source", [Segment(row["source"])]), *_differing(row["target"], row["predicted"])]
 
-    def starting_settings(self, tokens: int) -> dict[str, Record]:
-        return {
-            "data": {"source_pieces": between(500, 8 * tokens**0.5, 8000)},
-            "model": {"hidden": 128, "dropout": 0.2},
-            "training": {"optimizer": "muon", "evaluations_per_epoch": 0.5},
-        }
+    def starting_settings(self, labels: LabelCounts) -> StartingSettings:
+        start = super().starting_settings(labels)
+        start.data["source_pieces"] = between(500, 8 * labels.words**0.5, 8000)
+        start.network.model = {"hidden": 128, "dropout": 0.2}
+        start.network.training |= {"optimizer": "muon", "evaluations_per_epoch": 0.5}
+        return start
 
 
 KIND = TranslationKind()
