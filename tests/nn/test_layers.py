@@ -3,11 +3,10 @@ import torch
 from torch.nn import functional as F
 from torch.testing import assert_close
 
-from unrolled.nn.attention import Multiplicative
+from unrolled.nn.attention import Multiplicative, span_max, span_mean
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.layers import Dropout
-from unrolled.nn.pooling import span_max, span_mean
 from unrolled.nn.scalar_mix import ScalarMix
 
 

@@ -23,7 +23,7 @@ from unrolled.errors import UserError
 from unrolled.pipeline import early
 from unrolled.pipeline.records import Ledger
 from unrolled.project import scaffold
-from unrolled.scoring.best import BEST, EXPECTED, SURELY_BETTER, Wish, best_models
+from unrolled.scoring.best import BEST, EXPECTED, SURELY_BETTER, Favourite, best_models
 from unrolled.scoring.bootstrap import run_name, save_tallies
 from unrolled.scoring.results import Results, Score, results_in
 from unrolled.storage import digest, read_json
@@ -196,19 +196,19 @@ def stage_with(folder, system, accuracies, split):
 
 @pytest.mark.parametrize("split", ["dev", "test"])
 @pytest.mark.parametrize(
-    ("rival", "wish", "kept"),
+    ("rival", "favourite", "kept"),
     [
-        ([86, 77, 84, 78, 85], Wish(["student"]), ("student", EXPECTED)),
-        ([92, 91, 93, 90, 92], Wish(["student"]), ("rival", SURELY_BETTER)),
-        ([86, 77, 84, 78, 85], Wish(), ("rival", BEST)),
+        ([86, 77, 84, 78, 85], Favourite(["student"]), ("student", EXPECTED)),
+        ([92, 91, 93, 90, 92], Favourite(["student"]), ("rival", SURELY_BETTER)),
+        ([86, 77, 84, 78, 85], Favourite(), ("rival", BEST)),
     ],
 )
-def test_noise_does_not_choose_the_model(tmp_path, split, rival, wish, kept):
+def test_noise_does_not_choose_the_model(tmp_path, split, rival, favourite, kept):
     stages = [
         stage_with(tmp_path, "student", [80] * 5, split),
         stage_with(tmp_path, "rival", rival, split),
     ]
-    model = best_models(results_in(stages), {"t": "accuracy"}, {"t": wish})["t"]
+    model = best_models(results_in(stages), {"t": "accuracy"}, {"t": favourite})["t"]
     assert (model.system, model.reason) == kept
 
 

@@ -16,7 +16,7 @@ from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.reporting.register import copy_kept
 from unrolled.saved.origin import ORIGIN, WEIGHTS, Origin, write_origins
-from unrolled.scoring.best import Model
+from unrolled.scoring.best import ScoredModel
 from unrolled.settings.study import Pretrained
 from unrolled.study import STAGE_KINDS
 from unrolled.tasks.home import home_of
@@ -38,7 +38,7 @@ def give_origins():
     for stage in Graph(Path("params.yaml")).stages.values():
         write_origins(stage, stage.output)
     shutil.rmtree(BEST.parent)
-    copy_kept({"multilabel": Model(FINAL, STUDENT, "student", 1, 1, "test", {})}, BEST.parent)
+    copy_kept({"multilabel": ScoredModel(FINAL, STUDENT, "student", 1, 1, "test", {})}, BEST.parent)
 
 
 def test_every_model_is_given_the_origin_that_an_older_one_is_taken_to_have(older):

@@ -36,7 +36,7 @@ def _references(study: AuditSections) -> Iterator[Problem]:
         at, task = ("audits", name), study.tasks.get(audit.task)
         yield from check_name((*at, "task"), audit.task, study.tasks)
         yield from check_name((*at, "embedding"), audit.embedding, study.embeddings)
-        if study.starts_warm(audit):
+        if study.starts_warm(audit.embedding):
             yield (*at, "embedding"), "is a task's model, which may know the labels. Name another."
         if task and not task_kind(task.kind).teachable:
             yield (*at, "task"), f"only these kinds are audited: {', '.join(teachable_kinds())}."

@@ -80,8 +80,8 @@ def load_embedding(folder: Path, unfreeze: bool = False) -> Embedder:
 def unit_of_embedding(folder: Path) -> str:
     """How its training text was split. A stack follows its first part."""
     parts = parts_of(folder)
-    own: str = read_description(folder).get("unit", "words")
-    return unit_of_embedding(folder / parts[0]) if parts else own
+    unit: str = read_description(folder).get("unit", "words")
+    return unit_of_embedding(folder / parts[0]) if parts else unit
 
 
 @torch.no_grad()

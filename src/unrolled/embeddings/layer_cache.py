@@ -17,7 +17,7 @@ from unrolled.errors import UserError
 from unrolled.settings.training import Compute
 from unrolled.storage import replacing
 
-Rows = NDArray[np.float16]
+Rows = NDArray[np.float16]  # (tokens, layers, width)
 
 
 @dataclass(frozen=True)

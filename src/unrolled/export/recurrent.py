@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from torch import nn
 
 from unrolled.export.graph import OnnxGraph, array_of
 from unrolled.export.graphs import Graphs, Side, Vectors
-from unrolled.nn.cells import SigmoidElman, State
+from unrolled.nn.cells import SigmoidElman, State, tensors_of
 from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
 from unrolled.nn.recurrent import BidirectionalStack, OneWay, OpposedStacks
 from unrolled.runtime.decoders import Floats
@@ -48,7 +47,11 @@ def stacked(
 
 
 def _layer(
-    graphs: Graphs, cells: Sequence[Any], x: Vectors, starts: Sequence[State], leftward: list[bool]
+    graphs: Graphs,
+    cells: Sequence[Any],
+    x: Vectors,
+    starts: Sequence[State | None],
+    leftward: list[bool],
 ) -> Vectors:
     """Two directions share one loop, as two halves of its batch, which halves the operators run."""
     cell, weights = cells[0], [list(map(array_of, own.parameters())) for own in cells]
@@ -106,7 +109,8 @@ def _projected(
         return h, [h, memory]
 
     gates = graphs.linear(x, w.T, cell.bias)
-    return Vectors(graphs.scanned([Side(gates, start, leftward)], step, cell.width), cell.width)
+    side = Side(gates, tensors_of(start), leftward)
+    return Vectors(graphs.scanned([side], step, cell.width), cell.width)
 
 
 def _gated_feedback(
@@ -144,7 +148,7 @@ def _remembered(graph: OnnxGraph, memory: str, i: str, f: str, g: str) -> str:
     )
 
 
-def _parts(start: State, size: int, count: int) -> list[Floats]:
+def _parts(start: State | None, size: int, count: int) -> list[Floats]:
     if start is None:
         return [np.zeros(size)] * count
-    return list(map(array_of, [start] if isinstance(start, torch.Tensor) else start))
+    return list(map(array_of, tensors_of(start)))

@@ -17,7 +17,7 @@ from unrolled.errors import UserError
 from unrolled.gradients.stages import Jacobians, NormSeries
 from unrolled.language.neural import NeuralModel
 from unrolled.language.settings import RecurrentModel
-from unrolled.nn.cells import State
+from unrolled.nn.cells import State, tensors_of
 from unrolled.nn.recurrent import Stack
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
@@ -38,7 +38,7 @@ def jacobian_norms(stack: Stack, before: Tensor, x: Tensor, distances: list[int]
     paired = isinstance(first[0], tuple)
 
     def flat(states: list[State]) -> Tensor:
-        return torch.cat([part[0] for s in states for part in (s if paired else [s])], 1)
+        return torch.cat([part[0] for part in tensors_of(states)], 1)
 
     def nested(state: Tensor) -> list[State]:
         layers = state[None].chunk(len(first), 2)

@@ -48,10 +48,8 @@ def adapt(
         read = partial(_read_static, model)
         if dynamic := settings.dynamic:
             train = model.symbols.stream(corpus, "train", trained.fraction, job.scratch)
-            reader, start = (
-                DynamicReader(model, train, dynamic),
-                text["dev"][: dynamic.tuning_tokens],
-            )
+            reader = DynamicReader(model, train, dynamic)
+            start = text["dev"][: dynamic.tuning_tokens]
             trials = [perplexity(reader.read(start, rate)[0]) for rate in dynamic.learning_rates]
             best = np.nan_to_num(trials, nan=np.inf).argmin()
             fitted["learning_rate"] = dynamic.learning_rates[best]
@@ -81,11 +79,13 @@ def _read_static(model: NeuralModel, stream: Stream) -> tuple[NDArray[np.float32
 
 
 def _fit_cache(
-    hidden: Tensor, targets: Tensor, size: int, own: NDArray[np.float32]
+    hidden: Tensor, targets: Tensor, size: int, base: NDArray[np.float32]
 ) -> dict[str, float]:
     thetas, trials = _sharpnesses(hidden), []
-    for theta, cached in zip(thetas, cache_scores(hidden, targets, size, thetas, own), strict=True):
-        both = np.stack([own, cached])
+    for theta, cached in zip(
+        thetas, cache_scores(hidden, targets, size, thetas, base), strict=True
+    ):
+        both = np.stack([base, cached])
         weights = fit_weights(both)
         trials.append((perplexity(mixed(both, weights)), theta, float(weights[1])))
     _, theta, weight = min(trials)
@@ -98,20 +98,19 @@ def _sharpnesses(hidden: Tensor) -> list[float]:
 
 
 def cache_scores(
-    hidden: Tensor, targets: Tensor, size: int, thetas: list[float], own: NDArray[np.float32]
+    hidden: Tensor, targets: Tensor, size: int, thetas: list[float], base: NDArray[np.float32]
 ) -> NDArray[np.float32]:
-    """(thetas, tokens): log p_cache of each target. The first has no past, and keeps ``own``."""
-    found = hidden.new_zeros(len(thetas), len(targets))
+    """(thetas, tokens): log p_cache of each target. The first has no past, and keeps ``base``."""
+    cached = hidden.new_zeros(len(thetas), len(targets))
     places = torch.arange(len(targets), device=hidden.device)
     for start in range(1, len(targets), _ROWS):
         now, past = slice(start, start + _ROWS), slice(max(0, start - size), start + _ROWS)
         age = places[now, None] - places[past]
-        similarity = (hidden[now] @ hidden[past].T).masked_fill(
-            (age < 1) | (age > size), -torch.inf
-        )
+        outside = (age < 1) | (age > size)
+        similarity = (hidden[now] @ hidden[past].T).masked_fill(outside, -torch.inf)
         same = targets[now, None] == targets[past]
-        for row, theta in zip(found, thetas, strict=True):
+        for row, theta in zip(cached, thetas, strict=True):
             row[now] = ((theta * similarity).softmax(1) * same).sum(1)
-    scores = found.log().cpu().numpy()
-    scores[:, 0] = own[0]
+    scores = cached.log().cpu().numpy()
+    scores[:, 0] = base[0]
     return scores

@@ -18,10 +18,10 @@ class AnyLanguageModel(Protocol):
     symbols: Symbols
 
     def score(self, stream: Stream) -> NDArray[np.float32]:
-        """log p of every token."""
+        """(tokens,): log p of every token."""
 
-    def advance(self, ids: list[int], state: Any = None) -> tuple[NDArray[np.float32], Any]:
-        """log p of every symbol after ``ids``, and the state from which to go on."""
+    def advance(self, ids: list[int], state: Any = None) -> tuple[NDArray[np.float32], object]:
+        """(symbols,): log p of every symbol after ``ids``, and the state from which to go on."""
 
 
 def load_language_model(folder: Path) -> AnyLanguageModel:
@@ -33,16 +33,15 @@ def load_language_model(folder: Path) -> AnyLanguageModel:
 
 
 def sampling_probabilities(scores: NDArray[np.float32], how: Sampling) -> NDArray[np.float64]:
-    """What is drawn from: temperature first, then top-k, then the nucleus of what is left."""
+    """(symbols,) to draw from: temperature first, then top-k, then the nucleus of what is left."""
     order = np.argsort(-scores, kind="stable")[: how.top_k if how.temperature else 1]
     with np.errstate(over="ignore"):
-        kept = np.exp(
-            (scores[order] - scores[order[0]]).astype(np.float64) / (how.temperature or 1)
-        )
+        below_best = (scores[order] - scores[order[0]]).astype(np.float64)
+        kept = np.exp(below_best / (how.temperature or 1))
     kept[kept.cumsum() - kept >= how.top_p * kept.sum()] = 0
-    found = np.zeros(len(scores))
-    found[order] = kept / kept.sum()
-    return found
+    probabilities = np.zeros(len(scores))
+    probabilities[order] = kept / kept.sum()
+    return probabilities
 
 
 def generate(model: AnyLanguageModel, prompt: str, length: int, how: Sampling, seed: int) -> str:

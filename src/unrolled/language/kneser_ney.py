@@ -10,7 +10,7 @@ the unigrams are interpolated with the uniform distribution. No n-gram crosses a
 import math
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ _UNWRITABLE = re.compile(r"\s|^<(?=/?s>$)|<(?=U\+[0-9A-F]{4}>)")
 
 
 class Order(NamedTuple):
-    """The n-grams of one length. An n-gram's id is its place here."""
+    """The n-grams of one length, as arrays of (n-grams,). An n-gram's id is its place here."""
 
     keys: Ids  # sorted: its context's id one order down × (symbols + 1) + its last word
     log_probability: NDArray[np.float32]
@@ -61,7 +61,7 @@ class KneserNey:
         return cls(symbols, orders)
 
     def score(self, stream: Stream) -> NDArray[np.float32]:
-        """log p of every token."""
+        """(tokens,): log p of every token."""
         text = _with_starts(stream, self.start)
         ids, scores = text, self.orders[0].log_probability[text]
         for shorter, order in zip(self.orders, self.orders[1:], strict=False):
@@ -71,14 +71,15 @@ class KneserNey:
             scores[ids >= 0] = order.log_probability[ids[ids >= 0]]
         return scores[text != self.start]
 
-    def advance(self, ids: list[int], state: Any = None) -> tuple[NDArray[np.float32], Any]:
-        """log p of every symbol after ``ids``, and the state from which to go on."""
+    def advance(
+        self, ids: list[int], state: list[int] | None = None
+    ) -> tuple[NDArray[np.float32], list[int]]:
+        """(symbols,): log p of every symbol after ``ids``, and the state from which to go on."""
         contexts = state or []  # the ids of the known n-grams that end here, shortest first
         for word in ids:
             keys = [] if word == END else [context * self.base + word for context in contexts]
-            found = (
-                _find(o.keys, np.array([k]))[0] for o, k in zip(self.orders[1:], keys, strict=False)
-            )
+            longer = zip(self.orders[1:], keys, strict=False)
+            found = (_find(order.keys, np.array([key]))[0] for order, key in longer)
             contexts = [self.start if word == END else word, *(i for i in found if i >= 0)]
         scores = self.orders[0].log_probability[: self.start].copy()
         for context, shorter, order in zip(contexts, self.orders, self.orders[1:], strict=False):
@@ -104,9 +105,8 @@ class KneserNey:
         try:
             tables = load_file(path)
         except (OSError, SafetensorError) as error:
-            raise InputError(
-                path, None, f"cannot be read ({error}). Restore or refit it."
-            ) from error
+            problem = f"cannot be read ({error}). Restore or refit it."
+            raise InputError(path, None, problem) from error
         lengths = range(1, read_json(folder / "model.json")["settings"]["order"] + 1)
         orders = [Order(*(tables[f"{n}.{name}"] for name in Order._fields)) for n in lengths]
         return cls(Symbols.load(folder), orders)
@@ -170,10 +170,8 @@ def write_arpa(model: KneserNey, path: Path) -> None:
         file.writelines(f"ngram {n}={len(o.keys)}\n" for n, o in enumerate(model.orders, 1))
         grams = words
         for length, order in enumerate(model.orders, 1):
-            scores, backoffs = (
-                order.log_probability / math.log(10),
-                order.log_backoff / math.log(10),
-            )
+            scores = order.log_probability / math.log(10)
+            backoffs = order.log_backoff / math.log(10)
             if length == 1:
                 scores[model.start] = _NEVER
             else:

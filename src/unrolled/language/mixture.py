@@ -16,16 +16,18 @@ _ROUNDS, _TOLERANCE = 2000, 1e-6
 
 def fit_weights(scores: NDArray[np.float32]) -> NDArray[np.float64]:
     """By EM, from (models, tokens) log-probabilities. The likelihood has a single peak."""
-    chances = np.exp(scores - scores.max(0), dtype=np.float64)
+    probabilities = np.exp(scores - scores.max(0), dtype=np.float64)
     weights = np.full(len(scores), 1 / len(scores))
     for _ in range(_ROUNDS):
-        weights, before = weights * (chances @ (1 / (weights @ chances))) / scores.shape[1], weights
+        before, mixture = weights, weights @ probabilities  # (models,) and (tokens,)
+        weights = weights * (probabilities @ (1 / mixture)) / scores.shape[1]
         if np.abs(weights - before).max() < _TOLERANCE:
             break
     return weights
 
 
 def mixed(scores: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.float32]:
+    """(models, tokens) and (models,) to (tokens,)."""
     top = scores.max(0)
     return (top + np.log(weights @ np.exp(scores - top, dtype=np.float64))).astype(np.float32)
 

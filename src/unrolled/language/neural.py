@@ -1,7 +1,7 @@
 """Neural language models: a word table, a fixed window or a recurrent stack, and a softmax."""
 
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from unrolled.language.settings import FeedForwardModel, RecurrentModel
 from unrolled.language.symbols import END, Stream, Symbols
+from unrolled.nn.cells import State
 from unrolled.nn.class_softmax import ClassSoftmax, frequency_classes
 from unrolled.nn.layers import Dropout, VariationalDropout
 from unrolled.nn.recurrent import Stack
@@ -62,13 +63,8 @@ class NeuralModel(nn.Module):
             self.body: FeedForward | Stack = FeedForward(settings, size)
         else:
             shape = (settings.cell, size, hidden, settings.layers, settings.dropout)
-            self.body = Stack(
-                *shape,
-                settings.residual,
-                settings.learned_start,
-                settings.variational,
-                settings.weight_dropout,
-            )
+            dropped = settings.variational, settings.weight_dropout
+            self.body = Stack(*shape, settings.residual, settings.learned_start, *dropped)
             if settings.variational:
                 self.dropout = VariationalDropout(settings.dropout)
         self.projection = nn.Identity() if size == hidden else nn.Linear(hidden, size)
@@ -79,11 +75,11 @@ class NeuralModel(nn.Module):
         return self.counts.device
 
     def embed(self, ids: Tensor) -> Tensor:
-        table: Any = self.table or self.softmax.weight
+        table = self.table or cast(nn.Module, self.softmax.weight)
         kept = self.word_dropout(torch.ones(len(self.symbols), device=self.device))
         return table(ids) * (TABLE_SCALE * kept[ids][..., None])
 
-    def forward(self, ids: Tensor, state: Any = None) -> tuple[Tensor, Any]:
+    def forward(self, ids: Tensor, state: State | None = None) -> tuple[Tensor, State]:
         """What the softmax reads after each of (batch, time) ids, and the state after the last."""
         layers, state = self.body(self.embed(ids), state)
         return TABLE_SCALE * self.projection(self.dropout(layers[-1])), state
@@ -113,20 +109,21 @@ class NeuralModel(nn.Module):
         return -torch.cat([self.softmax.exact_losses(h, t) for h, t in chunks]).cpu().numpy()
 
     def score(self, stream: Stream, lanes: int = 1) -> NDArray[np.float32]:
-        """log p of every token."""
+        """(tokens,): log p of every token."""
         return self.score_states(self.read(stream, lanes), stream)
 
     @torch.no_grad()
-    def advance(self, ids: list[int], state: Any = None) -> tuple[NDArray[np.float32], Any]:
-        """log p of every symbol after ``ids``, and the state from which to go on."""
+    def advance(
+        self, ids: list[int], state: State | None = None
+    ) -> tuple[NDArray[np.float32], State]:
+        """(symbols,): log p of every symbol after ``ids``, and the state from which to go on."""
         hidden, state = self(torch.tensor([ids], device=self.device), state)
         return self.softmax.log_probabilities(hidden[:, -1])[0].cpu().numpy(), state
 
     def save(self, folder: Path) -> None:
         kind = "feed_forward" if isinstance(self.body, FeedForward) else "recurrent"
-        save_model(
-            folder, {"kind": kind, "settings": self.settings.model_dump()}, self.state_dict()
-        )
+        description = {"kind": kind, "settings": self.settings.model_dump()}
+        save_model(folder, description, self.state_dict())
         self.symbols.save(folder)
 
     @classmethod

@@ -1,16 +1,15 @@
 """Training on running text, with backpropagation through time cut every few steps."""
 
-from typing import Any
-
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from unrolled.language.neural import NeuralModel
 from unrolled.language.scores import perplexity
 from unrolled.language.settings import StreamTraining
 from unrolled.language.symbols import END, Stream
-from unrolled.nn.cells import detached, replaced
+from unrolled.nn.cells import State, detached, replaced
 from unrolled.nn.padding import sent
 from unrolled.nn.recurrent import Stack
 from unrolled.training.gradient import Part
@@ -38,7 +37,7 @@ class RunningText:
         turn = int(np.random.default_rng([self.seed, epoch]).integers(len(self.train)))
         return range(turn, turn + self.lane, self.steps)
 
-    def ids(self, batch: int, lanes: Any = slice(None)) -> Tensor:
+    def ids(self, batch: int, lanes: slice | NDArray[np.intp] = slice(None)) -> Tensor:
         """(lanes, steps + 1)."""
         ids = self.train.take(self.places[lanes] + batch, mode="wrap")
         return sent(torch.from_numpy(ids).long(), self.model.device)
@@ -50,7 +49,7 @@ class RunningText:
         restarting = sent(torch.from_numpy(lanes % _RESTARTING == 0), self.model.device)
         return Part((self.ids(batch, lanes), restarting), len(own) / len(self.places))
 
-    def loss(self, inputs: tuple[Tensor, Tensor], carried: Any) -> tuple[Tensor, Any]:
+    def loss(self, inputs: tuple[Tensor, Tensor], carried: State | None) -> tuple[Tensor, State]:
         """A learned start is trained by a few lanes, which take it where a batch opens a line."""
         (ids, restarting), body = inputs, self.model.body
         start = body.start(len(ids)) if isinstance(body, Stack) else None

@@ -1,6 +1,7 @@
 """Every dev and test token's log-probability: what perplexities and mixtures are made from."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 from unrolled.scoring.results import Score
 
 SPLITS = ("dev", "test")
-TokenScores = dict[str, NDArray[np.float32]]  # by split
+TokenScores = dict[str, NDArray[np.float32]]  # by split, each (tokens,)
 _FILE = "tokens.safetensors"
 
 
@@ -46,13 +47,5 @@ class ScoreRow:
     adapts: bool = False
 
     def scores(self, tokens: TokenScores) -> list[Score]:
-        return [
-            Score(
-                task="language_model",
-                split=split,
-                metric="perplexity",
-                value=perplexity(tokens[split]),
-                **vars(self),
-            )
-            for split in SPLITS
-        ]
+        score = partial(Score, task="language_model", metric="perplexity", **vars(self))
+        return [score(split=split, value=perplexity(tokens[split])) for split in SPLITS]

@@ -6,7 +6,7 @@ row(w) = own(w) + ½ · Σ_{g in w} gram(g) / √(the number of those g)
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -66,9 +66,9 @@ class SpeltTable(nn.Module):
 
 
 @contextmanager
-def spelt(softmax: Any, symbols: Symbols) -> Iterator[None]:
+def spelt(softmax: nn.Module, symbols: Symbols) -> Iterator[None]:
     """Afterwards the n-grams are added into the rows, so a model is no larger for them."""
-    own = softmax.weight
+    own = cast(nn.Embedding, softmax.weight)
     table = softmax.weight = SpeltTable(own, symbols).to(own.weight.device)
     yield
     with torch.no_grad():

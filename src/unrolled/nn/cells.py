@@ -7,7 +7,8 @@ lstm    i, f, o = σ(W x + U h');  g = tanh(W x + U h');  c = f ∘ c' + i ∘ g
 """
 
 import os
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +17,9 @@ from torch.func import functional_call
 from unrolled.nn.wide_lstm import WIDE, wide_lstm
 
 NARROW = 128  # units
-State = Any  # h, or (h, c) for a cell with a memory; each is (1, batch, hidden)
+# h, or (h, c) for a cell with a memory, or any nesting of those. Each is (1, batch, hidden).
+State = Tensor | Sequence["State"]
+Nested = TypeVar("Nested", bound=State)
 
 
 def make_cell(kind: str, inputs: int, hidden: int) -> nn.RNNBase:
@@ -46,7 +49,7 @@ def has_memory(kind: str) -> bool:
 
 
 def run_cell(
-    cell: nn.Module, x: Tensor, state: State = None, recurrent_weight: Tensor | None = None
+    cell: nn.Module, x: Tensor, state: State | None = None, recurrent_weight: Tensor | None = None
 ) -> tuple[Tensor, State]:
     """``recurrent_weight`` stands in for the cell's own U."""
 
@@ -65,29 +68,37 @@ def run_cell(
         if cell.hidden_size < WIDE:
             return run(x)
         w, u, b, c = cell.parameters()
-        start = state or (u.new_zeros(1, len(x), cell.hidden_size),) * 2
+        start = tensors_of(state) if state else [u.new_zeros(1, len(x), cell.hidden_size)] * 2
         recurrent = u if recurrent_weight is None else recurrent_weight
         return wide_lstm(x, start[0], start[1], w, recurrent, b + c)
     return run(x)
 
 
-def detached(state: Any) -> Any:
-    """Any nesting of states, cut off from the steps that made it."""
-    return state.detach() if isinstance(state, Tensor) else type(state)(map(detached, state))
+def tensors_of(state: State) -> list[Tensor]:
+    """Layer by layer, with h before c."""
+    return [state] if isinstance(state, Tensor) else [x for part in state for x in tensors_of(part)]
 
 
-def replaced(state: Any, other: Any, rows: Tensor) -> Any:
-    """Any nesting of states, with ``other``'s wherever ``rows``, (batch,), is true."""
+def changed(state: Nested, change: Callable[..., Tensor], *others: State) -> Nested:
+    """In the same nesting: ``change`` of each tensor, and of those in its place in ``others``."""
     if isinstance(state, Tensor):
-        return torch.where(rows[:, None], other.to(state.dtype), state)
-    return type(state)(replaced(a, b, rows) for a, b in zip(state, other, strict=True))
+        return cast(Nested, change(state, *others))
+    parts = [changed(part, change, *rest) for part, *rest in zip(state, *others, strict=True)]
+    return cast(Nested, parts if isinstance(state, list) else tuple(parts))
 
 
-def selected(state: Any, rows: Tensor) -> Any:
-    """Any nesting of states, with only these rows of the batch."""
-    if isinstance(state, Tensor):
-        return state.index_select(1, rows)
-    return type(state)(selected(part, rows) for part in state)
+def detached(state: Nested) -> Nested:
+    return changed(state, Tensor.detach)
+
+
+def replaced(state: Nested, other: State, rows: Tensor) -> Nested:
+    """With ``other``'s wherever ``rows``, (batch,), is true."""
+    return changed(state, lambda a, b: torch.where(rows[:, None], b.to(a.dtype), a), other)
+
+
+def selected(state: Nested, rows: Tensor) -> Nested:
+    """With only these rows of the batch."""
+    return changed(state, lambda part: part.index_select(1, rows))
 
 
 class SigmoidElman(nn.RNN):

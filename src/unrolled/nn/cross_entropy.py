@@ -1,9 +1,8 @@
 """An output layer and its cross-entropy in one step."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
+from torch.autograd.function import BackwardCFunction
 from torch.nn import functional as F
 
 from unrolled.nn.padding import pad_rows
@@ -27,7 +26,7 @@ def linear_cross_entropy(
 class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(
-        context: Any,
+        context: BackwardCFunction,
         hidden: Tensor,
         weight: Tensor,
         bias: Tensor,
@@ -44,9 +43,9 @@ class _Fused(torch.autograd.Function):
             x, real = pad_rows(rows.to(low)), len(rows)
             logits = torch.addmm(offset, x, matrix.T)
             error = logits.softmax(1)
-            chance = error.gather(1, wanted)
-            loss -= chance.to(loss.dtype).clamp_min(1e-37).log().sum()
-            error.scatter_(1, wanted, chance - (1 - smoothing))
+            probability = error.gather(1, wanted)
+            loss -= probability.to(loss.dtype).clamp_min(1e-37).log().sum()
+            error.scatter_(1, wanted, probability - (1 - smoothing))
             if smoothing:
                 margin = logits.gather(1, wanted)[:, 0] - logits[:real].mean(1)
                 loss += smoothing * margin.sum(dtype=loss.dtype)
@@ -58,6 +57,6 @@ class _Fused(torch.autograd.Function):
         return loss / count
 
     @staticmethod
-    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(context: BackwardCFunction, *upstream: Tensor) -> tuple[Tensor | None, ...]:
         scale = upstream[0] / len(context.saved_tensors[0])
         return *(gradient * scale for gradient in context.saved_tensors), None, None

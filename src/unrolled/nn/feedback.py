@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from unrolled.nn.cells import State
+from unrolled.nn.cells import State, tensors_of
 
 
 class FeedbackLayer(nn.Module):
@@ -34,9 +34,9 @@ def run_feedback(
 ) -> tuple[list[Tensor], list[State]]:
     """Every layer's outputs, and its state after the last step."""
     batch, steps, hidden = *x.shape[:2], layers[0].own.in_features
-    zero = x.new_zeros(batch, hidden)
-    h = [state[0][0] for state in states] if states else [zero] * len(layers)
-    c = [state[1][0] for state in states] if states else [zero] * len(layers)
+    zeros = [x.new_zeros(batch, hidden)] * 2 * len(layers)
+    start = [part[0] for part in tensors_of(states)] if states else zeros
+    h, c = start[::2], start[1::2]
     own = [weight_dropout(layer.own.weight) for layer in layers]
     feedback = [weight_dropout(layer.feedback.weight) for layer in layers]
     kept = [dropout(x.new_ones(batch, steps, hidden)).unbind(1) for _ in layers[1:]]
@@ -53,5 +53,5 @@ def run_feedback(
             c[j] = f * c[j] + i * candidate.tanh()
             h[j] = o * c[j].tanh()
             outputs[j].append(h[j] + outputs[j - 1][t] if residual and j else h[j])
-    after = [(state[None], memory[None]) for state, memory in zip(h, c, strict=True)]
+    after: list[State] = [(state[None], memory[None]) for state, memory in zip(h, c, strict=True)]
     return [torch.stack(layer, 1) for layer in outputs], after

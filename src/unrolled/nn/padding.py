@@ -47,3 +47,9 @@ def pad_rows(x: Tensor, value: float = 0) -> Tensor:
     """
     missing = -len(x) % _MULTIPLE
     return F.pad(x, (0, 0) * (x.ndim - 1) + (0, missing), value=value) if missing else x
+
+
+def whole(lengths: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+    """Each sentence of a padded (batch, steps) as a span of its flattened rows."""
+    starts = steps * torch.arange(len(lengths), device=lengths.device)
+    return starts, starts + lengths

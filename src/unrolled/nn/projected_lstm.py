@@ -27,7 +27,7 @@ class ProjectedLSTM(nn.Module):
         self.register_buffer("start_h", torch.zeros(width))
         self.register_buffer("start_c", torch.zeros(cells))
 
-    def forward(self, x: Tensor, state: State = None) -> tuple[Tensor, State]:
+    def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
         """(batch, time, width) to the same, and the last (h, c)."""
         h, c = state or (self.start_h.expand(len(x), -1), self.start_c.expand(len(x), -1))
         w, u = self.weight.split(self.width)

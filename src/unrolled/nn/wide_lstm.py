@@ -3,10 +3,9 @@
 Only U h' has to wait for the step before. W x and both weight gradients are one product each.
 """
 
-from typing import Any
-
 import torch
 from torch import Tensor
+from torch.autograd.function import BackwardCFunction
 
 WIDE = 384  # units; below this the fused kernel is as fast
 _sigmoid_back = torch.ops.aten.sigmoid_backward.grad_input
@@ -26,7 +25,9 @@ def wide_lstm(
 
 class _Steps(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, h0: Tensor, c0: Tensor, u: Tensor) -> Any:
+    def forward(
+        context: BackwardCFunction, inputs: Tensor, h0: Tensor, c0: Tensor, u: Tensor
+    ) -> tuple[Tensor, Tensor]:
         steps, gates = len(inputs), torch.empty_like(inputs)  # (time, batch, 4 * hidden)
         h, c = (first.new_empty(steps + 1, *first.shape) for first in (h0, c0))
         h[0], c[0], squashed = h0, c0, torch.empty_like(h[1:])
@@ -38,8 +39,8 @@ class _Steps(torch.autograd.Function):
         return h[1:], c[-1]
 
     @staticmethod
-    def backward(context: Any, *upstream: Tensor) -> Any:
-        gates, h, c, squashed, u = context.saved_tensors
+    def backward(context: BackwardCFunction, *upstream: Tensor) -> tuple[Tensor, ...]:
+        gates, h, c, squashed, u = list(context.saved_tensors)
         d_outputs, d_c = upstream
         d_gates, d_h = torch.empty_like(gates), torch.zeros_like(h[0])
         for t in reversed(range(len(gates))):

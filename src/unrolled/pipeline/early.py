@@ -9,8 +9,8 @@ import sys
 from unrolled.declaration import Job, Stage
 from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
-from unrolled.reporting.keeping import wishes
-from unrolled.scoring.best import ASKED, EXPECTED, Model, best_models
+from unrolled.reporting.keeping import favourites
+from unrolled.scoring.best import ASKED, EXPECTED, ScoredModel, best_models
 from unrolled.scoring.results import results_in
 from unrolled.storage import replacing_folder
 
@@ -20,15 +20,15 @@ NAME = "model"  # the target, and what `stage.py` is told
 def first_stages(graph: Graph) -> list[Stage]:
     """Those that train what is expected to win. None if any task has to compare its systems."""
     stages, study = [], graph.study
-    for task, wish in wishes(study).items():
-        if wish.final and wish.systems:
-            stages.append(graph.producers[wish.final])
+    for task, favourite in favourites(study).items():
+        if favourite.final and favourite.systems:
+            stages.append(graph.producers[favourite.final])
             continue
         runs = [stage for stage in graph.stages.values() if stage.tags.get("task") == task]
-        favourites = [stage for stage in runs if stage.tags["system"] in wish.systems]
-        if study.systems(task) and not favourites:
+        expected = [stage for stage in runs if stage.tags["system"] in favourite.systems]
+        if study.systems(task) and not expected:
             return []
-        stages += favourites
+        stages += expected
     return stages
 
 
@@ -38,12 +38,14 @@ def publish(graph: Graph) -> None:
     study, kept = graph.study, {}
     metrics = {name: task.metric for name, task in study.tasks.items()}
     scored = results_in([stage.output for stage in first_stages(graph)])
-    for task, wish in wishes(study).items():
-        if wish.final and wish.systems:
-            seed = int(graph.producers[wish.final].tags["seed"]) or None
-            reason = ASKED if wish.is_firm else EXPECTED
-            kept[task] = Model(wish.final, wish.final, wish.systems[0], seed, 1, "test", {}, reason)
-    models = best_models(scored, metrics, wishes(study)) | kept
+    for task, favourite in favourites(study).items():
+        if (final := favourite.final) and favourite.systems:
+            seed = int(graph.producers[final].tags["seed"]) or None
+            reason = ASKED if favourite.is_firm else EXPECTED
+            kept[task] = ScoredModel(
+                final, final, favourite.systems[0], seed, 1, "test", {}, reason
+            )
+    models = best_models(scored, metrics, favourites(study)) | kept
     with replacing_folder(graph.best) as folder:
         copy_kept(models, folder)
     for stage in graph.stages.values():

@@ -11,9 +11,9 @@ from unrolled.data.corpus import Corpus
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding, sentence_layers
+from unrolled.embeddings.kind import is_word_table
 from unrolled.errors import UserError
 from unrolled.probes.settings import Contexts
-from unrolled.saved.folders import read_description
 from unrolled.scoring.word_vectors import nearest_words, unit_vectors
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
@@ -28,7 +28,7 @@ def find_contexts(
     settings: Contexts,
     compute: Compute,
 ) -> None:
-    if read_description(beside_folder)["kind"] != "word2vec":
+    if not is_word_table(beside_folder):
         raise UserError(f"`beside: {settings.beside}` is not word vectors. Name some.")
     vectors = load_file(beside_folder / "weights.safetensors")["vectors"]
     index, unit = unit_vectors(Vocabulary.load(beside_folder).words, vectors)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -39,15 +38,12 @@ class Probe(nn.Module):
         return self.output((vectors - self.mean) / (self.spread + 1e-3))
 
     def batches(self, epoch: int) -> list[Batch]:
-        ones = np.ones(len(self.labels["train"]), np.intp)
-        return shuffled_batches(
-            ones, self.settings.training.batch_tokens, self.settings.seed, epoch
-        )
+        ones, settings = np.ones(len(self.labels["train"]), np.intp), self.settings
+        return shuffled_batches(ones, settings.training.batch_tokens, settings.seed, epoch)
 
-    def loss(self, batch: Batch, carried: Any) -> tuple[Tensor, None]:
-        return F.cross_entropy(
-            self(self.vectors["train"][batch]), self.labels["train"][batch]
-        ), None
+    def loss(self, batch: Batch, carried: None) -> tuple[Tensor, None]:
+        scores = self(self.vectors["train"][batch])
+        return F.cross_entropy(scores, self.labels["train"][batch]), None
 
     def evaluate(self) -> tuple[float, dict[str, float]]:
         if "dev" not in self.labels:

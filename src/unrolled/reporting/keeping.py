@@ -4,29 +4,34 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from unrolled.declaration import WHOLE_FILE, Entry, S, Some, StageKind, Trained
-from unrolled.scoring.best import Wish
+from unrolled.declaration import WHOLE_FILE, Entry, Some, StageKind, Trained
+from unrolled.embeddings.transformer.spec import TransformerSections
+from unrolled.scoring.best import Favourite
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Variant
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.stages import asked_baseline, run_arguments
-from unrolled.teaching.settings import Student
+from unrolled.teaching.settings import Student, TeachingSections
 
 TFIDF = "tfidf"
 _HEADS = 3  # of a tagger's one teacher. They share its layers, and their mean labels better.
 
 
-def has_final(study: Any, task: str) -> bool:
+class KeepingSections(TeachingSections, TransformerSections):
+    """Those that tell students, teachers and small models apart."""
+
+
+def has_final(study: KeepingSections, task: str) -> bool:
     own = study.tasks[task]
     return bool(own.data.folds and own.data.source in study.files and task_kind(own.kind).teachable)
 
 
-def _small_runs(study: Any, task: str) -> list[Variant]:
+def _small_runs(study: KeepingSections, task: str) -> list[Variant]:
     runs = (run for run in study.runs() if run.task == task)
     return [run for run in runs if set(study.transformers).isdisjoint(study.parts(run.embedding))]
 
 
-def wish_of(study: Any, task: str) -> Wish:
+def favourite_of(study: KeepingSections, task: str) -> Favourite:
     """A student wins most often. Without one, TF-IDF does on few labels, or else a stack.
 
     A task with a dev set and no student has no favourite.
@@ -34,23 +39,23 @@ def wish_of(study: Any, task: str) -> Wish:
     own, runs = study.tasks[task], _small_runs(study, task)
     final = Path("results", study.name, "models", task) if has_final(study, task) else None
     if own.keep:
-        return Wish([own.keep], True, final)
+        return Favourite([own.keep], True, final)
     if students := [str(run.system) for run in runs if isinstance(run, Student)]:
-        return Wish(students[:1] if final else list(dict.fromkeys(students)), False, final)
+        return Favourite(students[:1] if final else list(dict.fromkeys(students)), False, final)
     if not (final and runs):
-        return Wish()
+        return Favourite()
     if getattr(own, TFIDF, False):
-        return Wish([TFIDF], False, final)
+        return Favourite([TFIDF], False, final)
     plain = [run for run in runs if not run.change] or runs
     widest = max(reversed(plain), key=lambda run: len(study.parts(run.embedding)))
-    return Wish([str(widest.system)], False, final)
+    return Favourite([str(widest.system)], False, final)
 
 
-def wishes(study: Any) -> dict[str, Wish]:
-    return {task: wish_of(study, task) for task in study.tasks}
+def favourites(study: KeepingSections) -> dict[str, Favourite]:
+    return {task: favourite_of(study, task) for task in study.tasks}
 
 
-def bad_wishes(study: Any) -> Iterator[Problem]:
+def bad_keeps(study: KeepingSections) -> Iterator[Problem]:
     for name, task in study.tasks.items():
         small = [str(run.system) for run in _small_runs(study, name)]
         small += [TFIDF] if getattr(task, TFIDF, False) else []
@@ -60,26 +65,25 @@ def bad_wishes(study: Any) -> Iterator[Problem]:
             yield from check_name(("tasks", name, "keep"), task.keep, small)
 
 
-def _runs(at: Entry[Any]) -> list[Variant]:
+def _runs(at: Entry[KeepingSections]) -> list[Variant]:
     """The run to train on every label, and then its teachers. None for TF-IDF."""
-    wish = wish_of(at.study, at.name)
-    own = [run for run in _small_runs(at.study, at.name) if run.system in wish.systems]
-    if not (wish.final and own):
+    favourite = favourite_of(at.study, at.name)
+    own = [run for run in _small_runs(at.study, at.name) if run.system in favourite.systems]
+    if not (favourite.final and own):
         return []
     run = max(own, key=lambda one: max(at.study.varied(one).fractions))
     return [run, *(at.study.variants[name] for name in getattr(run, "teachers", ()))]
 
 
-def _arguments(at: Entry[Any]) -> dict[str, Any]:
+def _arguments(at: Entry[KeepingSections]) -> dict[str, object]:
     def given(run: Variant) -> dict[str, Any]:
-        found = run_arguments(Entry(at.study, "teacher", run))
-        found["embedding"] = run.embedding
-        settings = found["settings"].changed({"fractions": [fraction]})
-        return found | {"settings": settings, "seeds": []}
+        arguments = run_arguments(Entry(at.study, "teacher", run))
+        settings = arguments["settings"].changed({"fractions": [fraction]})
+        return arguments | {"embedding": run.embedding, "settings": settings, "seeds": []}
 
     about = {"task": at.name if has_final(at.study, at.name) else "", "teachers": []}
     if not (runs := _runs(at)):
-        is_tfidf = has_final(at.study, at.name) and TFIDF in wish_of(at.study, at.name).systems
+        is_tfidf = has_final(at.study, at.name) and TFIDF in favourite_of(at.study, at.name).systems
         return about | {"run": {}, "settings": asked_baseline(at.item)[TFIDF] if is_tfidf else None}
     fraction, (run, *teachers) = max(at.study.varied(runs[0]).fractions), runs
     own = given(run)
@@ -91,21 +95,21 @@ def _arguments(at: Entry[Any]) -> dict[str, Any]:
     return about | {"settings": own.pop("settings"), "run": own, "teachers": heads}
 
 
-def _tags(at: Entry[Any]) -> dict[str, str]:
-    runs, wish = _runs(at), wish_of(at.study, at.name)
-    if not (wish.final and wish.systems):
+def _tags(at: Entry[KeepingSections]) -> dict[str, str]:
+    runs, favourite = _runs(at), favourite_of(at.study, at.name)
+    if not (favourite.final and favourite.systems):
         return {}
-    return at.tags(at.name, f"{wish.systems[0]}-on-all-labels", runs[0].seed if runs else 0)
+    return at.tags(at.name, f"{favourite.systems[0]}-on-all-labels", runs[0].seed if runs else 0)
 
 
-def _training(at: Entry[S]) -> Trained:
+def _training(at: Entry[KeepingSections]) -> Trained:
     if not (runs := _runs(at)):
         return Trained(at.name, TFIDF)
     embeddings = sorted({teacher.embedding for teacher in runs[1:]})
     return Trained(at.name, str(runs[0].system), runs[0].seed, teacher_embeddings=embeddings)
 
 
-TRAIN_FINAL = StageKind(
+TRAIN_FINAL: StageKind[Any] = StageKind(
     name="train_final",
     summary="Where there are folds, train the system that is expected to win on every label.",
     function="teaching.final:train_final",
@@ -114,7 +118,7 @@ TRAIN_FINAL = StageKind(
     inputs={
         "data_folder": Some(
             "data/prepared/{study}",
-            lambda at: f"tasks/{at.name}" if wish_of(at.study, at.name).final else None,
+            lambda at: f"tasks/{at.name}" if favourite_of(at.study, at.name).final else None,
         ),
         "text_folder": Some(
             "data/prepared/{study}",

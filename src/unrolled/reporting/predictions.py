@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.verdicts import named, subject
-from unrolled.scoring.best import Model
+from unrolled.scoring.best import ScoredModel
 from unrolled.storage import read_json, read_jsonl
 from unrolled.tasks.comparison import Line
 from unrolled.tasks.kind import task_kind
@@ -36,7 +36,7 @@ class Counts(NamedTuple):
 
 
 class Chosen:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ScoredModel) -> None:
         self.model, self.kind = model, task_kind(read_json(model.folder / "model.json")["kind"])
         self.rows = [row for path in model.predictions() for row in read_jsonl(path)]
         rows = [dict(row) for row in self.rows]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from unrolled.declaration import Job
 from unrolled.saved.origin import Origin
-from unrolled.scoring.best import Model, Wish, best_models
+from unrolled.scoring.best import Favourite, ScoredModel, best_models
 from unrolled.scoring.results import Results, results_in
 from unrolled.storage import digest, read_json, write_json
 from unrolled.tasks.calibration import adjust
@@ -32,9 +32,9 @@ def register_models(
     study: str,
     result_folders: list[Path],
     metrics: dict[str, str],
-    wishes: dict[str, Wish],
+    favourites: dict[str, Favourite],
 ) -> None:
-    chosen = copy_kept(best_models(results_in(result_folders), metrics, wishes), job.output)
+    chosen = copy_kept(best_models(results_in(result_folders), metrics, favourites), job.output)
     if chosen:
         from unrolled.reporting.mlflow_store import reaching_store
 
@@ -43,7 +43,7 @@ def register_models(
                 _register(study, task, job.output / task, choice)
 
 
-def copy_kept(models: dict[str, Model], folder: Path) -> dict[str, dict[str, object]]:
+def copy_kept(models: dict[str, ScoredModel], folder: Path) -> dict[str, dict[str, object]]:
     """Gives what ``chosen.json`` says of each."""
     chosen: dict[str, dict[str, object]] = {}
     for task, best in models.items():

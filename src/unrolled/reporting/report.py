@@ -27,7 +27,7 @@ from unrolled.reporting.tables import overview, score_table
 from unrolled.reporting.tracked import copy_figures, only_tracked, render, tracked
 from unrolled.reporting.translation import Translations
 from unrolled.reporting.verdicts import Verdicts
-from unrolled.scoring.best import Wish, best_models, small_models
+from unrolled.scoring.best import Favourite, best_models, small_models
 from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, Score, meaningful, results_in
 from unrolled.storage import read_json, write_json
@@ -47,7 +47,7 @@ def write_report(
     taught: Sequence[RunRole] = (),
     pretrained_once: Mapping[str, list[str]] = {},
     corpora: Mapping[str, list[Path]] = {},
-    wishes: Mapping[str, Wish] = {},
+    favourites: Mapping[str, Favourite] = {},
 ) -> None:
     """``own_sections`` are the functions that stages name for their part, each with its folders."""
     stored, verdicts = results_in(result_folders).items(), Verdicts()
@@ -58,7 +58,7 @@ def write_report(
     for table in every_fraction:
         read = pretrained.get(table.task, {}).items()
         table.pretrained = {s: is_contextual(folder) for s, folder in read if s in table.values}
-        if len(expected := wishes.get(table.task, Wish()).systems) == 1:
+        if len(expected := favourites.get(table.task, Favourite()).systems) == 1:
             table.favourite = expected[0]
         if once := ", ".join(s for s in pretrained_once.get(table.task, []) if s in table.values):
             table.notes[_ONCE.format(once)] = None
@@ -72,7 +72,7 @@ def write_report(
     out, drawn = job.output, job.scratch
     models = language.LanguageModels(scored, seconds, verdicts)
     translations = Translations(scored, metrics, seconds, verdicts)
-    kept = best_models(scored, metrics, wishes)
+    kept = best_models(scored, metrics, favourites)
     chosen = {task: Chosen(model) for task, model in kept.items()}
     advice = [
         Adviser(
@@ -81,7 +81,7 @@ def write_report(
             Path("best", study, task),
             teaching.roles_of(taught, task),
             [folder for folder in corpora.get(task, []) if folder.exists()],
-            _folders(scored, task, metrics[task], wishes.get(task, Wish())),
+            _folders(scored, task, metrics[task], favourites.get(task, Favourite())),
         ).advice()
         for task, every in by_task.items()
         if (own := [table for table in every if table.ours])
@@ -153,14 +153,16 @@ def _provenance(path: Path) -> Provenance:
     return cast(Provenance, {key: record.get(key) for key in Provenance.__annotations__})
 
 
-def _folders(scored: dict[Path, Results], task: str, metric: str, wish: Wish) -> dict[str, Path]:
+def _folders(
+    scored: dict[Path, Results], task: str, metric: str, favourite: Favourite
+) -> dict[str, Path]:
     """Where each system's model is."""
     folders = {
         run.scores[0].system: folder
         for folder, run in reversed(scored.items())
         if run.scores[0].task == task and "runs" in run.details
     }
-    small = small_models(scored, task, metric, wish)
+    small = small_models(scored, task, metric, favourite)
     return folders | {model.system: model.folder for model in reversed(small)}
 
 

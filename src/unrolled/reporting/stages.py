@@ -8,13 +8,13 @@ from typing import NamedTuple
 from unrolled.declaration import WHOLE_FILE, Entry, Feature, Some, StageKind
 from unrolled.language.stages import LanguageSections
 from unrolled.probes.stages import ProbeSections
-from unrolled.reporting.keeping import TRAIN_FINAL, bad_wishes, wishes
+from unrolled.reporting.keeping import TRAIN_FINAL, KeepingSections, bad_keeps, favourites
 from unrolled.reporting.settings import Report
 from unrolled.scoring.translations import METRICS
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import RANDOM, Study, Variant
 from unrolled.tasks.transfer.stages import TransferSections
-from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
+from unrolled.teaching.settings import BackTranslated, Student
 
 _SECTIONS = {  # by stage. One that is added from outside names its own, as its `report`.
     "audit": "reporting.analysis:audits",
@@ -39,7 +39,7 @@ class RunRole(NamedTuple):
     stage: str
 
 
-class ReportSections(ProbeSections, LanguageSections, TransferSections, TeachingSections):
+class ReportSections(ProbeSections, LanguageSections, TransferSections, KeepingSections):
     report: Report = Report()
     """What the report shows. See docs/reports.md."""
 
@@ -120,7 +120,7 @@ def _report_arguments(at: Entry[ReportSections]) -> dict[str, object]:
         "own_sections": dict(sections),
         "records": [stage.record for stage in at.earlier if stage.tags],
         "settings": study.report,
-        "wishes": wishes(study),
+        "favourites": favourites(study),
     }
 
 
@@ -168,7 +168,7 @@ FEATURE = Feature(
     summary="What a study ends in: the best model of each task, and the report.",
     sections=ReportSections,
     conflicts=_conflicts,
-    references=bad_wishes,
+    references=bad_keeps,
     stages=[
         TRAIN_FINAL,
         StageKind(
@@ -184,7 +184,7 @@ FEATURE = Feature(
             arguments=lambda at: {
                 "study": at.study.name,
                 "metrics": _metrics(at.study),
-                "wishes": wishes(at.study),
+                "favourites": favourites(at.study),
             },
         ),
         StageKind(

@@ -12,15 +12,15 @@ from unrolled.scoring.results import Results, run_folder
 ASKED, EXPECTED, SURELY_BETTER, BEST = "asked", "expected", "surely better", "best"
 
 
-class Wish(NamedTuple):
-    """What is known before anything is scored."""
+class Favourite(NamedTuple):
+    """What a task is expected to keep, before anything is scored."""
 
     systems: Sequence[str] = ()  # of which the best is expected to win
     is_firm: bool = False  # the user asked for it
     final: Path | None = None  # where the first is trained on every label, if it is
 
 
-class Model(NamedTuple):
+class ScoredModel(NamedTuple):
     folder: Path  # with its weights
     stage: Path  # with its scores
     system: str
@@ -37,37 +37,39 @@ class Model(NamedTuple):
 
 
 def best_models(
-    runs: dict[Path, Results], metrics: dict[str, str], wishes: Mapping[str, Wish] = {}
-) -> dict[str, Model]:
-    found = {}
+    runs: dict[Path, Results], metrics: dict[str, str], favourites: Mapping[str, Favourite] = {}
+) -> dict[str, ScoredModel]:
+    kept = {}
     for task, metric in metrics.items():
-        wish = wishes.get(task, Wish())
-        if models := small_models(runs, task, metric, wish):
-            found[task] = _kept(models, metric, wish)
-    return found
+        favourite = favourites.get(task, Favourite())
+        if models := small_models(runs, task, metric, favourite):
+            kept[task] = _kept(models, metric, favourite)
+    return kept
 
 
-def small_models(runs: dict[Path, Results], task: str, metric: str, wish: Wish) -> list[Model]:
+def small_models(
+    runs: dict[Path, Results], task: str, metric: str, favourite: Favourite
+) -> list[ScoredModel]:
     """Those with the most labels, from the best system's best seed down."""
     own = [(folder, run) for folder, run in runs.items() if run.scores[0].task == task]
-    models = [model for folder, run in own for model in _models(folder, run, metric, wish)]
+    models = [model for folder, run in own for model in _models(folder, run, metric, favourite)]
     most = max((model.fraction for model in models), default=0)
     models, scores = [m for m in models if m.fraction == most], defaultdict[str, list[float]](list)
     for model in models:
         scores[model.system] += model.scores.values()
 
-    def rank(model: Model) -> tuple[float, float]:
+    def rank(model: ScoredModel) -> tuple[float, float]:
         on_dev = next(iter(model.scores.values())) if model.split == "dev" else -(model.seed or 0)
         return fmean(scores[model.system]), on_dev
 
     return sorted(models, key=rank)[::-1]  # of equals, the last
 
 
-def _kept(models: list[Model], metric: str, wish: Wish) -> Model:
-    best, expected = models[0], next((m for m in models if m.system in wish.systems), None)
+def _kept(models: list[ScoredModel], metric: str, favourite: Favourite) -> ScoredModel:
+    best, expected = models[0], next((m for m in models if m.system in favourite.systems), None)
     if expected is None:
         return best
-    if wish.is_firm:
+    if favourite.is_firm:
         return expected._replace(reason=ASKED)
     rivals = len({model.system for model in models}) - 1
     if best.system != expected.system:
@@ -77,7 +79,7 @@ def _kept(models: list[Model], metric: str, wish: Wish) -> Model:
     return expected._replace(reason=EXPECTED)
 
 
-def _side(models: list[Model]) -> SystemRuns:
+def _side(models: list[ScoredModel]) -> SystemRuns:
     runs: Runs = defaultdict(list)
     for model in models:
         tallies = load_tallies(model.stage)
@@ -87,12 +89,12 @@ def _side(models: list[Model]) -> SystemRuns:
     return SystemRuns(runs, trained=models[0].seed is not None)
 
 
-def _models(stage: Path, run: Results, metric: str, wish: Wish) -> Iterator[Model]:
+def _models(stage: Path, run: Results, metric: str, favourite: Favourite) -> Iterator[ScoredModel]:
     """A stage's network, unless it reads a transformer, or the baseline that it saved."""
     first, saved = run.scores[0], []
     if "runs" in run.details and "published_bytes" not in run.details:
-        is_elsewhere = "final" not in run.details and first.system in wish.systems[:1]
-        saved.append((wish.final if wish.final and is_elsewhere else stage, first.system))
+        is_elsewhere = "final" not in run.details and first.system in favourite.systems[:1]
+        saved.append((favourite.final if favourite.final and is_elsewhere else stage, first.system))
     for one in run.details.get("saved", [])[:1]:
         saved.append((run_folder(stage, one["system"], 1, one["fold"]), one["system"]))
     split = "dev" if any(score.split == "dev" for score in run.scores) else "test"
@@ -100,4 +102,4 @@ def _models(stage: Path, run: Results, metric: str, wish: Wish) -> Iterator[Mode
         wanted = (system, split, metric, first.fraction)
         own = (s for s in run.scores if (s.system, s.split, s.metric, s.fraction) == wanted)
         if scores := {score.fold: score.value for score in own}:
-            yield Model(place, stage, system, first.seed, first.fraction, split, scores)
+            yield ScoredModel(place, stage, system, first.seed, first.fraction, split, scores)

@@ -37,7 +37,7 @@ def load_tallies(folder: Path) -> dict[str, Tallies]:
 
 
 def scores_of(metric: str, sums: Tallies) -> NDArray[np.float64]:
-    """The score for each row of summed tallies."""
+    """(rows, counts) of summed tallies to (rows,)."""
     if metric in METRICS:
         return TranslationScorer.from_sums(metric, sums)
     first = sums[:, 0] / np.maximum(sums[:, 1], 1)
@@ -111,11 +111,11 @@ def _estimate(metric: str, sides: list[tuple[int, SystemRuns]], candidates: int)
     for fold in folds:
         units, resampled = len(sides[0][1].runs[fold][0]), np.zeros(RESAMPLES)
         weights = random.multinomial(units, np.full(units, 1 / units), RESAMPLES + 1).astype(float)
-        weights[0] = 1
+        weights[0] = 1  # (1 + resamples, units), the test set itself first
         for own, (sign, side) in zip(scores, sides, strict=True):
-            found = np.stack([scores_of(metric, weights @ run) for run in side.runs[fold]])
-            own.append(sign * found[:, 0])
-            resampled += sign * found[:, 1:].mean(0)
+            by_seed = np.stack([scores_of(metric, weights @ run) for run in side.runs[fold]])
+            own.append(sign * by_seed[:, 0])
+            resampled += sign * by_seed[:, 1:].mean(0)
         variance += resampled.var() * units / max(1, units - 1) / len(folds) ** 2
         freedom += units - 1
     of_test = _t(freedom) * math.sqrt(variance) if freedom else 100.0  # one text says nothing

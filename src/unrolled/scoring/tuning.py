@@ -4,8 +4,6 @@ Of such lists, ``features`` are (sentences, candidates, features), and ``counts`
 statistics, (sentences, candidates, counts). A short list is filled up with its first entry.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,24 +17,25 @@ _BAGS, _ROUNDS = 10, 4
 _WEIGHT_STEPS = np.append(0, np.outer(np.geomspace(0.02, 4, 12), [1, -1]))  # the smallest first
 
 
-def best_step(scores: NDArray[Any]) -> float:
+def best_step(scores: NDArray[np.floating]) -> float:
     """``scores`` are one for each step. A step counts with its neighbours, which steadies it."""
     smooth = np.convolve(np.pad(scores, 1, "edge"), [1, 2, 1], "valid")
     return float(STEPS[np.argmax(smooth - 1e-9 * np.abs(STEPS - 0.5))])
 
 
-def label_thresholds(probabilities: NDArray[Any], gold: NDArray[Any], metric: str) -> NDArray[Any]:
+def label_thresholds(
+    probabilities: NDArray[np.floating], gold: NDArray[np.bool_], metric: str
+) -> NDArray[np.float32]:
     """Both are (examples, labels). Micro F1 is best with one for all (Lipton et al. 2014)."""
-    right, said = np.array(
-        [[((probabilities > t) & own).sum(0) for own in (gold, True)] for t in STEPS]
-    ).swapaxes(0, 1)
+    counts = [[((probabilities > t) & among).sum(0) for among in (gold, True)] for t in STEPS]
+    right, said = np.array(counts).swapaxes(0, 1)  # each (steps, labels)
     wanted = gold.sum(0)
     if metric == "micro_f1":
         pooled = right.sum(1) / np.maximum(said.sum(1) + wanted.sum(), 1)
         return np.full(len(wanted), best_step(pooled), np.float32)
     each = right / np.maximum(said + wanted, 1)
-    own = [best_step(column) for column in each.T]
-    return np.where(wanted >= _ENOUGH, own, best_step(each.sum(1))).astype(np.float32)
+    by_label = [best_step(column) for column in each.T]
+    return np.where(wanted >= _ENOUGH, by_label, best_step(each.sum(1))).astype(np.float32)
 
 
 def filled(lists: list[list[list[float]]]) -> Array:
@@ -45,7 +44,7 @@ def filled(lists: list[list[list[float]]]) -> Array:
 
 
 def choose(features: Array, weights: Array) -> NDArray[np.intp]:
-    """Of equals, the first."""
+    """(sentences,): each one's best candidate, and of equals the first."""
     return np.asarray((features * weights).sum(2).argmax(1))
 
 

@@ -1,7 +1,7 @@
 """Analogy and similarity scores on the question sets that gensim ships.
 
 Words are compared in lower case. Questions with an unknown word are left out, so each score comes
-with its coverage.
+with its coverage. ``vectors`` and ``unit`` are (words, width).
 """
 
 from pathlib import Path
@@ -26,7 +26,7 @@ def analogy_scores(words: list[str], vectors: NDArray[np.float32]) -> dict[str, 
     for start in range(0, len(known), 512):
         chunk = known[start : start + 512]
         a, b, c, answer = chunk.T
-        similarity = (unit[b] - unit[a] + unit[c]) @ unit.T
+        similarity = (unit[b] - unit[a] + unit[c]) @ unit.T  # (questions, words)
         np.put_along_axis(similarity, chunk[:, :3], -np.inf, axis=1)
         right += int(np.sum(similarity.argmax(1) == answer))
     return {"accuracy": 100 * right / len(known), **scores} if len(known) else scores

@@ -33,7 +33,7 @@ def refuse(path: Path, problems: list[Problem]) -> None:
         raise _report(path, problems)
 
 
-def explain(error: ValidationError, root: Any) -> Iterator[Problem]:
+def explain(error: ValidationError, root: type[BaseModel]) -> Iterator[Problem]:
     """Pydantic's findings in the words of the parameter file."""
     for found in error.errors():
         where, keys = _follow(root, found["loc"])
@@ -44,10 +44,8 @@ def explain(error: ValidationError, root: Any) -> Iterator[Problem]:
             case "missing":
                 yield where, "is missing. Add it."
             case "union_tag_not_found":
-                yield (
-                    (*where, "kind"),
-                    "is missing. Add it, as in `kind: tagging` or `kind: recurrent`.",
-                )
+                remedy = "Add it, as in `kind: tagging` or `kind: recurrent`."
+                yield (*where, "kind"), f"is missing. {remedy}"
             case "union_tag_invalid":
                 valid = re.findall(r"'(.*?)'", context["expected_tags"])
                 yield (*where, "kind"), f"unknown kind. {suggest(context['tag'], valid)}"
@@ -97,13 +95,13 @@ def _line(node: Any, where: Where) -> int | None:
     return line
 
 
-def _models(annotation: Any) -> list[type[BaseModel]]:
+def _models(annotation: object) -> list[type[BaseModel]]:
     if get_origin(annotation) is None and isinstance(annotation, type):
         return [annotation] if issubclass(annotation, BaseModel) else []
     return [model for argument in get_args(annotation) for model in _models(argument)]
 
 
-def _follow(root: Any, location: Where) -> tuple[Where, list[str]]:
+def _follow(root: type[BaseModel], location: Where) -> tuple[Where, list[str]]:
     """A location without pydantic's own markers, and the keys allowed at its last step."""
     where: list[str | int] = []
     keys: list[str] = []

@@ -50,9 +50,10 @@ class Variant(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _starts_with_its_seeds(cls, value: Any) -> Any:
-        seeds = value.get("seeds") if isinstance(value, dict) else None
-        return value | {"seed": seeds[0]} if seeds and isinstance(seeds, list) else value
+    def _starts_with_its_seeds(cls, value: object) -> object:
+        if isinstance(value, dict) and isinstance(seeds := value.get("seeds"), list) and seeds:
+            return value | {"seed": seeds[0]}
+        return value
 
     @property
     def every_seed(self) -> list[int]:
@@ -126,9 +127,9 @@ class Study(Settings):
     def tasks_of(self, kind: str) -> list[str]:
         return [name for name, task in self.tasks.items() if task.kind == kind]
 
-    def starts_warm(self, variant: Any) -> bool:
-        """Whether it goes on from a task's saved model."""
-        ready = self.pretrained.get(variant.embedding)
+    def starts_warm(self, embedding: str) -> bool:
+        """Whether a run that reads it goes on from a task's saved model."""
+        ready = self.pretrained.get(embedding)
         return ready is not None and (ready.path / "embedding").is_dir()
 
     def varied(self, variant: Variant) -> Task:

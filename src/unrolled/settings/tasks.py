@@ -1,5 +1,6 @@
 """The settings that every kind of task has."""
 
+from collections.abc import Mapping
 from itertools import product
 from typing import Annotated, Any, Literal, Self
 
@@ -11,7 +12,7 @@ from unrolled.settings.models import Network
 from unrolled.settings.training import TaskTraining
 
 Part = Literal["model", "training", "decoding"]
-Change = dict[Part, dict[str, Any]]
+Change = dict[Part, dict[str, object]]
 # Keys of `data` that say nothing about how other files for a model should be read.
 _OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding"}
 _OF_FILES |= {"per_class", "max_examples", "stratify", "group_column"}
@@ -55,14 +56,13 @@ class Task(Settings):
                 changes[-1].setdefault(part, {})[key] = value
         return changes
 
-    def saved(self) -> dict[str, Any]:
+    def saved(self) -> dict[str, object]:
         """As a model's folder has them."""
         data = self.data.model_dump(mode="json", exclude_defaults=True, exclude=_OF_FILES)
-        return self.model_dump(mode="json", exclude={"data", "sweep", *self.without_effect()}) | {
-            "data": data
-        }
+        rest = self.model_dump(mode="json", exclude={"data", "sweep", *self.without_effect()})
+        return rest | {"data": data}
 
-    def changed(self, change: dict[Any, Any]) -> Self:
+    def changed(self, change: Mapping[Any, object]) -> Self:
         """Settings merge key by key. A sweep, a list or a table of filters is replaced whole."""
         old = self.model_dump(exclude_unset=True, exclude={"sweep"} & set(change))
         return self.model_validate(_merged(old, change))
@@ -73,7 +73,7 @@ class Calibrated(Task):
     """Fit the model's confidences on dev, and show in the report how well they hold on test."""
 
 
-def _merged(old: Any, new: Any) -> Any:
+def _merged(old: object, new: object) -> object:
     if isinstance(old, dict) and isinstance(new, dict) and all(isinstance(k, str) for k in new):
         return old | {key: _merged(old.get(key), value) for key, value in new.items()}
     return new

@@ -1,6 +1,6 @@
 """Settings of the training loop, and of the machine it runs on."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
@@ -54,10 +54,11 @@ class Training(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _no_decay_for_sgd(cls, value: Any) -> Any:
+    def _no_decay_for_sgd(cls, value: object) -> object:
         """The decay is multiplied by the rate, and the default is meant for Adam's small ones."""
-        plain = isinstance(value, dict) and value.get("optimizer") == "sgd"
-        return {"weight_decay": 0} | value if plain else value
+        if isinstance(value, dict) and value.get("optimizer") == "sgd":
+            return {"weight_decay": 0} | value
+        return value
 
     @model_validator(mode="after")
     def _decay_leaves_something(self) -> Self:

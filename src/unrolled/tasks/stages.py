@@ -98,7 +98,7 @@ def run_training(at: Entry[S]) -> Trained:
 
 def run_overrides(at: Entry[S]) -> object:
     """Keys that count by being written: beside `sgd`, beside `auto`, or over a saved model's."""
-    task, is_warm = at.study.varied(at.item), at.study.starts_warm(at.item)
+    task, is_warm = at.study.varied(at.item), at.study.starts_warm(at.item.embedding)
     decays = sorted(task.changed(trial).training.weight_decay for trial in task.trials())
     if task.training.epochs == AUTO and "evaluations_per_epoch" in task.training.model_fields_set:
         decays.append(task.training.evaluations_per_epoch)

@@ -34,7 +34,8 @@ from unrolled.tasks.model import TaskNetwork, network_of
 from unrolled.tasks.picking import by_chance, by_doubt, fraction_of
 from unrolled.tasks.sizes import Sizes
 from unrolled.tasks.task_data import TaskData
-from unrolled.training.loop import Objective, train
+from unrolled.training.gradient import Objective
+from unrolled.training.loop import train
 
 
 class Fitted(NamedTuple):

@@ -28,7 +28,7 @@ from unrolled.tasks.translation.settings import Translation
 from unrolled.tasks.translation.subwords import Subwords
 from unrolled.teaching.raw_text import OWN, RawText
 from unrolled.training.device import claim_device
-from unrolled.training.loop import Objective
+from unrolled.training.gradient import Objective
 from unrolled.training.progress import progress_bar
 
 _ABOUT = "synthetic.json"

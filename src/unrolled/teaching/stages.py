@@ -74,7 +74,7 @@ def _unfit(study: TeachingSections, student: Student, name: str) -> str:
         return "suggests other labels than the first teacher. Keep one teacher."
     is_few = own.data.max_examples or getattr(own.data, "per_class", None)
     is_part = min(own.fractions) < 1 or own.data.folds or is_few
-    if is_part and study.starts_warm(teacher) and teacher.embedding != student.embedding:
+    if is_part and study.starts_warm(teacher.embedding) and teacher.embedding != student.embedding:
         return "starts from a saved model, whose labels its student lacks. Start it afresh."
     if theirs.refit:
         return "is refitted on dev, where its student is scored. Drop its `refit`."

@@ -28,7 +28,7 @@ from unrolled.tasks.sizes import Sizes, of_student
 from unrolled.tasks.trainer import Run, Supervised, Trainer
 from unrolled.tasks.word_network import WordNetwork
 from unrolled.teaching.raw_text import RawText
-from unrolled.training.loop import Objective
+from unrolled.training.gradient import Objective
 
 
 def in_scheme(probabilities: Tensor, given: list[str], wanted: list[str]) -> Tensor:

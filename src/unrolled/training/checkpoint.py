@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from unrolled.declaration import CurvePoint
+from unrolled.nn.cells import State, changed
 from unrolled.training import process_group
 from unrolled.training.optimizer import Optimizer
 from unrolled.training.progress import last_checkpoint, next_checkpoint
@@ -16,7 +16,9 @@ from unrolled.training.progress import last_checkpoint, next_checkpoint
 @dataclass
 class Progress:
     step: int = 0
-    carried: dict[int, Any] = field(default_factory=dict)  # each part's state in running text
+    carried: dict[int, State | None] = field(
+        default_factory=dict
+    )  # each part's state in running text
     losses: list[float] = field(default_factory=list)  # since the last evaluation
     largest_norm: float = 0  # of the gradient before clipping, likewise
     core_seconds: float = 0  # in training steps
@@ -36,8 +38,9 @@ def trainable_weights(model: nn.Module) -> dict[str, Tensor]:
 def save(path: Path, model: nn.Module, optimizer: Optimizer, progress: Progress) -> None:
     """The state of all processes is one file, so they cannot resume from different steps."""
     device = optimizer.weights[0].device
+    carried = progress.carried.items()
     own = {
-        "carried": {part: _on_cpu(state) for part, state in progress.carried.items()},
+        "carried": {part: None if x is None else changed(x, Tensor.cpu) for part, x in carried},
         "random": torch.get_rng_state(),
         "gpu_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
     }
@@ -70,10 +73,3 @@ def restore(path: Path, model: nn.Module, optimizer: Optimizer) -> Progress:
     if device.type == "cuda" and own["gpu_random"] is not None:
         torch.cuda.set_rng_state(own["gpu_random"].cpu(), device)
     return Progress(**state["progress"] | {"carried": own["carried"]})
-
-
-def _on_cpu(state: Any) -> Any:
-    """Any nesting of states, or none."""
-    if isinstance(state, list | tuple):
-        return type(state)(map(_on_cpu, state))
-    return None if state is None else state.cpu()

@@ -132,7 +132,7 @@ def _free_gpu(count: int) -> Iterator[int]:
         raise UserError(
             f"There are only {count} GPUs for {ranks} processes. Lower `training.processes`."
         )
-    launcher = [f"of-{os.getppid()}"] * (ranks > 1)  # a job's processes have one parent
+    launcher = [f"of-{os.getppid()}"] if ranks > 1 else []  # a job's processes have one parent
     for sharers in itertools.count():
         for index, name in enumerate(names):
             with ExitStack() as held:

@@ -2,13 +2,12 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import count
 from statistics import fmean
-from typing import Any, Protocol
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from unrolled.declaration import CurvePoint, Job
 from unrolled.errors import UserError
@@ -16,22 +15,9 @@ from unrolled.settings.training import Compute, Training
 from unrolled.training import checkpoint, process_group
 from unrolled.training.checkpoint import Progress
 from unrolled.training.device import mixed_precision
-from unrolled.training.gradient import Gradient
+from unrolled.training.gradient import Gradient, Objective
 from unrolled.training.optimizer import Optimizer
 from unrolled.training.progress import progress_bar
-
-
-class Objective(Protocol):
-    """The three things that the loop asks of a task."""
-
-    def batches(self, epoch: int) -> Sequence[Any]:
-        """Cheap handles on an epoch's batches: the same on every call, and as many each epoch."""
-
-    def loss(self, batch: Any, carried: Any) -> tuple[Tensor, Any]:
-        """The mean loss, and any detached state to carry into the epoch's next batch."""
-
-    def evaluate(self) -> tuple[float, dict[str, float]]:
-        """On dev: a score for which higher is better, and the figures to put on the curve."""
 
 
 def train(
@@ -85,7 +71,7 @@ def train(
     return progress.curve
 
 
-def _batches(objective: Objective, first_epoch: int, done: int) -> Iterator[Any]:
+def _batches(objective: Objective, first_epoch: int, done: int) -> Iterator[object]:
     for epoch in count(first_epoch):
         batches = objective.batches(epoch)
         for index in range(done if epoch == first_epoch else 0, len(batches)):

@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
+from torch.optim.optimizer import StateDict
 from torch.overrides import TorchFunctionMode
 
 from unrolled.settings.training import Training
@@ -34,8 +36,15 @@ def _recurrent_matrices(model: nn.Module) -> dict[nn.Parameter, None]:
 class _KeepFloat32(TorchFunctionMode):
     """Torch's Muon always orthogonalises in bfloat16, even where that has to be emulated."""
 
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return (torch.clone if func is torch.Tensor.bfloat16 else func)(*args, **kwargs or {})
+    def __torch_function__(
+        self,
+        func: Callable[..., object],
+        types: object,
+        args: Sequence[object] = (),
+        kwargs: dict[str, object] | None = None,
+    ) -> object:
+        call: Callable[..., object] = torch.clone if func is torch.Tensor.bfloat16 else func
+        return call(*args, **kwargs or {})
 
 
 class Optimizer:
@@ -51,11 +60,11 @@ class Optimizer:
         recurrent = _recurrent_matrices(model) if settings.optimizer == "muon" else {}
         dense = [w for w in self.weights if w not in sparse and w not in recurrent]
         apart = (module for module in model.modules() if hasattr(module, "own_rate"))
-        rates: dict[nn.Parameter, Any] = {w: m.own_rate for m in apart for w in m.parameters()}
+        rates = {w: cast(float, m.own_rate) for m in apart for w in m.parameters()}
         groups: list[dict[str, Any]] = [
             {
                 "params": [w for w in dense if rates.get(w) == rate and (w.ndim > 1) == decays],
-                "weight_decay": settings.weight_decay * decays,
+                "weight_decay": settings.weight_decay if decays else 0.0,
                 "share": rate / settings.learning_rate if rate else 1,
             }
             for rate in dict.fromkeys([None, *rates.values()])
@@ -100,9 +109,9 @@ class Optimizer:
             part.zero_grad()
         return norm
 
-    def state_dict(self) -> list[dict[str, Any]]:
+    def state_dict(self) -> list[StateDict]:
         return [part.state_dict() for part in self.parts]
 
-    def load_state_dict(self, states: list[dict[str, Any]]) -> None:
+    def load_state_dict(self, states: list[StateDict]) -> None:
         for part, state in zip(self.parts, states, strict=True):
             part.load_state_dict(state)

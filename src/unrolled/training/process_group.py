@@ -1,7 +1,7 @@
 """The processes that train one model. Outside ``torchrun``, that is this one alone."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed, nn
@@ -24,7 +24,7 @@ def is_main() -> bool:
 
 def all_gather(own: Value) -> list[Value]:
     """Every process's value, by rank. All of them have to ask."""
-    values: list[Any] = [own] * world_size()
+    values = [own] * world_size()
     if world_size() > 1:
         distributed.all_gather_object(values, own)
     return values
@@ -45,7 +45,7 @@ class SharedWeights(nn.Module):
         return loss()
 
 
-def mean_rows(gradient: Any) -> Tensor:
+def mean_rows(gradient: Tensor) -> Tensor:
     """The processes' mean of a sparse gradient, which NCCL cannot take by itself."""
     gradient = gradient.coalesce()
     own = gradient.indices()[0]

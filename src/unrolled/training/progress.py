@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from tqdm import tqdm
@@ -15,7 +14,7 @@ from tqdm import tqdm
 from unrolled.storage import replacing
 
 
-def progress_bar(title: str, done: int, total: int, shown: bool = True) -> Any:
+def progress_bar(title: str, done: int, total: int, shown: bool = True) -> tqdm:
     """In a log or a pipe, which several jobs may share, it adds a line now and then."""
     interval, ending = (0.5, "") if sys.stderr.isatty() else (15, "\n")
     layout = "{desc} {percentage:3.0f}% |{bar:12}| {elapsed}, {remaining} left{postfix}"

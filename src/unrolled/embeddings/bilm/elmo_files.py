@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
@@ -14,6 +13,7 @@ from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.spec import BiLMModel, Projection
 from unrolled.errors import InputError
+from unrolled.nn.cells import tensors_of
 from unrolled.storage import replacing
 
 _START = "unrolled"  # a group of our own, which other readers pass over
@@ -92,15 +92,13 @@ def _read_options(path: Path) -> BiLMModel:
             "skip_connections": lstm.get("use_skip_connections", False),
         }
         sizes = {"hidden": lstm["dim"], "layers": lstm.get("n_layers", 1), "vocabulary": 3}
-        return BiLMModel.model_validate(
-            {"characters": characters, "projection": projection} | sizes
-        )
+        parts = {"characters": characters, "projection": projection}
+        return BiLMModel.model_validate(parts | sizes)
     except OSError as error:
         raise InputError(path, None, f"{error.strerror}. Check the path.") from error
     except (KeyError, TypeError, ValueError) as error:
-        fault = (
-            f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
-        )
+        said = " ".join(str(error).split())
+        fault = f"it has no {error}" if isinstance(error, KeyError) else said
         problem = f"is not an ELMo's options ({fault}). Use the options.json of these weights."
         raise InputError(path, getattr(error, "lineno", None), problem) from error
 
@@ -139,7 +137,7 @@ def _cells(model: BiLMNetwork) -> Iterator[tuple[int, int, str]]:
             yield direction, depth, f"{stack}.cells.{depth}"
 
 
-def _array(file: Any, name: str, view: Tensor, weights: Path, options: Path) -> Tensor:
+def _array(file: h5py.File, name: str, view: Tensor, weights: Path, options: Path) -> Tensor:
     found = file.get(name)
     if found is None and name.startswith("CNN_proj") and len(set(view.shape)) == 1:
         # An encoder that is already of the right width has no projection.
@@ -155,9 +153,8 @@ def _array(file: Any, name: str, view: Tensor, weights: Path, options: Path) -> 
 
 def _warm_up(model: BiLMNetwork) -> None:
     """The published weights were trained with carried state, and do worse from zero."""
-    states: Any = (None, None)
-    for sentence in _WARM_UP:
+    _, states = model.read_on(_WARM_UP[0].split())
+    for sentence in _WARM_UP[1:]:
         _, states = model.read_on(sentence.split(), states)
-    reached = (part[0] for direction in states for state in direction for part in state)
-    for (_, view), value in zip(_starts(model), reached, strict=True):
-        view.copy_(value)
+    for (_, view), value in zip(_starts(model), tensors_of(states), strict=True):
+        view.copy_(value[0])

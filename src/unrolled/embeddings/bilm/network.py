@@ -98,9 +98,8 @@ class BiLMNetwork(nn.Module):
         vectors = self.projection(encoded)[: len(spellings)]
         if self.settings.tied_words:
             ids = [*self.vocabulary.ids(words.distinct), self.boundary, self.boundary]
-            vectors = vectors + TIED_SCALE * self.softmax.weight(
-                sent(torch.tensor(ids), words.device)
-            )
+            rows = self.softmax.weight(sent(torch.tensor(ids), words.device))
+            vectors = vectors + TIED_SCALE * rows
         return self.norm(vectors)
 
     def _read(self, words: Words) -> list[list[Tensor]]:

@@ -1,7 +1,7 @@
 """The biLM's objective: predict each word from the left, and from the right."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,9 +19,9 @@ from unrolled.training.gradient import Part
 class Text(NamedTuple):
     """Sentence ``i`` is ``spellings[ids[offsets[i] : offsets[i + 1]]]``. None is empty."""
 
-    spellings: NDArray[np.object_]
-    ids: NDArray[np.uint32]
-    offsets: NDArray[np.int64]
+    spellings: NDArray[np.object_]  # (distinct words,)
+    ids: NDArray[np.uint32]  # (tokens,)
+    offsets: NDArray[np.int64]  # (sentences + 1,)
 
     @property
     def steps(self) -> NDArray[np.int64]:
@@ -50,13 +50,13 @@ class LanguageModelling:
         words = Words(self.train.sentences(own), self.model.softmax.bias.device)
         return Part(words, float(steps[index::count].sum() / steps.sum()))
 
-    def loss(self, words: Words, carried: Any) -> tuple[Tensor, None]:
+    def loss(self, words: Words, carried: None) -> tuple[Tensor, None]:
         states, targets = self.model.predictions(words)
         return self.model.softmax(states.flatten(0, 1), targets.flatten()), None
 
     def evaluate(self) -> tuple[float, dict[str, float]]:
-        found = perplexities(token_scores(self.model, self.dev, self.settings.dev_sentences))
-        return -found["perplexity"], {"loss": math.log(found["perplexity"]), **found}
+        dev = perplexities(token_scores(self.model, self.dev, self.settings.dev_sentences))
+        return -dev["perplexity"], {"loss": math.log(dev["perplexity"]), **dev}
 
 
 @torch.no_grad()

@@ -1,5 +1,6 @@
 """The biLM stage: train on a corpus, and report exact perplexity in both directions."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,16 +64,9 @@ def train_bilm(
             tokens = {"test": token_scores(model, test)}
         tokens["dev"] = token_scores(model, objective.dev)
     save_tokens(job.output, {split: tokens[split][0] for split in SPLITS})
+    score = partial(Score, task="language_model", dataset=corpus.name, system=name)
     scores = [
-        Score(
-            task="language_model",
-            dataset=corpus.name,
-            system=name,
-            seed=settings.seed,
-            split=split,
-            metric=metric,
-            value=value,
-        )
+        score(seed=settings.seed, split=split, metric=metric, value=value)
         for split in SPLITS
         for metric, value in perplexities(tokens[split]).items()
     ]

@@ -1,7 +1,7 @@
 """The settings and the stage of a biLM."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -54,9 +54,10 @@ class BiLMModel(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _published_is_untied(cls, value: Any) -> Any:
-        is_published = isinstance(value, dict) and value.get("projection")
-        return {"tied_words": False} | value if is_published else value
+    def _published_is_untied(cls, value: object) -> object:
+        if isinstance(value, dict) and value.get("projection"):
+            return {"tied_words": False} | value
+        return value
 
     @model_validator(mode="after")
     def _published_means_published(self) -> Self:

@@ -18,8 +18,8 @@ _TABLES = ("embeddings.word_embeddings.weight", "embeddings.tok_embeddings.weigh
 
 
 def extract_pieces(job: Job, transformer_folder: Path, size: int) -> None:
-    about = read_description(transformer_folder)
-    model, revision = about["settings"]["model"], about["settings"]["revision"]
+    source = read_description(transformer_folder)
+    model, revision = source["settings"]["model"], source["settings"]["revision"]
     files = files_of(model, revision, transformer_folder)
     table = F.normalize(_table(files))
     table -= table.mean(0)
@@ -27,8 +27,8 @@ def extract_pieces(job: Job, transformer_folder: Path, size: int) -> None:
     components *= components.gather(0, components.abs().argmax(0, keepdim=True)).sign()
     narrow = F.rms_norm(table @ components, components.shape[1:])
     vectors = (narrow * STEPS).round().clamp(-127, 127).to(torch.int8)
-    pieces = load_windows(files, revision, about["settings"]["window"]).pieces
-    description = {"kind": "pieces", "unknown": pieces.unknown, "licence": about["licence"]}
+    pieces = load_windows(files, revision, source["settings"]["window"]).pieces
+    description = {"kind": "pieces", "unknown": pieces.unknown, "licence": source["licence"]}
     description |= {"model": public_name(model), "revision": revision}
     save_model(job.output, description, {"vectors": vectors})
     pieces.tokenizer.save(str(job.output / "tokenizer.json"), pretty=False)
@@ -36,13 +36,13 @@ def extract_pieces(job: Job, transformer_folder: Path, size: int) -> None:
 
 def _table(folder: Path) -> Tensor:
     """Under its usual names, it is read without the rest of the network."""
-    found = []
+    tables = []
     for path in folder.glob(WEIGHTS):
         with safe_open(path, "pt") as weights:
             names = weights.keys()
-            found += [weights.get_tensor(name) for name in names if name.endswith(_TABLES)]
-    if len(found) == 1:
-        return found[0].float()
+            tables += [weights.get_tensor(name) for name in names if name.endswith(_TABLES)]
+    if len(tables) == 1:
+        return tables[0].float()
     from unrolled.embeddings.transformer.encoder import load_network
 
     return load_network(folder).get_input_embeddings().weight

@@ -34,7 +34,7 @@ class PieceEmbedder(Embedder):
     def forward(self, words: Words) -> Tensor:
         split = [self.pieces.of(word) for word in words.distinct]
         counts = torch.tensor(list(map(len, split)), device=words.device)
-        rows = self.pretrained(counts.new_tensor([piece for own in split for piece in own]))
+        rows = self.pretrained(counts.new_tensor([piece for ids in split for piece in ids]))
         sums = rows.new_zeros(len(split), self.width).index_add(
             0, torch.repeat_interleave(counts), rows
         )

@@ -27,9 +27,9 @@ class StackEmbedder(Embedder):
 
     def layers(self, words: Words) -> Tensor:
         """A part with fewer layers repeats its top one."""
-        found = [part.layers(words) for part in self.parts.values()]
-        depth = torch.arange(max(layers.shape[2] for layers in found), device=words.device)
-        return torch.cat([x[:, :, depth.clamp(max=x.shape[2] - 1)] for x in found], -1)
+        stacked = [part.layers(words) for part in self.parts.values()]
+        depth = torch.arange(max(layers.shape[2] for layers in stacked), device=words.device)
+        return torch.cat([x[:, :, depth.clamp(max=x.shape[2] - 1)] for x in stacked], -1)
 
     def read_whole_texts(self) -> bool:
         answers = [part.read_whole_texts() for part in self.parts.values()]

@@ -5,11 +5,11 @@ from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig
 from transformers.utils import logging
 
 from unrolled.data.vocabulary import Window
@@ -51,7 +51,7 @@ def load_network(folder: Path, dtype: torch.dtype = torch.float32) -> Any:
     return network.requires_grad_(False).eval()
 
 
-def _refuse_code(folder: Path, config: Any) -> None:
+def _refuse_code(folder: Path, config: PreTrainedConfig) -> None:
     weights = [getattr(config, "transformers_weights", None) or "model.safetensors"]
     if (index := folder / "model.safetensors.index.json").is_file():
         weights += read_config(index)["weight_map"].values()
@@ -66,7 +66,13 @@ def _refuse_code(folder: Path, config: Any) -> None:
     raise InputError(folder, None, problem)
 
 
-def describe_tokenizer(folder: Path) -> dict[str, Any]:
+class TokenizerRules(TypedDict):
+    rules: str  # tokenizer.json
+    unknown: int
+    longest: int  # pieces
+
+
+def describe_tokenizer(folder: Path) -> TokenizerRules:
     problem = "has no tokenizer that the `tokenizers` library can run, as a student's must be"
     remedy = "Choose a model that has one, such as FacebookAI/roberta-base or xlm-roberta-base."
     with _loading(folder, problem, remedy):
@@ -144,13 +150,13 @@ class Encoder(nn.Module):
     ) -> list[Tensor]:
         states = list[Tensor]()
 
-        def enter(_: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+        def enter(_: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
             if states:  # a block that several layers share
                 return inputs
             states.append(inputs[0] if below is None else below.to(inputs[0]))
             return states[0], *inputs[1:]
 
-        def leave(_: nn.Module, __: Any, output: Any) -> None:
+        def leave(_: nn.Module, __: object, output: Tensor | tuple[Tensor, ...]) -> None:
             states.append(output[0] if isinstance(output, tuple) else output)
 
         with ExitStack() as hooks:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import torch
 from pydantic import ValidationError
@@ -21,7 +21,7 @@ from unrolled.embeddings.passage_cache import PassageCache
 from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_encoder, int8_graph
 from unrolled.embeddings.transformer.published import files_of, made_by
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
-from unrolled.embeddings.transformer.spec import TransformerSettings
+from unrolled.embeddings.transformer.spec import Pinned, TransformerSettings
 from unrolled.embeddings.transformer.windows import Windows, load_windows
 from unrolled.errors import InputError
 from unrolled.saved.folders import read_description
@@ -51,8 +51,8 @@ class TransformerEmbedder(Embedder):
 
     def __init__(self, folder: Path, unfreeze: bool) -> None:
         super().__init__()
-        self.folder, self.description = folder.resolve(), read_description(folder)
-        self.settings = settings = TransformerSettings(**self.description["settings"])
+        self.folder, self.description = folder.resolve(), cast(Pinned, read_description(folder))
+        self.settings = settings = TransformerSettings.model_validate(self.description["settings"])
         self.width, self.read = self.description["width"], settings.layers or []
         self.reads_documents = settings.documents and not unfreeze
         self.frozen_layers, self.upper = self.read, None
@@ -65,7 +65,7 @@ class TransformerEmbedder(Embedder):
             self.upper.without_table()
             self.upper.blocks.requires_grad_(True)
             self.upper.own_rate = settings.learning_rate  # type: ignore[assignment]
-        self._final_norm: bool = self.description.get("final_norm", False)
+        self._final_norm = self.description.get("final_norm", False)
         self._sentence: SentenceReading | None = None
         self._start_mix()
         self._stored: dict[Passage, Tensor] = {}
@@ -74,7 +74,7 @@ class TransformerEmbedder(Embedder):
     def read_whole_texts(self) -> bool:
         if "sentence" in self.description and not self._sentence:
             try:
-                self._sentence = SentenceReading(**self.description["sentence"])
+                self._sentence = SentenceReading.model_validate(self.description["sentence"])
             except ValidationError as error:
                 problem = "has settings that this release does not know. Upgrade unrolled."
                 raise InputError(self.folder / "model.json", None, problem) from error
@@ -123,7 +123,7 @@ class TransformerEmbedder(Embedder):
         if description.get("suits_int8") and self.settings.precision == "auto":
             taken = {"precision": "int8" if self._is_int8 else "bfloat16"}
             description = description | {"settings": description["settings"] | taken}
-        write_json(folder / "model.json", description)
+        write_json(folder / "model.json", dict(description))
 
     def _start_mix(self) -> None:
         self.scalars = nn.Parameter(torch.zeros(len(self.read)))
@@ -253,9 +253,8 @@ def _by_length(
 ) -> list[Tensor]:
     """Reads batches that need no padding, and gives the results in the windows' own order."""
     lengths, states = [len(window.ids) for window in windows], dict[int, Tensor]()
-    for _, alike in groupby(
-        sorted(range(len(windows)), key=lengths.__getitem__), lengths.__getitem__
-    ):
+    order = sorted(range(len(windows)), key=lengths.__getitem__)
+    for _, alike in groupby(order, lengths.__getitem__):
         for batch in filled(alike, lengths.__getitem__, pieces):
             states |= zip(batch, read([windows[index] for index in batch]), strict=True)
     return [states[index] for index in range(len(windows))]

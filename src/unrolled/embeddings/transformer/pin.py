@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 
@@ -17,7 +17,7 @@ from unrolled.embeddings.transformer.published import (
     look_up,
 )
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
-from unrolled.embeddings.transformer.spec import TransformerSettings
+from unrolled.embeddings.transformer.spec import Pinned, TransformerSettings
 from unrolled.embeddings.transformer.windows import Windows, load_windows
 from unrolled.errors import InputError, UserError, plain_message
 from unrolled.storage import write_json
@@ -45,21 +45,21 @@ class _Trial(NamedTuple):
 
 
 def pin_transformer(job: Job, name: str, settings: TransformerSettings) -> None:
-    found = look_up(settings.model, settings.revision)
-    depth, _, _ = shape_of(found)
+    model = look_up(settings.model, settings.revision)
+    depth, _, _ = shape_of(model)
     if max(settings.layers or [0]) > depth:
-        raise UserError(f"'{found.name}' has {depth} layers. Lower `transformers.{name}.layers`.")
-    write_json(job.output / "model.json", examined(found, settings))
+        raise UserError(f"'{model.name}' has {depth} layers. Lower `transformers.{name}.layers`.")
+    write_json(job.output / "model.json", dict(examined(model, settings)))
 
 
-def examined(found: PublishedModel, settings: TransformerSettings) -> dict[str, Any]:
+def examined(model: PublishedModel, settings: TransformerSettings) -> Pinned:
     """Downloads it, has it read a sentence, and describes how it is to be read."""
-    depth, width, _ = shape_of(found)
-    folder, sentence = download(found), None
+    depth, width, _ = shape_of(model)
+    folder, sentence = download(model), None
     if settings.layers is None or depth in settings.layers:
         sentence = SentenceReading.of(folder, width)
     layers = sorted(set(settings.layers or usual_layers(depth, sentence is not None)))
-    settings = settings.model_copy(update={"revision": found.revision, "layers": layers})
+    settings = settings.model_copy(update={"revision": model.revision, "layers": layers})
     asked = settings.model_dump(include={"revision", "layers", "window", "precision"})
     try:
         kept = asset(
@@ -72,18 +72,18 @@ def examined(found: PublishedModel, settings: TransformerSettings) -> dict[str, 
             raise
         cause = f"{type(error).__name__}: {error}".partition("\n")[0]
         raise UserError(
-            f"'{found.name}' fails on a sample sentence ({cause}). Choose another model, such as "
+            f"'{model.name}' fails on a sample sentence ({cause}). Choose another model, such as "
             "one of the families of BERT, RoBERTa or ModernBERT."
         ) from error
     window, final_norm, int8_error = _Trial(*json.loads(kept.read_bytes()))
     if settings.precision == "int8" and int8_error is None:
-        raise UserError(f"'{found.name}' cannot be run in int8. Set its `precision` to `auto`.")
-    description = {
+        raise UserError(f"'{model.name}' cannot be run in int8. Set its `precision` to `auto`.")
+    description: Pinned = {
         "kind": "transformer",
         "settings": settings.model_dump() | {"window": window},
         "width": width,
         "published_bytes": sum(file.stat().st_size for file in folder.glob(WEIGHTS)),
-        "licence": found.licence,
+        "licence": model.licence,
     }
     if int8_error is not None and int8_error < _FAR:
         description["suits_int8"] = True
@@ -151,14 +151,14 @@ def usual_layers(depth: int, is_sentence_encoder: bool) -> list[int]:
     return sorted({max(1, round(depth * twelfths / 12)) for twelfths in (4, 7, highest)})
 
 
-def shape_of(found: PublishedModel) -> tuple[int, int, int]:
+def shape_of(model: PublishedModel) -> tuple[int, int, int]:
     """Its layers, their width, and its pieces."""
-    written: dict[str, Any] = configuration(found)
+    written = configuration(model)
     depth = written.get("num_hidden_layers", written.get("n_layers"))
     width = written.get("hidden_size", written.get("dim"))
     causal = any("CausalLM" in name for name in written.get("architectures") or ())
     if not (depth and width) or causal or written.get("is_encoder_decoder"):
-        raise UserError(f"'{found.name}' is not an encoder such as BERT. Choose one that is.")
+        raise UserError(f"'{model.name}' is not an encoder such as BERT. Choose one that is.")
     if "AutoModel" in written.get("auto_map", ()):
-        raise UserError(f"'{found.name}' needs its own code, which is never run. Choose another.")
+        raise UserError(f"'{model.name}' needs its own code, which is never run. Choose another.")
     return depth, width, written.get("vocab_size", 1)

@@ -80,13 +80,15 @@ def look_up(name: str, revision: str | None) -> PublishedModel:
     return PublishedModel(name, str(found.sha), size, str(licence), asked=revision)
 
 
-def configuration(found: PublishedModel) -> dict[str, Any]:
-    with _reaching(found.name):
-        folder = found.folder or _fetched(found.name, "config.json", found.revision).parent
-    return dict(read_config(folder / "config.json"))
+def configuration(model: PublishedModel) -> dict[str, Any]:
+    with _reaching(model.name):
+        folder = model.folder or _fetched(model.name, "config.json", model.revision).parent
+    return read_config(folder / "config.json")
 
 
-def read_config(path: Path, kind: type = dict) -> Any:
+def read_config(path: Path, kind: type = dict, optional: bool = False) -> Any:
+    if optional and not path.is_file():
+        return kind()
     try:
         return kind(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError) as error:
@@ -97,13 +99,13 @@ def card_of(folder: Path) -> str:
     return (folder / _CARD).read_text("utf-8", "replace") if (folder / _CARD).is_file() else ""
 
 
-def download(found: PublishedModel) -> Path:
+def download(model: PublishedModel) -> Path:
     """Its folder, with every file that is read."""
-    if found.folder:
-        return found.folder
-    with _reaching(found.name):
-        folder = _download(found.name, found.revision)
-        _fetched(found.name, "config.json", found.asked)  # the cache notes where that name leads
+    if model.folder:
+        return model.folder
+    with _reaching(model.name):
+        folder = _download(model.name, model.revision)
+        _fetched(model.name, "config.json", model.asked)  # the cache notes where that name leads
     return folder
 
 

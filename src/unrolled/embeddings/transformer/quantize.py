@@ -84,10 +84,10 @@ def _inputs_of_linear_layers(network: nn.Module, sample: list[int]) -> dict[str,
 
 
 class _Rewriter:
-    def __init__(self, weights: dict[str, NDArray[Any]], inputs: dict[str, Floats]) -> None:
+    def __init__(self, weights: dict[str, NDArray[np.number]], inputs: dict[str, Floats]) -> None:
         self.constants, self.inputs = weights, inputs
         self.nodes: list[onnx.NodeProto] = []
-        self.smoothing: dict[str, Floats] = {}  # by weight
+        self.smoothing: dict[str, Floats] = {}  # by weight, each (inputs,)
 
     def rewritten(self, graph: onnx.GraphProto) -> onnx.GraphProto:
         transposed: dict[str, str] = {}
@@ -124,7 +124,7 @@ class _Rewriter:
         self._add("Mul", product, largest, output=output)
 
     def _round(self, name: str) -> None:
-        x = self.inputs[name]
+        x = self.inputs[name]  # (pieces, inputs)
         size = np.sqrt(np.square(x).mean(0)) + 1e-12
         # The root of a unit's excess, in coarse steps on which all processors agree.
         smoothing = np.exp2(np.rint(2 * np.log2(size / np.median(size)).clip(0, 12)) / 4)
@@ -137,7 +137,7 @@ class _Rewriter:
         self.smoothing[name] = smoothing
         self.constants |= {f"{name}.int8": rounded.astype(np.int8).T, f"{name}.scale": scale[:, 0]}
 
-    def _constant(self, value: NDArray[Any] | np.generic) -> str:
+    def _constant(self, value: NDArray[np.number] | np.number) -> str:
         name = f"constant.{hashlib.sha256(value.tobytes()).hexdigest()[:16]}"
         self.constants[name] = np.asarray(value)
         return name

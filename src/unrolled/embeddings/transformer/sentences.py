@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import torch
 from pydantic import ValidationError
@@ -69,7 +69,7 @@ class SentenceReading(Settings):
 
     @classmethod
     def _read(cls, folder: Path, width: int) -> Self | None:
-        listed = _optional(folder / "modules.json", [])
+        listed = read_config(folder / "modules.json", list, optional=True)
         steps = [(one["type"].rpartition(".")[2], Path(one["path"])) for one in listed]
         if "Pooling" not in dict(steps):
             return None
@@ -91,7 +91,7 @@ class SentenceReading(Settings):
                 modules.append(dense)
             elif kind != "Dropout":
                 raise ValueError(f"it has a module {kind}")
-        text = _optional(folder / "sentence_bert_config.json", {})
+        text = read_config(folder / "sentence_bert_config.json", optional=True)
         return cls(
             prompt=_prompt(folder),
             include_prompt=written.get("include_prompt", True),
@@ -111,10 +111,6 @@ class SentenceReading(Settings):
         return [module.file for module in self.modules if isinstance(module, Dense)]
 
 
-def _optional(path: Path, otherwise: Any) -> Any:
-    return read_config(path, type(otherwise)) if path.is_file() else otherwise
-
-
 def _dense(folder: Path, path: Path) -> tuple[Dense, int]:
     written, file = read_config(folder / path / "config.json"), path / "model.safetensors"
     if written.get("use_residual"):
@@ -131,7 +127,7 @@ def _dense(folder: Path, path: Path) -> tuple[Dense, int]:
 
 def _prompt(folder: Path) -> str:
     """The one for classification, or the default, or the query's where no text goes without one."""
-    written = _optional(folder / "config_sentence_transformers.json", {})
+    written = read_config(folder / "config_sentence_transformers.json", optional=True)
     prompts = {name.lower(): text for name, text in (written.get("prompts") or {}).items() if text}
     if not prompts:  # E5 and its descendants give theirs only in the card's examples
         quoted = re.findall(r"""["'`](query|passage): """, card_of(folder))

@@ -1,7 +1,7 @@
 """The settings and the stage of a published transformer."""
 
 from pathlib import PurePath
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -28,6 +28,19 @@ class TransformerSettings(Settings):
     """If a task sets `unfreeze`, this many layers train, down from the highest of `layers`."""
     learning_rate: PositiveFloat = 0.00005
     """The peak learning rate of the layers that train. It follows the task's schedule."""
+
+
+class Pinned(TypedDict):
+    """A transformer's ``model.json``."""
+
+    kind: str
+    settings: dict[str, Any]  # with the revision, layers and window that were settled on
+    width: int
+    published_bytes: int
+    licence: str
+    suits_int8: NotRequired[bool]
+    final_norm: NotRequired[bool]  # one follows the highest layer that is read
+    sentence: NotRequired[dict[str, object]]  # how a sentence encoder reads a whole text
 
 
 def public_name(model: str) -> str:

@@ -29,21 +29,21 @@ class Windows:
 
     def of(self, passage: Sequence[str]) -> list[Window]:
         split = [self.pieces.of(word) for word in passage]
-        ids = [piece for own in split for piece in own]
-        return self._cut(ids, [word for word, own in enumerate(split) for _ in own], self.opening)
+        ids = [piece for pieces in split for piece in pieces]
+        return self._cut(ids, [word for word, part in enumerate(split) for _ in part], self.opening)
 
     def _cut(self, ids: list[int], owners: list[int], opening: list[int]) -> list[Window]:
         room = self.size - len(opening) - len(self.closing)
         # The passage's two ends need no margin.
         inner, step = max(1, len(ids) - 2 * self.margin), room - 2 * self.margin
         cuts = (self.margin + np.linspace(0, inner, -(-inner // step) + 1).astype(int)).tolist()
-        found = []
+        windows = []
         for start, end in zip([0, *cuts[1:-1]], [*cuts[1:-1], len(ids)], strict=True):
             before = opening + ids[max(0, start - self.margin) : start]
             after = ids[end : end + self.margin] + self.closing
-            own = [CONTEXT] * len(before) + owners[start:end] + [CONTEXT] * len(after)
-            found.append(Window(before + ids[start:end] + after, own))
-        return found
+            owned = [CONTEXT] * len(before) + owners[start:end] + [CONTEXT] * len(after)
+            windows.append(Window(before + ids[start:end] + after, owned))
+        return windows
 
 
 @cache
@@ -53,9 +53,9 @@ def load_windows(folder: Path, revision: str, size: int) -> Windows:
 
         return json.dumps(describe_tokenizer(folder)).encode()
 
-    about = json.loads(asset("tokenizer.json", revision, make).read_bytes())
-    pieces = WordPieces(Tokenizer.from_str(about["rules"]), about["unknown"])
-    return Windows(pieces, min(size, about["longest"]))
+    saved = json.loads(asset("tokenizer.json", revision, make).read_bytes())
+    pieces = WordPieces(Tokenizer.from_str(saved["rules"]), saved["unknown"])
+    return Windows(pieces, min(size, saved["longest"]))
 
 
 class TextWindows(Windows):

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from statistics import fmean
@@ -64,21 +65,13 @@ def train_word2vec(
     write_json(job.output / "model.json", description | {MARK: FEWEST_TEXTS})
     Vocabulary(words, settings.lowercase).save(job.output)
     save_file({"vectors": vectors}, job.output / "weights.safetensors")
-    found = {("analogy", "google_analogies"): analogy_scores(words, vectors)}
+    measured = {("analogy", "google_analogies"): analogy_scores(words, vectors)}
     for dataset in SIMILARITY_FILES:
-        found["similarity", dataset] = similarity_scores(words, vectors, dataset)
+        measured["similarity", dataset] = similarity_scores(words, vectors, dataset)
+    score = partial(Score, system=name, fraction=settings.fraction, seed=settings.seed)
     scores = [
-        Score(
-            task=task,
-            dataset=dataset,
-            system=name,
-            fraction=settings.fraction,
-            seed=settings.seed,
-            split="test",
-            metric=metric,
-            value=value,
-        )
-        for (task, dataset), values in found.items()
+        score(task=task, dataset=dataset, split="test", metric=metric, value=value)
+        for (task, dataset), values in measured.items()
         for metric, value in values.items()
     ]
     details = Details(algorithm=settings.algorithm, size=settings.size, words=len(ids))
@@ -88,7 +81,7 @@ def train_word2vec(
 def _text(
     corpus: Corpus, fraction: float, scratch: Path
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64], NDArray[np.int64]]:
-    """Ids, offsets and word counts of an evenly spread share of the training sentences."""
+    """Of an evenly spread share of train: (tokens,) ids, their offsets, and (words,) counts."""
     ids, offsets = corpus.split("train")
     if fraction == 1:
         return ids, offsets, corpus.counts
@@ -154,9 +147,7 @@ def _fit(
             if block == per_epoch - 1:
                 job.log(point(epoch + 1))
             if step == total - 1 or time.monotonic() - saved_at >= checkpoint_seconds:
-                with next_checkpoint(path) as partial:
-                    np.savez(
-                        partial, vectors=model.wv.vectors, contexts=model.syn1neg, losses=losses
-                    )
+                with next_checkpoint(path) as file:
+                    np.savez(file, vectors=model.wv.vectors, contexts=model.syn1neg, losses=losses)
                 saved_at = time.monotonic()
     return [point(epoch + 1) for epoch in range(settings.epochs)]

@@ -49,7 +49,7 @@ def _references(study: Word2VecSections) -> Iterator[Problem]:
         yield from check_name(("word2vec", name, "corpus"), model.corpus, study.corpora)
 
 
-KIND = EmbeddingKind(network="VectorEmbedder")
+KIND = EmbeddingKind(network="VectorEmbedder", word_table=True)
 FEATURE = Feature(
     name="word2vec",
     summary="Word vectors.",

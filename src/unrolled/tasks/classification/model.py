@@ -8,8 +8,9 @@ from torch import Tensor, nn
 from unrolled.data.examples import Classified
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.interface import Embedder
+from unrolled.nn.attention import span_max, span_mean
 from unrolled.nn.layers import Dropout
-from unrolled.nn.pooling import span_max, span_mean, whole
+from unrolled.nn.padding import whole
 from unrolled.runtime.decoders import BestLabel
 from unrolled.settings.tasks import Task
 from unrolled.tasks.classification.spec import ClassifierModel, PoolingModel

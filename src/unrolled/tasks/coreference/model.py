@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from unrolled.data.batching import map_batches
-from unrolled.nn.pooling import span_mean
+from unrolled.nn.attention import span_mean
 from unrolled.tasks.coreference.spec import Cluster, CoreferenceModel, Document
 from unrolled.tasks.word_network import WordNetwork, recurrent
 

@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from unrolled.nn.attention import over_real
-from unrolled.nn.padding import real_steps
-from unrolled.nn.pooling import span_max, span_mean, whole
+from unrolled.nn.attention import over_real, span_max, span_mean
+from unrolled.nn.padding import real_steps, whole
 from unrolled.runtime.decoders import BestLabel
 from unrolled.tasks.entailment.spec import Inference
 from unrolled.tasks.word_network import MATCHES, Rows, WordNetwork, matches, recurrent

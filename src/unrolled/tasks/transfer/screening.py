@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from unrolled.data.corpus import Corpus
+from unrolled.data.examples import Example
 from unrolled.data.privacy import (
     FEWEST_TEXTS,
     MARK,
@@ -24,13 +25,14 @@ from unrolled.data.vocabulary import Vocabulary
 from unrolled.storage import read_json, read_jsonl, write_json
 from unrolled.tasks.task_data import TaskData
 
+Weights = dict[str, NDArray[np.generic]]
 _WEIGHTS, _WORDS = "weights.safetensors", "vocabulary.json"
 
 
 @dataclass
 class Evidence:
     studies: list[Path]  # folders of prepared data
-    examples: list[Any] = field(default_factory=list)  # any others
+    examples: list[Example] = field(default_factory=list)  # any others
 
     @cached_property
     def tasks(self) -> list[TaskData]:
@@ -45,7 +47,7 @@ class Evidence:
         return bool(self.tasks or self.corpora)
 
     @cached_property
-    def labelled(self) -> list[Any]:
+    def labelled(self) -> list[Example]:
         return [one for data in self.tasks for one in data.examples("train")] + self.examples
 
     @cached_property
@@ -115,18 +117,15 @@ def is_older(folder: Path) -> bool:
 
 def screen(folder: Path, evidence: Evidence) -> Screened:
     """Of any model but TF-IDF. It changes the folder, which must be a copy."""
-    found = Screened(0, 0, evidence.has_project)
+    screened = Screened(0, 0, evidence.has_project)
     for own in _unmarked(folder):
-        about, weights = read_json(own / "model.json"), load_file(own / _WEIGHTS)
-        if (own / "source.spm").is_file():
-            kept = _subwords(own, weights, evidence)
-        else:
-            kept = _words(own, about["kind"], weights, evidence)
+        description, weights = read_json(own / "model.json"), load_file(own / _WEIGHTS)
+        kept = (_subwords if (own / "source.spm").is_file() else _words)(own, weights, evidence)
         save_file(weights, own / _WEIGHTS)
-        write_json(own / "model.json", about | {MARK: FEWEST_TEXTS})
-        found.before += len(kept)
-        found.dropped += kept.count(False)
-    return found
+        write_json(own / "model.json", description | {MARK: FEWEST_TEXTS})
+        screened.before += len(kept)
+        screened.dropped += kept.count(False)
+    return screened
 
 
 def _unmarked(folder: Path) -> list[Path]:
@@ -134,29 +133,27 @@ def _unmarked(folder: Path) -> list[Path]:
     described = {path.parent: read_json(path) for path in sorted(folder.rglob("model.json"))}
     return [
         own
-        for own, about in described.items()
-        if about.get("settings") and MARK not in about
+        for own, description in described.items()
+        if description.get("settings") and MARK not in description
         if (own / _WORDS).is_file() or (own / "source.spm").is_file()
     ]
 
 
-def _words(folder: Path, kind: str, weights: dict[str, Any], evidence: Evidence) -> list[bool]:
+def _words(folder: Path, weights: Weights, evidence: Evidence) -> list[bool]:
     old = Vocabulary.load(folder)
     kept = list(map(evidence.allows, old.words))
     Vocabulary(list(filter(evidence.allows, old.words)), old.lowercase).save(folder)
-    if kind == "word2vec":
-        rows, names = kept, ["vectors"]
-    elif kind == "bilm":  # the unknown word comes first, and the boundary last
-        rows, names = [True, *kept, True], [n for n in weights if n.startswith("softmax.")]
-    else:
-        rows, names = [True, *kept], [name for name in weights if name == "table.weight"]
-    weights.update({name: weights[name][np.array(rows, bool)] for name in names})
+    # The unknown word comes first, and a biLM's boundary last.
+    tables = {"vectors": kept, "table.weight": [True, *kept]}
+    tables |= {name: [True, *kept, True] for name in weights if name.startswith("softmax.")}
+    for name in tables.keys() & weights.keys():
+        weights[name] = weights[name][np.array(tables[name], bool)]
     return kept
 
 
-def _subwords(folder: Path, weights: dict[str, Any], evidence: Evidence) -> list[bool]:
-    pairs = [one for one in evidence.labelled if hasattr(one, "target")]
-    lines = [pair.source for pair in pairs] + [pair.target for pair in pairs]
+def _subwords(folder: Path, weights: Weights, evidence: Evidence) -> list[bool]:
+    pairs = [example for example in evidence.labelled if hasattr(example, "target")]
+    lines = [getattr(pair, side) for side in ("source", "target") for pair in pairs]
     tables = {"source": ["source_table.weight"]}
     tables["target"] = ["target_table.weight", "output_table.weight", "bias"]
     kept: list[bool] = []

@@ -106,7 +106,12 @@ class EncoderDecoder(nn.Module):
                 memory.summary.repeat_interleave(rows // sources, 0)[:, None].expand(-1, steps, -1)
             ]
         x = torch.cat(
-            [previous, *summary, *[fed.transpose(0, 1)] * self.settings.input_feeding], -1
+            [
+                previous,
+                *summary,
+                *[cast(Tensor, fed).transpose(0, 1)] * self.settings.input_feeding,
+            ],
+            -1,
         )
         layers, states = (self.decoder or self.encoder)(_widened(x, self.writes), states)
         joined, weights, pieces = [layers[-1], *summary], None, None
