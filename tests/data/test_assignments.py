@@ -8,10 +8,9 @@ from fixtures.samples import FIRST
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.data.assignments import SplitAssignments
 from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import Classified, Sentence
-from unrolled.data.splits import complete_splits, few_labels, fold_splits
+from unrolled.data.splits import SplitAssignments, complete_splits, few_labels, fold_splits
 from unrolled.pipeline.run import try_own_files
 from unrolled.tasks.entailment.spec import Inference
 from unrolled.tasks.task_data import TaskData

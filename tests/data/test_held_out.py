@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from fixtures.data_files import TASKS, conll, jsonl, made_up, stored_sentences
 
-from unrolled.data.assignments import SplitAssignments
 from unrolled.data.dataset import SPLITS
 from unrolled.data.examples import Sentence
 from unrolled.data.fetch import copy_files
 from unrolled.data.same_text import HeldOut, key_of
+from unrolled.data.splits import SplitAssignments
 from unrolled.errors import UserError
 from unrolled.pipeline.records import Ledger
 from unrolled.tasks.kind import metric_of, task_kind

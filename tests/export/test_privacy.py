@@ -24,8 +24,7 @@ import unrolled
 from unrolled.cli import app
 from unrolled.data import tokenizer
 from unrolled.data.examples import Sentence
-from unrolled.data.identifiers import identifiers
-from unrolled.data.privacy import Census
+from unrolled.data.privacy import Census, identifiers
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.export.stages import Export
 from unrolled.export.write import export_model

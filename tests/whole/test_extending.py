@@ -1,4 +1,4 @@
-"""The guide's task, embedding and stage, each added as it says: a folder and a line."""
+"""The guide's format, task, embedding and stage, each added as it says: its files and a line."""
 
 import json
 import re
@@ -9,8 +9,7 @@ from fixtures.tiny_study import ROOT, VERBS, run, tagged_sentences
 GUIDE = (ROOT / "docs/extending.md").read_text()
 
 
-@pytest.mark.runners
-def test_the_guides_examples_run_as_written(project):
+def follow_the_guide(project):
     package = project.editable_source()
     for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", GUIDE, re.DOTALL):
         (package / name).parent.mkdir(exist_ok=True)
@@ -22,6 +21,20 @@ def test_the_guides_examples_run_as_written(project):
             rf"(\n{table} = .*?\n){end}", rf"\1    {line}\n", tables, count=1, flags=re.S
         )
     (package / "kinds.py").write_text(tables)
+
+
+def test_the_guides_format_is_detected_and_can_be_named(project):
+    follow_the_guide(project)
+    (project.root / "new.txt").write_text("Ada/B-PER visits/O New/B-LOC York/I-LOC\n\nHi/O\n")
+    for named in ([], ["--format", "slashed"]):
+        read = json.loads(project.run("unrolled", "inspect", "new.txt", "--json", *named))
+        assert (read["kind"], read["format"], read["sentences"]) == ("tagging", "slashed", 2)
+        assert read["samples"] == ["[Ada]PER visits [New York]LOC"]
+
+
+@pytest.mark.runners
+def test_the_guides_examples_run_as_written(project):
+    follow_the_guide(project)
     project.generate()
 
     texts = (" ".join(word for word, _ in sentence) for sentence in tagged_sentences(200, 4))

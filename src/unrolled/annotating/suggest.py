@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from unrolled.data import tokenizer
-from unrolled.data.assignments import SplitAssignments
 from unrolled.data.examples import Worded
 from unrolled.data.passages import filled, in_context
 from unrolled.data.same_text import HeldOut, key_of
+from unrolled.data.splits import SplitAssignments
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.word_list import WordList
 from unrolled.embeddings.layer_cache import LayerCache

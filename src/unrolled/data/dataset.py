@@ -9,8 +9,8 @@ from typing import Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
-from unrolled.data.assignments import SplitAssignments
 from unrolled.data.copies import Copies
+from unrolled.data.splits import SplitAssignments
 from unrolled.errors import InputError, UserError, suggest
 from unrolled.settings.data import Source
 from unrolled.storage import read_json, visible_files

@@ -14,10 +14,9 @@ from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_
 from unrolled.data.readers.conllu import entity_key
 from unrolled.data.readers.lines import is_named_json, read_lines
 from unrolled.data.readers.records import TEXT_KEYS, is_json, read_records
-from unrolled.data.readers.reviewed import MARK
+from unrolled.data.readers.reviewed import MARK, Record
 from unrolled.data.readers.spans import marked_as
 from unrolled.data.readers.workbook import is_workbook, read_sheets
-from unrolled.data.readers.wrapping import Record
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
 

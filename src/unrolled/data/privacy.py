@@ -4,17 +4,18 @@ An entry needs ``FEWEST_TEXTS`` different texts that hold it outside any identif
 every other word by its characters or its pieces.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import compress, groupby
+from itertools import accumulate, compress, groupby
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from unrolled.data.corpus import stretches
 from unrolled.data.examples import Example
-from unrolled.data.identifiers import identifiers, is_identifier
 from unrolled.data.same_text import key_of
 from unrolled.data.tokenizer import tokens_of
 
@@ -24,6 +25,56 @@ VARIED = "varied:"  # the document of an example that may be an altered copy of 
 _LONGEST = 100  # words of a corpus that are one text
 _SPACE = "▁"  # as SentencePiece writes it
 _ENDS = frozenset(".!?。！？।؟")
+# What looks like the number of an account, an address, a key or a password. It errs towards too
+# many: such a word is only left out of that text's count, and is still learned from other texts.
+_WORD = regex.compile(
+    r"""
+    ^(?!(?:19|20)\d\ds?$) (?:\D*+\d){4}                    # four digits, other than a year
+    | (?<![a-zA-Z\d]) (?=[a-zA-Z]*+\d) (?=\d*+[a-zA-Z]) [a-zA-Z\d]{6}  # letters among digits
+    | ^(?:.*?[a-z][A-Z]){3}+                               # letters in a random case
+    | [a-zA-Z]{32} | ^(?=.{16})[^_]*+_+[a-zA-Z] | (?i:\b[a-f]{12})  # keys with no digit
+    | @\w | :// | \w=\w | \w\.[a-z]{2,}/ | \bwww\.         # addresses, handles and links
+    | (?i:\w\.(?:com|org|net|edu|gov|info|io|co|uk|de|fr|cn|jp|ru)\b)
+    """,
+    regex.VERBOSE,
+)
+# The rest are sought in words that are joined by spaces, wherever the tokenizer cut them.
+_LINK = r"(?:\ ?[-.@/\\:?=&#%+~!$*^])++\ ?\w++"
+_CHAIN = regex.compile(rf"\b\w++(?:{_LINK})++")
+_SECRET = (
+    r"\b(?:pass(?:word|code|phrase|wort)|passwd|pwd|pin|cvv|otp|token|secret|key|login|username"
+    r"|mot\ de\ passe|contraseña|senha|wachtwoord|пароль)|密\ ?[码碼]|パ\ ?ス\ ?ワ\ ?ー\ ?ド"
+)
+_GROUPS = regex.compile(
+    rf"""
+    \d(?:[-\ ().+/–]{{0,5}}+\d){{6,}}                      # seven digits, in any groups
+    | \b[A-Z]{{2}}\d\d(?:\ [A-Z\d]{{1,4}}\b){{3,}}         # an IBAN
+    | \b[A-Z\d]{{4,6}}(?:\ ?-\ ?[A-Z\d]{{4,6}}\b){{2,}}    # a licence key
+    | @\ \w++                                              # a handle
+    | (?i:(?:{_SECRET})(?:\ (?:is|was|ist|est|es|是|为|は)\b|\ ?[:=：])++)
+      [\ "'«]*+\K\w++(?:{_LINK})*+                         # what follows "password:"
+    """,
+    regex.VERBOSE,
+)
+
+
+@lru_cache(1 << 16)
+def is_identifier(word: str) -> bool:
+    """By its own look, whatever stands around it."""
+    return len(word) > 64 or bool(_WORD.search(word))
+
+
+def identifiers(words: Sequence[str]) -> set[int]:
+    """The places of the words that are one, or a part of one."""
+    found = {place for place, word in enumerate(words) if is_identifier(word)}
+    text = " ".join(words)
+    spans = [match.span() for match in _GROUPS.finditer(text)]
+    spans += [m.span() for m in _CHAIN.finditer(text) if is_identifier(m[0].replace(" ", ""))]
+    if spans:
+        starts = list(accumulate((len(word) + 1 for word in words), initial=0))
+        for start, end in spans:
+            found.update(range(bisect_right(starts, start) - 1, bisect_left(starts, end)))
+    return found
 
 
 class Census:

@@ -68,7 +68,8 @@ def stacked_spans(cells: Sequence[str]) -> list[WordSpan]:
             spans[place : place + 1] = [
                 WordSpan(spans[place].start if own else index, index + 1, span.label)
             ]
-            going += [place] * (prefix in "BI")
+            if prefix in "BI":
+                going.append(place)
     return in_order(spans)
 
 

@@ -32,7 +32,7 @@ HELD_OUT_SHARE = 0.02
 HELD_OUT_MOST = 5000  # sentences
 
 
-class Tokenized(NamedTuple):
+class _Tokenized(NamedTuple):
     path: Path
     words: list[str]  # in order of appearance
     ids: NDArray[np.uint32]  # places in `words`
@@ -127,41 +127,15 @@ def _unit(raw: list[Path], settings: CorpusSettings) -> str:
 
 def _shards(
     raw: list[Path], settings: CorpusSettings, split: str, held: HeldOut
-) -> Iterator[Tokenized]:
+) -> Iterator[_Tokenized]:
     for folder, text in zip(raw, settings.text, strict=True):
         with open_dataset(folder, text) as dataset:
             yield from _tokenized_shards(dataset, split, settings.workers, held)
 
 
-def _write_ids(
-    shards: Iterator[Tokenized], index: dict[str, int], path: Path
-) -> Iterator[NDArray[np.int64]]:
-    """Yields where the sentences end, a shard at a time."""
-    with path.open("wb") as file:
-        for shard in shards:
-            yield file.tell() // ID.itemsize + shard.lengths.cumsum()
-            known = np.fromiter(map(index.__getitem__, shard.words), ID)
-            file.write(known[shard.ids].tobytes())
-
-
-def _hold_out(text: _Split) -> tuple[_Split, _Split]:
-    """Cut off the end of the text, which shares less with the rest than a random sample would."""
-    filled, last = text.filled()
-    first = last[-int(min(max(1, HELD_OUT_SHARE * filled), HELD_OUT_MOST))]
-    return _Split(text.path, text.offsets[: first + 1]), _Split(text.path, text.offsets[first:])
-
-
-def _in_three_lines(text: _Split) -> _Split:
-    """A symbol stream may have no line breaks. Two near its end then give it dev and test."""
-    if text.filled()[0] >= 3:
-        return text
-    held, end = int(HELD_OUT_SHARE * text.tokens), text.tokens
-    return _Split(text.path, np.union1d(text.offsets, [end - 2 * held, end - held]))
-
-
 def _tokenized_shards(
     dataset: Dataset[TextSource], split: str, workers: int, held: HeldOut
-) -> Iterator[Tokenized]:
+) -> Iterator[_Tokenized]:
     paths = dataset.files(split)
     empty = dict.fromkeys(paths)
     shards = chain.from_iterable(_passage_shards(path, dataset.settings) for path in paths)
@@ -191,7 +165,7 @@ def _passage_shards(path: Path, settings: TextSource) -> Iterator[tuple[Splitter
     yield splitter, held
 
 
-def _tokenize(held: HeldOut, shard: tuple[Splitter, list[Passage]]) -> Tokenized:
+def _tokenize(held: HeldOut, shard: tuple[Splitter, list[Passage]]) -> _Tokenized:
     splitter, passages = shard
     index: dict[str, int] = defaultdict(count().__next__)
     ids, lengths = array("I"), array("q")
@@ -200,4 +174,30 @@ def _tokenize(held: HeldOut, shard: tuple[Splitter, list[Passage]]) -> Tokenized
         ids.extend(map(index.__getitem__, words))
         lengths.append(len(words))
     removed = len(sentences) - len(lengths)
-    return Tokenized(splitter.path, list(index), np.array(ids), np.array(lengths), removed)
+    return _Tokenized(splitter.path, list(index), np.array(ids), np.array(lengths), removed)
+
+
+def _write_ids(
+    shards: Iterator[_Tokenized], index: dict[str, int], path: Path
+) -> Iterator[NDArray[np.int64]]:
+    """Yields where the sentences end, a shard at a time."""
+    with path.open("wb") as file:
+        for shard in shards:
+            yield file.tell() // ID.itemsize + shard.lengths.cumsum()
+            known = np.fromiter(map(index.__getitem__, shard.words), ID)
+            file.write(known[shard.ids].tobytes())
+
+
+def _hold_out(text: _Split) -> tuple[_Split, _Split]:
+    """Cut off the end of the text, which shares less with the rest than a random sample would."""
+    filled, last = text.filled()
+    first = last[-int(min(max(1, HELD_OUT_SHARE * filled), HELD_OUT_MOST))]
+    return _Split(text.path, text.offsets[: first + 1]), _Split(text.path, text.offsets[first:])
+
+
+def _in_three_lines(text: _Split) -> _Split:
+    """A symbol stream may have no line breaks. Two near its end then give it dev and test."""
+    if text.filled()[0] >= 3:
+        return text
+    held, end = int(HELD_OUT_SHARE * text.tokens), text.tokens
+    return _Split(text.path, np.union1d(text.offsets, [end - 2 * held, end - held]))

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import cast
 
-from unrolled.data.assignments import SplitAssignments
+from unrolled.data.splits import SplitAssignments
 from unrolled.declaration import Stage
 from unrolled.errors import UserError
 from unrolled.export.sources import PACKAGE, imported_by, source_file

@@ -5,11 +5,13 @@ Each kind's ``spec.py`` has a subclass, and an instance of it called ``KIND``.
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Generic, NamedTuple, Protocol, cast, get_args
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import holds_suggestions
+from unrolled.data.examples import class_of
 from unrolled.data.formats import Format, Formats
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import S, Splits, check_labels, folds_of, read_splits
@@ -49,8 +51,6 @@ class TaskKind(Generic[S, E, P]):
     example: type[E]  # a dataclass
     metric: ClassVar[type[Metric]]
     baseline: ClassVar[type[Baseline]]
-    formats: Formats[Format[S, E]] = Formats("")  # a kind with none has a `read` of its own
-    more_baselines: ClassVar[tuple[str, ...]] = ()  # the other systems that `baselines` gives
     network: ClassVar[str]  # the TaskNetwork in the kind's model.py
     tfidf: ClassVar[str] = ""  # "module:name" of the `Tfidf` that its key of that name asks for
     version: ClassVar[int] = 1  # rises when fine-tuning would give another result
@@ -74,6 +74,11 @@ class TaskKind(Generic[S, E, P]):
         """The class of its `data` settings."""
         return cast(type[S], self.settings.model_fields["data"].annotation)
 
+    @cached_property
+    def formats(self) -> Formats[Format[S, E]]:
+        """A kind that has no lines in the table has a `read` of its own."""
+        return Formats(*get_args(self.settings.model_fields["kind"].annotation))
+
     @property
     def gives_labels(self) -> bool:
         """To a text, its words or its spans, each with a confidence."""
@@ -81,7 +86,7 @@ class TaskKind(Generic[S, E, P]):
 
     @property
     def baseline_systems(self) -> tuple[str, ...]:
-        return (self.baseline.system, *self.more_baselines)
+        return (self.baseline.system,)
 
     def is_needed_for(self, examples: list[E]) -> bool:
         """Of a kind that is another's ``wider`` one."""
@@ -141,8 +146,8 @@ class TaskKind(Generic[S, E, P]):
         return {}
 
     def marks(self, example: E, predicted: P) -> Marks:
-        """Of a kind that `gives_labels`."""
-        raise NotImplementedError
+        """Of a kind that `gives_labels`. By default, an example has one."""
+        return Marks([WordSpan(0, 0, class_of(example))], [WordSpan(0, 0, cast(str, predicted))])
 
     def request(self, record: Fields, data: S, name: str) -> Request | None:
         """The examples in a raw record, by the model's ``data`` settings, and how to answer.

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from unrolled.data.readers.records import TEXT_KEYS
-from unrolled.data.readers.wrapping import Record
+from unrolled.data.readers.reviewed import Record
 
 WORD_KEYS = ("tokens", "words", "token", "word")
 TAG_KEYS = ("ner_tags", "bio_tags", "tags", "ner", "labels", "word_labels", "tag", "label")

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from unrolled.data.readers.lines import is_named_json, joined, read_lines
-from unrolled.data.readers.wrapping import Record, unwrapped
+from unrolled.data.readers.reviewed import Record, unwrapped
 from unrolled.errors import InputError
 
 TEXT_KEYS = ["text", "sentence", "review", "content", "body", "tweet", "message", "comment"]

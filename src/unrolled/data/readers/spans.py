@@ -10,12 +10,18 @@ from typing import NamedTuple
 from unrolled.data.copies import Copies
 from unrolled.data.examples import Content, Labelled, Sentence
 from unrolled.data.readers.cells import PART_KEYS, TAG_KEYS, WORD_KEYS, is_listed, with_lists
-from unrolled.data.readers.marks import SPAN_KEYS, marks_of, span_lists
-from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences, usual_counting
+from unrolled.data.readers.offsets import (
+    SPAN_KEYS,
+    BadMark,
+    Mark,
+    marked_sentences,
+    marks_of,
+    span_lists,
+    usual_counting,
+)
 from unrolled.data.readers.records import TEXT_KEYS, text_of
-from unrolled.data.readers.reviewed import document_of, is_answered
+from unrolled.data.readers.reviewed import PARTIAL, Record, document_of, is_answered
 from unrolled.data.readers.table import read_named
-from unrolled.data.readers.wrapping import PARTIAL, Record
 from unrolled.data.tags import TAG, stacked_spans, without_blanks
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError

@@ -11,9 +11,17 @@ from pathlib import Path
 
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import is_json, read_records
-from unrolled.data.readers.reviewed import COLUMN, MARK, SHEET, UNREVIEWED, noted, reviewed
+from unrolled.data.readers.reviewed import (
+    COLUMN,
+    MARK,
+    SHEET,
+    UNREVIEWED,
+    Record,
+    noted,
+    reviewed,
+    with_denials,
+)
 from unrolled.data.readers.workbook import Row, is_workbook, only_sheet, read_sheets, read_workbook
-from unrolled.data.readers.wrapping import Record, with_denials
 from unrolled.errors import InputError
 
 Columns = dict[str, list[str]]  # for each setting, the names to try in turn

@@ -11,7 +11,6 @@ import numpy as np
 from pydantic import PositiveInt
 
 from unrolled.data import tokenizer
-from unrolled.data.formats import Formats
 from unrolled.runtime.decoders import AnyDecoded
 from unrolled.runtime.predictor import QUOTE, Fields, Record, Request, quoted
 from unrolled.settings.base import IntOrAuto
@@ -125,7 +124,6 @@ class Overlap:
 class AnsweringKind(TaskKind[QuestionData, Question, Answer]):
     settings, example, network = Answering, Question, "ReaderNetwork"
     metric, baseline = AnswerMetric, Overlap
-    formats = Formats("answering")
     aliases, unit, texts_recur = ("qa",), "Questions", True
     fields, answer = ("context", "question"), {"answer": QUOTE}
 

@@ -8,7 +8,7 @@ from unrolled.data.detect import Head
 from unrolled.data.formats import Format
 from unrolled.data.readers.lines import read_document
 from unrolled.data.readers.records import is_squad, read_records
-from unrolled.data.readers.wrapping import Record
+from unrolled.data.readers.reviewed import Record
 from unrolled.errors import InputError
 from unrolled.tasks.answering.spec import Answer, Question, QuestionData
 

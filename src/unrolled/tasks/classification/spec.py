@@ -7,8 +7,6 @@ from typing import ClassVar, Generic, Literal, Self
 from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
 from unrolled.data.examples import Classified
-from unrolled.data.formats import Formats
-from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
 from unrolled.runtime.predictor import LABEL, Record
 from unrolled.settings.base import Name, Settings
@@ -17,7 +15,7 @@ from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.classification.linear import bag_of_words
 from unrolled.tasks.comparison import Line, compared_answers
-from unrolled.tasks.kind import Marks, TaskKind
+from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import C, ClassMetric
 
 
@@ -80,20 +78,19 @@ class Averaged(Settings):
 class ClassificationKind(TaskKind[ClassifiedData, Classified, str]):
     settings, example, network = Classification, Classified, "ClassifierNetwork"
     metric, baseline = ClassMetric, MajorityClass
-    formats = Formats("classification")
-    more_baselines = ("naive_bayes", "perceptron", "logistic")
     aliases, unit, labelled = ("sentiment",), "Texts", "texts labelled"
     answer, teachable, wider = LABEL, True, "multilabel"
     tfidf = "tasks.classification.tfidf:Tfidf"
+
+    @property
+    def baseline_systems(self) -> tuple[str, ...]:
+        return (self.baseline.system, "naive_bayes", "perceptron", "logistic")
 
     def baselines(
         self, train: list[Classified], scored: Splits[Classified], metric: str
     ) -> Iterator[tuple[str, Splits[str]]]:
         yield from super().baselines(train, scored, metric)
         yield from bag_of_words(train, scored, metric)
-
-    def marks(self, example: Classified, predicted: str) -> Marks:
-        return Marks([WordSpan(0, 0, example.label)], [WordSpan(0, 0, predicted)])
 
     def shown(self, example: Classified) -> str:
         return f"{example.text} → {example.label}"

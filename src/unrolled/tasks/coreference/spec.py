@@ -9,7 +9,6 @@ from pydantic import PositiveInt
 
 from unrolled.data import tokenizer
 from unrolled.data.examples import Sentence
-from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
 from unrolled.runtime.predictor import QUOTE, Fields, Record, Request, quoted_words, words_in
 from unrolled.settings.base import Fraction
@@ -131,7 +130,6 @@ class MentionMemoriser:
 class CoreferenceKind(TaskKind[CoreferenceData, Document, list[Cluster]]):
     settings, example, network = Coreference, Document, "SpanRanker"
     metric, baseline = ClusterMetric, MentionMemoriser
-    formats = Formats("coreference")
     unit, tokenized = "Documents", True
     answer = {"clusters": [[QUOTE]]}
 

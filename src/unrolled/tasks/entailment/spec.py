@@ -9,9 +9,8 @@ from pydantic import PositiveInt
 
 from unrolled.data.copies import Copies
 from unrolled.data.examples import Content
-from unrolled.data.formats import Format, Formats
+from unrolled.data.formats import Format
 from unrolled.data.readers.classes import read_classes, relabelled
-from unrolled.data.tags import WordSpan
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.runtime.predictor import LABEL, Fields, Record, Request, one_label
 from unrolled.settings.data import TableData, format_names
@@ -19,7 +18,7 @@ from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.classification.spec import MajorityClass
 from unrolled.tasks.comparison import Line, compared_answers
-from unrolled.tasks.kind import Marks, TaskKind
+from unrolled.tasks.kind import TaskKind
 from unrolled.tasks.metric import ClassMetric
 
 
@@ -82,16 +81,12 @@ TABLE = Format[InferenceData, Inference](
 class EntailmentKind(TaskKind[InferenceData, Inference, str]):
     settings, example, network = Entailment, Inference, "ESIM"
     metric, baseline = ClassMetric, MajorityClass
-    formats = Formats("entailment")
     aliases, unit, labelled = ("nli",), "Pairs", "pairs labelled"
     fields, answer = ("premise", "hypothesis"), LABEL
 
     def request(self, record: Fields, data: InferenceData, name: str) -> Request:
         premise, hypothesis = (words(record[key], unit_of(data.language)) for key in self.fields)
         return [Inference(premise, hypothesis)], one_label
-
-    def marks(self, example: Inference, predicted: str) -> Marks:
-        return Marks([WordSpan(0, 0, example.label)], [WordSpan(0, 0, predicted)])
 
     def shown(self, example: Inference) -> str:
         return f"{' | '.join(map(' '.join, example.sentences))} → {example.label}"

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import ClassVar, Literal
 
 from unrolled.data.examples import Content, Labelled
-from unrolled.data.formats import Format, Formats
+from unrolled.data.formats import Format
 from unrolled.data.readers.conll import read_conll_labels
 from unrolled.data.readers.conllu import read_conllu
 from unrolled.data.readers.spans import read_word_labels
@@ -77,7 +77,6 @@ JSONL = _Format(
 class LabellingKind(MarkingKind[LabelledData, Labelled, list[str]]):
     settings, example, network = Labelling, Labelled, "LabellerNetwork"
     metric, baseline = LabelMetric, WordMemoriser
-    formats = Formats("labelling")
     aliases, labelled = ("pos",), "words labelled"
     answer = {"words": [QUOTE | LABEL]}
 

@@ -13,10 +13,9 @@ from unrolled.data.readers.cells import decoded, with_lists
 from unrolled.data.readers.classes import NAMES
 from unrolled.data.readers.label_names import plain, renamed
 from unrolled.data.readers.records import text_of
-from unrolled.data.readers.reviewed import document_of, is_answered
+from unrolled.data.readers.reviewed import DENIED, PARTIAL, Record, document_of, is_answered
 from unrolled.data.readers.spans import marked_as
 from unrolled.data.readers.table import places, read_named
-from unrolled.data.readers.wrapping import DENIED, PARTIAL, Record
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.errors import InputError
 from unrolled.tasks.multilabel.spec import CategorisedData

@@ -7,7 +7,6 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from unrolled.data.examples import Categorised
-from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
 from unrolled.runtime.predictor import LABEL, Record
@@ -59,8 +58,6 @@ class MajorityLabel:
 class MultilabelKind(TaskKind[CategorisedData, Categorised, list[str]]):
     settings, example, network = Multilabel, Categorised, "MultilabelNetwork"
     metric, baseline = LabelsMetric, MajorityLabel
-    formats = Formats("multilabel")
-    more_baselines = ("logistic",)
     aliases, unit, labelled = ("multi-label",), "Texts", "texts labelled"
     answer, teachable = {"labels": [LABEL]}, True
     tfidf = "tasks.multilabel.linear:TfidfForEach"
@@ -72,6 +69,10 @@ class MultilabelKind(TaskKind[CategorisedData, Categorised, list[str]]):
             for label in labels:
                 holders[label].add(labels)
         return any(len(own) > 1 and all(len(holders[x]) > 1 for x in own) for own in sets)
+
+    @property
+    def baseline_systems(self) -> tuple[str, ...]:
+        return (self.baseline.system, "logistic")
 
     def baselines(
         self, train: list[Categorised], scored: Splits[Categorised], metric: str

@@ -48,13 +48,10 @@ def last_check(
     if not kind.texts_recur:
         _repeats(examples, notes)
     if kind.tokenized:
-        _splitting(
-            [word for one in examples for words in one.sentences for word in words], settings, notes
-        )
+        _splitting(examples, settings, notes)
     if training and len(examples) < _FEW:
-        notes[f"{kind.counted_as}, which are too few to say anything (label {_FEW} at least)"] = (
-            len(examples)
-        )
+        note = f"{kind.counted_as}, which are too few to say anything (label {_FEW} at least)"
+        notes[note] = len(examples)
     return +notes
 
 
@@ -65,12 +62,12 @@ def _repeats(examples: Sequence[Example], notes: Counter[str]) -> None:
         versions[text].add(str(labels_of(one)))
     notes["examples that repeat an earlier text"] = len(examples) - len(versions)
     mixed = [text for text, own in versions.items() if len(own) > 1]
-    notes[f"texts that occur with different labels, and are all kept ({listed(mixed, 1)})"] = len(
-        mixed
-    )
+    note = f"texts that occur with different labels, and are all kept ({listed(mixed, 1)})"
+    notes[note] = len(mixed)
 
 
-def _splitting(words: list[str], settings: TaskSource, notes: Counter[str]) -> None:
+def _splitting(examples: Sequence[Example], settings: TaskSource, notes: Counter[str]) -> None:
+    words = [word for example in examples for sentence in example.sentences for word in sentence]
     unit = tokenizer.unit_of(settings.language, getattr(settings, "tokenizing", ()))
     split = sum(n for word, n in Counter(words).items() if len(tokenizer.words(word, unit)) > 1)
     if split > len(words) / 10:

@@ -36,6 +36,20 @@ def kind_named(task: str) -> str:
     return aliases[task]
 
 
+def kind_of(path: Path, encoding: str) -> str:
+    """The kind of task that a file suits, or else ``text``."""
+    head = Head(path, encoding)
+    recognising = (name for name in TASKS if task_kind(name).formats.recognise(head))
+    return next(recognising, None) or _kind_for(head.content())
+
+
+def _kind_for(content: Content | None) -> str:
+    for name in TASKS if content else ():
+        if any(form.content is content for _, form in task_kind(name).formats.named):
+            return name
+    return "text"
+
+
 def _settings_of(kind: str) -> type[TextSource | TaskSource]:
     return TextSource if kind == "text" else task_kind(kind).data
 
@@ -149,17 +163,3 @@ def _detected(groups: list[list[Path]], options: Options) -> str:
         if set(options) <= set(fields) and options.get("format", "auto") in formats:
             return kind
     return found
-
-
-def kind_of(path: Path, encoding: str) -> str:
-    """The kind of task that a file suits, or else ``text``."""
-    head = Head(path, encoding)
-    recognising = (name for name in TASKS if task_kind(name).formats.recognise(head))
-    return next(recognising, None) or _kind_for(head.content())
-
-
-def _kind_for(content: Content | None) -> str:
-    for name in TASKS if content else ():
-        if any(form.content is content for _, form in task_kind(name).formats.named):
-            return name
-    return "text"

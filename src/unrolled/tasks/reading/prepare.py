@@ -5,10 +5,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from unrolled.data.assignments import SplitAssignments
 from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.same_text import key_of
-from unrolled.data.splits import few_labels
+from unrolled.data.splits import SplitAssignments, few_labels
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenize_corpus import HELD_OUT_TEXTS
 from unrolled.declaration import Job
@@ -26,10 +25,8 @@ def prepare_task(
     shared, assignments = Counter[str](), SplitAssignments()
     with open_dataset(raw, settings) as dataset:
         if assignments_file and not dataset.is_published:  # the catalog's data never grows
-            dataset = replace(
-                dataset,
-                assignments=(assignments := _earlier_assignments(assignments_file, job.last)),
-            )
+            assignments = _earlier_assignments(assignments_file, job.last)
+            dataset = replace(dataset, assignments=assignments)
         folds = task_kind(kind).folds(dataset, shared)
         numbered = [fold for fold in folds if fold is not None]
         for index, (fold, splits) in enumerate(folds.items()):

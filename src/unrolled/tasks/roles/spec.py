@@ -8,7 +8,6 @@ from pydantic import PositiveInt
 
 from unrolled.data import tokenizer
 from unrolled.data.examples import Sentence
-from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan
 from unrolled.runtime.decoders import AnyDecoded
 from unrolled.runtime.predictor import (
@@ -91,7 +90,6 @@ class RoleMetric(SpanMetric[Proposition]):
 class RolesKind(TaskKind[RoleData, Proposition, list[WordSpan]]):
     settings, example, network = Roles, Proposition, "RoleTagger"
     metric, baseline = RoleMetric, RoleMemoriser
-    formats = Formats("roles")
     aliases, unit, labelled = ("srl",), "Predicates", "spans of type"
     tokenized = texts_recur = True
     fields = ("text", "predicate")

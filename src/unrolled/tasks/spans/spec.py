@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 from pydantic import PositiveInt
 
 from unrolled.data.examples import Sentence
+from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
@@ -54,6 +55,7 @@ class NestedMemoriser(Memoriser):
 class SpansKind(TaggingKind):
     settings, network, baseline = OverlappingSpans, "SpanNetwork", NestedMemoriser  # type: ignore[assignment]
     aliases, wider = ("nested",), ""  # type: ignore[assignment]
+    formats = Formats("tagging")
 
     def is_needed_for(self, examples: list[Sentence]) -> bool:
         lost, every = overlaps(examples), sum(len(example.spans) for example in examples)

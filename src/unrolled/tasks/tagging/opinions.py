@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unrolled.data.examples import Sentence
 from unrolled.data.readers.lines import read_document
-from unrolled.data.readers.wrapping import Record
+from unrolled.data.readers.reviewed import Record
 from unrolled.data.tags import to_spans, word_spans
 from unrolled.data.tokenizer import normalize, unescaped
 from unrolled.errors import InputError

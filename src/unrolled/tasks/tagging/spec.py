@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Content, Sentence
-from unrolled.data.formats import Format, Formats
+from unrolled.data.formats import Format
 from unrolled.data.readers.conll import read_conll
 from unrolled.data.readers.conllu import read_conllu_spans
 from unrolled.data.readers.spans import read_spans
@@ -169,7 +169,6 @@ SPANS_IN_JSON = replace(SPANS_IN_TABLE, test=lambda head: head.json)
 class TaggingKind(MarkingKind[TaggedData, Sentence, list[WordSpan]]):
     settings, example, network = Tagging, Sentence, "TaggerNetwork"
     metric, baseline = SpanMetric, Memoriser
-    formats = Formats("tagging")
     aliases, labelled = ("ner", "opinion"), "spans of type"
     answer = {"spans": [QUOTE | LABEL]}
     wider = "spans"

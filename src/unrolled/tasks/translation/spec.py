@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import ClassVar
 
 from unrolled.data.dataset import SPLITS, Dataset
-from unrolled.data.formats import Formats
 from unrolled.data.tags import TAG
 from unrolled.data.task_files import Splits, folds_of, listed
 from unrolled.runtime.predictor import Fields, Record, Request
@@ -69,7 +68,6 @@ class TranslationMetric(Metric[Pair, str]):
 class TranslationKind(TaskKind[ParallelData, Pair, str]):
     settings, example, network = Translation, Pair, "TranslatorNetwork"
     metric, baseline = TranslationMetric, Copier
-    formats = Formats("translation")
     files, counted_as = ("source.spm", "target.spm"), "pairs"
     answer, back_translates = {"translation": "a"}, True
 
