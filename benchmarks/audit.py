@@ -14,7 +14,7 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from unrolled.annotating.suspects import of_given, ranked, suspects
+from unrolled.annotating.audit import of_given, ranked, suspects
 from unrolled.data.examples import Sentence
 from unrolled.data.passages import in_context
 from unrolled.data.tags import WordSpan

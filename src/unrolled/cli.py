@@ -6,10 +6,9 @@ from collections.abc import Callable
 
 import typer
 
-from unrolled.commands import annotating, data, embeddings, language, studies, tasks, words
+from unrolled.commands import annotating, data, embeddings, language, studies, tasks
 from unrolled.commands.init import Init, init
 from unrolled.commands.tag import tag
-from unrolled.commands.translation import translate
 from unrolled.errors import plain_message
 
 app = typer.Typer(
@@ -27,10 +26,17 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         studies.accept,
         studies.prune,
     ],
-    "Tasks' models": [tag, tasks.classify, translate, tasks.predict, tasks.evaluate, tasks.export],
+    "Tasks' models": [
+        tag,
+        tasks.classify,
+        tasks.translate,
+        tasks.predict,
+        tasks.evaluate,
+        tasks.export,
+    ],
     "Labelling": [annotating.suggest, annotating.audit],
     "Embeddings": [
-        *(embeddings.embed, words.neighbours, words.analogy, words.fill),
+        *(embeddings.embed, embeddings.neighbours, embeddings.analogy, embeddings.fill),
         *(embeddings.import_elmo, embeddings.export_elmo),
     ],
     "Language models": [language.generate, language.perplexity, language.export_arpa],

@@ -13,8 +13,8 @@ from fixtures.suggestions import TOOLS, corrected, lines
 from fixtures.tiny_encoder import write_encoder
 from fixtures.tiny_study import needed, tagged_sentences
 
-from unrolled.annotating.suspects import inconsistent
-from unrolled.annotating.tools import write_for_tools
+from unrolled.annotating.audit import inconsistent
+from unrolled.annotating.suggest import write_for_tools
 from unrolled.data.examples import Sentence, is_suggested
 from unrolled.data.word_list import WordList
 from unrolled.embeddings.transformer.model import TransformerEmbedder

@@ -25,8 +25,8 @@ from unrolled.embeddings.bilm.network import BiLMNetwork
 from unrolled.embeddings.bilm.spec import BiLMModel
 from unrolled.errors import UserError
 from unrolled.export import graph, write
-from unrolled.export.edits import merged
 from unrolled.export.stages import Export
+from unrolled.export.write import merged
 from unrolled.pipeline.records import Ledger
 from unrolled.runtime.exported import load_export
 from unrolled.scoring.results import Results

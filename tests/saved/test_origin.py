@@ -11,7 +11,7 @@ from fixtures.samples import FIRST
 
 from unrolled.declaration import Job
 from unrolled.errors import UserError
-from unrolled.export.history import history_of
+from unrolled.export.card import history_of
 from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.reporting.register import copy_kept

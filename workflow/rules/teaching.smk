@@ -5,7 +5,7 @@
 rule _gather_text:
     """Choose raw text for a task, split as its labels are, without dev and test.
 
-    Runs unrolled.teaching.gather:gather_text.
+    Runs unrolled.teaching.raw_text:gather_text.
     """
     input:
         raw=pipeline.inputs("gather_text@{name}", "raw"),

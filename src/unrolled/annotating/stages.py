@@ -10,7 +10,7 @@ from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study
 from unrolled.tasks.kind import task_kind, teachable_kinds
-from unrolled.tasks.stages import bad_trials, task_versions
+from unrolled.tasks.stages import DATA_AND_EMBEDDING, bad_trials, task_versions
 
 
 class Audit(Settings):
@@ -67,10 +67,7 @@ FEATURE = Feature(
             task_versions=task_versions,
             section="audits",
             keys=(WHOLE_FILE,),
-            inputs={
-                "data_folder": "data/prepared/{study}/tasks/{item.task}",
-                "embedding_folder": "results/{study}/embeddings/{item.embedding}",
-            },
+            inputs=DATA_AND_EMBEDDING,
             output="results/{study}/audits/{name}",
             arguments=lambda at: {
                 "task": at.item.task,

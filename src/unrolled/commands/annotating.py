@@ -36,8 +36,7 @@ def suggest(
 
     unrolled suggest best/mine/ner inputs/text -n 100 --out round-1
     """
-    from unrolled.annotating.suggest import Suggester, answer_of, remember
-    from unrolled.annotating.tools import write_for_tools
+    from unrolled.annotating.suggest import Suggester, answer_of, remember, write_for_tools
     from unrolled.data.tokenizer import unit_of
     from unrolled.data.word_list import WordList
     from unrolled.embeddings.layer_cache import LayerCache
@@ -107,7 +106,7 @@ def audit(
 
     unrolled audit best/mine/ner new.conll
     """
-    from unrolled.annotating.suspects import ranked, suspects
+    from unrolled.annotating.audit import ranked, suspects
     from unrolled.data.passages import in_context
     from unrolled.data.readers.label_names import merge_spellings
     from unrolled.data.same_text import key_of

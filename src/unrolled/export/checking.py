@@ -3,11 +3,10 @@
 import random
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from unrolled.data.examples import Labelled
+from unrolled.data.examples import Labelled, Worded
 from unrolled.errors import UserError
 from unrolled.export.networks import Exportable
 from unrolled.runtime.predictor import Predictor
@@ -27,7 +26,7 @@ class Check:
     scores: tuple[float, float] | None  # the original's and the export's, if there are labels
 
 
-def dev_examples(model: Exportable, prepared: Path | None, files: list[Path]) -> list[Any]:
+def dev_examples(model: Exportable, prepared: Path | None, files: list[Path]) -> list[Worded]:
     if files:
         return LooseFiles.for_task(files, model.task, {}).examples()
     rows, example = read_jsonl(prepared) if prepared else [], task_kind(model.task.kind).example
@@ -35,7 +34,7 @@ def dev_examples(model: Exportable, prepared: Path | None, files: list[Path]) ->
 
 
 def check(
-    model: Exportable, original: Exportable, exported: Predictor, dev: list[Any], int8: bool
+    model: Exportable, original: Exportable, exported: Predictor, dev: list[Worded], int8: bool
 ) -> Check:
     """Scores decide whether it passes, because a near tie can change a prediction harmlessly.
 
@@ -62,7 +61,7 @@ def check(
     return Check(len(examples), same, error, metric)
 
 
-def _made_up(model: Exportable) -> list[Labelled]:
+def _made_up(model: Exportable) -> list[Worded]:
     """Its own words in no order, some in capitals, and some that it lacks."""
     known = (
         model.weighting.rows["terms"] if isinstance(model, TfidfScorer) else model.vocabulary.words

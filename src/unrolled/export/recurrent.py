@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from unrolled.export.graph import OnnxGraph, array_of
-from unrolled.export.graphs import Graphs, Side, Vectors
+from unrolled.export.graph import Graphs, OnnxGraph, Side, Vectors, array_of
 from unrolled.nn.cells import SigmoidElman, State, tensors_of
 from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
 from unrolled.nn.recurrent import BidirectionalStack, OneWay, OpposedStacks

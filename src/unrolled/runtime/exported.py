@@ -15,7 +15,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from unrolled.data.batching import sorted_batches
-from unrolled.data.examples import OneSentence
+from unrolled.data.examples import Worded
 from unrolled.data.vocabulary import Vocabulary, WordPieces, spelt
 from unrolled.errors import InputError, UserError
 from unrolled.runtime.decoders import (
@@ -76,7 +76,7 @@ class NetworkScorer:
         self.names = [output.name for output in self.words.get_outputs()]
         self.cache, self.lock = WordCache(self._vectors), threading.Lock()
 
-    def scores(self, examples: Sequence[OneSentence]) -> Floats:
+    def scores(self, examples: Sequence[Worded]) -> Floats:
         if self.by_word:
             sentences = [example.words for example in examples if example.words]
         else:
@@ -210,7 +210,7 @@ class TermScorer:
         terms = read_json(folder.file(TERMS))
         self.weighting, self.graph = Weighting(terms, terms["idf"]), _session(folder, TEXTS)
 
-    def scores(self, examples: Sequence[OneSentence]) -> Floats:
+    def scores(self, examples: Sequence[Worded]) -> Floats:
         def run(batch: Ints) -> None:
             rows, values, counts = self.weighting([examples[index] for index in batch])
             ids = np.zeros((len(batch), max(1, *counts)), np.int32)

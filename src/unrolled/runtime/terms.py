@@ -5,21 +5,21 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import count, pairwise
 
-from unrolled.data.examples import OneSentence
+from unrolled.data.examples import Worded
 
 
-def terms(text: OneSentence) -> list[str]:
+def terms(text: Worded) -> list[str]:
     words = [word.lower() for word in text.words]
     return [*words, *map(" ".join, pairwise(words))]
 
 
-def letters(text: OneSentence) -> list[str]:
+def letters(text: Worded) -> list[str]:
     """Two to five characters of a word, with a space at either end of it."""
     spaced = (f" {word} " for word in text.text.lower().split())
     return [w[i : i + n] for w in spaced for n in range(2, 6) for i in range(len(w) - n + 1)]
 
 
-PARTS: dict[str, Callable[[OneSentence], list[str]]] = {"letters": letters, "terms": terms}
+PARTS: dict[str, Callable[[Worded], list[str]]] = {"letters": letters, "terms": terms}
 
 
 class Weighting:
@@ -29,7 +29,7 @@ class Weighting:
         rows = count()
         self.rows, self.idf = {p: {name: next(rows) for name in names[p]} for p in PARTS}, idf
 
-    def __call__(self, texts: Sequence[OneSentence]) -> tuple[list[int], list[float], list[int]]:
+    def __call__(self, texts: Sequence[Worded]) -> tuple[list[int], list[float], list[int]]:
         """The features' rows and their weights, and how many of them each text has."""
         rows, values, counts = list[int](), list[float](), []
         for text in texts:

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional as F
 
 from unrolled.data import limits
-from unrolled.data.examples import OneSentence
+from unrolled.data.examples import Worded
 from unrolled.runtime.decoders import AnyDecoder, BestLabel, Floats, SomeLabels
 from unrolled.runtime.predictor import Predictor, Tokenizer
 from unrolled.runtime.terms import Weighting
@@ -31,7 +31,7 @@ class TfidfScorer:
         self.weight, self.bias = weights["weight"], weights["bias"]  # (features, labels), (labels,)
         self.thresholds = weights.get("thresholds")
 
-    def scores(self, examples: Sequence[OneSentence]) -> Floats:
+    def scores(self, examples: Sequence[Worded]) -> Floats:
         rows, values, counts = self.weighting(examples)
         ids, sizes = (torch.tensor(x, dtype=torch.long) for x in (rows, counts))
         each = self.weight.new_tensor(values)

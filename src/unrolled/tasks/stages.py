@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -24,6 +25,12 @@ from unrolled.settings.study import Study
 from unrolled.settings.tasks import Task
 from unrolled.tasks.classification.spec import Averaged
 from unrolled.tasks.kind import task_kind
+
+DATA = "data/prepared/{study}/tasks/{item.task}"
+DATA_AND_EMBEDDING = {
+    "data_folder": DATA,
+    "embedding_folder": "results/{study}/embeddings/{item.embedding}",
+}
 
 
 class Predictions(Settings):
@@ -48,32 +55,6 @@ def task_versions() -> dict[str, int]:
     return {name: task_kind(name).version for name in TASKS}
 
 
-def _finetuning(
-    name: str, summary: str, section: str, output: str, *keys: str
-) -> StageKind[TaskSections]:
-    return StageKind(
-        name=name,
-        summary=summary,
-        function="tasks.finetune:finetune",
-        version=2,
-        corrected=WORDS_SCREENED,
-        task_versions=task_versions,
-        section=section,
-        keys=("tasks.{item.task}", *keys),
-        inputs={
-            "data_folder": "data/prepared/{study}/tasks/{item.task}",
-            "embedding_folder": "results/{study}/embeddings/{item.embedding}",
-        },
-        output=output,
-        arguments=run_arguments,
-        overrides=run_overrides,
-        compute="training",
-        tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
-        can_track_afterwards=True,
-        trains=run_training,
-    )
-
-
 def asked_baseline(task: Task) -> dict[str, Task]:
     """Only the keys that the baseline reads, so that a change to the network leaves it alone."""
     keys = task.model_dump(include={"kind", "data", "metric", "calibrate"}, exclude_unset=True)
@@ -91,12 +72,12 @@ def run_arguments(at: Entry[S]) -> dict[str, Any]:
     }
 
 
-def run_training(at: Entry[S]) -> Trained:
+def _trained(at: Entry[S]) -> Trained:
     teachers = getattr(at.item, "teachers", ())
     return Trained(at.item.task, at.item.system or at.name, at.item.seed, teachers)
 
 
-def run_overrides(at: Entry[S]) -> object:
+def _overrides(at: Entry[S]) -> object:
     """Keys that count by being written: beside `sgd`, beside `auto`, or over a saved model's."""
     task, is_warm = at.study.varied(at.item), at.study.starts_warm(at.item.embedding)
     decays = sorted(task.changed(trial).training.weight_decay for trial in task.trials())
@@ -188,6 +169,25 @@ def _repeated_runs(study: TaskSections) -> Iterator[Problem]:
             yield ("tasks", name, "tfidf"), "a system has that name already. Rename it."
 
 
+# Other stages that train a task's model are this one with changes.
+FINETUNE: StageKind[Any] = StageKind(
+    name="finetune",
+    summary="Train and score a task's model with one embedding and seed.",
+    function="tasks.finetune:finetune",
+    version=2,
+    corrected=WORDS_SCREENED,
+    task_versions=task_versions,
+    section=GRID,
+    keys=("tasks.{item.task}",),
+    inputs=DATA_AND_EMBEDDING,
+    output="results/{study}/tasks/{item.task}/{item.embedding}/seed{item.seed}",
+    arguments=run_arguments,
+    overrides=_overrides,
+    compute="training",
+    tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
+    can_track_afterwards=True,
+    trains=_trained,
+)
 FEATURE = Feature(
     name="tasks",
     summary="Baselines, the grid of task × embedding × seed, and named variants.",
@@ -217,10 +217,7 @@ FEATURE = Feature(
             corrected=COPIES_GROUPED,
             section="averaged",
             keys=("averaged.{name}", "tasks.{item.task}"),
-            inputs={
-                "data_folder": "data/prepared/{study}/tasks/{item.task}",
-                "embedding_folder": "results/{study}/embeddings/{item.embedding}",
-            },
+            inputs=DATA_AND_EMBEDDING,
             output="results/{study}/averaged/{name}",
             arguments=lambda at: {
                 "task": at.item.task,
@@ -236,25 +233,18 @@ FEATURE = Feature(
             corrected=COPIES_GROUPED,
             section="predictions",
             keys=("predictions.{name}", "tasks.{item.task}"),
-            inputs={
-                "data_folder": "data/prepared/{study}/tasks/{item.task}",
-                "raw": "data/raw/{study}/{item.source}",
-            },
+            inputs={"data_folder": DATA, "raw": "data/raw/{study}/{item.source}"},
             output="results/{study}/predictions/{name}",
             arguments=_predictions_arguments,
         ),
-        _finetuning(
-            "finetune",
-            "Train and score a task's model with one embedding and seed.",
-            GRID,
-            "results/{study}/tasks/{item.task}/{item.embedding}/seed{item.seed}",
-        ),
-        _finetuning(
-            "finetune_variant",
-            "Train and score a task's model with changed settings.",
-            "variants",
-            "results/{study}/variants/{name}",
-            "variants.{name}",
+        FINETUNE,
+        replace(
+            FINETUNE,
+            name="finetune_variant",
+            summary="Train and score a task's model with changed settings.",
+            section="variants",
+            keys=("tasks.{item.task}", "variants.{name}"),
+            output="results/{study}/variants/{name}",
         ),
     ],
 )

@@ -1,28 +1,40 @@
-"""Raw text in the units that a task's model reads, and the folder in which it is gathered.
+"""Raw text for a task: the stage that gathers it, in the units that the task's model reads.
 
-The folder has ``text.json``, and chunks that have a document on each line.
+Its folder has ``text.json``, and chunks that have a document on each line.
 """
 
+import json
+import math
+import random
+import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain, groupby, product
 from pathlib import Path
+
+import numpy as np
 
 from unrolled.data import privacy
 from unrolled.data.corpus import WITHHELD
+from unrolled.data.dataset import open_dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Example, Worded, is_suggested
 from unrolled.data.passages import LONGEST, filled, in_context
 from unrolled.data.readers.text import Passage, Quoted, read_passages
 from unrolled.data.same_text import HeldOut, key_of
-from unrolled.settings.data import TextSource
+from unrolled.declaration import Job
+from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import read_json, read_jsonl, write_json, write_jsonl
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.task_data import TaskData
+from unrolled.teaching.settings import Unlabelled
 
 Document = list[list[str]]
 CHUNK = 10_000  # words: what labelling holds in memory, and the most work that a kill costs it
 OWN, SPARE = "train", "spare"  # the task's training text, and what `per_class` left of it
 VARIED = "varied"  # altered copies of the training texts, each with the key of its original
+_DROPPED, _SWAPPED = 0.1, 0.1  # of a variation's words
+_PRIOR = 20  # words of no likeness either way, so that a short passage cannot top the list by luck
 
 
 def size_of(document: Document) -> int:
@@ -96,3 +108,100 @@ def as_documents(passage: Document, by_sentence: bool, has_documents: bool) -> l
 def written(words: list[str]) -> str:
     """On one line."""
     return " ".join(words.text.split() if isinstance(words, Quoted) else words)
+
+
+def gather_text(
+    job: Job,
+    raw: list[Path],
+    data_folder: Path,
+    settings: Unlabelled,
+    language: str,
+    habits: list[Habit],
+) -> None:
+    data = TaskData(data_folder)
+    held, train, removed = HeldOut(data.held_out_in_any_fold()), data.examples("train"), 0
+    kind = task_kind(data.about["kind"])
+    by_sentence = kind.tokenized or kind.back_translates
+    has_documents = kind.tokenized and in_documents(train)
+    own = [words for words in map(kind.raw_words, train) if words not in held]
+
+    def documents() -> Iterator[Document]:
+        nonlocal removed
+        for folder, text in zip(raw, settings.text, strict=True):
+            for passage in _passages(folder, text, language, habits, has_documents):
+                if kind.back_translates:  # a translator has to learn the spelling and the spacing
+                    passage = [written(words).split() for words in passage]
+                kept = held.cleared(passage)
+                removed += len(passage) - len(kept)
+                yield from as_documents(kept, by_sentence, has_documents)
+
+    write_jsonl(pool := job.scratch / "pool.jsonl", documents())
+    own = [] if data.about.get("folds") else own  # every label is test once, and so chooses nothing
+    chosen = _likest(pool, own, settings.words) if settings.words else _stored(pool)
+    write_text(job.output, chosen, {"removed": removed})
+    if settings.variations:
+        texts = [*train, *data.examples("test")] if data.about.get("folds") else train
+        varied = _variations(list(map(kind.raw_words, texts)), own, settings.variations)
+        write_jsonl(job.output / f"{VARIED}.jsonl", varied)
+
+
+def _passages(
+    folder: Path, text: TextSource, language: str, habits: list[Habit], joined: bool
+) -> Iterator[Document]:
+    with open_dataset(folder, text) as dataset:
+        given = dataset.settings.model_dump(exclude_unset=True)
+        rules = TextSource.model_validate({"language": language, "tokenizing": habits} | given)
+        for path in dataset.files("train"):
+            yield from passages_of(path, rules, joined)
+
+
+def _variations(
+    texts: list[list[str]], donors: list[list[str]], copies: int
+) -> Iterator[dict[str, object]]:
+    """Stretches of them, with some words dropped or replaced (after Tang et al. 2019).
+
+    Each text has its own seed, so that more labels leave its variations as they were.
+    """
+    every = list(chain(*donors))
+    for copy, words in product(range(copies), texts):
+        draw = random.Random(f"{copy} {key_of(words)}")
+        length = draw.randint(min(3, len(words)), len(words))
+        start = draw.randint(0, len(words) - length)
+        kept = [word for word in words[start : start + length] if draw.random() >= _DROPPED]
+        if kept:
+            varied = [draw.choice(every or words) if draw.random() < _SWAPPED else w for w in kept]
+            yield {"of": key_of(words), "words": varied}
+
+
+def _stored(pool: Path) -> Iterator[Document]:
+    with pool.open(encoding="utf-8", newline="\n") as file:
+        yield from map(json.loads, file)
+
+
+def _likest(pool: Path, own: list[list[str]], most: int) -> Iterator[Document]:
+    """By how much likelier the task makes their words than the pool does (Moore and Lewis 2010).
+
+    Names and numbers count by their shape, since new ones are what a student has to meet.
+    """
+
+    def terms(document: Document) -> Iterator[str]:
+        for word in chain(*document):
+            yield "A" if word[0].isupper() else "0" if word[0].isdigit() else word
+
+    wanted, found = Counter(terms(own)), Counter[str]()
+    for document in _stored(pool):
+        found.update(terms(document))
+    scale = found.total() / max(1, wanted.total())
+    gain = {term: math.log(0.5 + 0.5 * scale * wanted[term] / n) for term, n in found.items()}
+
+    def likeness_of(one: Document) -> float:
+        if not wanted:  # by chance, which is the same however the pool changes
+            return zlib.crc32(" ".join(one[0]).encode(errors="replace"))
+        return sum(map(gain.__getitem__, terms(one))) / (size_of(one) + _PRIOR)
+
+    rated = ((likeness_of(one), size_of(one)) for one in _stored(pool))
+    likeness, sizes = np.fromiter(rated, (float, 2)).T
+    order = np.argsort(-likeness, kind="stable")
+    kept = np.zeros(len(order), bool)
+    kept[order[sizes[order].cumsum() <= most]] = True
+    return (document for document, is_kept in zip(_stored(pool), kept, strict=True) if is_kept)

@@ -1,6 +1,7 @@
 """The stages of teaching, and the checks that keep it honest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from unrolled.data.catalog import catalog_overrides
 from unrolled.declaration import WORDS_SCREENED, Entry, Feature, Some, StageKind
@@ -8,12 +9,11 @@ from unrolled.settings.data import TaskSource
 from unrolled.settings.loading import Problem, check_name
 from unrolled.tasks.kind import task_kind, teachable_kinds
 from unrolled.tasks.reading.stages import bad_language
-from unrolled.tasks.stages import run_arguments, run_overrides, run_training, task_versions
+from unrolled.tasks.stages import DATA, DATA_AND_EMBEDDING, FINETUNE, run_arguments, task_versions
 from unrolled.tasks.translation.sentences import target_language
 from unrolled.tasks.translation.settings import ParallelData
 from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
 
-_DATA = "data/prepared/{study}/tasks/{item.task}"
 _TEXT = "data/prepared/{study}/unlabelled/{item.text}"
 
 
@@ -113,14 +113,14 @@ FEATURE = Feature(
         StageKind(
             name="gather_text",
             summary="Choose raw text for a task, split as its labels are, without dev and test.",
-            function="teaching.gather:gather_text",
+            function="teaching.raw_text:gather_text",
             version=2,
             corrected="both sides of a held-out pair are left out",
             section="unlabelled",
             keys=("unlabelled.{name}", "tasks.{item.task}.data"),
             inputs={
                 "raw": Some("data/raw/{study}", lambda at: [t.source for t in at.item.text]),
-                "data_folder": _DATA,
+                "data_folder": DATA,
             },
             output="data/prepared/{study}/unlabelled/{name}",
             arguments=lambda at: {
@@ -138,7 +138,7 @@ FEATURE = Feature(
             section="students",
             keys=("students.{name}", "tasks.{item.task}"),
             inputs={
-                "data_folder": _DATA,
+                "data_folder": DATA,
                 "text_folder": _TEXT,
                 "teacher_folders": Some("results/{study}/variants", lambda at: at.item.teachers),
             },
@@ -152,18 +152,15 @@ FEATURE = Feature(
             shards=lambda at: at.item.shards,
             priority=1,
         ),
-        StageKind(
+        replace(
+            FINETUNE,
             name="teach",
             summary="Train and score a student, on true labels and on its teachers'.",
             function="teaching.student:teach",
-            version=2,
-            corrected=WORDS_SCREENED,
-            task_versions=task_versions,
             section="students",
             keys=("tasks.{item.task}", "students.{name}"),
             inputs={
-                "data_folder": _DATA,
-                "embedding_folder": "results/{study}/embeddings/{item.embedding}",
+                **DATA_AND_EMBEDDING,
                 "text_folder": _TEXT,
                 "labels_folder": "results/{study}/labelled/{name}",
             },
@@ -172,12 +169,7 @@ FEATURE = Feature(
                 run_arguments(at)
                 | {"gold_share": at.item.gold_share, "vector_weight": at.item.vector_weight}
             ),
-            overrides=run_overrides,
-            compute="training",
             priority=1,
-            tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
-            can_track_afterwards=True,
-            trains=run_training,
         ),
         StageKind(
             name="back_translate",
@@ -189,7 +181,7 @@ FEATURE = Feature(
             section="back_translated",
             keys=("tasks.{item.task}", "back_translated.{name}"),
             inputs={
-                "data_folder": _DATA,
+                "data_folder": DATA,
                 "embedding_folder": "results/{study}/embeddings/random",
                 "text_folder": _TEXT,
             },
@@ -198,28 +190,17 @@ FEATURE = Feature(
             compute="training",
             priority=1,
         ),
-        StageKind(
+        replace(
+            FINETUNE,
             name="finetune_back_translated",
             summary="Train and score a translator, on true pairs and on back-translated ones.",
             function="teaching.back_translation:finetune_back_translated",
-            version=2,
-            corrected=WORDS_SCREENED,
-            task_versions=task_versions,
             section="back_translated",
             keys=("tasks.{item.task}", "back_translated.{name}"),
-            inputs={
-                "data_folder": _DATA,
-                "embedding_folder": "results/{study}/embeddings/{item.embedding}",
-                "pairs_folder": "results/{study}/synthetic/{name}",
-            },
+            inputs={**DATA_AND_EMBEDDING, "pairs_folder": "results/{study}/synthetic/{name}"},
             output="results/{study}/back_translated/{name}",
             arguments=lambda at: run_arguments(at) | {"gold_share": at.item.gold_share},
-            overrides=run_overrides,
-            compute="training",
             priority=1,
-            tags=lambda at: at.tags(at.item.task, at.item.system, at.item.seed),
-            can_track_afterwards=True,
-            trains=run_training,
         ),
     ],
 )
