@@ -15,6 +15,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
+from unrolled.kinds import imported
 from unrolled.settings.loading import Problem
 from unrolled.settings.study import Study, Variant
 
@@ -92,7 +93,7 @@ class StageKind(Generic[S]):
     arguments: Callable[[Entry[S]], Mapping[str, object]] = settings_alone
     # What changes the result besides the arguments' values: keys that count by being written.
     overrides: Callable[[Entry[S]], object] = lambda at: None
-    # Any but "" is also given `compute`. "device" and "training" take threads and a GPU, and
+    # All but "" are also given `compute`. "device" and "training" take threads and a GPU, and
     # the result of "training" alone depends on the precision.
     compute: Literal["", "one core", "device", "training"] = ""
     workers: Callable[[Entry[S]], int] | None = None  # processes, of a stage without a device
@@ -179,6 +180,9 @@ class Stage:
 
     def inputs_for(self, argument: str) -> list[Path]:
         return list(_paths(self._read[argument]))
+
+    def run(self, job: "Job", arguments: Mapping[str, object] | None = None) -> None:
+        imported(self.kind.function)(job, **(self.arguments if arguments is None else arguments))
 
     def arguments_reading(self, places: Mapping[Path, Path]) -> dict[str, object]:
         """With some of its inputs in other places."""

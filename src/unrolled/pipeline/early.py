@@ -7,7 +7,6 @@ one stage at a time and has no use for this.
 import sys
 
 from unrolled.declaration import Job, Stage
-from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.reporting.keeping import favourites
 from unrolled.scoring.best import ASKED, EXPECTED, ScoredModel, best_models
@@ -52,6 +51,6 @@ def publish(graph: Graph) -> None:
         if stage.output.is_relative_to(graph.exports):
             with replacing_folder(stage.output) as folder:
                 job = Job(folder, graph.workplace(stage), stage.name, last=stage.output)
-                imported(stage.kind.function)(job, **stage.arguments)
+                stage.run(job)
     for task in models:
         print(f"The model is ready in {graph.best / task}.", file=sys.stderr)

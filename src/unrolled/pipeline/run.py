@@ -93,7 +93,7 @@ def _write_unversioned(graph: Graph, stage: Stage) -> None:
     with tempfile.TemporaryDirectory(dir=graph.workplace(stage)) as scratch:
         job = Job(Path(scratch, "output"), Path(scratch), stage.name, cache=graph.cache)
         job.output.mkdir()
-        imported(stage.kind.function)(job, **stage.arguments)
+        stage.run(job)
         for name in stage.kind.unversioned:
             with replacing(stage.output / name) as partial:
                 shutil.copyfile(job.output / name, partial)
@@ -118,7 +118,7 @@ def run_shard(graph: Graph, stage: Stage, index: int, force: bool = False) -> No
         scratch, _ = _scratch(workplace, stage, ledger.recipe(stage), force)
     shard = index, stage.shards
     job = Job(scratch / "output", scratch, stage.name, cache=graph.cache, shard=shard)
-    imported(stage.kind.function)(job, **stage.arguments)
+    stage.run(job)
 
 
 def try_own_files(graph: Graph) -> None:
@@ -144,11 +144,11 @@ def _try(stage: Stage, left_out: tuple[str, ...], copies: list[Stage], scratch: 
     places = {copy.output: scratch / copy.output.name for copy in copies}
     for copy in copies:
         places[copy.output].mkdir()
-        imported(copy.kind.function)(Job(places[copy.output], scratch), **copy.arguments)
+        copy.run(Job(places[copy.output], scratch))
     arguments = {k: v for k, v in stage.arguments_reading(places).items() if k not in left_out}
     (output := scratch / stage.name).mkdir()
     with redirect_stderr(io.StringIO()):  # the stage itself will give its warnings
-        imported(stage.kind.function)(Job(output, scratch), **arguments)
+        stage.run(Job(output, scratch), arguments)
 
 
 def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tuple[Path, Digests]:

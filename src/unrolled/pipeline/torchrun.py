@@ -8,7 +8,6 @@ from pathlib import Path
 
 from unrolled.declaration import Job, Stage
 from unrolled.errors import UserError
-from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.run import run_stage
 from unrolled.processes import end_with
@@ -62,5 +61,5 @@ def take_part(graph: Graph, stage: Stage, force: bool) -> None:
     if process_group.is_main():
         run_stage(graph, stage, force, tell=process_group.broadcast)
     elif scratch := process_group.broadcast(Path()):
-        imported(stage.kind.function)(Job(scratch / "output", scratch), **stage.arguments)
+        stage.run(Job(scratch / "output", scratch))
     distributed.destroy_process_group()

@@ -25,11 +25,11 @@ from unrolled.pipeline.records import Ledger, read_record
 from unrolled.pipeline.run_description import Description, described, described_baseline
 from unrolled.reporting.figures import draw_curves
 from unrolled.reporting.mlflow_store import open_experiment, reaching_store
+from unrolled.saved.origin import WEIGHTS
 from unrolled.scoring.results import Results, Score, meaningful, results_in, run_folder
 from unrolled.storage import digest, replacing
 
 _BATCH = 1000  # metrics, which is the most that MLflow takes at once
-_WEIGHTS = "weights.safetensors"
 _CURRENT = "current"  # the tag of the runs that today's results come from
 
 
@@ -72,7 +72,7 @@ def tracked(job: Job, study: str, stage: Stage, description: Description) -> Ite
         with _if_possible(stage):
             send()
             if status == "FINISHED" and (job.output / "metrics.json").exists():
-                results, weights = Results.load(job.output), job.output / _WEIGHTS
+                results, weights = Results.load(job.output), job.output / WEIGHTS
                 outcome = _Outcome(
                     description, str(digest(job.output)), job.output, results, weights
                 )
@@ -94,26 +94,14 @@ def _if_possible(stage: Stage) -> Iterator[None]:
         print(f"warning: could not log to MLflow ({reason}). {kept}", file=sys.stderr)
 
 
-def _resumed_run(client: MlflowClient, scratch: Path) -> str | None:
+def _started(client: MlflowClient, experiment: str, scratch: Path, description: Description) -> str:
     try:
         run = (scratch / "mlflow-run").read_text()
         client.update_run(run, "RUNNING")
     except (OSError, MlflowException):  # a first start, or the run has since been deleted
-        return None
-    return run
-
-
-def _new_run(client: MlflowClient, experiment: str, scratch: Path, description: Description) -> str:
-    run: str = client.create_run(
-        experiment, tags=description.tags, run_name=description.name
-    ).info.run_id
-    with replacing(scratch / "mlflow-run") as partial:
-        partial.write_text(run)
-    return run
-
-
-def _started(client: MlflowClient, experiment: str, scratch: Path, description: Description) -> str:
-    run = _resumed_run(client, scratch) or _new_run(client, experiment, scratch, description)
+        run = client.create_run(experiment, None, description.tags, description.name).info.run_id
+        with replacing(scratch / "mlflow-run") as partial:
+            partial.write_text(run)
     _log_description(client, run, description)
     return run
 
@@ -151,7 +139,7 @@ def _outcomes(stage: Stage, record: Record) -> Iterator[_Outcome]:
         for folder, results in results_in([stage.output], unscored=True).items():
             seed = None if folder == stage.output else folder.name.removeprefix("seed")
             description = described(stage, record, seed)
-            yield _Outcome(description, str(record["output"]), folder, results, folder / _WEIGHTS)
+            yield _Outcome(description, str(record["output"]), folder, results, folder / WEIGHTS)
         return
     for folder, results in results_in([stage.output]).items():
         saved = {one["system"]: one["fold"] for one in results.details.get("saved", [])[:1]}
@@ -160,7 +148,7 @@ def _outcomes(stage: Stage, record: Record) -> Iterator[_Outcome]:
             alone = Results([score for score in scores if score.system == system])
             description, weights = described_baseline(stage, record, task, system), None
             if system in saved:
-                weights = run_folder(folder, system, 1, saved[system]) / _WEIGHTS
+                weights = run_folder(folder, system, 1, saved[system]) / WEIGHTS
             yield _Outcome(description, str(record["output"]), folder, alone, weights)
 
 

@@ -45,20 +45,10 @@ def write_origins(stage: Stage, output: Path) -> None:
     """For every task model in ``output``, which is about to become the stage's."""
     if not stage.kind.trains:
         return
-    training = stage.kind.trains(stage.entry)
+    study, training = stage.entry.study.name, stage.kind.trains(stage.entry)._asdict()
     for scored, results in results_in([output], unscored=True).items():
         place = (stage.output / scored.relative_to(output)).as_posix()
-        shared = Origin(
-            study=stage.entry.study.name,
-            stage=stage.name,
-            task=training.task,
-            system=training.system,
-            seed=training.seed,
-            teachers=list(dict.fromkeys(training.teachers)),
-            teacher_embeddings=list(training.teacher_embeddings),
-            folder=place,
-            scored=place,
-        )
+        shared = Origin(study=study, stage=stage.name, folder=place, scored=place, **training)
         for below, origin in origins_of_runs(results, shared).items():
             if weights := digest(scored / below / WEIGHTS):
                 replace(origin, weights=weights).save(scored / below)

@@ -73,7 +73,7 @@ def run_arguments(at: Entry[S]) -> dict[str, Any]:
 
 
 def _trained(at: Entry[S]) -> Trained:
-    teachers = getattr(at.item, "teachers", ())
+    teachers = list(dict.fromkeys(getattr(at.item, "teachers", ())))
     return Trained(at.item.task, at.item.system or at.name, at.item.seed, teachers)
 
 
