@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import attrgetter, or_
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, create_model
 
@@ -14,6 +14,14 @@ from unrolled.settings.base import Name
 from unrolled.settings.loading import Problem, load_yaml, refuse
 from unrolled.settings.study import RANDOM, Study
 from unrolled.tasks.kind import task_kind
+
+if TYPE_CHECKING:
+    from unrolled.export.stages import ExportSections
+    from unrolled.reporting.keeping import KeepingSections
+
+    class _Sections(KeepingSections, ExportSections):
+        """The sections of a whole study that the pipeline reads by name."""
+
 
 FEATURE_LIST: list[Feature[Any]] = [imported(f"{module}:FEATURE") for module in FEATURES]
 STAGE_KINDS = [kind for feature in FEATURE_LIST for kind in feature.stages]
@@ -33,12 +41,12 @@ _RESERVED = (
 )
 
 
-def _whole_study() -> type[Study]:
+def _whole_study() -> "type[_Sections]":
     parts = dict.fromkeys(feature.sections for feature in reversed(FEATURE_LIST))
     bases = tuple(p for p in parts if not any(q is not p and issubclass(q, p) for q in parts))
     any_task: Any = reduce(or_, (task_kind(name).settings for name in TASKS))
     tasks = dict[Name, Annotated[any_task, Field(discriminator="kind")]]
-    whole: type[Study] = create_model("Study", __base__=bases, tasks=(tasks, {}))
+    whole: type[_Sections] = create_model("Study", __base__=bases, tasks=(tasks, {}))
     made = (kind for kind in STAGE_KINDS if kind.output == "results/{study}/embeddings/{name}")
     whole.embedding_sections = tuple(kind.section for kind in made)
     return whole
@@ -47,7 +55,7 @@ def _whole_study() -> type[Study]:
 WholeStudy = _whole_study()
 
 
-def load_study(path: Path) -> Study:
+def load_study(path: Path) -> "_Sections":
     """Read and check a parameter file, or raise an error that lists all its faults by line."""
     study = load_yaml(path, WholeStudy)
     unknown = (problem for feature in FEATURE_LIST for problem in feature.references(study))

@@ -53,7 +53,7 @@ class Graph:
         self.exports = Path("exports", study.name)
         self.cache = CACHE
         written = [self.raw, self.prepared, self.results, self.records, self.report, self.best]
-        if getattr(study, "exports", None):
+        if study.exports:
             written.append(self.exports)
         add_catalog_entries(Path(), study.datasets)
         refuse(parameters, [*_bad_paths(study, written), *_namesakes(parameters, study)])
