@@ -18,7 +18,7 @@ from unrolled.cli import app
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.embeddings.bilm.elmo_files import read_elmo
 from unrolled.embeddings.bilm.network import BiLMNetwork
-from unrolled.embeddings.bilm.objective import LanguageModelling, Text
+from unrolled.embeddings.bilm.pretrain import LanguageModelling, Text
 from unrolled.embeddings.interface import Words
 from unrolled.errors import UserError
 from unrolled.study import load_study

@@ -20,7 +20,7 @@ BODIES = {
     "model.safetensors": save({"embeddings.table": np.zeros(1)}),
 }
 FETCH = f"""
-published.configuration(published.Published("a/b", "{REVISION}", 0, ""))
+published.configuration(published.PublishedModel("a/b", "{REVISION}", 0, ""))
 folder = published.files_of("a/b", "{REVISION}", published.Path())
 print(*sorted(path.name for path in folder.iterdir()))
 """

@@ -389,7 +389,7 @@ def test_modules_that_have_changed_or_are_not_known_are_refused(pinned, sentence
     model = classifier(pinned(sentences))
     (sentences / "2_Dense/model.safetensors").write_bytes(b"other")
     with pytest.raises(UserError, match=r"model\.safetensors: is not the file"):
-        model([Classified(TEXT[0])])
+        model.predict([Classified(TEXT[0])])
     add_modules(sentences, {}, "LSTM")
     with pytest.raises(UserError, match=r"modules\.json: .*a module LSTM.*leave out the top"):
         pinned(sentences)

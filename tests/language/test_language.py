@@ -11,10 +11,8 @@ from torch.testing import assert_close
 from unrolled.language.adapt import cache_scores
 from unrolled.language.dynamic import DynamicReader
 from unrolled.language.interface import generate, load_language_model, sampling_probabilities
-from unrolled.language.mixture import fit_weights, mixed
-from unrolled.language.neural import NeuralModel
-from unrolled.language.objective import RunningText
-from unrolled.language.scores import perplexity
+from unrolled.language.neural import NeuralModel, RunningText
+from unrolled.language.scores import fit_weights, mixed, perplexity
 from unrolled.language.settings import (
     Dynamic,
     FeedForwardModel,

@@ -23,8 +23,7 @@ from unrolled.data.examples import Classified, Sentence
 from unrolled.data.tags import WordSpan
 from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
-from unrolled.embeddings.bilm.objective import perplexities, token_scores
-from unrolled.embeddings.bilm.pretrain import text_of, train_bilm
+from unrolled.embeddings.bilm.pretrain import perplexities, text_of, token_scores, train_bilm
 from unrolled.embeddings.interface import Words, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.word2vec import pretrain

@@ -60,7 +60,7 @@ rule _adapt:
 rule _mix:
     """Interpolate language models, with weights fitted on dev.
 
-    Runs unrolled.language.mixture:mix.
+    Runs unrolled.language.scores:mix.
     """
     input:
         rows=pipeline.inputs("mix@{name}", "rows"),

@@ -19,9 +19,8 @@ from unrolled.data.corpus import Corpus
 from unrolled.declaration import Job
 from unrolled.errors import UserError
 from unrolled.language.dynamic import DynamicReader
-from unrolled.language.mixture import fit_weights, mixed
 from unrolled.language.neural import NeuralModel
-from unrolled.language.scores import SPLITS, ScoreRow, perplexity, save_tokens
+from unrolled.language.scores import SPLITS, ScoreRow, fit_weights, mixed, perplexity, save_tokens
 from unrolled.language.settings import Adapted
 from unrolled.language.symbols import Stream
 from unrolled.scoring.results import Results

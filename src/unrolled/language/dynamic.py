@@ -12,8 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from unrolled.language.neural import NeuralModel
-from unrolled.language.objective import RunningText
+from unrolled.language.neural import NeuralModel, RunningText
 from unrolled.language.settings import Dynamic, StreamTraining
 from unrolled.language.symbols import Stream
 from unrolled.nn.cells import detached

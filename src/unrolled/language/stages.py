@@ -105,7 +105,7 @@ FEATURE = Feature(
         StageKind(
             name="mix",
             summary="Interpolate language models, with weights fitted on dev.",
-            function="language.mixture:mix",
+            function="language.scores:mix",
             section="mixtures",
             inputs={"rows": Some("results/{study}/language_models", _members)},
             output="results/{study}/mixtures/{name}",

@@ -13,7 +13,7 @@ from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding, sentence_layers
 from unrolled.embeddings.kind import is_word_table
 from unrolled.errors import UserError
-from unrolled.probes.settings import Contexts
+from unrolled.probes.stages import Contexts
 from unrolled.scoring.word_vectors import nearest_words, unit_vectors
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json

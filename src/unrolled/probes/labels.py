@@ -13,7 +13,7 @@ from unrolled.data.batching import Batch, shuffled_batches
 from unrolled.data.dataset import SPLITS
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import load_embedding, sentence_layers
-from unrolled.probes.settings import LabelProbe
+from unrolled.probes.stages import LabelProbe
 from unrolled.settings.training import Compute
 from unrolled.tasks.baselines import add_baseline
 from unrolled.tasks.evaluation import Scoresheet

@@ -13,7 +13,7 @@ from unrolled.data.dataset import open_dataset
 from unrolled.data.readers.senses import Instance, Sensed, read_semcor, read_sense_test
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import Embedder, load_embedding, sentence_layers
-from unrolled.probes.settings import SenseProbe
+from unrolled.probes.stages import SenseProbe
 from unrolled.scoring.bootstrap import Tallies, run_name, save_tallies
 from unrolled.scoring.results import Results, Score
 from unrolled.settings.data import Source

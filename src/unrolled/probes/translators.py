@@ -6,7 +6,7 @@ from typing import TypedDict, cast
 import torch
 
 from unrolled.declaration import Job
-from unrolled.probes.settings import TranslatorProbe
+from unrolled.probes.stages import TranslatorProbe
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
 from unrolled.tasks.translation.model import TranslatorNetwork

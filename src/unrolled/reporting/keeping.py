@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from unrolled.declaration import WHOLE_FILE, Entry, Some, StageKind, Trained
 from unrolled.embeddings.transformer.spec import TransformerSections
 from unrolled.scoring.best import Favourite
 from unrolled.settings.loading import Problem, check_name
-from unrolled.settings.study import Variant
+from unrolled.settings.study import Study, Variant
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.stages import asked_baseline, run_arguments
 from unrolled.teaching.settings import Student, TeachingSections
@@ -51,8 +51,8 @@ def favourite_of(study: KeepingSections, task: str) -> Favourite:
     return Favourite([str(widest.system)], False, final)
 
 
-def favourites(study: KeepingSections) -> dict[str, Favourite]:
-    return {task: favourite_of(study, task) for task in study.tasks}
+def favourites(study: Study) -> dict[str, Favourite]:
+    return {task: favourite_of(cast(KeepingSections, study), task) for task in study.tasks}
 
 
 def bad_keeps(study: KeepingSections) -> Iterator[Problem]:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unrolled.language.mixture import mixed
-from unrolled.language.scores import load_tokens
+from unrolled.language.scores import load_tokens, mixed
 from unrolled.reporting.figures import draw_training
 from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
 from unrolled.reporting.settings import Comparison

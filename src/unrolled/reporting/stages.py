@@ -21,7 +21,7 @@ _SECTIONS = {  # by stage. One that is added from outside names its own, as its 
     "measure_jacobians": "reporting.gradients:jacobians",
     "sample": "reporting.language:samples",
     "find_contexts": "reporting.analysis:contexts",
-    "probe_translators": "reporting.translators:translators",
+    "probe_translators": "reporting.translation:translators",
 }
 
 

@@ -8,7 +8,7 @@ import torch
 from unrolled.data.corpus import pieces
 from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
-from unrolled.embeddings.bilm.objective import LanguageModelling, Text, perplexities, token_scores
+from unrolled.embeddings.bilm.pretrain import LanguageModelling, Text, perplexities, token_scores
 from unrolled.errors import UserError
 from unrolled.saved.folders import read_description
 from unrolled.scoring.results import Results, Score
