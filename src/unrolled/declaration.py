@@ -83,7 +83,7 @@ class StageKind(Generic[S]):
     version: int = 1  # rises when the same recipe would give another result
     corrected: str = ""  # what its version does better than the last, for `unrolled status`
     affects: Callable[[Entry[S]], bool] = lambda at: True  # others keep the version before
-    # The version of each kind of task, if the stage's also rises with that of `item.task`.
+    # The version of each kind of task, if the stage's also rises with that of its task.
     task_versions: Callable[[], Mapping[str, int]] | None = None
     section: str = ""  # one stage for each of its entries, or without one a single stage
     keys: tuple[str, ...] | None = None  # the parameters that it reads; by default its entry
@@ -165,7 +165,7 @@ class Stage:
         version = self.kind.version if self.kind.affects(self.entry) else self.kind.version - 1
         if not self.kind.task_versions:
             return version
-        task = self.entry.study.tasks[self.entry.item.task]
+        task = self.entry.study.tasks[getattr(self.entry.item, "task", self.entry.name)]
         return version + self.kind.task_versions()[task.kind] - 1
 
     @cached_property

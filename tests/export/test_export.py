@@ -258,7 +258,7 @@ def test_a_newer_model_has_a_higher_version_and_the_same_one_the_same_wheel(tmp_
 
     for name, finished in (("words", "2026-03-01T23:00:00"), ("spans", "2026-03-02T01:00:00")):
         shutil.copytree(MODELS / name, folder := tmp_path / f"results/s/variants/{name}")
-        (folder / "metrics.json").unlink(missing_ok=True)
+        Results([], details={"task": name}).save(folder)
         record = tmp_path / f"records/s/finetune_variant@{name}.json"
         write_json(record, {"finished": f"{finished}+00:00"})
     one, other = tmp_path / "one", tmp_path / "other"

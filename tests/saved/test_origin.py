@@ -69,6 +69,17 @@ def test_a_copy_has_its_project_only_while_its_original_is_there(older, tmp_path
     assert (home_of(BEST).data(), history_of(BEST).scores) == (None, [])
 
 
+def test_a_moved_student_does_not_guess_what_its_teacher_read(older, tmp_path):
+    give_origins()
+    assert history_of(FINAL).teachers
+    assert history_of(shutil.copytree(FINAL, tmp_path / "moved")).teachers is None
+
+
+def test_the_model_of_one_fold_has_that_folds_scores(older):
+    give_origins()
+    assert {score.split for score in history_of(STUDENT).scores} == {"test"}
+
+
 def test_a_warm_start_does_not_take_the_origin_along(older, tmp_path):
     give_origins()
     (output := tmp_path / "reused").mkdir()

@@ -66,8 +66,8 @@ def _scores(origin: Origin, results: Results) -> list[Score]:
         s for s in results.scores if (s.system, s.fraction) == (origin.system, origin.fraction)
     ]
     scores = [score for score in scores if origin.fold in (None, score.fold)]
-    has_final = origin.fold is None or "final" in results.details
-    return list(_means(scores)) if has_final and scores and scores[0].fold is not None else scores
+    has_folds = any(score.fold is not None for score in scores)
+    return list(_means(scores)) if origin.fold is None and has_folds else scores
 
 
 def _means(scores: list[Score]) -> Iterator[Score]:
@@ -90,6 +90,8 @@ def _teachers(home: Home, origin: Origin) -> list[str] | None:
 
     if origin.teacher_embeddings:
         embeddings = home.run.parent.parent / "embeddings"
+        if not all((embeddings / name).is_dir() for name in origin.teacher_embeddings):
+            return None
         return [f"a head on {read_by(embeddings / name)}" for name in origin.teacher_embeddings]
     variants = home.root / "results" / origin.study / "variants"
     if origin.teachers is None or not all((variants / name).is_dir() for name in origin.teachers):

@@ -10,7 +10,7 @@ from unrolled.scoring.best import Favourite
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study, Variant
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.stages import asked_baseline, run_arguments
+from unrolled.tasks.stages import asked_baseline, run_arguments, task_versions
 from unrolled.teaching.settings import Student, TeachingSections
 
 TFIDF = "tfidf"
@@ -113,6 +113,7 @@ TRAIN_FINAL: StageKind[Any] = StageKind(
     name="train_final",
     summary="Where there are folds, train the system that is expected to win on every label.",
     function="teaching.final:train_final",
+    task_versions=task_versions,
     section="tasks",
     keys=(WHOLE_FILE,),
     inputs={

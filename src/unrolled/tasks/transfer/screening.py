@@ -3,8 +3,8 @@
 Such a model has no counts, so its words are counted anew in whatever text is still at hand.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -32,7 +32,7 @@ _WEIGHTS, _WORDS = "weights.safetensors", "vocabulary.json"
 @dataclass
 class Evidence:
     studies: list[Path]  # folders of prepared data
-    examples: list[Example] = field(default_factory=list)  # any others
+    examples: Sequence[Example] = ()  # any others
 
     @cached_property
     def tasks(self) -> list[TaskData]:
@@ -48,7 +48,7 @@ class Evidence:
 
     @cached_property
     def labelled(self) -> list[Example]:
-        return [one for data in self.tasks for one in data.examples("train")] + self.examples
+        return [*(one for data in self.tasks for one in data.examples("train")), *self.examples]
 
     @cached_property
     def public(self) -> frozenset[str]:
