@@ -4,7 +4,8 @@ Speed is from raw text to spans with offsets, on the last file of Reuters-21578,
 is ten paragraphs. No paragraph comes twice, and each pass starts from a newly loaded model, so
 every distinct word is new once. Each side has three passes and keeps its best; spaCy's have three
 batch sizes. F1 is on the given words of CoNLL-2003's test set. spaCy needs its own environment,
-and is trained at the first run, which takes some twenty minutes:
+and is trained at the first run, which takes some twenty minutes. Students that have not been
+trained are left out.
 
     python3 -m venv ../spacy && ../spacy/bin/pip install spacy
     make STUDY=studies/teach.yaml
@@ -109,7 +110,8 @@ def tagging(scratch: Path, spacy_python: str) -> None:
     teacher = RESULTS / "variants/all-teacher-1"
     slow = words(texts[:20]) / best_pass(teacher, texts[:20])
     print(f"teacher: F1 {stored_score(teacher, 'f1'):.2f}, {size(teacher)}, {slow:,.0f} words/s")
-    for student in (RESULTS / "students" / name for name in ("all-student-1", "quick-student-1")):
+    students = (RESULTS / "students" / name for name in ("all-student-1", "quick-student-1"))
+    for student in filter(Path.exists, students):
         for name, int8 in (("float32", False), ("int8", True)):
             export_model(student, scratch / name, Export(int8=int8), [])
         for folder in (student, scratch / "float32", scratch / "int8"):
@@ -161,4 +163,5 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         tagging(Path(folder), sys.argv[1])
-        classifying(Path(folder))
+        if (RESULTS / "students/intents-student-1").exists():
+            classifying(Path(folder))
