@@ -2,7 +2,7 @@
 
 from unrolled.project.own_data import OwnData
 from unrolled.settings.base import between
-from unrolled.tasks.starting import Keys, Network
+from unrolled.tasks.starting import Keys, NetworkKeys
 
 _BILM_WORDS = 2_500_000  # that the biLM reads in all, if the text has fewer: a few core-minutes
 
@@ -40,7 +40,7 @@ def bilm_epochs(words: int, most: float | None) -> float:
     return float(f"{most / words:.2g}") if most and epochs * words > most else epochs
 
 
-def bilm(words: int, distinct: int, most: float | None) -> Network:
+def bilm(words: int, distinct: int, most: float | None) -> NetworkKeys:
     read, epochs = min(words, most or words), bilm_epochs(words, most)
     hidden = 64 if read < 200_000 else 128 if read < 10_000_000 else 256
     model: Keys = {"hidden": hidden}
@@ -50,4 +50,4 @@ def bilm(words: int, distinct: int, most: float | None) -> Network:
     model["characters"] = {"filters": {2: 16, 3: 32, 4: 32, 5: 16}}
     training: Keys = {"epochs": epochs, "batch_tokens": between(256, read / 200, 1024)}
     training |= {"learning_rate": 0.008 if hidden < 256 else 0.004}
-    return Network(model, training | {"evaluations_per_epoch": 1})
+    return NetworkKeys(model, training | {"evaluations_per_epoch": 1})

@@ -17,16 +17,16 @@ class LabelCounts(NamedTuple):
 
 
 @dataclass
-class Network:
+class NetworkKeys:
     model: Keys
     training: Keys
 
 
 @dataclass
 class StartingSettings:
-    network: Network
-    teacher: Network  # what the head on a transformer changes in it
-    student: Network  # likewise
+    network: NetworkKeys
+    teacher: NetworkKeys  # what the head on a transformer changes in it
+    student: NetworkKeys  # likewise
     vector_weight: float = 0  # of the student
     data: Keys = field(default_factory=dict)
     metric: str = ""  # if not the default
@@ -38,8 +38,8 @@ def for_texts() -> StartingSettings:
     head: Keys = {"word_size": 0, "characters": None, "layers": 0, "pooling": "mean"}
     model: Keys = {"hidden": "auto", "dropout": 0.1, "word_dropout": 0.4}
     model |= {"characters": None, "pooling": "mean"}
-    student = Network(model, {"epochs": "auto", "learning_rate": 0.005, "optimizer": "muon"})
-    return StartingSettings(_network({}), Network(head, {"learning_rate": 0.003}), student, 8)
+    student = NetworkKeys(model, {"epochs": "auto", "learning_rate": 0.005, "optimizer": "muon"})
+    return StartingSettings(_network({}), NetworkKeys(head, {"learning_rate": 0.003}), student, 8)
 
 
 def for_words(
@@ -48,16 +48,16 @@ def for_words(
     """Of a kind that marks words, with more keys for its ``model`` and its ``student``'s."""
     head: Keys = {"word_size": 0, "characters": None}
     if labels.words < PLENTY:
-        teacher = Network(head | {"dropout": 0.5, "shortcut": True}, {"learning_rate": 0.002})
+        teacher = NetworkKeys(head | {"dropout": 0.5, "shortcut": True}, {"learning_rate": 0.002})
     else:
-        teacher = Network(head | {"shortcut": True}, {"learning_rate": 0.003})
+        teacher = NetworkKeys(head | {"shortcut": True}, {"learning_rate": 0.003})
     student = {"hidden": "auto", **(student or {}), "dropout": 0.3, "word_dropout": 0.6}
-    taught = Network(student, {"epochs": "auto", "learning_rate": 0.005})
+    taught = NetworkKeys(student, {"epochs": "auto", "learning_rate": 0.005})
     return StartingSettings(_network(model or {}), teacher, taught)
 
 
-def _network(model: Keys) -> Network:
-    return Network(
+def _network(model: Keys) -> NetworkKeys:
+    return NetworkKeys(
         {"hidden": "auto", "dropout": 0.3, **model, "word_dropout": 0.2},
         {"epochs": "auto", "batch_tokens": "auto", "learning_rate": 0.006},
     )
