@@ -10,8 +10,7 @@ from pathlib import Path
 
 from unrolled.settings.training import Compute
 from unrolled.storage import read_jsonl
-from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.model import TranslatorNetwork, n_best
 from unrolled.tasks.translation.settings import Decoding
 from unrolled.training.device import claim_device
 

@@ -8,10 +8,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from unrolled.language.adapt import cache_scores
-from unrolled.language.dynamic import DynamicReader
+from unrolled.language.adapt import DynamicReader, cache_scores
 from unrolled.language.interface import generate, load_language_model, sampling_probabilities
-from unrolled.language.neural import NeuralModel, RunningText
+from unrolled.language.neural import NeuralModel, RunningText, shared_grams, spelt
 from unrolled.language.scores import fit_weights, mixed, perplexity
 from unrolled.language.settings import (
     Dynamic,
@@ -20,7 +19,6 @@ from unrolled.language.settings import (
     Sampling,
     StreamTraining,
 )
-from unrolled.language.spelling import shared_grams, spelt
 from unrolled.language.symbols import END, Symbols
 from unrolled.settings.training import Compute
 from unrolled.training.loop import train

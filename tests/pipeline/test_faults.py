@@ -23,7 +23,7 @@ from unrolled.errors import UserError
 from unrolled.pipeline import stage_command
 from unrolled.scoring.results import Results
 from unrolled.storage import digest
-from unrolled.training import checkpoint
+from unrolled.training import loop
 
 STAGE = "finetune@ner-random-1"
 
@@ -67,7 +67,7 @@ def test_a_server_that_is_down_stops_a_stage_before_it_trains(ready, monkeypatch
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_is_named(ready, monkeypatch):
-    monkeypatch.setattr(checkpoint, "next_checkpoint", lambda path: nullcontext(Path("/dev/full")))
+    monkeypatch.setattr(loop, "next_checkpoint", lambda path: nullcontext(Path("/dev/full")))
     monkeypatch.setattr(sys, "argv", ["stage.py", "params.yaml", STAGE])
     monkeypatch.setattr(os, "environ", os.environ.copy())
     monkeypatch.setattr(signal, "signal", lambda number, handler: None)
@@ -194,8 +194,9 @@ def test_a_killed_snakemake_needs_no_unlocking_and_a_live_one_keeps_its_lock(rea
 
 @pytest.mark.runners
 def test_a_full_disk_is_the_last_thing_that_snakemake_says(ready):
-    loop = ready.editable_source() / "training/checkpoint.py"
-    loop.write_text(loop.read_text() + "def save(*_): raise OSError(28, 'No space left on device')")
+    path = ready.editable_source() / "training/loop.py"
+    full = "def _save(*_): raise OSError(28, 'No space left on device')"
+    path.write_text(path.read_text() + full)
     output = ready.run("snakemake", "results/tiny/tasks/ner/random/seed1", succeed=False)
     assert output.splitlines()[-1].startswith(f"error: {STAGE}: the disk is full.")
     assert "Traceback" not in output

@@ -10,7 +10,7 @@ from unrolled.errors import UserError
 from unrolled.storage import read_json, read_jsonl, write_jsonl
 from unrolled.tasks.picking import by_chance
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.translation.decoding import n_best
+from unrolled.tasks.translation.model import n_best
 from unrolled.teaching import back_translation
 
 pytestmark = pytest.mark.xdist_group("back-translation")

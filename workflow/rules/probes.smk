@@ -62,7 +62,7 @@ rule _probe_senses:
 rule _find_contexts:
     """Find a word's nearest uses in other sentences.
 
-    Runs unrolled.probes.contexts:find_contexts.
+    Runs unrolled.probes.senses:find_contexts.
     """
     input:
         corpus=lambda w: ancient(

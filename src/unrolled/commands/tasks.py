@@ -152,8 +152,8 @@ def translate(
     """
     from unrolled.settings.training import Compute
     from unrolled.tasks.loading import predictor_of
-    from unrolled.tasks.translation import decoding
     from unrolled.tasks.translation.ensemble import load_ensemble
+    from unrolled.tasks.translation.model import n_best as translated
     from unrolled.tasks.translation.rescoring import nbest_lines
     from unrolled.tasks.translation.sentences import best_joined
     from unrolled.tasks.translation.settings import Decoding
@@ -171,7 +171,7 @@ def translate(
         how = Decoding(beam=beam or max(usual.beam, n_best or 1), length_penalty=penalty)
         for block in read_blocks(file, encoding):
             split = [_sentences(predictor, file, number, line) for number, line in block]
-            lists = iter(decoding.n_best(models, [*chain(*split)], how, n_best or 1))
+            lists = iter(translated(models, [*chain(*split)], how, n_best or 1))
             for (number, line), parts in zip(block, split, strict=True):
                 found = best_joined(list(islice(lists, len(parts))), n_best or 1)
                 if as_json:

@@ -38,8 +38,8 @@ class PassageCache:
         compute: Callable[[list[Passage]], Iterable[Tensor]],
     ) -> dict[Passage, Tensor]:
         """Views of mapped files. It computes only what no job has stored or is computing."""
-        missing = {_digest(one): one for one in sorted(passages, key=lambda p: (len(p), p))}
-        found, seen, used = dict[Passage, Tensor](), set[Path](), set[Path]()
+        missing = {_digest(text): text for text in sorted(passages, key=lambda p: (len(p), p))}
+        views, seen, used = dict[Passage, Tensor](), set[Path](), set[Path]()
         while missing:
             with self.cache.writing(), ExitStack() as claim:
                 with FileLock(self.cache.folder / f"{self.prefix}.lock"):
@@ -47,24 +47,25 @@ class PassageCache:
                     claims = self._claims()
                     for path in sorted(set(self.cache.folder.glob(f"{self.prefix}-*.f16")) - seen):
                         if rows := self._mapped(path, list(missing)):
-                            found |= {missing.pop(digest): own for digest, own in rows.items()}
+                            views |= {missing.pop(digest): view for digest, view in rows.items()}
                             used.add(path)
                         seen.add(path)
                     free = (digest for digest in missing if digest not in claims)
                     if digests := next(filled(free, lambda d: len(missing[d]), _CLAIMED), []):
                         path = self._claim(digests, claim)
                 if digests:
-                    own = [missing[digest] for digest in digests]
-                    counts = list(map(row_count, own))
+                    claimed = [missing[digest] for digest in digests]
+                    counts = list(map(row_count, claimed))
                     self.cache.prune(room=2 * sum(counts) * prod(self.row), spared=used)
-                    found |= zip(own, self._write(path, digests, counts, compute(own)), strict=True)
+                    written = self._write(path, digests, counts, compute(claimed))
+                    views |= zip(claimed, written, strict=True)
                     for digest in digests:
                         del missing[digest]
                     used.add(path)
                 elif missing:
                     with FileLock(claims[next(iter(missing))]):  # until that job ends or dies
                         pass
-        return found
+        return views
 
     def _claims(self) -> dict[int, Path]:
         """The lock of each passage that a living job is computing."""

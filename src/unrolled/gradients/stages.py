@@ -6,7 +6,7 @@ from typing import Annotated, TypedDict
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from unrolled.declaration import Feature, Some, StageKind, name_and_settings
-from unrolled.language.stages import LanguageSections
+from unrolled.language.stages import CORPORA, TRAINED, LanguageSections
 from unrolled.settings.base import Name, Seed, Settings
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.training import Cell
@@ -82,12 +82,9 @@ FEATURE = Feature(
             function="gradients.jacobians:measure_jacobians",
             section="jacobians",
             inputs={
-                "model_folders": Some(
-                    "results/{study}/language_models/trained", lambda at: at.item.models
-                ),
+                "model_folders": Some(TRAINED, lambda at: at.item.models),
                 "text_folders": Some(
-                    "data/prepared/{study}/corpora",
-                    lambda at: [at.study.corpus_of(model) for model in at.item.models],
+                    CORPORA, lambda at: list(map(at.study.corpus_of, at.item.models))
                 ),
             },
             output="results/{study}/jacobians/{name}",

@@ -79,8 +79,8 @@ class KneserNey:
         for word in ids:
             keys = [] if word == END else [context * self.base + word for context in contexts]
             longer = zip(self.orders[1:], keys, strict=False)
-            found = (_find(order.keys, np.array([key]))[0] for order, key in longer)
-            contexts = [self.start if word == END else word, *(i for i in found if i >= 0)]
+            known = (_find(order.keys, np.array([key]))[0] for order, key in longer)
+            contexts = [self.start if word == END else word, *(i for i in known if i >= 0)]
         scores = self.orders[0].log_probability[: self.start].copy()
         for context, shorter, order in zip(contexts, self.orders, self.orders[1:], strict=False):
             scores += shorter.log_backoff[context]
@@ -145,8 +145,8 @@ def _discounts(counts: Ids) -> NDArray[np.float64]:
     n, k = np.bincount(np.minimum(counts, 5), minlength=6), np.arange(1, 4)
     if not n[1:5].all():
         return _FALLBACK
-    found = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[2:5] / n[1:4]
-    return np.append(0, found) if (found > 0).all() else _FALLBACK
+    estimates = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[2:5] / n[1:4]
+    return np.append(0, estimates) if (estimates > 0).all() else _FALLBACK
 
 
 def _find(keys: Ids, wanted: Ids) -> Ids:

@@ -3,8 +3,11 @@
 They train on running text, with backpropagation through time cut every few steps.
 """
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -27,6 +30,9 @@ TABLE_SCALE = 2.5  # rows are read this much larger than stored, so they learn f
 _SCORED = 4096  # tokens at a time
 _DEV_LANE = 2000  # tokens: long enough that a cold start hardly shows on the curve
 _RESTARTING = 4  # one lane in this many
+_GRAM_SIZES = (3, 4)  # characters, counting a mark at each end of the word
+_LETTERS = 16  # a longer word is known by its last ones
+_GRAM_SHARE = 0.5
 
 
 class FeedForward(nn.Module):
@@ -105,11 +111,11 @@ class NeuralModel(nn.Module):
         """
         inputs = self.pairs(stream)[0]
         inputs = nn.functional.pad(inputs, (0, -len(inputs) % lanes)).view(lanes, -1)
-        state, found = None, []
+        state, outputs = None, []
         for ids in inputs.split(max(1, _SCORED // lanes), 1):
             hidden, state = self(ids, state)
-            found.append(hidden)
-        return torch.cat(found, 1).flatten(0, 1)[: len(stream)]
+            outputs.append(hidden)
+        return torch.cat(outputs, 1).flatten(0, 1)[: len(stream)]
 
     @torch.no_grad()
     def score_states(self, hidden: Tensor, stream: Stream) -> NDArray[np.float32]:
@@ -183,10 +189,10 @@ class RunningText:
 
     def part(self, batch: int, index: int, count: int) -> Part:
         """Each part keeps to its own lanes, and so to its own state."""
-        own = np.arange(index, len(self.places), count)
-        lanes = own if len(own) else np.zeros(1, np.intp)
+        assigned = np.arange(index, len(self.places), count)
+        lanes = assigned if len(assigned) else np.zeros(1, np.intp)
         restarting = sent(torch.from_numpy(lanes % _RESTARTING == 0), self.model.device)
-        return Part((self.ids(batch, lanes), restarting), len(own) / len(self.places))
+        return Part((self.ids(batch, lanes), restarting), len(assigned) / len(self.places))
 
     def loss(self, inputs: tuple[Tensor, Tensor], carried: State | None) -> tuple[Tensor, State]:
         """A learned start is trained by a few lanes, which take it where a batch opens a line."""
@@ -201,3 +207,66 @@ class RunningText:
         scores = self.model.score(self.dev, lanes=min(64, 1 + len(self.dev) // _DEV_LANE))
         loss = -float(scores.mean(dtype=np.float64))
         return -loss, {"loss": loss, "perplexity": perplexity(scores)}
+
+
+def shared_grams(words: list[str]) -> list[list[str]]:
+    """Each word's character n-grams that another word has too."""
+    marked = [f" {word} "[-_LETTERS - 2 :] for word in words]
+    grams = [{w[i : i + n] for n in _GRAM_SIZES for i in range(len(w) - n + 1)} for w in marked]
+    uses = Counter(gram for word in grams for gram in word)
+    return [sorted(gram for gram in word if uses[gram] > 1) for word in grams]
+
+
+class SpeltTable(nn.Module):
+    """Stands in for a word table, and starts equal to it.
+
+    Words that are spelt alike share part of their vectors while they train (Takase et al. 2019):
+
+        row(w) = own(w) + ½ · Σ_{g in w} gram(g) / √(the number of those g)
+    """
+
+    spellings: Tensor
+    shares: Tensor
+
+    def __init__(self, own: nn.Embedding, symbols: Symbols) -> None:
+        super().__init__()
+        grams = [[], [], *shared_grams(symbols.words)]
+        ids = {gram: i for i, gram in enumerate(sorted({g for word in grams for g in word}), 1)}
+        rows = [torch.tensor([ids[gram] for gram in word] or [0]) for word in grams]
+        spellings = nn.utils.rnn.pad_sequence(rows, batch_first=True)
+        shares = _GRAM_SHARE * (spellings > 0).sum(1, keepdim=True).clamp(min=1) ** -0.5
+        self.register_buffer("spellings", spellings, persistent=False)
+        self.register_buffer("shares", shares, persistent=False)
+        zeros = torch.zeros(len(ids) + 1, own.embedding_dim)
+        self.own = own
+        self.settled: Tensor | None = None
+        self.grams = nn.EmbeddingBag.from_pretrained(zeros, freeze=False, mode="sum", padding_idx=0)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        words, places = ids.unique(return_inverse=True)
+        rows = self.own(words) + self.shares[words] * self.grams(self.spellings[words])
+        return nn.functional.embedding(places, rows)
+
+    @property
+    def weight(self) -> Tensor:
+        if self.settled is not None:
+            return self.settled
+        return self.own.weight + self.shares * self.grams(self.spellings)
+
+    def train(self, mode: bool = True) -> Self:
+        """Scoring reads the whole table many times, so it is summed once, on the way there."""
+        self.settled = None
+        if not mode:
+            self.settled = self.weight.detach()
+        return super().train(mode)
+
+
+@contextmanager
+def spelt(softmax: nn.Module, symbols: Symbols) -> Iterator[None]:
+    """Afterwards the n-grams are added into the rows, so a model is no larger for them."""
+    own = cast(nn.Embedding, softmax.weight)
+    table = softmax.weight = SpeltTable(own, symbols).to(own.weight.device)
+    yield
+    with torch.no_grad():
+        own.weight.copy_(table.eval().weight)
+    softmax.weight = own

@@ -118,11 +118,7 @@ LanguageModelSettings = Annotated[KneserNeySettings | NeuralSettings, Field(disc
 class Dynamic(Settings):
     steps: PositiveInt = 20
     """How many words are scored, and then learned from, at a time."""
-    learning_rates: Annotated[list[PositiveFloat], Field(min_length=1)] = [
-        0.00003,
-        0.00006,
-        0.00012,
-    ]
+    learning_rates: Annotated[list[PositiveFloat], Field(min_length=1)] = [3e-5, 6e-5, 12e-5]
     """The learning rates to try. The one that does best on the start of dev is used."""
     decay: Share = 0.004
     """How far the weights fall back towards the trained ones at each update."""

@@ -8,6 +8,9 @@ from unrolled.settings.base import Name
 from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.study import Study
 
+CORPORA = "data/prepared/{study}/corpora"
+TRAINED = "results/{study}/language_models/trained"
+
 
 class LanguageSections(Study):
     language_models: dict[Name, LanguageModelSettings] = {}
@@ -27,13 +30,13 @@ class LanguageSections(Study):
     def mixed(self, name: str) -> dict[str, list[str]]:
         """A mixture's rows, each with its members."""
         mixture = self.mixtures[name]
-        rows = [[one, *mixture.models] for one in mixture.each]
+        rows = [[model, *mixture.models] for model in mixture.each]
         return {"+".join(row): row for row in rows} or {name: mixture.models}
 
 
 def _members(at: Entry[LanguageSections]) -> dict[str, list[str]]:
     return {
-        row: [f"{'adapted' if one in at.study.adapted else 'trained'}/{one}" for one in members]
+        row: [f"{'adapted' if name in at.study.adapted else 'trained'}/{name}" for name in members]
         for row, members in at.study.mixed(at.name).items()
     }
 
@@ -92,9 +95,7 @@ FEATURE = Feature(
             function="language.adapt:adapt",
             section="adapted",
             inputs={
-                "corpus_folder": Some(
-                    "data/prepared/{study}/corpora", lambda at: at.study.corpus_of(at.name)
-                ),
+                "corpus_folder": Some(CORPORA, lambda at: at.study.corpus_of(at.name)),
                 "model_folder": "results/{study}/language_models/trained/{item.model}",
             },
             output="results/{study}/language_models/adapted/{name}",

@@ -43,9 +43,9 @@ class Symbols:
         self, corpus: Corpus, split: str, fraction: float = 1, scratch: Path | None = None
     ) -> Stream:
         ids, offsets = corpus.split(split)
-        lines, own = max(1, round(fraction * (len(offsets) - 1))), self.ids(corpus.words)
+        lines, known = max(1, round(fraction * (len(offsets) - 1))), self.ids(corpus.words)
         blocks = (
-            np.insert(own[ids[bounds[0] : bounds[-1]]], bounds[1:] - bounds[0], END)
+            np.insert(known[ids[bounds[0] : bounds[-1]]], bounds[1:] - bounds[0], END)
             for _, bounds in stretches(offsets[: lines + 1])
         )
         return spooled(blocks, np.int32, scratch)

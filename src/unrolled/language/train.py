@@ -47,8 +47,7 @@ def _train_neural(
     """None in a process that only helps."""
     import torch  # Kneser-Ney finishes sooner than torch starts
 
-    from unrolled.language.neural import NeuralModel, RunningText
-    from unrolled.language.spelling import spelt
+    from unrolled.language.neural import NeuralModel, RunningText, spelt
     from unrolled.training import process_group
     from unrolled.training.device import claim_device
     from unrolled.training.loop import train

@@ -13,9 +13,8 @@ class BandedBiaffine(nn.Module):
     def __init__(self, size: int, width: int, labels: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.randn(labels, size + 1, size + 1) * 0.1 / size)
-        self.widths = nn.Parameter(
-            -4 - torch.arange(1, width + 1.0).log()[:, None].repeat(1, labels)
-        )
+        prior = -4 - torch.arange(1, width + 1.0).log()
+        self.widths = nn.Parameter(prior[:, None].repeat(1, labels))
 
     def forward(self, starts: Tensor, ends: Tensor, lengths: Tensor) -> Tensor:
         """From two of (batch, time, size) to (batch, time, width, labels)."""

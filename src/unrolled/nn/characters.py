@@ -56,5 +56,5 @@ class CharacterCNN(nn.Module):
         """(words, bytes) to (words, width)."""
         x = self.table(spellings)[:, None].permute(0, 3, 1, 2)
         maps = [convolution(x) for convolution in self.convolutions]
-        pooled = [F.max_pool2d(found, (1, found.shape[-1])).flatten(1) for found in maps]
+        pooled = [F.max_pool2d(image, (1, image.shape[-1])).flatten(1) for image in maps]
         return self.highways(self.activation(torch.cat(pooled, -1)))

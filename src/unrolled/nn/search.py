@@ -39,7 +39,7 @@ def beam_search(
     make its list, so its result does not depend on the other inputs. A beam of one is greedy.
     """
     device, (start, end) = limits.device, marks
-    found: list[list[Hypothesis]] = [[] for _ in limits]
+    ranked: list[list[Hypothesis]] = [[] for _ in limits]
     to_beat = [-torch.inf] * len(limits)
     active = torch.arange(len(limits), device=device)
     tokens = torch.full((len(limits), beam, 1), start, device=device)
@@ -58,17 +58,17 @@ def beam_search(
         ended = (latest == end) & scores.isfinite()
         finished = (active[ended.nonzero()[:, 0]], tokens[ended][:, 1:-1], scores[ended])
         for index, written, score in zip(*(part.tolist() for part in finished), strict=True):
-            found[index].append(Hypothesis(written, score / length**length_penalty))
-            found[index] = sorted(found[index], key=lambda one: -one.score)[:count]
-            if len(found[index]) == count:
-                to_beat[index] = found[index][-1].score
+            ranked[index].append(Hypothesis(written, score / length**length_penalty))
+            ranked[index] = sorted(ranked[index], key=lambda entry: -entry.score)[:count]
+            if len(ranked[index]) == count:
+                to_beat[index] = ranked[index][-1].score
         scores = scores.masked_fill(ended, -torch.inf)
 
         hope = scores.amax(1) / limits**length_penalty  # if every further token were certain
         rows = (hope > torch.tensor(to_beat, device=device)[active]).nonzero()[:, 0]
         active, limits, tokens, scores = active[rows], limits[rows], tokens[rows], scores[rows]
         decoder.keep(rows, parents[rows])
-    return found
+    return ranked
 
 
 def _best_extensions(scores: Tensor, following: Tensor) -> tuple[Tensor, Tensor, Tensor]:

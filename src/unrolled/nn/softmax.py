@@ -34,9 +34,8 @@ class FullSoftmax(nn.Module):
         """−log p of each target under the softmax over all words."""
         rows = max(1, _EXACT_LOGITS // len(self.bias))
         chunks = zip(hidden.split(rows), targets.split(rows), strict=True)
-        return torch.cat(
-            [F.nll_loss(self.log_probabilities(h), t, reduction="none") for h, t in chunks]
-        )
+        losses = [F.nll_loss(self.log_probabilities(h), t, reduction="none") for h, t in chunks]
+        return torch.cat(losses)
 
 
 class SampledSoftmax(FullSoftmax):

@@ -74,8 +74,8 @@ def probe_labels(
         embedding = load_embedding(embedding_folder).to(device).eval()
         layers, labels = {}, {}
         for split, sentences in examples.items():
-            found = sentence_layers(embedding, [s.words for s in sentences], device)
-            rows = {index: row.half() for index, row in found}
+            numbered = sentence_layers(embedding, [s.words for s in sentences], device)
+            rows = {index: row.half() for index, row in numbered}
             layers[split] = torch.cat([rows.pop(i) for i in range(len(sentences))]).to(device)
             wanted = [ids.get(label, -1) for s in sentences for label in s.labels]
             labels[split] = torch.tensor(wanted, device=device)
@@ -83,8 +83,8 @@ def probe_labels(
             torch.manual_seed(settings.seed)
             vectors = {split: layers[split][:, depth] for split in layers}
             probe = Probe(vectors, labels, settings).to(device)
-            own = replace(job, scratch=job.scratch / str(depth), log=lambda point: None)
-            train(probe, probe, settings.training, compute, own)
+            part = replace(job, scratch=job.scratch / str(depth), log=lambda point: None)
+            train(probe, probe, settings.training, compute, part)
             predictions = {}
             for split in (split for split in examples if split != "train"):
                 flat = (names[index] for index in probe.predict(split).tolist())

@@ -1,4 +1,8 @@
-"""Word senses by the nearest sense centroid in each layer (Peters et al. 2018, section 5.3)."""
+"""Whether an embedding's layers tell a word's senses apart.
+
+`probe_senses` takes the nearest sense centroid in each layer (Peters et al. 2018, section 5.3).
+`find_contexts` shows a word's nearest uses in the top layer, beside the one list of word vectors.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,17 +11,25 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.numpy import load_file
 from torch import Tensor
 
+from unrolled.data import tokenizer
+from unrolled.data.corpus import Corpus
 from unrolled.data.dataset import open_dataset
 from unrolled.data.readers.senses import Instance, Sensed, read_semcor, read_sense_test
+from unrolled.data.vocabulary import Vocabulary
 from unrolled.declaration import Job
 from unrolled.embeddings.interface import Embedder, load_embedding, sentence_layers
-from unrolled.probes.stages import SenseProbe
+from unrolled.embeddings.kind import is_word_table
+from unrolled.errors import UserError
+from unrolled.probes.stages import Contexts, SenseProbe
 from unrolled.scoring.bootstrap import Tallies, run_name, save_tallies
 from unrolled.scoring.results import Results, Score
+from unrolled.scoring.word_vectors import nearest_words, unit_vectors
 from unrolled.settings.data import Source
 from unrolled.settings.training import Compute
+from unrolled.storage import write_json
 from unrolled.training.device import claim_device
 
 Lemma = tuple[str, str]
@@ -35,10 +47,9 @@ def probe_senses(
     with open_dataset(train_folder, Source(source=settings.train)) as dataset:
         train = [sentence for path in dataset.files("train") for sentence in read_semcor(path)]
     with open_dataset(test_folder, Source(source=settings.test, train=[])) as dataset:
-        files = (
-            dataset.matching(f"{settings.part}.{end}")[0] for end in ("data.xml", "gold.key.txt")
-        )
-        test = [sentence for sentence in read_sense_test(*files) if sentence.instances]
+        texts = dataset.matching(f"{settings.part}.data.xml")[0]
+        keys = dataset.matching(f"{settings.part}.gold.key.txt")[0]
+        test = [sentence for sentence in read_sense_test(texts, keys) if sentence.instances]
     with claim_device(compute, 0) as device:
         embedding = load_embedding(embedding_folder).to(device).eval()
         tallies, covered = tally_senses(embedding, train, test, device)
@@ -98,3 +109,51 @@ def _vectors(
     for index, layers in sentence_layers(embedding, [s.words for s in sentences], device):
         for instance in sentences[index].instances:
             yield index, instance, layers[instance.start : instance.end].mean(0)
+
+
+def find_contexts(
+    job: Job,
+    corpus_folder: Path,
+    embedding_folder: Path,
+    beside_folder: Path,
+    settings: Contexts,
+    compute: Compute,
+) -> None:
+    if not is_word_table(beside_folder):
+        raise UserError(f"`beside: {settings.beside}` is not word vectors. Name some.")
+    vectors = load_file(beside_folder / "weights.safetensors")["vectors"]
+    index, unit = unit_vectors(Vocabulary.load(beside_folder).words, vectors)
+    corpus, entries = Corpus(corpus_folder), []
+    with claim_device(compute, 0) as device:
+        embedding = load_embedding(embedding_folder).to(device).eval()
+        for word, texts in settings.queries.items():
+            queries = [tokenizer.split(text, corpus.unit) for text in texts]
+            if lacking := [t for t, words in zip(texts, queries, strict=True) if word not in words]:
+                raise UserError(f"The query '{lacking[0]}' lacks the word '{word}'. Add it.")
+            pool = [words for words in _uses(corpus, word, settings.search) if words not in queries]
+            sentences = queries + pool
+            top = {
+                row: layers[sentences[row].index(word), -1].clone()
+                for row, layers in sentence_layers(embedding, sentences, device)
+            }
+            rows = []
+            for row, text in enumerate(texts):
+                cosines = {
+                    " ".join(words): torch.cosine_similarity(top[row], top[other], 0).item()
+                    for other, words in enumerate(pool, len(queries))
+                }
+                nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[: settings.count]
+                rows.append({"query": text, "nearest": nearest})
+            near = nearest_words(index, unit, word)
+            entries.append(
+                {"word": word, "searched": len(pool), "neighbours": near, "queries": rows}
+            )
+    names = settings.model_dump(include={"embedding", "beside"})
+    write_json(job.output / "contexts.json", names | {"words": entries})
+
+
+def _uses(corpus: Corpus, word: str, most: int) -> list[list[str]]:
+    ids, offsets = corpus.split("train")
+    places = np.flatnonzero(ids == [*corpus.words, word].index(word))
+    rows = np.unique(np.searchsorted(offsets, places, "right") - 1)[:most]
+    return [[corpus.words[i] for i in ids[offsets[row] : offsets[row + 1]]] for row in rows]

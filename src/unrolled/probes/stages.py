@@ -14,6 +14,8 @@ from unrolled.settings.loading import Problem, check_name
 from unrolled.settings.training import Training
 from unrolled.tasks.kind import task_kind
 
+Paraphrases = Annotated[list[str], Field(min_length=1)]
+
 
 class ProbeTraining(Training):
     epochs: PositiveFloat = 4
@@ -65,9 +67,7 @@ class TranslatorProbe(Settings):
     """A variant whose attention is drawn for the first four `sentences`."""
     encoder: Name | None = None
     """A variant whose encoder's vectors for the sentences of `groups` are drawn by PCA."""
-    groups: list[
-        Annotated[list[Annotated[list[str], Field(min_length=1)]], Field(min_length=2)]
-    ] = []
+    groups: list[Annotated[list[Paraphrases], Field(min_length=2)]] = []
     """For each panel of that figure, lists of sentences that mean the same, a colour to a list."""
 
     @model_validator(mode="after")
@@ -101,9 +101,7 @@ class ProbeSections(Word2VecSections):
 
 
 def _references(study: ProbeSections) -> Iterator[Problem]:
-    by_word = [
-        name for name, task in study.tasks.items() if task_kind(task.kind).example is Labelled
-    ]
+    by_word = [key for key, task in study.tasks.items() if task_kind(task.kind).example is Labelled]
     valid = {"embedding": study.embeddings[1:], "task": by_word}
     valid |= {"corpus": [*study.corpora], "train": study.sources, "test": study.sources}
     valid["beside"] = [*study.word2vec, *study.pretrained]
@@ -166,7 +164,7 @@ FEATURE = Feature(
         StageKind(
             name="find_contexts",
             summary="Find a word's nearest uses in other sentences.",
-            function="probes.contexts:find_contexts",
+            function="probes.senses:find_contexts",
             section="probes.contexts",
             inputs={
                 "corpus_folder": "data/prepared/{study}/corpora/{item.corpus}",

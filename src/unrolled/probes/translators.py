@@ -39,19 +39,17 @@ def probe_translators(
     job: Job, model_folders: list[Path], settings: TranslatorProbe, compute: Compute
 ) -> None:
     pairs = [Pair(sentence) for sentence in settings.sentences]
-    found = cast(Inspection, settings.model_dump() | {"maps": [], "summaries": []})
+    inspection = cast(Inspection, settings.model_dump() | {"maps": [], "summaries": []})
     with claim_device(compute, 0) as device, torch.no_grad():
-        models = {
-            folder.name: TranslatorNetwork.load(folder).to(device) for folder in model_folders
-        }
-        found["translations"] = {name: models[name].predict(pairs) for name in settings.variants}
+        models = {path.name: TranslatorNetwork.load(path).to(device) for path in model_folders}
+        translations = {name: models[name].predict(pairs) for name in settings.variants}
         if settings.attention:
-            found["maps"] = [_map(models[settings.attention], pair) for pair in pairs[:_MAPS]]
+            inspection["maps"] = [_map(models[settings.attention], pair) for pair in pairs[:_MAPS]]
         for panel in settings.groups:
             sentences = [sentence for group in panel for sentence in group]
             memory, _ = models[str(settings.encoder)].encode(sentences)
-            found["summaries"].append(memory.summary.tolist())
-    write_json(job.output / "translators.json", dict(found))
+            inspection["summaries"].append(memory.summary.tolist())
+    write_json(job.output / "translators.json", {**inspection, "translations": translations})
 
 
 def _map(model: TranslatorNetwork, pair: Pair) -> AttentionMap:

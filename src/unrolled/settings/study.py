@@ -8,21 +8,11 @@ from pydantic import Field, PositiveInt, model_validator
 
 from unrolled.settings.base import Encoding, Name, Seed, Settings
 from unrolled.settings.data import CorpusSettings
-from unrolled.settings.tasks import Task
+from unrolled.settings.tasks import Part, Task
 from unrolled.settings.training import Compute
 
 RANDOM = "random"  # the embedding that is none
-Changeable = Literal[
-    "model",
-    "training",
-    "decoding",
-    "fractions",
-    "sweep",
-    "refit",
-    "shrink_dev",
-    "keep_models",
-    "picking",
-]
+Changeable = Literal[Part, "fractions", "sweep", "refit", "shrink_dev", "keep_models", "picking"]
 
 
 class Grid(Settings):
@@ -115,8 +105,8 @@ class Study(Settings):
 
     def runs(self) -> list[Variant]:
         """The variants, and the grid with its first seed. Each has its `system` filled in."""
-        found = self.named_runs().items()
-        named = [run.model_copy(update={"system": run.system or name}) for (_, name), run in found]
+        runs = self.named_runs().items()
+        named = [run.model_copy(update={"system": run.system or name}) for (_, name), run in runs]
         grid, seed = product(self.grid.tasks, self.grid.embeddings), self.grid.seeds[0]
         return [*(Variant(task=t, embedding=e, seed=seed, system=e) for t, e in grid), *named]
 

@@ -21,8 +21,7 @@ from unrolled.tasks.finetune import finetune
 from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Trainer
-from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.model import TranslatorNetwork, n_best
 from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.settings import Translation
 from unrolled.tasks.translation.subwords import Subwords

@@ -88,9 +88,8 @@ def _do_without_gpu(compute: Compute, fault: str) -> None:
 
 
 def mixed_precision(compute: Compute, device: torch.device) -> torch.autocast:
-    enabled = compute.precision == "bfloat16" or (
-        compute.precision == "auto" and has_bfloat16(device)
-    )
+    wanted = compute.precision
+    enabled = has_bfloat16(device) if wanted == "auto" else wanted == "bfloat16"
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
 
 

@@ -22,16 +22,16 @@ def is_main() -> bool:
     return rank() == 0
 
 
-def all_gather(own: Value) -> list[Value]:
+def all_gather(value: Value) -> list[Value]:
     """Every process's value, by rank. All of them have to ask."""
-    values = [own] * world_size()
+    values = [value] * world_size()
     if world_size() > 1:
-        distributed.all_gather_object(values, own)
+        distributed.all_gather_object(values, value)
     return values
 
 
-def broadcast(own: Value) -> Value:
-    return all_gather(own)[0]
+def broadcast(value: Value) -> Value:
+    return all_gather(value)[0]
 
 
 class SharedWeights(nn.Module):
@@ -48,10 +48,10 @@ class SharedWeights(nn.Module):
 def mean_rows(gradient: Tensor) -> Tensor:
     """The processes' mean of a sparse gradient, which NCCL cannot take by itself."""
     gradient = gradient.coalesce()
-    own = gradient.indices()[0]
-    rows = torch.cat([other.to(own.device) for other in all_gather(own.cpu())]).unique()
+    local = gradient.indices()[0]
+    rows = torch.cat([other.to(local.device) for other in all_gather(local.cpu())]).unique()
     values = gradient.values().new_zeros(len(rows), gradient.shape[1])
-    values[torch.searchsorted(rows, own)] = gradient.values() / world_size()
+    values[torch.searchsorted(rows, local)] = gradient.values() / world_size()
     distributed.all_reduce(values)
     return torch.sparse_coo_tensor(rows[None], values, gradient.shape, check_invariants=False)
 

@@ -13,8 +13,7 @@ from unrolled.nn.recurrent import Stack
 from unrolled.nn.search import beam_search
 from unrolled.settings.training import Compute
 from unrolled.tasks.trainer import Supervised
-from unrolled.tasks.translation.decoding import Hypotheses, n_best
-from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.model import Hypotheses, TranslatorNetwork, n_best
 from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.settings import Decoding, Translation
 from unrolled.tasks.translation.subwords import END, START, Subwords

@@ -138,15 +138,15 @@ def _cells(model: BiLMNetwork) -> Iterator[tuple[int, int, str]]:
 
 
 def _array(file: h5py.File, name: str, view: Tensor, weights: Path, options: Path) -> Tensor:
-    found = file.get(name)
-    if found is None and name.startswith("CNN_proj") and len(set(view.shape)) == 1:
+    stored = file.get(name)
+    if stored is None and name.startswith("CNN_proj") and len(set(view.shape)) == 1:
         # An encoder that is already of the right width has no projection.
         return torch.eye(len(view)) if view.ndim == 2 else torch.zeros_like(view)
-    if (shape := getattr(found, "shape", None)) != tuple(view.shape):
+    if (shape := getattr(stored, "shape", None)) != tuple(view.shape):
         has = f"no {name}" if shape is None else f"{name} of shape {shape}"
         problem = f"has {has}, and {options} calls for {tuple(view.shape)}. Use one model's files."
         raise InputError(weights, None, problem)
-    if not np.isfinite(array := found[...].astype(np.float32)).all():
+    if not np.isfinite(array := stored[...].astype(np.float32)).all():
         raise InputError(weights, None, f"{name} is not all finite. Get a fresh copy.")
     return torch.from_numpy(array)
 

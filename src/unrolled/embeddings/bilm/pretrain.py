@@ -59,8 +59,8 @@ class LanguageModelling:
 
     def part(self, batch: Batch, index: int, count: int) -> Part:
         steps = self.train.offsets[batch + 1] - self.train.offsets[batch] + 1
-        own = batch[index::count] if index < len(batch) else batch[:1]
-        words = Words(self.train.sentences(own), self.model.softmax.bias.device)
+        rows = batch[index::count] if index < len(batch) else batch[:1]
+        words = Words(self.train.sentences(rows), self.model.softmax.bias.device)
         return Part(words, float(steps[index::count].sum() / steps.sum()))
 
     def loss(self, words: Words, carried: None) -> tuple[Tensor, None]:
@@ -82,12 +82,12 @@ def token_scores(
     """
     steps = text.steps
     chosen = np.linspace(0, len(steps), min(most or len(steps), len(steps)), False).astype(np.intp)
-    found: dict[int, Tensor] = {}
+    by_sentence: dict[int, Tensor] = {}
     for batch in (chosen[rows] for rows in sorted_batches(steps[chosen], batch_tokens)):
         states, targets = model.predictions(Words(text.sentences(batch), model.softmax.bias.device))
         losses = model.softmax.exact_losses(states.flatten(0, 1), targets.flatten()).cpu()
-        found.update(zip(batch, losses.view(2, -1).split(steps[batch].tolist(), 1), strict=True))
-    return -torch.cat([found[index] for index in chosen], 1).numpy()
+        by_sentence |= zip(batch, losses.view(2, -1).split(steps[batch].tolist(), 1), strict=True)
+    return -torch.cat([by_sentence[index] for index in chosen], 1).numpy()
 
 
 def perplexities(scores: NDArray[np.float32]) -> dict[str, float]:

@@ -35,9 +35,8 @@ class PieceEmbedder(Embedder):
         split = [self.pieces.of(word) for word in words.distinct]
         counts = torch.tensor(list(map(len, split)), device=words.device)
         rows = self.pretrained(counts.new_tensor([piece for ids in split for piece in ids]))
-        sums = rows.new_zeros(len(split), self.width).index_add(
-            0, torch.repeat_interleave(counts), rows
-        )
+        owners = torch.repeat_interleave(counts)
+        sums = rows.new_zeros(len(split), self.width).index_add(0, owners, rows)
         vectors = rows[counts.cumsum(0) - counts] + sums / counts[:, None]
         return words.spread(nn.functional.layer_norm(vectors, [self.width]))
 

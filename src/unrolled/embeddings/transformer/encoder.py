@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -66,13 +66,8 @@ def _refuse_code(folder: Path, config: PreTrainedConfig) -> None:
     raise InputError(folder, None, problem)
 
 
-class TokenizerRules(TypedDict):
-    rules: str  # tokenizer.json
-    unknown: int
-    longest: int  # pieces
-
-
-def describe_tokenizer(folder: Path) -> TokenizerRules:
+def describe_tokenizer(folder: Path) -> dict[str, str | int]:
+    """The text of its tokenizer.json, the unknown piece's id, and the most pieces it takes."""
     problem = "has no tokenizer that the `tokenizers` library can run, as a student's must be"
     remedy = "Choose a model that has one, such as FacebookAI/roberta-base or xlm-roberta-base."
     with _loading(folder, problem, remedy):
@@ -102,9 +97,9 @@ class Encoder(nn.Module):
             self.network.encoder.albert_layer_groups = nn.ModuleList(uses)
             config.num_hidden_layers = config.num_hidden_groups = max(last, 1) - first
         lists = (part for part in self.network.modules() if isinstance(part, nn.ModuleList))
-        if not (found := [part for part in lists if len(part) == self.depth]):
+        if not (stacks := [part for part in lists if len(part) == self.depth]):
             raise InputError(folder, None, "has no plain stack of layers. Choose another model.")
-        self._stack = found[:1]  # in a list, so that it is not saved twice
+        self._stack = stacks[:1]  # in a list, so that it is not saved twice
         del self.blocks[max(last, 1) :]
         del self.blocks[:first]
 

@@ -97,8 +97,8 @@ class TransformerEmbedder(Embedder):
         was_training, rows = self.training, list[Tensor]()
         self.eval()
         for batch in filled(filter(None, sentences[::step]), len, BATCH_TOKENS // 4):
-            found = zip(self._layers(batch), batch, strict=True)
-            rows += [layers[: len(words)].float() for layers, words in found]
+            padded = zip(self._layers(batch), batch, strict=True)
+            rows += [layers[: len(words)].float() for layers, words in padded]
         self.train(was_training)
         deviation, self.mean = torch.std_mean(torch.cat(rows), 0, correction=0)
         self.deviation = deviation.clamp(min=0.1 * float(deviation.median()) + 1e-6)
@@ -144,40 +144,40 @@ class TransformerEmbedder(Embedder):
         rows = self._frozen([passage for passage, _ in places])
         if self.upper:
             split = [self._windows.of(words) for words in sentences]
-            windows = [window for own in split for window in own]
-            whole = torch.cat([own[:, 0].float() for own in rows])  # a CPU's autocast refuses half
+            windows = [window for parts in split for window in parts]
+            whole = torch.cat([row[:, 0].float() for row in rows])  # a CPU's autocast refuses half
             pieces = whole.split([len(window.ids) for window in windows])
             below = pad_sequence([*pieces], batch_first=True).to(device)
             states = iter(self.upper(windows, self.read, below, self._final_norm))
-            rows = [self._pooled(own, states) for own in split]
+            rows = [self._pooled(parts, states) for parts in split]
         if self._sentence:
             texts = pad_sequence(rows, batch_first=True).to(device)
             return texts.expand(-1, max(map(len, sentences)), -1, -1)
-        found = zip(rows, places, sentences, strict=True)
-        own = [all_[start : start + len(words)] for all_, (_, start), words in found]
-        return pad_sequence(own, batch_first=True).to(device)
+        placed = zip(rows, places, sentences, strict=True)
+        rows = [passage[start : start + len(words)] for passage, (_, start), words in placed]
+        return pad_sequence(rows, batch_first=True).to(device)
 
     def _frozen(self, passages: list[Passage]) -> list[Tensor]:
-        held = {one: self._stored.get(one, self._recent.get(one)) for one in passages}
-        missing = [one for one, rows in held.items() if rows is None]
+        held = {text: self._stored.get(text, self._recent.get(text)) for text in passages}
+        missing = [text for text, rows in held.items() if rows is None]
         computed = dict(zip(missing, self._computed(missing), strict=True))
         if self.reads_documents and computed:  # its other sentences are in other batches
             self._recent |= computed
             total = sum(map(len, self._recent))
             while total > _RECENT:
                 total -= len(self._recent.pop(next(iter(self._recent))))
-        return [computed[one] if (rows := held[one]) is None else rows for one in passages]
+        return [computed[text] if (rows := held[text]) is None else rows for text in passages]
 
     def _computed(self, passages: list[Passage], to_store: bool = False) -> Iterator[Tensor]:
         """For each passage (rows, layers, width). Below tuned layers, a row is a piece."""
         for group in filled(passages, len, _SORTED):
             split = [self._windows.of(passage) for passage in group]
-            states = iter(self._states([window for own in split for window in own], to_store))
-            for own in split:
+            states = iter(self._states([window for parts in split for window in parts], to_store))
+            for windows in split:
                 if self.upper:
-                    rows = torch.cat([*islice(states, len(own))])
+                    rows = torch.cat([*islice(states, len(windows))])
                 else:
-                    rows = self._pooled(own, states)
+                    rows = self._pooled(windows, states)
                 yield rows.clamp(-6e4, 6e4).half().cpu()
 
     def _states(self, windows: list[Window], to_store: bool) -> list[Tensor]:
@@ -186,7 +186,7 @@ class TransformerEmbedder(Embedder):
         def read(batch: list[Window]) -> list[Tensor]:
             with torch.no_grad(), torch.autocast(self.scalars.device.type, enabled=False):
                 states = self._lower(batch, self.frozen_layers, final_norm=self._final_norm)
-            return [own[: len(window.ids)] for own, window in zip(states, batch, strict=True)]
+            return [rows[: len(window.ids)] for rows, window in zip(states, batch, strict=True)]
 
         def read_in_one_shape(batch: list[Window]) -> list[Tensor]:
             """torch rounds by a batch's shape, and stored rows must not depend on their batch."""
@@ -197,7 +197,7 @@ class TransformerEmbedder(Embedder):
             return _by_length(partial(self._int8, layers=self.frozen_layers), windows, _INT8_BATCH)
         if to_store and self.scalars.device.type == "cpu":
             return _by_length(read_in_one_shape, windows, _FIXED_BATCH)
-        return map_batches(read, windows, [len(one.ids) for one in windows], BATCH_TOKENS // 2)
+        return map_batches(read, windows, [len(w.ids) for w in windows], BATCH_TOKENS // 2)
 
     @cached_property
     def _pooled(self) -> Callable[[list[Window], Iterator[Tensor]], Tensor]:

@@ -133,14 +133,15 @@ def _int8_error(
     """In its worst layer, at lengths that it was not traced at. None if a batch changes it."""
     words, errors, spread = _TRIAL.split(), [], None
     for passage in (words, words[:12]):
-        one = windows.of(passage)[0]
-        found, wanted = int8([one], layers)[0], exact([one], layers, final_norm=final_norm)[0]
+        window = windows.of(passage)[0]
+        rounded = int8([window], layers)[0]
+        wanted = exact([window], layers, final_norm=final_norm)[0]
         if spread is None:
             spread = wanted.std(0)
             spread = spread.clamp(min=0.1 * float(spread.median()) + 1e-6)
-        errors.append(((found - wanted) / spread).square().mean((0, 2)).sqrt().max())
-    other = one._replace(ids=one.ids[::-1])
-    if not torch.equal(int8([other, one, other], layers)[1], found):
+        errors.append(((rounded - wanted) / spread).square().mean((0, 2)).sqrt().max())
+    other = window._replace(ids=window.ids[::-1])
+    if not torch.equal(int8([other, window, other], layers)[1], rounded):
         return None
     return float(torch.stack(errors).max())
 

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 from huggingface_hub import (
     HfApi,
+    ModelInfo,
     constants,
     get_hf_file_metadata,
     hf_hub_download,
@@ -60,24 +61,22 @@ def look_up(name: str, revision: str | None) -> PublishedModel:
             raise InputError(folder, None, "has no config.json. Name a transformer's folder.")
         if not (size := _size(folder)):
             raise InputError(folder, None, _NO_WEIGHTS)
-        return PublishedModel(
-            name, _checked_digest(folder, revision), size, _licence(folder), folder
-        )
+        digest = _checked_digest(folder, revision)
+        return PublishedModel(name, digest, size, _licence(folder), folder)
     try:
         with _reaching(name):
-            found = HfApi().model_info(name, revision=revision)
+            info = HfApi().model_info(name, revision=revision)
     except UserError:
         if not ((kept := _downloaded(name, revision)) and _is_described(kept)):
             raise
         return PublishedModel(name, kept.name, _size(kept), _licence(kept), kept)
-    weights = [one.rfilename for one in found.siblings or () if _matches(one.rfilename, [WEIGHTS])]
-    if not weights:
+    if not (weights := _listed(info, [WEIGHTS])):
         raise UserError(f"'{name}' {_NO_WEIGHTS}")
     with _reaching(name):  # a mirror's listing may leave the sizes out
-        files = [get_hf_file_metadata(hf_hub_url(name, w, revision=found.sha)) for w in weights]
-    licence = (found.card_data and found.card_data.license) or ""
+        files = [get_hf_file_metadata(hf_hub_url(name, w, revision=info.sha)) for w in weights]
+    licence = (info.card_data and info.card_data.license) or ""
     size = sum(file.size or 0 for file in files)
-    return PublishedModel(name, str(found.sha), size, str(licence), asked=revision)
+    return PublishedModel(name, str(info.sha), size, str(licence), asked=revision)
 
 
 def configuration(model: PublishedModel) -> dict[str, Any]:
@@ -132,8 +131,7 @@ def files_of(name: str, revision: str, near: Path, also: Sequence[str] = ()) -> 
 
 def _download(name: str, revision: str) -> Path:
     """File by file: when the hub fails, ``snapshot_download`` returns a half-filled folder."""
-    listed = [file.rfilename for file in HfApi().model_info(name, revision=revision).siblings or ()]
-    wanted = [file for file in listed if _matches(file, _WANTED)]
+    wanted = _listed(HfApi().model_info(name, revision=revision), _WANTED)
     for file in sorted(wanted, key=lambda file: (file in _LAST, file == _CARD)):
         _fetched(name, file, revision)
     return _fetched(name, "config.json", revision).parent
@@ -143,8 +141,9 @@ def _fetched(name: str, file: str, revision: str | None) -> Path:
     return Path(hf_hub_download(name, file, revision=revision))
 
 
-def _matches(file: str, patterns: list[str]) -> bool:
-    return any(Path("/", file).match(f"/{pattern}") for pattern in patterns)
+def _listed(info: ModelInfo, patterns: list[str]) -> list[str]:
+    files = (sibling.rfilename for sibling in info.siblings or ())
+    return [file for file in files if any(Path("/", file).match(f"/{glob}") for glob in patterns)]
 
 
 def _downloaded(name: str, revision: str | None) -> Path | None:
@@ -154,10 +153,10 @@ def _downloaded(name: str, revision: str | None) -> Path | None:
         if isinstance(path := try_to_load_from_cache(name, "config.json", revision=revision), str):
             folders.append(Path(path).parent)
         if revision is None:
-            own = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
-            folders += sorted(own.glob("snapshots/*"), key=lambda one: -one.stat().st_mtime)
-    whole = (one for one in folders if any((one / file).is_file() for file in _LAST))
-    return next((one for one in whole if any(one.glob("tokenizer*.json"))), None)
+            cached = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+            folders += sorted(cached.glob("snapshots/*"), key=lambda path: -path.stat().st_mtime)
+    whole = (path for path in folders if any((path / file).is_file() for file in _LAST))
+    return next((path for path in whole if any(path.glob("tokenizer*.json"))), None)
 
 
 def _is_described(folder: Path) -> bool:
@@ -205,9 +204,8 @@ def _reaching(name: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
             raise
         status = getattr(getattr(error, "response", None), "status_code", 0)
-        if isinstance(error, HFValidationError) or (
-            isinstance(error, HfHubHTTPError) and status in (401, 403, 404)
-        ):
+        is_refused = isinstance(error, HfHubHTTPError) and status in (401, 403, 404)
+        if is_refused or isinstance(error, HFValidationError):
             raise UserError(
                 f"'{name}' is no folder, and the hub gives no such model or revision. Check the "
                 "spelling, as in FacebookAI/roberta-base. For a private one, run `hf auth login`."
@@ -220,9 +218,8 @@ def _reaching(name: str) -> Iterator[None]:
 
 @cache
 def made_by() -> tuple[object, ...]:
-    return _ASSET_VERSION, *map(
-        metadata.version, ("torch", "transformers", "tokenizers", "onnxruntime")
-    )
+    packages = "torch", "transformers", "tokenizers", "onnxruntime"
+    return _ASSET_VERSION, *map(metadata.version, packages)
 
 
 def asset(name: str, key: object, make: Callable[[], bytes]) -> Path:

@@ -70,11 +70,12 @@ class SentenceReading(Settings):
     @classmethod
     def _read(cls, folder: Path, width: int) -> Self | None:
         listed = read_config(folder / "modules.json", list, optional=True)
-        steps = [(one["type"].rpartition(".")[2], Path(one["path"])) for one in listed]
+        steps = [(step["type"].rpartition(".")[2], Path(step["path"])) for step in listed]
         if "Pooling" not in dict(steps):
             return None
-        if own := [x["type"] for x in listed if not x["type"].startswith("sentence_transformers.")]:
-            raise ValueError(f"{own[0]} is its own code, which is never run")
+        for step in listed:
+            if not step["type"].startswith("sentence_transformers."):
+                raise ValueError(f"{step['type']} is its own code, which is never run")
         if steps[1][0] != "Pooling":
             raise ValueError(f"it has a module {steps[1][0]}")
         written = read_config(folder / steps[1][1] / "config.json")
@@ -162,9 +163,9 @@ class SentenceHead:
         x = torch.stack(pooled).mean(0, keepdim=True)
         for module in self.reading.modules:
             if isinstance(module, Dense):
-                own = {name: weight.to(x) for name, weight in self.weights[module.file].items()}
+                layer = {name: weight.to(x) for name, weight in self.weights[module.file].items()}
                 with torch.autocast(x.device.type, enabled=False):  # as when it is stored
-                    x = F.linear(x, own["linear.weight"], own.get("linear.bias"))
+                    x = F.linear(x, layer["linear.weight"], layer.get("linear.bias"))
                 x = _ACTIVATIONS[module.activation](x)
             else:
                 x = F.normalize(x, dim=-1)

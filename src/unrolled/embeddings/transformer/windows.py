@@ -70,7 +70,7 @@ class TextWindows(Windows):
         ids = self._ids(self.prompt + _ADDED_SPACE.sub("", " ".join(passage)))
         opening, ids = self.opening + ids[: self.prompt_length], ids[self.prompt_length :]
         windows = self._cut(ids, [0] * len(ids), opening)
-        return [one._replace(prompt=len(opening) if self.prompt else 0) for one in windows]
+        return [part._replace(prompt=len(opening) if self.prompt else 0) for part in windows]
 
     def _ids(self, text: str) -> list[int]:
         return self.pieces.of_text(text.lower() if self.lowercase else text)

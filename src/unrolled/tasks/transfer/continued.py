@@ -39,7 +39,7 @@ def continue_bilm(
         classes = np.array(model.vocabulary.ids(text.spellings))[text.ids]
         counts = np.append(np.bincount(classes, minlength=model.boundary), len(text.steps))
         model.softmax.expect(torch.from_numpy(counts))
-        before = perplexities(token_scores(model.to(device), dev))
+        before = perplexities(token_scores(model.to(device), dev))["perplexity"]
         text = text._replace(offsets=pieces(text.offsets, settings.training.max_length))
         objective = LanguageModelling(model, text, dev, settings.training, settings.seed)
         curve = train(model, objective, settings.training, compute, job)
@@ -52,9 +52,7 @@ def continue_bilm(
         Score(**run, seed=settings.seed, split="dev", metric=metric, value=value)
         for metric, value in after.items()
     ]
-    note = (
-        f"{name} goes on from {settings.bilm}, whose dev perplexity is {before['perplexity']:.1f}."
-    )
+    note = f"{name} goes on from {settings.bilm}, whose dev perplexity is {before:.1f}."
     Results(scores, [note], curve).save(job.output)
 
 

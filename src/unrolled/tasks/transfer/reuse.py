@@ -29,13 +29,12 @@ def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
     if settings.word_list and not path.is_file():
         raise InputError(path, None, "is not a table of names. Remove `word_list`.")
     if path.is_file():
-        words, vectors = (
-            WordList(path, settings.encoding).vectors()
-            if settings.word_list
-            else read_vectors(path, settings.limit, settings.encoding)
-        )
-        about = {"kind": "word2vec", "settings": {}, "word_list": settings.word_list}
-        write_json(job.output / "model.json", about)
+        if settings.word_list:
+            words, vectors = WordList(path, settings.encoding).vectors()
+        else:
+            words, vectors = read_vectors(path, settings.limit, settings.encoding)
+        description = {"kind": "word2vec", "settings": {}, "word_list": settings.word_list}
+        write_json(job.output / "model.json", description)
         Vocabulary(words).save(job.output)
         save_file({"vectors": vectors}, job.output / "weights.safetensors")
     elif weights:
@@ -48,9 +47,8 @@ def reuse_embedding(job: Job, path: Path, settings: Pretrained) -> None:
             raise InputError(path, None, problem)
         read_elmo(options[0], weights[0], settings.zero_state).save(job.output)
     elif (path / "model.json").is_file() and is_tfidf(path):
-        raise InputError(
-            path, None, "holds a TF-IDF model, which no network can start from. Remove it."
-        )
+        problem = "holds a TF-IDF model, which no network can start from. Remove it."
+        raise InputError(path, None, problem)
     elif (path / "embedding/model.json").is_file():
         shutil.copytree(path / "embedding", job.output, dirs_exist_ok=True)
         copy_model(path, job.output / START)

@@ -14,13 +14,7 @@ from safetensors.numpy import load_file, save_file
 
 from unrolled.data.corpus import Corpus
 from unrolled.data.examples import Example
-from unrolled.data.privacy import (
-    FEWEST_TEXTS,
-    MARK,
-    Census,
-    screened_subwords,
-    texts_of,
-)
+from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census, screened_subwords, texts_of
 from unrolled.data.vocabulary import Vocabulary
 from unrolled.storage import read_json, read_jsonl, write_json
 from unrolled.tasks.task_data import TaskData
@@ -48,7 +42,10 @@ class Evidence:
 
     @cached_property
     def labelled(self) -> list[Example]:
-        return [*(one for data in self.tasks for one in data.examples("train")), *self.examples]
+        return [
+            *(example for data in self.tasks for example in data.examples("train")),
+            *self.examples,
+        ]
 
     @cached_property
     def public(self) -> frozenset[str]:
@@ -118,11 +115,11 @@ def is_older(folder: Path) -> bool:
 def screen(folder: Path, evidence: Evidence) -> Screened:
     """Of any model but TF-IDF. It changes the folder, which must be a copy."""
     screened = Screened(0, 0, evidence.has_project)
-    for own in _unmarked(folder):
-        description, weights = read_json(own / "model.json"), load_file(own / _WEIGHTS)
-        kept = (_subwords if (own / "source.spm").is_file() else _words)(own, weights, evidence)
-        save_file(weights, own / _WEIGHTS)
-        write_json(own / "model.json", description | {MARK: FEWEST_TEXTS})
+    for model in _unmarked(folder):
+        description, weights = read_json(model / "model.json"), load_file(model / _WEIGHTS)
+        kept = (_subwords if (model / "source.spm").is_file() else _words)(model, weights, evidence)
+        save_file(weights, model / _WEIGHTS)
+        write_json(model / "model.json", description | {MARK: FEWEST_TEXTS})
         screened.before += len(kept)
         screened.dropped += kept.count(False)
     return screened
@@ -132,10 +129,10 @@ def _unmarked(folder: Path) -> list[Path]:
     """Vectors from a file have no settings, and hold no text that was counted here."""
     described = {path.parent: read_json(path) for path in sorted(folder.rglob("model.json"))}
     return [
-        own
-        for own, description in described.items()
+        model
+        for model, description in described.items()
         if description.get("settings") and MARK not in description
-        if (own / _WORDS).is_file() or (own / "source.spm").is_file()
+        if (model / _WORDS).is_file() or (model / "source.spm").is_file()
     ]
 
 
@@ -159,8 +156,8 @@ def _subwords(folder: Path, weights: Weights, evidence: Evidence) -> list[bool]:
     kept: list[bool] = []
     for side, names in tables.items():
         path = folder / f"{side}.spm"
-        proto, own = screened_subwords(path.read_bytes(), lines)
+        proto, stays = screened_subwords(path.read_bytes(), lines)
         path.write_bytes(proto)
-        weights.update({name: weights[name][np.array(own)] for name in names if name in weights})
-        kept += own
+        weights.update({name: weights[name][np.array(stays)] for name in names if name in weights})
+        kept += stays
     return kept

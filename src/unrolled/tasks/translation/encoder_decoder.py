@@ -71,12 +71,10 @@ class EncoderDecoder(nn.Module):
             if self.attention:
                 summary = (outputs * real[..., None]).sum(1) / lengths[:, None]
             else:  # where each direction ends
-                summary = torch.cat(
-                    [outputs[rows, lengths - 1, :hidden], outputs[:, 0, hidden:]], 1
-                )
-            first = [
-                h.contiguous() for h in self.bridge(summary).tanh().float()[None].split(hidden, 2)
-            ]
+                ends = [outputs[rows, lengths - 1, :hidden], outputs[:, 0, hidden:]]
+                summary = torch.cat(ends, 1)
+            bridged = self.bridge(summary).tanh().float()[None]
+            first = [h.contiguous() for h in bridged.split(hidden, 2)]
             start = [(h, h) if has_memory(self.settings.cell) else h for h in first]
         if self.settings.reverse:
             outputs = reverse(outputs, lengths - 1)
@@ -102,17 +100,10 @@ class EncoderDecoder(nn.Module):
         (rows, steps, size), sources, (states, fed) = previous.shape, len(memory.real), state
         summary = []
         if self.settings.summary:
-            summary = [
-                memory.summary.repeat_interleave(rows // sources, 0)[:, None].expand(-1, steps, -1)
-            ]
-        x = torch.cat(
-            [
-                previous,
-                *summary,
-                *[cast(Tensor, fed).transpose(0, 1)] * self.settings.input_feeding,
-            ],
-            -1,
-        )
+            by_row = memory.summary.repeat_interleave(rows // sources, 0)
+            summary = [by_row[:, None].expand(-1, steps, -1)]
+        feeding = [cast(Tensor, fed).transpose(0, 1)] if self.settings.input_feeding else []
+        x = torch.cat([previous, *summary, *feeding], -1)
         layers, states = (self.decoder or self.encoder)(_widened(x, self.writes), states)
         joined, weights, pieces = [layers[-1], *summary], None, None
         if self.attention:

@@ -9,8 +9,7 @@ from unrolled.errors import InputError
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.model import TranslatorNetwork, n_best
 from unrolled.tasks.translation.settings import Decoding, Ensemble
 from unrolled.training.device import claim_device
 
@@ -45,9 +44,8 @@ def run_ensemble(
         for system, beam in beams.items():
             decoding = Decoding(beam=beam, length_penalty=settings.length_penalty)
             with job.timing(system):
-                found = {
-                    s: [c.text for (c,) in n_best(models, sources[s], decoding)] for s in SCORED
-                }
-            sheet.add(data, system, found, fraction)
+                lists = {split: n_best(models, sources[split], decoding) for split in SCORED}
+            texts = {split: [best.text for (best,) in lists[split]] for split in SCORED}
+            sheet.add(data, system, texts, fraction)
     sheet.results.details["ensemble"] = {"name": name, "members": settings.of, "beams": beams}
     sheet.save()

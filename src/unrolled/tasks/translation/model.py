@@ -1,6 +1,10 @@
-"""A translator: subword tables and an output layer around an encoder-decoder."""
+"""A translator: subword tables and an output layer around an encoder-decoder.
+
+Beam search runs with one translator, or with the mean of several translators' probabilities.
+"""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self, cast
@@ -17,19 +21,21 @@ from unrolled.nn.cells import State, selected
 from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.layers import LookupTable
 from unrolled.nn.padding import padded
+from unrolled.nn.search import beam_search
 from unrolled.scoring.results import Shape
 from unrolled.settings.tasks import Task
 from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation import sentences
-from unrolled.tasks.translation.decoding import search
 from unrolled.tasks.translation.encoder_decoder import DecoderOutput, EncoderDecoder, Memory
 from unrolled.tasks.translation.parallel import Pair
-from unrolled.tasks.translation.settings import Translation
+from unrolled.tasks.translation.sentences import Candidate
+from unrolled.tasks.translation.settings import Decoding, Translation
 from unrolled.tasks.translation.subwords import END, PAD, START, UNKNOWN, Subwords
 
 _SOURCE = 10_000  # characters
 _REMEMBERED = 1 << 18  # sentences whose pieces are kept between epochs
+_HYPOTHESIS_TOKENS = 16384  # in a batch: source pieces times the beam
 
 
 class _Source(NamedTuple):
@@ -56,9 +62,8 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
 
         size = model.piece_size
         self.target_table = LookupTable(len(target), size, spread=1)
-        self.source_table = (
-            None if source.proto == target.proto else LookupTable(len(source), size, spread=1)
-        )
+        is_joint = source.proto == target.proto
+        self.source_table = None if is_joint else LookupTable(len(source), size, spread=1)
         self.output_table = None if model.tied else LookupTable(len(target), size, spread=1)
         self.network = EncoderDecoder(model, embedding.width)
         self.bias = nn.Parameter(torch.zeros(len(target)))
@@ -94,14 +99,14 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
         """What the decoder can look up, and its first state."""
         sources = [self._source(text) for text in texts]
         pieces, lengths = padded([source.pieces for source in sources], self.device)
-        own = self._read(self.source_table or self.target_table, pieces)
-        pretrained = own[..., :0]
+        learned = self._read(self.source_table or self.target_table, pieces)
+        pretrained = learned[..., :0]
         if self.embedding.width:
             vectors = self.embedding(Words([source.words for source in sources], self.device))
             index, _ = padded([source.word_of_piece for source in sources], self.device)
             rows = index + vectors.shape[1] * torch.arange(len(texts), device=self.device)[:, None]
             pretrained = F.embedding(rows, vectors.flatten(0, 1))
-        return self.network.encode(own, pretrained, lengths)
+        return self.network.encode(learned, pretrained, lengths)
 
     def decode(self, previous: Tensor, memory: Memory, state: State) -> DecoderOutput:
         """After the pieces ``previous``, (sources * hypotheses, time)."""
@@ -169,3 +174,59 @@ class TranslatorNetwork(TaskNetwork[Pair, str]):
         owners = [max(0, bisect_left(starts, end) - 1) for end in self.source.ends(text)]
         words = [token.word for token in tokens] or [""]
         return _Source([*self.source.encode(text), END], words, [*owners, len(words) - 1])
+
+
+@torch.no_grad()
+def n_best(
+    models: Sequence[TranslatorNetwork], sources: list[str], decoding: Decoding, count: int = 1
+) -> list[list[Candidate]]:
+    """Up to ``count`` distinct translations of each source, best first."""
+    lengths = [len(models[0].source.encode(source)) + 1 for source in sources]
+    tokens = max(1, _HYPOTHESIS_TOKENS // decoding.beam)
+    return map_batches(lambda part: search(models, part, decoding, count), sources, lengths, tokens)
+
+
+def search(
+    models: Sequence[TranslatorNetwork], sources: list[str], decoding: Decoding, count: int = 1
+) -> list[list[Candidate]]:
+    """The same for one batch. A blank source has a blank translation."""
+    hypotheses = Hypotheses(models, sources, decoding.beam)
+    pieces = torch.stack([memory.real.sum(1) for memory in hypotheses.memories]).amax(0)
+    limits, marks = 2 * pieces + 10, (START, END)
+    outputs = beam_search(hypotheses, limits, decoding.beam, decoding.length_penalty, marks, count)
+    lists = []
+    for source, ranked in zip(sources, outputs, strict=True):
+        scores: dict[str, float] = {} if source.strip() else {"": 0}
+        for tokens, score in ranked if source.strip() else ():
+            scores.setdefault(models[0].target.decode(tokens), score)
+        lists.append([Candidate(*entry) for entry in scores.items()])
+    return lists
+
+
+class Hypotheses:
+    """Each model's state for ``beam`` hypotheses a source."""
+
+    def __init__(self, models: Sequence[TranslatorNetwork], sources: list[str], beam: int) -> None:
+        self.models, self.beam = models, beam
+        rows = torch.arange(len(sources), device=models[0].device).repeat_interleave(beam)
+        encoded = [model.encode(sources) for model in models]
+        self.memories = [memory for memory, _ in encoded]
+        self.states = [selected(state, rows) for _, state in encoded]
+
+    def step(self, previous: Tensor) -> Tensor:
+        logits = []
+        for index, (model, memory) in enumerate(zip(self.models, self.memories, strict=True)):
+            decoded = model.decode(previous.reshape(-1, 1), memory, self.states[index])
+            self.states[index] = decoded.state
+            logits.append(model.logits(decoded.outputs.view(*previous.shape, -1)))
+        if len(logits) == 1:
+            return logits[0].log_softmax(-1)
+        total = logits[0].softmax(-1)
+        for other in logits[1:]:
+            total += other.softmax(-1)
+        return total.div_(len(logits)).log_()
+
+    def keep(self, inputs: Tensor, parents: Tensor) -> None:
+        self.states = selected(self.states, (inputs[:, None] * self.beam + parents).flatten())
+        if len(inputs) < len(self.memories[0].real):
+            self.memories = [memory.of(inputs) for memory in self.memories]

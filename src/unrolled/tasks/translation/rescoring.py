@@ -21,8 +21,7 @@ from unrolled.settings.data import Source
 from unrolled.settings.training import Compute
 from unrolled.tasks.evaluation import SCORED, Scoresheet
 from unrolled.tasks.task_data import TaskData
-from unrolled.tasks.translation.decoding import n_best
-from unrolled.tasks.translation.model import TranslatorNetwork
+from unrolled.tasks.translation.model import TranslatorNetwork, n_best
 from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.sentences import Candidate
 from unrolled.tasks.translation.settings import Rescoring
@@ -50,7 +49,7 @@ def read_nbest(path: Path, sentences: int, encoding: str = "utf-8") -> list[list
             raise InputError(path, number, f"has the score {score}. Give it a finite one.")
         if not 0 <= index < sentences:
             raise InputError(path, number, f"is for sentence {index}. {numbering}")
-        plain = _ENTITY.sub(lambda found: _ENTITIES[found[0]], " ".join(text.split()))
+        plain = _ENTITY.sub(lambda match: _ENTITIES[match[0]], " ".join(text.split()))
         lists[index].append(Candidate(plain, score))
     if [] in lists:
         raise InputError(path, None, f"has nothing for sentence {lists.index([])}. {numbering}")
@@ -137,7 +136,7 @@ def _features(
     translators: list[TranslatorNetwork],
     language: AnyLanguageModel,
 ) -> Array:
-    flat = [Pair(p.source, c.text) for p, own in zip(pairs, lists, strict=True) for c in own]
+    flat = [Pair(p.source, c.text) for p, ranked in zip(pairs, lists, strict=True) for c in ranked]
     streams = [language.symbols.encode(pair.target + "\n") for pair in flat]
     columns = [
         [candidate.score for candidates in lists for candidate in candidates],
@@ -150,7 +149,7 @@ def _features(
 
 
 def _counts(pairs: list[Pair], lists: Lists, metric: str) -> Array:
-    references = [pair.target for pair, own in zip(pairs, lists, strict=True) for _ in own]
+    references = [pair.target for pair, ranked in zip(pairs, lists, strict=True) for _ in ranked]
     texts = [candidate.text for candidates in lists for candidate in candidates]
     scorer = TranslationScorer(references, bleu_tokenizer([pair.target for pair in pairs]))
     return _by_sentence(scorer.counts(metric, texts), lists)

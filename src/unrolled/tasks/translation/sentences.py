@@ -24,12 +24,9 @@ class Candidate(NamedTuple):
 
 def source_language(data: ParallelData) -> str:
     """`languages` may also be the names of columns."""
-    named = "language" not in data.model_fields_set
-    return (
-        data.languages[0]
-        if named and data.languages and len(data.languages[0]) == 2
-        else data.language
-    )
+    if "language" not in data.model_fields_set and data.languages and len(data.languages[0]) == 2:
+        return data.languages[0]
+    return data.language
 
 
 def target_language(data: ParallelData) -> str:
@@ -49,8 +46,8 @@ def sentences_of(text: str, language: str) -> list[str]:
 def _parts(sentence: str) -> Iterator[str]:
     start = 0
     while len(sentence) - start > _LONGEST:
-        found = (cut.match(sentence, start + _LONGEST // 4, start + _LONGEST) for cut in _CUTS)
-        end = next((own.end() for own in found if own), start + _LONGEST)
+        matches = (cut.match(sentence, start + _LONGEST // 4, start + _LONGEST) for cut in _CUTS)
+        end = next((match.end() for match in matches if match), start + _LONGEST)
         yield sentence[start:end].strip()
         start = end
     yield sentence[start:].strip()
@@ -63,8 +60,8 @@ def joined(translations: list[str]) -> str:
 def best_joined(lists: list[list[Candidate]], count: int) -> list[Candidate]:
     """The best ways to take one candidate for each sentence, by the mean of their scores."""
     ways: list[tuple[float, _Way]] = [(0, None)]
-    for own in lists:
-        longer = ((total + score, (way, text)) for total, way in ways for text, score in own)
+    for ranked in lists:
+        longer = ((total + score, (way, text)) for total, way in ways for text, score in ranked)
         ways = heapq.nlargest(count, longer, key=lambda pair: pair[0])
     return [Candidate(joined(_texts(way)), total / len(lists)) for total, way in ways]
 

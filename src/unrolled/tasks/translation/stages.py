@@ -45,9 +45,8 @@ def _conflicts(study: TranslationSections) -> Iterator[Problem]:
         if isinstance(rescoring.lists, str):
             yield from members((*where, "lists"), task, [rescoring.lists])
         else:
-            yield from check_name(
-                (*where, "lists", "source"), rescoring.lists.source, study.sources
-            )
+            source = rescoring.lists.source
+            yield from check_name((*where, "lists", "source"), source, study.sources)
         known = study.language_models
         yield from check_name((*where, "language_model"), rescoring.language_model, known)
 

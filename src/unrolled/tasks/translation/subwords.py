@@ -20,13 +20,12 @@ class Subwords:
     @classmethod
     def load(cls, path: Path) -> "Subwords":
         try:
-            found = cls(path.read_bytes())
-            found.encode("a")
+            subwords = cls(path.read_bytes())
+            subwords.encode("a")
         except (OSError, RuntimeError) as error:
-            raise InputError(
-                path, None, "is missing or damaged. Restore it from a copy."
-            ) from error
-        return found
+            problem = "is missing or damaged. Restore it from a copy."
+            raise InputError(path, None, problem) from error
+        return subwords
 
     @classmethod
     def learn(cls, lines: list[str], size: int) -> "Subwords":
@@ -60,8 +59,8 @@ class Subwords:
 
     def ends(self, text: str) -> list[int]:
         """For each piece, the offset just past the last character that it belongs to."""
-        found = self._processor.encode(text, return_type="offset_mapping")
-        return [max(end, start + 1) for start, end in found["offsets"]]
+        encoded = self._processor.encode(text, return_type="offset_mapping")
+        return [max(end, start + 1) for start, end in encoded["offsets"]]
 
     def decode(self, ids: list[int]) -> str:
         """Always one line, even if the ids spell a line break."""
