@@ -128,10 +128,9 @@ class StageKind(Generic[S]):
 
     def entries(self, study: S) -> dict[str, object]:
         if self.section == GRID:
-            runs = product(study.grid.tasks, study.grid.embeddings, study.grid.seeds)
-            return {
-                f"{t}-{e}-{s}": Variant(task=t, embedding=e, seed=s, system=e) for t, e, s in runs
-            }
+            cells = product(study.grid.tasks, study.grid.embeddings, study.grid.seeds)
+            runs = (Variant(task=t, embedding=e, seed=s, system=e) for t, e, s in cells)
+            return {f"{run.task}-{run.embedding}-{run.seed}": run for run in runs}
         section = attrgetter(self.section)(study) if self.section else [""]
         return {name: name for name in section} if isinstance(section, list) else dict(section)
 

@@ -67,10 +67,14 @@ def link_or_copy(file: str | Path, destination: str | Path) -> None:
         shutil.copy2(file, destination)
 
 
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
 def write_json(path: Path, content: Mapping[str, object]) -> None:
     text = json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False)
-    with replacing(path) as partial:
-        partial.write_text(text + "\n", encoding="utf-8")
+    write_text(path, text + "\n")
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -102,11 +106,11 @@ def visible_files(folder: Path) -> list[Path]:
     def shown(names: list[str]) -> list[str]:
         return [name for name in names if not name.startswith((".", "~$")) and name not in _LITTER]
 
-    found = []
+    visible = []
     for parent, folders, files in os.walk(folder, followlinks=True):
         folders[:] = shown(folders)
-        found += [Path(parent, name) for name in shown(files)]
-    return sorted(found)
+        visible += [Path(parent, name) for name in shown(files)]
+    return sorted(visible)
 
 
 def digest(path: Path, without: tuple[str, ...] = ()) -> str | None:
@@ -115,7 +119,9 @@ def digest(path: Path, without: tuple[str, ...] = ()) -> str | None:
         files = [file for file in visible_files(path) if file.name not in without]
         listing = "".join(f"{digest(f)}  {f.relative_to(path).as_posix()}\n" for f in files)
         return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
-    if not path.is_file():
-        return None
+    return checksum(path) if path.is_file() else None
+
+
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

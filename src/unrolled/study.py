@@ -25,14 +25,9 @@ if TYPE_CHECKING:
 
 FEATURE_LIST: list[Feature[Any]] = [imported(f"{module}:FEATURE") for module in FEATURES]
 STAGE_KINDS = [kind for feature in FEATURE_LIST for kind in feature.stages]
+_RESULTS = [kind for kind in STAGE_KINDS if kind.output.startswith("results/")]
 # The sections whose names are Snakemake's targets.
-NAMED = list(
-    dict.fromkeys(
-        kind.section
-        for kind in STAGE_KINDS
-        if kind.output.startswith("results/") and kind.section not in ("", GRID)
-    )
-)
+NAMED = list(dict.fromkeys(kind.section for kind in _RESULTS if kind.section not in ("", GRID)))
 # Words that already mean something as a target or as a row of the tables.
 _RESERVED = (
     *("all", "fetch", "tokenize", "pretrain", "finetune", "register", "report", "model"),
@@ -69,8 +64,6 @@ def _repeated_names(study: Study) -> Iterator[Problem]:
         for section in sections:
             for name in attrgetter(section)(study):
                 if name in taken:
-                    yield (
-                        (*section.split("."), name),
-                        f"the name '{name}' is taken. Choose another.",
-                    )
+                    where = (*section.split("."), name)
+                    yield where, f"the name '{name}' is taken. Choose another."
                 taken.append(name)

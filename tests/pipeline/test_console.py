@@ -4,8 +4,14 @@ import re
 
 import pytest
 
-from unrolled.pipeline.console import closing_lines, model_folders, verdicts
-from unrolled.pipeline.time_left import Step, roughly, seconds_left
+from unrolled.pipeline.console import (
+    Step,
+    closing_lines,
+    model_folders,
+    roughly,
+    seconds_left,
+    verdicts,
+)
 
 TABLES = r"""# Results
 

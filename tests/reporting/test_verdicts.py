@@ -7,9 +7,8 @@ import pytest
 from fixtures.tiny_study import ROOT
 from scipy import stats
 
-from unrolled.reporting.summary import summarize
+from unrolled.reporting.summary import Verdicts, summarize
 from unrolled.reporting.tables import verdict
-from unrolled.reporting.verdicts import Verdicts
 from unrolled.scoring.bootstrap import SystemRuns, mean_score, paired_gain, run_name
 from unrolled.scoring.results import Results, Score
 

@@ -15,7 +15,7 @@ from fixtures.tiny_study import RUNNERS, Project, run
 
 import unrolled
 from unrolled.pipeline.records import Ledger
-from unrolled.project import FILES, dvc_file, scaffold
+from unrolled.project import FILES, scaffold
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation.parallel import Pair
 
@@ -102,7 +102,7 @@ def test_renewing_keeps_the_users_own_rules_and_stages(released):
     wanted["plots"].append("own.csv")
     assert yaml.safe_load(stages.read_text()) == wanted
     assert "# my own" in stages.read_text()
-    assert not dvc_file.is_stale(Path())
+    assert not scaffold.is_dvc_file_stale(Path())
 
 
 def test_a_project_may_leave_out_its_datasets(tmp_path, monkeypatch):
@@ -114,7 +114,7 @@ def test_a_project_may_leave_out_its_datasets(tmp_path, monkeypatch):
     project.run("git", "init", "-q")
     assert "skip_pretraining" in project.run("dvc", "stage", "list")
     project.set("datasets", [])
-    assert dvc_file.is_stale(tmp_path)
+    assert scaffold.is_dvc_file_stale(tmp_path)
     scaffold.write_workflow(tmp_path)
     assert (tmp_path / "dvc.yaml").read_bytes() == (FILES / "dvc.yaml").read_bytes()
 

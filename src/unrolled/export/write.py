@@ -26,9 +26,9 @@ from unrolled.export.wheel import package_name, write_wheel
 from unrolled.kinds import TASKS
 from unrolled.runtime.exported import DECODERS, load_export
 from unrolled.runtime.predictor import Record
-from unrolled.saved.folders import MANIFEST, RULES, checksum, is_tfidf, model_kind
+from unrolled.saved.folders import MANIFEST, RULES, is_tfidf, model_kind
 from unrolled.settings.training import Compute
-from unrolled.storage import link_or_copy, read_json, replacing_folder, write_json
+from unrolled.storage import checksum, link_or_copy, read_json, replacing_folder, write_json
 from unrolled.tasks.classification.tfidf import screen_tfidf
 from unrolled.tasks.loading import load_scorer
 from unrolled.tasks.transfer.reuse import copy_model

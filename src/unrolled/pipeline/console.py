@@ -1,4 +1,4 @@
-"""What a Snakemake run prints: a line for each finished job, warnings, errors, and the result.
+"""What a Snakemake run prints: finished jobs and the time left, warnings, errors, and the result.
 
 Snakemake's own log file and the stages' logs keep everything else.
 """
@@ -11,8 +11,10 @@ import sys
 import textwrap
 import threading
 import time
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, TextIO
 
 from markdown_it import MarkdownIt
@@ -22,8 +24,9 @@ from snakemake.logging import logger
 from snakemake.settings.enums import Quietness
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from unrolled.declaration import Stage
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.time_left import Step, roughly, seconds_left, step_of
+from unrolled.pipeline.records import read_record
 
 if TYPE_CHECKING:
     from snakemake.workflow import Workflow
@@ -31,7 +34,27 @@ if TYPE_CHECKING:
 _WARNING = re.compile(r"^(warning: .*)\n", re.MULTILINE)
 _BAR = re.compile(r"^.* (\d+)% \|.*\| [\d:]+, ([\d:]+|\?) left.*\n*", re.MULTILINE)
 _REUSED = "nothing it depends on has changed"
+_PRINTER = "DefaultStreamHandler"  # Snakemake's
 _ERASE = "\r\x1b[K"
+_STARTING = 3.0  # seconds of imports, which no record counts
+_GUESSES = {"training": 60.0, "device": 40.0, "one core": 20.0, "": 2.0}  # by a kind's `compute`
+_PRIOR = 60.0  # seconds that have to be measured before they outweigh the guesses
+_OVERRUN = 0.25  # a job that outlasts its estimate is given this share of its time again
+
+
+@dataclass(eq=False)
+class Step:
+    """A job of the run: a stage, a shard of one, or a rule of the user's."""
+
+    name: str
+    kind: str
+    guess: float
+    recorded: float | None = None  # what it took the last time
+    threads: int = 1
+    after: list["Step"] = field(default_factory=list)
+    started: float | None = None
+    took: float | None = None
+    at_least: float = 0  # the seconds left by its own progress bar
 
 
 class Console(logging.Handler):
@@ -39,6 +62,8 @@ class Console(logging.Handler):
 
     Only a run has such events, so ``--report``, ``--dag`` and the like print as they always do.
     """
+
+    lock: "threading.RLock"  # a handler's own, which is held during `emit`
 
     def __init__(self, workflow: "Workflow", graph: Graph) -> None:
         super().__init__()
@@ -53,9 +78,7 @@ class Console(logging.Handler):
         self._warned: set[str] = set()
         self._executing = self._status_shown = False
         self._began = time.monotonic()
-        printers = [
-            handler for handler in logger.handlers if handler.name == "DefaultStreamHandler"
-        ]
+        printers = [handler for handler in logger.handlers if handler.name == _PRINTER]
         detailed = asked.verbose or asked.printshellcmds or asked.dryrun or asked.debug_dag
         self.tee = "tee -i"  # the command that takes a stage's messages to its log
         if printers and workflow.is_main_process and not detailed:
@@ -85,14 +108,11 @@ class Console(logging.Handler):
         reported = self._graph.report in map(Path, outputs)
         width = min(shutil.get_terminal_size((100, 0)).columns, 100)
         lines = closing_lines(self._graph, reported, self._models, width)
-        self.acquire()
-        try:
+        with self.lock:
             for step in self._running.values():  # under --quiet, no job is said to have finished
                 self._follow(step)
             if lines:
                 self._say("\n".join(["", *lines]))
-        finally:
-            self.release()
 
     def _lets_through(self, record: logging.LogRecord) -> bool:
         chatter = record.levelno < logging.WARNING and record.msg != NOTHING_TO_BE_DONE_MSG
@@ -109,7 +129,7 @@ class Console(logging.Handler):
             name = log.stem if log else job.rule.name.lstrip("_")
             whole = self._graph.stages.get(name)
             stage = whole or self._graph.stages.get(name.rpartition(".")[0])
-            steps[job] = step = step_of(name, job.rule.name, stage, is_shard=not whole)
+            steps[job] = step = _step_of(name, job.rule.name, stage, is_shard=not whole)
             step.threads = job.threads
             if log and stage:
                 self._logs[step] = log, _modified(log)
@@ -147,15 +167,12 @@ class Console(logging.Handler):
         is_terminal = self._stream.isatty() and os.environ.get("TERM") != "dumb"
         while True:
             time.sleep(1)
-            self.acquire()
-            try:
+            with self.lock:
                 doing = [self._doing(step) for step in self._running.values()]
                 # A rule of the user's writes to the terminal itself.
                 ours = all(step in self._logs for step in self._running.values())
                 if doing and ours and is_terminal and self._counts:
                     self._show_status(f"{self._left()} left; running {', '.join(doing)}")
-            finally:
-                self.release()
 
     def _doing(self, step: Step) -> str:
         spent = _clock(time.monotonic() - (step.started or 0))
@@ -202,9 +219,8 @@ def _modified(path: Path) -> int | None:
 
 def _clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
-    )
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
 
 
 def model_folders(graph: Graph) -> dict[Path, int]:
@@ -218,11 +234,9 @@ def closing_lines(graph: Graph, reported: bool, before: dict[Path, int], width: 
     """A run that did not reach the report names only the models that it wrote."""
     lines = []
     if reported and (tables := graph.report / "tables.md").exists():
+        wrapper = textwrap.TextWrapper(width - 2, break_long_words=False, break_on_hyphens=False)
         for heading, advice in verdicts(tables.read_text("utf-8"))[: len(graph.study.tasks)]:
-            wrapped = textwrap.wrap(
-                advice, width - 2, break_long_words=False, break_on_hyphens=False
-            )
-            lines += [heading, *(f"  {line}" for line in wrapped), ""]
+            lines += [heading, *(f"  {line}" for line in wrapper.wrap(advice)), ""]
     for path, changed in model_folders(graph).items():
         if reported or before.get(path) != changed:
             lines.append(f"Model:  {path}" if path.parent == graph.best else f"Export: {path}")
@@ -246,3 +260,59 @@ def verdicts(tables: str) -> list[tuple[str, str]]:
 def _plain(block: SyntaxTreeNode) -> str:
     leaves = (node for node in block.walk() if not node.children)
     return "".join(" " if node.type == "softbreak" else node.content for node in leaves)
+
+
+def _step_of(name: str, kind: str, stage: Stage | None, is_shard: bool) -> Step:
+    if stage is None:
+        return Step(name, kind, _STARTING)
+    guess = _GUESSES[stage.kind.compute or ("one core" if stage.kind.workers else "")]
+    record = None if is_shard else read_record(stage.record)
+    recorded = record["seconds"] + _STARTING if record and "seconds" in record else None
+    return Step(name, kind, guess + _STARTING, recorded)
+
+
+def seconds_left(steps: list[Step], cores: int, now: float) -> float:
+    """The longest chain of jobs, or all their work spread over the cores if that takes longer."""
+    done = [step for step in steps if step.took is not None]
+    pace = _pace([step for step in done if step.recorded])
+    scale = _pace([step for step in done if not step.recorded])
+    alike: dict[str, list[float]] = {}
+    for step in steps:
+        if seconds := step.took or step.recorded:
+            alike.setdefault(step.kind, []).append(seconds)
+
+    def left(step: Step) -> float:
+        if step.took is not None:
+            return 0
+        whole = fmean(alike[step.kind]) if step.kind in alike else step.guess * scale
+        if step.recorded:
+            whole = step.recorded * pace
+        spent = 0 if step.started is None else now - step.started
+        return max(whole - spent, _OVERRUN * spent, step.at_least)
+
+    ends: dict[Step, float] = {}
+
+    def end(step: Step) -> float:
+        if step not in ends:
+            ends[step] = left(step) + max(map(end, step.after), default=0)
+        return ends[step]
+
+    work = sum(left(step) * step.threads for step in steps)
+    return max([work / cores, *map(end, steps)])
+
+
+def _pace(done: list[Step]) -> float:
+    """Of the seconds that jobs took, to those that were expected."""
+    expected = sum(step.recorded or step.guess for step in done)
+    return (_PRIOR + sum(step.took or 0 for step in done)) / (_PRIOR + expected)
+
+
+def roughly(seconds: float) -> str:
+    minutes = seconds / 60
+    if minutes < 1:
+        return "under a minute"
+    if minutes < 10:
+        return f"about {round(minutes)} min"
+    if minutes < 90:
+        return f"about {5 * round(minutes / 5)} min"
+    return f"about {round(minutes / 60)} h"

@@ -39,18 +39,16 @@ def publish(graph: Graph) -> None:
     scored = results_in([stage.output for stage in first_stages(graph)])
     for task, favourite in favourites(study).items():
         if (final := favourite.final) and favourite.systems:
+            system = favourite.systems[0]
             seed = int(graph.producers[final].tags["seed"]) or None
             reason = ASKED if favourite.is_firm else EXPECTED
-            kept[task] = ScoredModel(
-                final, final, favourite.systems[0], seed, 1, "test", {}, reason
-            )
+            kept[task] = ScoredModel(final, final, system, seed, 1, "test", {}, reason)
     models = best_models(scored, metrics, favourites(study)) | kept
     with replacing_folder(graph.best) as folder:
         copy_kept(models, folder)
     for stage in graph.stages.values():
         if stage.output.is_relative_to(graph.exports):
             with replacing_folder(stage.output) as folder:
-                job = Job(folder, graph.workplace(stage), stage.name, last=stage.output)
-                stage.run(job)
+                stage.run(Job(folder, graph.workplace(stage), stage.name, last=stage.output))
     for task in models:
         print(f"The model is ready in {graph.best / task}.", file=sys.stderr)

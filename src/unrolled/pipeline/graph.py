@@ -123,10 +123,8 @@ def _namesakes(parameters: Path, study: Study) -> Iterator[Problem]:
 
 def _bad_starts(study: Study) -> Iterator[Problem]:
     for task, name in sorted({(run.task, run.embedding) for run in study.runs()}):
-        if (
-            name in study.pretrained
-            and (path := study.pretrained[name].path / "model.json").exists()
-        ):
+        start = study.pretrained.get(name)
+        if start and (path := start.path / "model.json").exists():
             kind, wanted = read_json(path).get("kind"), study.tasks[task].kind
             if kind in TASKS and kind != wanted:
                 remedy = f"For its embedding alone, take {path.parent / 'embedding'}."

@@ -149,9 +149,8 @@ def _with_first_defaults(path: str, written: Values, now: Values) -> Values:
     filled = dict(written)
     for key, value in now.items():
         below = _joined(path, key)
-        if _is_section(value) and (
-            keys := _with_first_defaults(below, _section(filled, key), value)
-        ):
+        section = _section(filled, key)
+        if _is_section(value) and (keys := _with_first_defaults(below, section, value)):
             filled[key] = keys
         for pattern, default in _DEFAULTS_OF_0_1.items():
             if fnmatchcase(below, pattern) and below.count(".") == pattern.count("."):

@@ -42,9 +42,8 @@ def read_record(path: Path) -> Record | None:
         record = read_json(path)
     except UserError:
         return None
-    return (
-        cast(Record, record) if {"parameters", "inputs", "code", "output"} <= set(record) else None
-    )
+    is_whole = {"parameters", "inputs", "code", "output"} <= set(record)
+    return cast(Record, record) if is_whole else None
 
 
 def assignments_digest(stage: Stage) -> str | None:

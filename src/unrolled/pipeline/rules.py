@@ -76,11 +76,8 @@ class Rules:
         elif self.study.compute.device == "cuda":
             self._gpus = listed_gpus()
         # Without a global limit, `gpu=1` would limit nothing. A cluster has limits of its own.
-        if (
-            self._gpus
-            and workflow.global_resources.get("gpu").value is None
-            and _is_local(workflow)
-        ):
+        is_unlimited = self._gpus and workflow.global_resources.get("gpu").value is None
+        if is_unlimited and _is_local(workflow):
             workflow.register_resource("gpu", self._gpus)
 
     @cached_property
@@ -114,11 +111,8 @@ class Rules:
 
     def _fail(self) -> None:
         """End with what the stages said, which Snakemake's own lines have pushed far up."""
-        logs = (
-            log
-            for log in Path("logs", self.study.name).glob("*.log")
-            if log.stat().st_mtime >= self._began
-        )
+        folder = Path("logs", self.study.name)
+        logs = (log for log in folder.glob("*.log") if log.stat().st_mtime >= self._began)
         said = (_LAST_WORDS.search(log.read_text("utf-8", "replace")) for log in logs)
         if messages := dict.fromkeys(match[0].strip() for match in said if match):
             sys.exit("\n".join(messages))
@@ -148,10 +142,9 @@ class Rules:
 
         def of(wildcards: Wildcards) -> list[str]:
             stage = self.graph.stages[pattern.format(**wildcards)]
-            spread = stage.shards > 1 and stage.name in self.outdated
-            return (
-                [mark.format(**wildcards, shard=n) for n in range(stage.shards)] if spread else []
-            )
+            if stage.shards <= 1 or stage.name not in self.outdated:
+                return []
+            return [mark.format(**wildcards, shard=n) for n in range(stage.shards)]
 
         return of
 

@@ -26,13 +26,7 @@ from unrolled.export.sources import PACKAGE
 from unrolled.kinds import imported
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import Digests, Record, effective
-from unrolled.pipeline.records import (
-    Ledger,
-    assignments_digest,
-    code_digests,
-    read_record,
-)
-from unrolled.pipeline.run_description import described
+from unrolled.pipeline.records import Ledger, assignments_digest, code_digests, read_record
 from unrolled.saved.origin import write_origins
 from unrolled.storage import (
     digest,
@@ -117,8 +111,7 @@ def run_shard(graph: Graph, stage: Stage, index: int, force: bool = False) -> No
             return
         scratch, _ = _scratch(workplace, stage, ledger.recipe(stage), force)
     shard = index, stage.shards
-    job = Job(scratch / "output", scratch, stage.name, cache=graph.cache, shard=shard)
-    stage.run(job)
+    stage.run(Job(scratch / "output", scratch, stage.name, cache=graph.cache, shard=shard))
 
 
 def try_own_files(graph: Graph) -> None:
@@ -130,9 +123,8 @@ def try_own_files(graph: Graph) -> None:
     for stage in graph.stages.values():
         if (left_out := stage.kind.tried_without) is None:
             continue
-        read = (
-            p for name in stage.kind.inputs if name not in left_out for p in stage.inputs_for(name)
-        )
+        names = (name for name in stage.kind.inputs if name not in left_out)
+        read = (path for name in names for path in stage.inputs_for(name))
         before = [graph.producers[path] for path in dict.fromkeys(read) if path in graph.producers]
         if all(copy.kind.copies for copy in before) and any(map(ledger.changes, [*before, stage])):
             graph.cache.mkdir(parents=True, exist_ok=True)
@@ -153,9 +145,8 @@ def _try(stage: Stage, left_out: tuple[str, ...], copies: list[Stage], scratch: 
 
 def _scratch(workplace: Path, stage: Stage, recipe: Record, force: bool) -> tuple[Path, Digests]:
     """The folder for this recipe's checkpoints, and the code with which they were begun."""
-    made_from = json.dumps(
-        {**recipe, "parameters": effective(stage), "written": None}, sort_keys=True
-    )
+    in_effect = {**recipe, "parameters": effective(stage), "written": None}
+    made_from = json.dumps(in_effect, sort_keys=True)
     scratch = workplace / f"unfinished-{hashlib.sha256(made_from.encode()).hexdigest()[:16]}"
     path, code = scratch / "code.json", code_digests(stage.kind.function)
     if not path.exists() or (force and read_json(path) != code):
@@ -181,8 +172,7 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
         if stage.tags and not waits:
             from unrolled.pipeline.tracking import tracked  # MLflow takes seconds to import
 
-            description = described(stage, begun)
-            job = tracking.enter_context(tracked(job, graph.study.name, stage, description))
+            job = tracking.enter_context(tracked(job, stage, begun))
         started = time.monotonic()
         if stage.kind.needs_runs:
             _log_finished(graph)

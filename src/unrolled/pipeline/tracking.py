@@ -1,6 +1,7 @@
 """Stages as MLflow runs, in one experiment a study: as they train, or from what they left."""
 
 import json
+import re
 import sys
 import tempfile
 import time
@@ -19,24 +20,34 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag, V
 from mlflow.exceptions import MlflowException
 
 from unrolled.declaration import CurvePoint, Job, Stage
+from unrolled.embeddings.transformer.spec import public_name
 from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import Record
 from unrolled.pipeline.records import Ledger, read_record
-from unrolled.pipeline.run_description import Description, described, described_baseline
 from unrolled.reporting.figures import draw_curves
 from unrolled.reporting.mlflow_store import open_experiment, reaching_store
 from unrolled.saved.origin import WEIGHTS
 from unrolled.scoring.results import Results, Score, meaningful, results_in, run_folder
-from unrolled.storage import digest, replacing
+from unrolled.settings.base import Settings
+from unrolled.settings.study import Study, Variant
+from unrolled.storage import digest, write_text
 
 _BATCH = 1000  # metrics, which is the most that MLflow takes at once
 _CURRENT = "current"  # the tag of the runs that today's results come from
+_KEY = re.compile(r"\w[\w -]{0,99}")
+
+
+class _Description(NamedTuple):
+    name: str
+    tags: dict[str, str]
+    parameters: dict[str, str]
+    data: dict[str, str]  # its first input, with its digest
 
 
 class _Outcome(NamedTuple):
     """What one run shows. A stage has one for each seed, or for each baseline."""
 
-    description: Description
+    description: _Description
     output: str  # the digest of the stage's whole output
     folder: Path
     results: Results
@@ -44,10 +55,11 @@ class _Outcome(NamedTuple):
 
 
 @contextmanager
-def tracked(job: Job, study: str, stage: Stage, description: Description) -> Iterator[Job]:
+def tracked(job: Job, stage: Stage, record: Record) -> Iterator[Job]:
     """Yield the job with a ``log`` that reaches MLflow. A resumed job goes on with its own run."""
+    description = _described(stage, record)
     with reaching_store():
-        client, experiment = open_experiment(study)
+        client, experiment = open_experiment(stage.entry.study.name)
         run = _started(client, experiment, job.scratch, description)
     unsent: list[Metric] = []
 
@@ -72,10 +84,8 @@ def tracked(job: Job, study: str, stage: Stage, description: Description) -> Ite
         with _if_possible(stage):
             send()
             if status == "FINISHED" and (job.output / "metrics.json").exists():
-                results, weights = Results.load(job.output), job.output / WEIGHTS
-                outcome = _Outcome(
-                    description, str(digest(job.output)), job.output, results, weights
-                )
+                results, output = Results.load(job.output), str(digest(job.output))
+                outcome = _Outcome(description, output, job.output, results, job.output / WEIGHTS)
                 _log_outcome(client, run, outcome, _now())
         with _if_possible(stage):
             client.set_terminated(run, status)
@@ -94,23 +104,22 @@ def _if_possible(stage: Stage) -> Iterator[None]:
         print(f"warning: could not log to MLflow ({reason}). {kept}", file=sys.stderr)
 
 
-def _started(client: MlflowClient, experiment: str, scratch: Path, description: Description) -> str:
+def _started(
+    client: MlflowClient, experiment: str, scratch: Path, description: _Description
+) -> str:
     try:
         run = (scratch / "mlflow-run").read_text()
         client.update_run(run, "RUNNING")
     except (OSError, MlflowException):  # a first start, or the run has since been deleted
         run = client.create_run(experiment, None, description.tags, description.name).info.run_id
-        with replacing(scratch / "mlflow-run") as partial:
-            partial.write_text(run)
+        write_text(scratch / "mlflow-run", run)
     _log_description(client, run, description)
     return run
 
 
 def log_finished(graph: Graph) -> None:
     """Give each finished stage the runs that the store lacks, from its record and its output."""
-    stages = [
-        stage for stage in graph.stages.values() if stage.output.is_relative_to(graph.results)
-    ]
+    stages = [s for s in graph.stages.values() if s.output.is_relative_to(graph.results)]
     with reaching_store(), FileLock(graph.results / ".work" / "mlflow.lock"):
         client, experiment = open_experiment(graph.study.name)
         known, ledger = list(_runs_in(client, experiment)), Ledger(graph)
@@ -138,15 +147,15 @@ def _outcomes(stage: Stage, record: Record) -> Iterator[_Outcome]:
     if stage.tags:
         for folder, results in results_in([stage.output], unscored=True).items():
             seed = None if folder == stage.output else folder.name.removeprefix("seed")
-            description = described(stage, record, seed)
+            description = _described(stage, record, seed)
             yield _Outcome(description, str(record["output"]), folder, results, folder / WEIGHTS)
         return
     for folder, results in results_in([stage.output]).items():
-        saved = {one["system"]: one["fold"] for one in results.details.get("saved", [])[:1]}
+        saved = {run["system"]: run["fold"] for run in results.details.get("saved", [])[:1]}
         scores = [score for score in results.scores if score.task in stage.entry.study.tasks]
         for task, system in dict.fromkeys((score.task, score.system) for score in scores):
             alone = Results([score for score in scores if score.system == system])
-            description, weights = described_baseline(stage, record, task, system), None
+            description, weights = _described_baseline(stage, record, task, system), None
             if system in saved:
                 weights = run_folder(folder, system, 1, saved[system]) / WEIGHTS
             yield _Outcome(description, str(record["output"]), folder, alone, weights)
@@ -178,10 +187,8 @@ def _run_of(outcome: _Outcome, runs: list[Run]) -> Run | None:
 def _log_afterwards(
     client: MlflowClient, experiment: str, outcome: _Outcome, record: Record
 ) -> Run:
-    description, end = (
-        outcome.description,
-        int(datetime.fromisoformat(record["finished"]).timestamp() * 1000),
-    )
+    description = outcome.description
+    end = int(datetime.fromisoformat(record["finished"]).timestamp() * 1000)
     start = end - int(record["seconds"] * 1000)
     run = client.create_run(experiment, start, description.tags, description.name).info.run_id
     _log_description(client, run, description)
@@ -191,12 +198,11 @@ def _log_afterwards(
     return client.get_run(run)
 
 
-def _log_description(client: MlflowClient, run: str, description: Description) -> None:
+def _log_description(client: MlflowClient, run: str, description: _Description) -> None:
     """What the run still lacks. Its first start may have broken off, or had another device."""
     known = client.get_run(run).data.params
-    client.log_batch(
-        run, params=[Param(*p) for p in description.parameters.items() if p[0] not in known]
-    )
+    lacking = [Param(k, value) for k, value in description.parameters.items() if k not in known]
+    client.log_batch(run, params=lacking)
     for data, content in description.data.items():
         dataset = Dataset(Path(data).name, content[:16], "local", f'{{"uri": "{data}"}}')
         client.log_inputs(run, [DatasetInput(dataset)])
@@ -257,7 +263,7 @@ def _save_views(
         if columns := [f"metrics.`{name}`" for name in leading if name in logged]:
             view = {
                 "name": f"{task}: {metric} by system",
-                "createdAt": int(time.time() * 1000),
+                "createdAt": _now(),
                 "state": json.dumps(_view_state(task, columns)),
             }
             key = f"mlflow.sharedViewState.scores-{task}"
@@ -276,3 +282,74 @@ def _view_state(task: str, columns: list[str]) -> dict[str, object]:
         },
         "runsHiddenMode": "SHOW_ALL",
     }
+
+
+def _described(stage: Stage, record: Record, seed: str | None = None) -> _Description:
+    """The record may be that of a stage that is yet to finish. ``seed`` replaces the stage's."""
+    names = stage.tags | ({"seed": seed} if seed else {})
+    values: dict[str, object] = {**names}
+    if isinstance(settings := stage.arguments["settings"], Settings):
+        values |= settings.model_dump()
+    if data := getattr(settings, "data", None):  # the catalog has other defaults than these
+        values["data"] = data.model_dump(exclude_unset=True)
+    compute = stage.entry.study.compute.model_dump()
+    if isinstance(recorded := record["parameters"].get("compute"), dict):
+        compute |= recorded
+    values["compute"] = compute
+    values |= _built_on(stage.entry.study, stage.entry.item)
+    name, tags = "{task}/{system}/seed{seed}".format(**names), names | _provenance(stage, record)
+    return _Description(name, tags, dict(_flat(values)), _data(record))
+
+
+def _described_baseline(stage: Stage, record: Record, task: str, system: str) -> _Description:
+    names = {"task": task, "system": system}
+    return _Description(
+        f"{task}/{system}", names | _provenance(stage, record), names, _data(record)
+    )
+
+
+def _provenance(stage: Stage, record: Record) -> dict[str, str]:
+    tags = {"stage": stage.name, "mlflow.source.name": stage.kind.function}
+    tags |= {f"digest.{path}": str(digest) for path, digest in record["inputs"].items()}
+    if commit := record.get("commit"):
+        tags["mlflow.source.git.commit"] = commit.removesuffix("-modified")
+        tags["code_modified"] = str(commit.endswith("-modified"))
+    if experiment := record.get("dvc_experiment"):
+        tags["dvc_experiment"] = experiment
+    return tags
+
+
+def _data(record: Record) -> dict[str, str]:
+    return {path: str(digest) for path, digest in list(record["inputs"].items())[:1]}
+
+
+def _built_on(study: Study, run: object) -> dict[str, object]:
+    """Its embedding's and its teachers' settings, under keys that line up between runs."""
+    if not isinstance(run, Variant):
+        return {}
+    values = run.model_dump(exclude=set(Variant.model_fields))
+    values["embedding"] = _embedding(study, run.embedding)
+    for number, name in enumerate(values.get("teachers", []), 1):
+        teacher, key = study.variants[name], f"teacher{number}" if number > 1 else "teacher"
+        settings = study.varied(teacher).model_dump(include={"model", "training"})
+        values[key] = settings | _built_on(study, teacher)
+    return values
+
+
+def _embedding(study: Study, name: str) -> dict[str, object]:
+    values = {"name": name}
+    for section in study.embedding_sections:
+        if section and name in getattr(study, section):
+            values |= getattr(study, section)[name].model_dump(mode="json")
+    if name in getattr(study, "transformers", ()):
+        values["model"] = public_name(values["model"])
+    return {**values, **{part: _embedding(study, part) for part in values.get("of", ())}}
+
+
+def _flat(values: dict[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        # A mapping whose keys are the user's own words, which MLflow may refuse, stays one value.
+        if isinstance(value, dict) and all(_KEY.fullmatch(str(inner)) for inner in value):
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", str(value)

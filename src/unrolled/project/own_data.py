@@ -138,9 +138,8 @@ class OwnData:
                 raise InputError(path, None, f"looks like held-out data. {remedy}")
         splits = {s: self.labels[s].examples() if s in self.labels else [] for s in SPLITS}
         for split, files in self.labels.items():
-            files.notes.update(
-                last_check(files.files[0], kind, splits[split], files.settings, split == "train")
-            )
+            path, is_train = files.files[0], split == "train"
+            files.notes.update(last_check(path, kind, splits[split], files.settings, is_train))
             self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
         if self.kind.labelled and not any(example.labels for example in splits["train"]):
             lacking = "spans" if self.kind.tokenized else "labels"
@@ -150,33 +149,28 @@ class OwnData:
         if task and needs_wider(kind, train.files, options):
             self.wider = self.kind.wider
         if self.kind.tokenized:
-            given = [
-                example.words
-                for example in splits["train"]
-                if not getattr(example, "offsets", None)
-            ]
-            habits = habits_of(given, train.settings.language)
+            given = (ex for ex in splits["train"] if not getattr(ex, "offsets", None))
+            habits = habits_of([example.words for example in given], train.settings.language)
             self.habits = train.settings.tokenizing if "tokenizing" in options else habits
         return splits
 
     def _count(self, splits: Splits) -> None:
-        self.examples = len(splits["train"])
-        self.tokens = sum(len(words) for example in splits["train"] for words in example.sentences)
+        train = splits["train"]
+        self.examples = len(train)
+        self.tokens = sum(len(words) for example in train for words in example.sentences)
         held_out = splits["dev"] + splits["test"]
         self.held_tokens = sum(len(words) for example in held_out for words in example.sentences)
-        self.has_documents = any(example.document for example in splits["train"])
-        count = len({label for example in splits["train"] for label in labels_of(example)})
-        if count > (_MANY_TYPES if hasattr(splits["train"][0], "spans") else _MANY_CLASSES):
+        self.has_documents = any(example.document for example in train)
+        count = len({label for example in train for label in labels_of(example)})
+        if count > (_MANY_TYPES if hasattr(train[0], "spans") else _MANY_CLASSES):
             self.notes["labels, which will make training slow (merge or drop the rarest)"] = count
-        if has_one_label(splits["train"][0]) and _MACRO in self.kind.metric.metrics:
+        if has_one_label(train[0]) and _MACRO in self.kind.metric.metrics:
             classes = Counter(class_of(example) for split in splits.values() for example in split)
             if is_imbalanced(classes.elements()):
                 self.is_imbalanced = True
                 commonest, most = classes.most_common(1)[0]
                 self.notes[_IMBALANCED.format(commonest, classes.total())] = most
-        widths = sorted(
-            b - a for example in splits["train"] for a, b, _ in getattr(example, "spans", ())
-        )
+        widths = sorted(b - a for example in train for a, b, _ in getattr(example, "spans", ()))
         self.widest = widths[len(widths) * 499 // 500] if widths else 0
 
     def _split(self, splits: Splits, dataset: Dataset[TaskSource]) -> Splits:

@@ -62,9 +62,9 @@ def target_files(text: LooseFiles, pairs: list[Pair]) -> list[Path]:
 
     def is_target(path: Path) -> bool:
         start = islice(read_passages(path, text.settings)[1], _PASSAGES)
-        found = _trigrams(passage for _, passage in start)
-        known = [(leaning[trigram], n) for trigram, n in found.items() if trigram in leaning]
-        return sum(own * n for own, n in known) > _CLEARLY * sum(n for _, n in known)
+        counts = _trigrams(passage for _, passage in start)
+        known = [(leaning[trigram], n) for trigram, n in counts.items() if trigram in leaning]
+        return sum(lean * n for lean, n in known) > _CLEARLY * sum(n for _, n in known)
 
     return list(filter(is_target, text.files))
 

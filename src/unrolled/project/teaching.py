@@ -109,9 +109,8 @@ class Plan:
         """In seconds, for the whole study."""
         data, kind = self.data, self.data.labels["train"].kind
         tokens, runs = max(1, data.tokens), data.folds + 1 if data.folds else len(sizes.seeds(data))
-        seconds = (
-            (self.taught_words + data.held_tokens) * 12 * self.width**2 * self.depth / _WEIGHTS
-        )
+        weights = 12 * self.width**2 * self.depth
+        seconds = (self.taught_words + data.held_tokens) * weights / _WEIGHTS
         if data.text:
             read = sizes.bilm_epochs(data.words, self.pretraining_words) * data.words
             seconds += 1.2 * read / _PRETRAINED

@@ -10,9 +10,8 @@ from unrolled.data.corpus import Corpus
 from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pipe_table
 from unrolled.reporting.predictions import Chosen
 from unrolled.reporting.stages import BACK_TRANSLATED, STUDENT, TEACHER
-from unrolled.reporting.summary import Table
+from unrolled.reporting.summary import OUTCOMES, Table, named, subject
 from unrolled.reporting.tables import cell, verdict
-from unrolled.reporting.verdicts import OUTCOMES, named, subject
 from unrolled.scoring.best import ASKED, BEST, EXPECTED, SURELY_BETTER
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate, paired_gain
 
@@ -215,11 +214,9 @@ class Adviser:
     def _more_text(self) -> Iterator[str]:
         table = self.table
         words = max((len(Corpus(folder).split("train")[0]) for folder in self.corpora), default=0)
-        if not table.pretrained:
+        if not (pretrained := list(table.pretrained)):
             yield "Raw text to pretrain on, which this study lacks."
-        elif (
-            0 < words < _PLENTY and self._outcome(table.best([*table.pretrained]), "random") == GAIN
-        ):
+        elif 0 < words < _PLENTY and self._outcome(table.best(pretrained), "random") == GAIN:
             yield f"More raw text: pretraining on only {words:,} words already helps the network."
 
 

@@ -1,4 +1,7 @@
-"""What lies behind a task's scores: errors, sweeps, depth, a biLM's layers, and doubtful labels."""
+"""What lies behind a task's scores.
+
+Errors, sweeps, a biLM's layers, doubtful labels, and the score against depth and against labels.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,16 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unrolled.reporting.figures import colours_of, embedded, grid
-from unrolled.reporting.markdown import bullets, escape, pipe_table
-from unrolled.reporting.summary import Table
-from unrolled.reporting.tables import cell, verdict
-from unrolled.reporting.tracked import tracked
-from unrolled.reporting.verdicts import named, subject
+from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pipe_table
+from unrolled.reporting.page import tracked
+from unrolled.reporting.summary import Table, named, subject
+from unrolled.reporting.tables import cell, gain_cell, verdict
 from unrolled.scoring.results import NOTHING, WRONG_ENDS
 from unrolled.storage import read_json
 
 _Part = Literal["types", "phrases", "confusion"]
 _SHOWN, _LONGEST = 5, 100
+_SUSPECT = ["text", "given", "model"]
 
 
 def errors(table: Table) -> list[str]:
@@ -124,17 +127,17 @@ def mixes(tables: list[Table], out: Path) -> list[str]:
 
 def contexts(folders: list[Path], out: Path) -> list[str]:
     lines = []
-    for found in (read_json(folder / "contexts.json") for folder in folders):
-        for word in found["words"]:
+    for probe in (read_json(folder / "contexts.json") for folder in folders):
+        for word in probe["words"]:
             near = escape(", ".join(word["neighbours"])) or "none, since it lacks the word"
             lines += [f'## The nearest uses of "{escape(word["word"])}"', ""]
-            lines += [f"In {found['beside']}, every use has the same neighbours: {near}.", ""]
+            lines += [f"In {probe['beside']}, every use has the same neighbours: {near}.", ""]
             rows = [
                 ["" if rank else escape(query["query"]), escape(sentence)]
                 for query in word["queries"]
                 for rank, sentence in enumerate(query["nearest"] or [""])
             ]
-            column = f"nearest of {word['searched']:,} in the top layer of {found['embedding']}"
+            column = f"nearest of {word['searched']:,} in the top layer of {probe['embedding']}"
             lines += pipe_table(["sentence", column], rows, text_columns=2)
     return lines
 
@@ -143,13 +146,10 @@ def audits(folders: list[Path], out: Path) -> list[str]:
     lines = []
     for folder in folders:
         audit, name = read_json(folder / "audit.json"), escape((folder / "suspects.csv").as_posix())
-        rows = [
-            [_cell(row[k]) for k in ("text", "given", "model")]
-            for row in audit["suspects"][:_SHOWN]
-        ]
+        rows = [[_cell(row[key]) for key in _SUSPECT] for row in audit["suspects"][:_SHOWN]]
         phrases = [
-            [_cell(one["phrase"]), _cell(", ".join(f"{k} {n}" for k, n in one["labels"].items()))]
-            for one in audit["phrases"][:_SHOWN]
+            [_cell(row["phrase"]), _cell(", ".join(f"{k} {n}" for k, n in row["labels"].items()))]
+            for row in audit["phrases"][:_SHOWN]
         ]
         note = (
             f"In {audit['folds']} folds, models that had not seen them would label "
@@ -158,7 +158,7 @@ def audits(folders: list[Path], out: Path) -> list[str]:
             f"{len(audit['suspects']):,}, each with its number in the prepared train.jsonl."
         )
         lines += tracked([f"## Labels to check: {audit['task']}", ""])
-        lines += pipe_table(["text", "given", "model"], rows, text_columns=3) if rows else []
+        lines += pipe_table(_SUSPECT, rows, text_columns=3) if rows else []
         lines += tracked(bullets([note]))
         if phrases:
             lines += ["These are labelled in more than one way, which may be right:", ""]
@@ -207,3 +207,58 @@ def depth_figure(table: Table, out: Path) -> list[str]:
         *(f"- {sentence}" for sentence in sentences if sentence),
         *("", *embedded(figure, out / f"depth-{table.task}.png", "Score against depth")),
     ]
+
+
+def label_curve(tables: list[Table], out: Path) -> list[str]:
+    """``tables`` are one task's."""
+    tables = sorted((table for table in tables if table.trained), key=lambda t: t.fraction)
+    if len(tables) < 2:
+        return []
+    whole = tables[-1]
+    systems = list(dict.fromkeys(s for table in reversed(tables[:-1]) for s in table.trained))
+    figure, (ax,) = grid(1, 1, (6, 3.8))
+    for system, colour in colours_of(systems).items():
+        scored = {table.fraction: table for table in tables if system in table.values}
+        means = [table.mean(system, table.lead) for table in scored.values()]
+        spreads = [table.spread(system, table.lead) or 0 for table in scored.values()]
+        ax.errorbar(list(scored), means, spreads, fmt="o-", c=colour, label=named(system))
+    ax.set(xscale="log", xlabel="fraction of the training labels", ylabel=" ".join(whole.lead))
+    drawn = [table.fraction for table in tables if set(systems) & set(table.values)]
+    ax.set_xticks(drawn, list(map(percent, drawn)))
+    ax.minorticks_off()
+    ax.set_title(whole.title, fontsize="medium")
+    ax.legend(frameon=False)
+
+    compared = [s for s in systems if whole.baseline in systems and s != whole.baseline]
+    header = ["labels", "sentences", "runs", *map(named, systems)]
+    header += [f"{system} over {named(str(whole.baseline))}" for system in compared]
+    rows = []
+    for table in tables:
+        first = next(iter(table.details), table.trained[0])
+        sentences = f"{table.details[first][0]['examples']:,}" if first in table.details else ""
+        runs = sorted({len(table.values[s][table.lead]) for s in systems if s in table.values})
+        rows.append([percent(table.fraction), sentences, ", ".join(map(str, runs))])
+        rows[-1] += [cell(table, s) for s in systems]
+        rows[-1] += [gain_cell(table, s) if s in table.values else "" for s in compared]
+    sentence = verdict(tables[0])
+    return [
+        *(f"### {whole.task}: test {whole.metric} by fraction of the labels", ""),
+        *pipe_table(header, rows),
+        *paragraph(sentence and f"With {percent(tables[0].fraction)}: i{sentence[1:]}"),
+        *bullets([_curve_method(tables[0])]),
+        *embedded(figure, out / f"labels-{whole.task}.png", "Score against labels"),
+    ]
+
+
+def _curve_method(fewest: Table) -> str:
+    shrunk = {s: n for s, runs in fewest.details.items() if (n := runs[0].get("dev_examples"))}
+    if fewest.is_cross_validated:
+        return "Each fraction is of a fold's training labels. Fewer labels get more epochs."
+    if not shrunk:
+        return "Every fraction picks its weights on the whole dev set, and trains for more epochs."
+    some = f"Each of {', '.join(map(named, shrunk))}"
+    who = "Every system" if len(shrunk) == len(fewest.details) else some
+    return (
+        f"{who} picks its weights on the same fraction of dev: {max(shrunk.values()):,} examples "
+        f"at {percent(fewest.fraction)}. Except for students, fewer labels get more epochs."
+    )

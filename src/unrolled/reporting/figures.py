@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from unrolled.reporting.summary import UNTRAINED, Table
-from unrolled.reporting.verdicts import named
+from unrolled.reporting.summary import UNTRAINED, Table, named
 from unrolled.scoring.results import Results
 
 # Okabe and Ito's colours and some of Tol's, which colour-blind readers can tell apart.
@@ -65,25 +64,19 @@ def draw_curves(runs: list[Results], path: Path, titles: dict[str, str] | None =
             if title == "language_model":
                 title = (titles or {}).get(run.scores[0].system, title)
             groups.setdefault(title, []).append(run)
-    panels = [
-        (title, members, columns)
-        for title, members in sorted(groups.items(), key=lambda group: -len(group[1][0].curve[0]))
-        for columns in _panels(members[0])
-    ]
+    titled = sorted(groups, key=lambda title: -len(groups[title][0].curve[0]))
+    panels = [(title, columns) for title in titled for columns in _panels(groups[title][0])]
     figure, axes = grid(len(panels), 2, (5.2, 2.7))
-    for ax, (title, members, columns) in zip(axes, panels, strict=True):
+    for ax, (title, columns) in zip(axes, panels, strict=True):
+        members = groups[title]
         colours = colours_of(run.scores[0].system for run in members)
         for run in members:
             system, epochs = run.scores[0].system, [point["epoch"] for point in run.curve]
             for column in columns:
                 dashed = column == "train_loss" and len(columns) > 1
-                ax.plot(
-                    epochs,
-                    [point[column] for point in run.curve],
-                    "--" if dashed else ".-",
-                    color=colours[system],
-                    label=None if dashed else named(system),
-                )
+                style, name = ("--", None) if dashed else (".-", named(system))
+                values = [point[column] for point in run.curve]
+                ax.plot(epochs, values, style, color=colours[system], label=name)
         label = "loss (dashed: train)" if len(columns) > 1 else columns[0].replace("_", " ")
         ax.set(xlabel="epoch", ylabel=label)
         ax.set_title(title, fontsize="medium", parse_math=False)
@@ -103,9 +96,8 @@ def draw_gains(tables: list[Table], path: Path) -> None:
     for ax, table in zip(axes, tables, strict=True):
         for system in table.values:
             mean, gain = table.mean(system, table.lead), table.gain(system)
-            bars = ax.barh(
-                named(system), mean, xerr=table.spread(system, table.lead), color=colours[system]
-            )
+            spread = table.spread(system, table.lead)
+            bars = ax.barh(named(system), mean, xerr=spread, color=colours[system])
             label = f"{mean:.1f}" + ("" if gain is None else f" ({gain:+.1f})")
             ax.bar_label(bars, [label], padding=3, fontsize="small")
         ax.invert_yaxis()
@@ -118,7 +110,7 @@ def draw_gains(tables: list[Table], path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-def draw_training(title: str, runs: list[Results], path: Path) -> None:
+def training_figure(title: str, runs: list[Results]) -> Figure:
     """Train and dev perplexity, and beside them the gradient's norm."""
     figure, (fit, norms) = grid(2, 2, (5, 3.6))
     colours = colours_of(run.scores[0].system for run in runs)
@@ -135,7 +127,7 @@ def draw_training(title: str, runs: list[Results], path: Path) -> None:
     norms.set(xlabel="epoch", ylabel="largest gradient norm, before clipping", yscale="log")
     fit.legend(frameon=False, fontsize="small")
     figure.suptitle(title, parse_math=False)
-    figure.savefig(path, dpi=90)
+    return figure
 
 
 def _panels(run: Results) -> list[list[str]]:

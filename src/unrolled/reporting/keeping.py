@@ -22,8 +22,8 @@ class KeepingSections(TeachingSections, TransformerSections):
 
 
 def has_final(study: KeepingSections, task: str) -> bool:
-    own = study.tasks[task]
-    return bool(own.data.folds and own.data.source in study.files and task_kind(own.kind).teachable)
+    data, kind = study.tasks[task].data, task_kind(study.tasks[task].kind)
+    return bool(data.folds and data.source in study.files and kind.teachable)
 
 
 def _small_runs(study: KeepingSections, task: str) -> list[Variant]:
@@ -36,15 +36,15 @@ def favourite_of(study: KeepingSections, task: str) -> Favourite:
 
     A task with a dev set and no student has no favourite.
     """
-    own, runs = study.tasks[task], _small_runs(study, task)
+    settings, runs = study.tasks[task], _small_runs(study, task)
     final = Path("results", study.name, "models", task) if has_final(study, task) else None
-    if own.keep:
-        return Favourite([own.keep], True, final)
+    if settings.keep:
+        return Favourite([settings.keep], True, final)
     if students := [str(run.system) for run in runs if isinstance(run, Student)]:
         return Favourite(students[:1] if final else list(dict.fromkeys(students)), False, final)
     if not (final and runs):
         return Favourite()
-    if getattr(own, TFIDF, False):
+    if getattr(settings, TFIDF, False):
         return Favourite([TFIDF], False, final)
     plain = [run for run in runs if not run.change] or runs
     widest = max(reversed(plain), key=lambda run: len(study.parts(run.embedding)))
@@ -68,10 +68,10 @@ def bad_keeps(study: KeepingSections) -> Iterator[Problem]:
 def _runs(at: Entry[KeepingSections]) -> list[Variant]:
     """The run to train on every label, and then its teachers. None for TF-IDF."""
     favourite = favourite_of(at.study, at.name)
-    own = [run for run in _small_runs(at.study, at.name) if run.system in favourite.systems]
-    if not (favourite.final and own):
+    expected = [run for run in _small_runs(at.study, at.name) if run.system in favourite.systems]
+    if not (favourite.final and expected):
         return []
-    run = max(own, key=lambda one: max(at.study.varied(one).fractions))
+    run = max(expected, key=lambda run: max(at.study.varied(run).fractions))
     return [run, *(at.study.variants[name] for name in getattr(run, "teachers", ()))]
 
 
@@ -81,18 +81,25 @@ def _arguments(at: Entry[KeepingSections]) -> dict[str, object]:
         settings = arguments["settings"].changed({"fractions": [fraction]})
         return arguments | {"embedding": run.embedding, "settings": settings, "seeds": []}
 
-    about = {"task": at.name if has_final(at.study, at.name) else "", "teachers": []}
+    common = {"task": at.name if has_final(at.study, at.name) else "", "teachers": []}
     if not (runs := _runs(at)):
         is_tfidf = has_final(at.study, at.name) and TFIDF in favourite_of(at.study, at.name).systems
-        return about | {"run": {}, "settings": asked_baseline(at.item)[TFIDF] if is_tfidf else None}
+        return common | {
+            "run": {},
+            "settings": asked_baseline(at.item)[TFIDF] if is_tfidf else None,
+        }
     fraction, (run, *teachers) = max(at.study.varied(runs[0]).fractions), runs
-    own = given(run)
+    final = given(run)
     if isinstance(run, Student):
-        own |= {"gold_share": run.gold_share, "vector_weight": run.vector_weight}
+        final |= {"gold_share": run.gold_share, "vector_weight": run.vector_weight}
     heads = list(map(given, teachers))
     if len(heads) == 1 and fraction == 1 and task_kind(at.item.kind).tokenized:
         heads = [heads[0] | {"seed": (heads[0]["seed"] + n) % 2**32} for n in range(_HEADS)]
-    return about | {"settings": own.pop("settings"), "run": own, "teachers": heads}
+    return common | {"settings": final.pop("settings"), "run": final, "teachers": heads}
+
+
+def _text(at: Entry[KeepingSections]) -> str | None:
+    return next((f"unlabelled/{run.text}" for run in _runs(at) if isinstance(run, Student)), None)
 
 
 def _tags(at: Entry[KeepingSections]) -> dict[str, str]:
@@ -121,12 +128,7 @@ TRAIN_FINAL: StageKind[Any] = StageKind(
             "data/prepared/{study}",
             lambda at: f"tasks/{at.name}" if favourite_of(at.study, at.name).final else None,
         ),
-        "text_folder": Some(
-            "data/prepared/{study}",
-            lambda at: next(
-                (f"unlabelled/{r.text}" for r in _runs(at) if isinstance(r, Student)), None
-            ),
-        ),
+        "text_folder": Some("data/prepared/{study}", _text),
         "embedding_folders": Some(
             "results/{study}/embeddings", lambda at: {r.embedding: r.embedding for r in _runs(at)}
         ),

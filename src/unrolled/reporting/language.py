@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from unrolled.language.scores import load_tokens, mixed
-from unrolled.reporting.figures import draw_training
+from unrolled.reporting.figures import embedded, training_figure
 from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
 from unrolled.reporting.settings import Comparison
-from unrolled.reporting.summary import Seconds
-from unrolled.reporting.verdicts import Compared, Verdicts, compared
+from unrolled.reporting.summary import Compared, Seconds, Verdicts, compared
 from unrolled.scoring.bootstrap import SystemRuns, paired_gain
 from unrolled.scoring.results import Results, Score
 from unrolled.storage import read_json
@@ -59,8 +58,8 @@ class LanguageModels:
             lines += self._table(table)
             runs = [self.rows[s].run for s in table.systems if self.rows[s].run.curve]
             if table.figure and runs:
-                draw_training(table.title, runs, out / f"training-{name}.png")
-                lines += [f"![Training curves](training-{name}.png)", ""]
+                figure = training_figure(table.title, runs)
+                lines += embedded(figure, out / f"training-{name}.png", "Training curves")
         for (dataset, _), systems in rest.items():
             if not self.bilms.issuperset(systems):  # they also have a table of their own
                 ordered = sorted(systems, key=lambda system: system in self.bilms)
@@ -98,7 +97,7 @@ class LanguageModels:
             return ""
         score = self.rows[best].score
         between = Compared(score.task, score.dataset, "perplexity", score.fraction, best, first)
-        self.verdicts.note(between, gain)
+        self.verdicts[between] = gain
         return f"In test perplexity, {best} is {compared(gain, first, lower_is_better=True)}."
 
     def _runs(self, system: str) -> SystemRuns:

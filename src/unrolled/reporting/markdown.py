@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
+_MARKUP = re.compile(r"([\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_]))")
 _LATEX_ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -44,9 +45,7 @@ def bullets(notes: Iterable[str]) -> list[str]:
 
 def escape(text: str) -> str:
     """Make a user's text plain text on one line."""
-    return re.sub(
-        r"([\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.splitlines())
-    )
+    return _MARKUP.sub(r"\\\1", " ".join(text.splitlines()))
 
 
 def latex_tables(page: str) -> str:

@@ -1,20 +1,37 @@
-"""What a task's best model predicted on test: its scores by label, confusions and examples."""
+"""A task's predictions on test: scores by label, confusions, examples and their confidence."""
 
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
-from typing import NamedTuple
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, NamedTuple
 
+import numpy as np
+from matplotlib.figure import Figure
+
+from unrolled.reporting.figures import embedded, grid
 from unrolled.reporting.markdown import bullets, escape, pipe_table
-from unrolled.reporting.verdicts import named, subject
+from unrolled.reporting.summary import Table, named, subject
 from unrolled.scoring.best import ScoredModel
 from unrolled.storage import read_json, read_jsonl
+from unrolled.tasks.calibration import BINS, calibration_error
 from unrolled.tasks.comparison import Line
 from unrolled.tasks.kind import task_kind
 
 _SHOWN = 10
+_THRESHOLDS = (0, 0.5, 0.7, 0.9)
+_KINDS: dict[Literal["own", "calibrated"], tuple[str, str]] = {
+    "own": ("as trained", "#999999"),
+    "calibrated": ("calibrated", "#0072B2"),
+}
+_FEW = 10  # predictions in a bin, below which its point is noise
+_CALIBRATION = (
+    "The error is the expected calibration error over ten equal bins, as the mean of the runs. "
+    "Under a threshold are the share of predictions that --threshold keeps, and how many of "
+    "those are right."
+)
 
 
 class Counts(NamedTuple):
@@ -80,10 +97,8 @@ def class_scores(task: str, chosen: Chosen | None) -> list[str]:
     if not chosen or not (rows := list(class_rows(task, chosen))):
         return []
     columns = ["gold", "precision", "recall", "f1"]
-    worst = [
-        [escape(str(row["class"])), *(str(row[key]) for key in columns)] for row in rows[:_SHOWN]
-    ]
-    pairs = [[*map(escape, pair), str(n)] for pair, n in islice(chosen.confusions(), _SHOWN)]
+    worst = [[escape(str(row["class"])), *(str(row[k]) for k in columns)] for row in rows[:_SHOWN]]
+    pairs = [[*map(escape, pair), str(n)] for pair, n in chosen.confusions()[:_SHOWN]]
     note = f"From the one run of {named(chosen.model.system)} that is in best/."
     if len(rows) > _SHOWN:
         note += f" These are the weakest {_SHOWN} of {len(rows)}, which are all in classes.csv."
@@ -123,3 +138,42 @@ def examples(task: str, chosen: Chosen, count: int) -> Examples:
         elif "right" in marks or not kind.tokenized:
             right.append([line for line in lines if line[0] != "gold"])
     return Examples(task, system, len(rows), len(wrong), wrong[:count], right[: count // 2])
+
+
+def reliability(table: Table, chosen: str, out: Path) -> list[str]:
+    """How well confidences match the share of right answers, and what abstaining buys."""
+    if not table.confidence:
+        return []
+    rows = []
+    for system, runs in table.confidence.items():
+        errors = (fmean(calibration_error(run[kind]) for run in runs) for kind in _KINDS)
+        rows.append([named(system), *(f"{error:.3f}" for error in errors)])
+        bins = np.sum([run["calibrated"] for run in runs], 0)
+        for threshold in _THRESHOLDS:
+            kept, _, right = bins[round(threshold * BINS) :].sum(0)
+            share = f"{kept / max(1, bins[:, 0].sum()):.0%}: " if threshold else ""
+            rows[-1].append(f"{share}{100 * right / kept:.1f}" if kept else "")
+    header = ["system", "error as trained", "error calibrated", "right"]
+    header += [f"from {threshold}" for threshold in _THRESHOLDS[1:]]
+    shown = chosen if chosen in table.confidence else table.best([*table.confidence])
+    figure = _reliability_figure(table, shown)
+    return [
+        *(f"### {table.task}: confidence on test", ""),
+        *pipe_table(header, rows),
+        *bullets([_CALIBRATION]),
+        *embedded(figure, out / f"reliability-{table.task}.png", "Share right against confidence"),
+    ]
+
+
+def _reliability_figure(table: Table, system: str) -> Figure:
+    figure, (ax,) = grid(1, 1, (4.6, 4))
+    ax.plot([0, 1], [0, 1], ":", c="#CCCCCC")
+    for kind, (label, colour) in _KINDS.items():
+        bins = np.sum([run[kind] for run in table.confidence[system]], 0)
+        count, confidence, right = bins[bins[:, 0] >= _FEW].T
+        ax.plot(confidence / count, right / count, "-", c=colour, label=label)
+        ax.scatter(confidence / count, right / count, 8 + 200 * count / max(1, count.sum()), colour)
+    ax.set(xlabel="confidence (area: number of predictions)", ylabel="share that is right")
+    ax.set_title(f"{table.title}: {named(system)}", fontsize="medium")
+    ax.legend(frameon=False)
+    return figure

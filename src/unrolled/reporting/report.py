@@ -13,20 +13,15 @@ from unrolled.embeddings.kind import is_contextual
 from unrolled.kinds import imported
 from unrolled.reporting import analysis, gradients, language, teaching, vectors
 from unrolled.reporting.advice import Adviser
-from unrolled.reporting.analysis import depth_figure
-from unrolled.reporting.efficiency import label_curve
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
-from unrolled.reporting.markdown import bullets, latex_tables
-from unrolled.reporting.page import Provenance, commits_of, write_page
-from unrolled.reporting.predictions import Chosen, class_rows, class_scores, examples
-from unrolled.reporting.reliability import reliability
+from unrolled.reporting.markdown import bullets
+from unrolled.reporting.page import Page, Provenance, only_tracked, tracked
+from unrolled.reporting.predictions import Chosen, class_rows, class_scores, examples, reliability
 from unrolled.reporting.settings import Report
 from unrolled.reporting.stages import RunRole
-from unrolled.reporting.summary import Table, combines, summarize
+from unrolled.reporting.summary import Table, Verdicts, combines, save_verdicts, summarize
 from unrolled.reporting.tables import overview, score_table
-from unrolled.reporting.tracked import copy_figures, only_tracked, render, tracked
 from unrolled.reporting.translation import Translations
-from unrolled.reporting.verdicts import Verdicts
 from unrolled.scoring.best import Favourite, best_models, small_models
 from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, Score, meaningful, results_in
@@ -64,7 +59,8 @@ def write_report(
             table.notes[_ONCE.format(once)] = None
     by_task = {task: [table for table in every_fraction if table.task == task] for task in metrics}
     # The main table of a task is the one with the most labels that a model was trained on.
-    tasks = [next((t for t in own if t.trained), own[0]) for own in by_task.values() if own]
+    tabled = filter(None, by_task.values())
+    tasks = [next((table for table in every if table.trained), every[0]) for every in tabled]
     tables = tasks + [table for table in every_fraction if table.task not in metrics]
     provenance = {path.stem: _provenance(path) for path in records}
     seconds = {name: stage["core_seconds"] or {} for name, stage in provenance.items()}
@@ -76,7 +72,7 @@ def write_report(
     chosen = {task: Chosen(model) for task, model in kept.items()}
     advice = [
         Adviser(
-            own,
+            trained,
             chosen.get(task),
             Path("best", study, task),
             teaching.roles_of(taught, task),
@@ -84,7 +80,7 @@ def write_report(
             _folders(scored, task, metrics[task], favourites.get(task, Favourite())),
         ).advice()
         for task, every in by_task.items()
-        if (own := [table for table in every if table.ours])
+        if (trained := [table for table in every if table.ours])
     ]
     body = tracked(overview(tasks, settings.overview))
     for table in tasks:
@@ -97,8 +93,8 @@ def write_report(
         parts = [
             translations.lengths(table, settings.lengths.get(table.task, []), drawn),
             teaching.side_by_side(by_task[table.task], taught, seconds),
-            label_curve(by_task[table.task], drawn),
-            *(depth_figure(table, drawn), analysis.sweeps(table), analysis.errors(table)),
+            analysis.label_curve(by_task[table.task], drawn),
+            *(analysis.depth_figure(table, drawn), analysis.sweeps(table), analysis.errors(table)),
             class_scores(table.task, best),
             reliability(table, best.model.system if best else "", drawn),
         ]
@@ -114,12 +110,9 @@ def write_report(
     for table in summarize(others, metrics, {}, verdicts):
         if table.task not in (*metrics, "recall") and table.metric != "coverage":
             body += [*tracked(score_table(table)), *_warnings(table)]
-    opening = [line for one in advice for line in one.markdown()]
-    page = render(study, opening, only_tracked(body), commits_of(provenance), settings.notes)
-    copy_figures(page, drawn, out)
-    verdicts.save(out / "verdicts.json")
-    (out / "tables.md").write_text(page, encoding="utf-8")
-    (out / "tables.tex").write_text(latex_tables(page), encoding="utf-8")
+    page = Page(study, advice, settings.notes, provenance, drawn)
+    page.write_tracked(out, body)
+    save_verdicts(verdicts, out / "verdicts.json")
 
     scores = (
         asdict(score) | {"fraction": f"{score.fraction:g}", "value": round(score.value, 3)}
@@ -144,8 +137,7 @@ def write_report(
     if classes := [row for task, best in chosen.items() for row in class_rows(task, best)]:
         write_csv(out / "classes.csv", list(classes[0]), classes)
     shown = [examples(task, best, settings.examples) for task, best in chosen.items()]
-    body = body if settings.examples else only_tracked(body)
-    write_page(out, drawn, study, advice, body, settings.notes, shown, provenance)
+    page.write_html(out, body if settings.examples else only_tracked(body), shown)
 
 
 def _provenance(path: Path) -> Provenance:

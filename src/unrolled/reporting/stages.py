@@ -89,7 +89,7 @@ def _corpora(study: ReportSections, task: str) -> list[Path]:
 
 def _beside_students(at: Entry[ReportSections]) -> list[RunRole]:
     students, roles = at.study.students.values(), []
-    teachers = {f"finetune_variant@{name}" for one in students for name in one.teachers}
+    teachers = {f"finetune_variant@{name}" for run in students for name in run.teachers}
     for stage in at.earlier:
         run = stage.entry.item
         if stage.tags and isinstance(run, Variant) and any(s.task == run.task for s in students):

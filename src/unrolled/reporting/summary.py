@@ -1,12 +1,17 @@
-"""Scores gathered over seeds and folds."""
+"""Scores gathered over seeds and folds, and their comparisons: in words and in verdicts.json."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import fmean, stdev
+from typing import NamedTuple
 
 from unrolled.kinds import TASKS
-from unrolled.reporting.verdicts import Compared, Verdicts
 from unrolled.scoring.bootstrap import (
+    GAIN,
+    LOSS,
+    TOO_FEW,
+    UNSURE,
     Estimate,
     Runs,
     SystemRuns,
@@ -16,12 +21,62 @@ from unrolled.scoring.bootstrap import (
     run_name,
 )
 from unrolled.scoring.results import Reliability, Results, RunDetails, is_warning
+from unrolled.storage import write_json
 from unrolled.tasks.kind import task_kind
 
+OUTCOMES = {
+    GAIN: "is a real gain",
+    UNSURE: "could be chance",
+    LOSS: "is a real loss",
+    TOO_FEW: "rests on too few runs to tell",
+}
 Column = tuple[str, str]  # split, metric
 Seconds = Mapping[str, dict[str, float]]  # of a core, by stage and then by activity
 UNTRAINED = tuple(dict.fromkeys(task_kind(name).baseline.system for name in TASKS))
 _SIMPLE = {"tfidf", *(system for name in TASKS for system in task_kind(name).baseline_systems)}
+
+
+class Compared(NamedTuple):
+    task: str
+    dataset: str
+    metric: str
+    fraction: float
+    system: str
+    over: str
+
+
+Verdicts = dict[Compared, Estimate]  # every comparison that a report makes
+
+
+def save_verdicts(verdicts: Verdicts, path: Path) -> None:
+    entries = []
+    for between, gain in verdicts.items():
+        figures = {"gain": gain.value, "low": gain.low, "high": gain.high}
+        entry = between._asdict() | {"runs": gain.runs}
+        entry |= {name: round(figure, 3) for name, figure in figures.items()}
+        entries.append(entry | {"outcome": gain.outcome, "trained": gain.trained})
+    write_json(path, {"verdicts": entries})
+
+
+def interval(gain: Estimate) -> str:
+    """With too few runs there is none, since it would leave out the noise of training."""
+    ends = TOO_FEW if gain.outcome == TOO_FEW else f"{gain.low:+.1f}, {gain.high:+.1f}"
+    return f"{gain.value:+.1f} [{ends}]"
+
+
+def compared(gain: Estimate, over: str, lower_is_better: bool = False) -> str:
+    shown = gain._replace(value=-gain.value) if lower_is_better else gain
+    figure = f"{shown.value:+.1f}" if gain.outcome == TOO_FEW else interval(shown)
+    return f"{figure} against {named(over)}, which {OUTCOMES[gain.outcome]}"
+
+
+def subject(system: str) -> str:
+    return "the network with no pretraining" if system == "random" else system
+
+
+def named(system: str) -> str:
+    """As the reader sees it."""
+    return "no pretraining" if system == "random" else system
 
 
 def combines(run: Results) -> bool:
@@ -37,6 +92,7 @@ class Table:
     dataset: str
     labels: str
     metric: str  # the one that leads
+    verdicts: Verdicts
     fraction: float = 1
     chosen_baseline: str = ""
     # The systems that show what pretraining is worth, each with whether it reads context.
@@ -51,7 +107,6 @@ class Table:
     outside: dict[str, None] = field(default_factory=dict)  # other tools' predictions
     confidence: dict[str, list[Reliability]] = field(default_factory=dict)  # bins for each run
     favourite: str = ""  # the system that was expected to win, and so owes nothing to picking
-    verdicts: Verdicts = field(default_factory=Verdicts)
     _gains: dict[tuple[str, str], Estimate | None] = field(default_factory=dict)
 
     @property
@@ -127,12 +182,12 @@ class Table:
             return None
         if (system, over) not in self._gains:
             leads = system == self.favourite and self.lead_over(system, over) > 0
-            candidates = 1 if leads else max(1, len(self.seeded - {over}))
-            gain = paired_gain(self.metric, self.runs(system), self.runs(over), candidates)
+            rivals = 1 if leads else max(1, len(self.seeded - {over}))
+            gain = paired_gain(self.metric, self.runs(system), self.runs(over), rivals)
             self._gains[system, over] = gain
             if gain:
                 where = self.task, self.dataset, self.metric, self.fraction
-                self.verdicts.note(Compared(*where, system, over), gain)
+                self.verdicts[Compared(*where, system, over)] = gain
         return self._gains[system, over]
 
 
@@ -145,15 +200,13 @@ def summarize(
     """``metrics`` gives each supervised task its leading metric. Those tasks come first."""
     tables: dict[tuple[str, str, float], Table] = {}
     for run, tallies in runs:
-        details = {(one["fold"], one["fraction"]): one for one in run.details.get("runs", [])}
-        saved = {(one["fold"], one["system"]): one for one in run.details.get("saved", [])}
+        details = {(r["fold"], r["fraction"]): r for r in run.details.get("runs", [])}
+        saved = {(r["fold"], r["system"]): r for r in run.details.get("saved", [])}
         for score in run.scores:
             task, system = score.task, score.system
             fraction = score.fraction if task in metrics else 1
             metric, baseline = metrics.get(task, score.metric), baselines.get(task, "")
-            new = Table(
-                task, score.dataset, score.labels, metric, fraction, baseline, verdicts=verdicts
-            )
+            new = Table(task, score.dataset, score.labels, metric, verdicts, fraction, baseline)
             table = tables.setdefault((task, score.dataset, fraction), new)
             columns = table.values.setdefault(system, {})
             columns.setdefault((score.split, score.metric), []).append(score.value)
@@ -167,9 +220,9 @@ def summarize(
                 if (name := run_name(system, fraction, score.fold)) in tallies:
                     folds = table.tallies.setdefault(system, {})
                     folds.setdefault(score.fold, []).append(tallies[name])
-                if one := details.get((score.fold, fraction)):
-                    table.details.setdefault(system, []).append(one)
-                if bins := (one or saved.get((score.fold, system), {})).get("confidence"):
+                if network := details.get((score.fold, fraction)):
+                    table.details.setdefault(system, []).append(network)
+                if bins := (network or saved.get((score.fold, system), {})).get("confidence"):
                     table.confidence.setdefault(system, []).append(bins)
     for table in tables.values():  # baselines first, however they were run
         first = [system for system in (*UNTRAINED, "random") if system in table.values]

@@ -2,8 +2,7 @@
 
 from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pipe_table
 from unrolled.reporting.settings import Overview
-from unrolled.reporting.summary import Column, Table
-from unrolled.reporting.verdicts import OUTCOMES, compared, interval, named, subject
+from unrolled.reporting.summary import OUTCOMES, Column, Table, compared, interval, named, subject
 
 
 def score_table(table: Table) -> list[str]:

@@ -6,9 +6,8 @@ from statistics import median
 
 from unrolled.reporting.markdown import bullets, paragraph, percent, pipe_table
 from unrolled.reporting.stages import PRETRAINED, ROLES, SCRATCH, STUDENT, TEACHER, RunRole
-from unrolled.reporting.summary import Seconds, Table
+from unrolled.reporting.summary import Seconds, Table, compared, named
 from unrolled.reporting.tables import cell
-from unrolled.reporting.verdicts import compared, named
 from unrolled.scoring.results import SPEED, Results
 from unrolled.storage import read_json, visible_files
 from unrolled.tasks.kind import task_kind

@@ -8,10 +8,9 @@ from matplotlib.figure import Figure
 
 from unrolled.reporting.figures import colours_of, embedded, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
-from unrolled.reporting.summary import Seconds, Table, summarize
+from unrolled.reporting.page import tracked
+from unrolled.reporting.summary import Seconds, Table, Verdicts, interval, named, summarize
 from unrolled.reporting.tables import cell, titled, verdict
-from unrolled.reporting.tracked import tracked
-from unrolled.reporting.verdicts import Verdicts, interval, named
 from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, run_folder
 from unrolled.scoring.translations import METRICS, TranslationScorer, bleu_tokenizer
@@ -19,6 +18,7 @@ from unrolled.storage import read_json, read_jsonl
 
 if TYPE_CHECKING:  # the report needs no torch
     from unrolled.probes.translators import Inspection
+
 _P = (
     "p is by sacreBLEU's paired bootstrap of 1,000 resamples, on each system's first run. "
     "It leaves out the noise of training, so it is no verdict."
@@ -183,6 +183,7 @@ def _header(table: Table) -> list[str]:
 
 
 def translators(folders: list[Path], out: Path) -> list[str]:
+    """Samples, attention maps, and the encoder's summaries in a plane."""
     lines = []
     for folder in folders:
         probe, name = cast("Inspection", read_json(folder / "translators.json")), folder.name
@@ -209,9 +210,9 @@ def _samples(probe: "Inspection") -> list[str]:
 
 def _attention(probe: "Inspection") -> Figure:
     figure, axes = grid(len(probe["maps"]), 2, (5, 4.6))
-    for ax, one in zip(axes, probe["maps"], strict=True):
-        ax.imshow(one["weights"], cmap="Blues", vmin=0, vmax=1)
-        source, target = (_shown(one[side]) for side in ("source", "target"))
+    for ax, drawn in zip(axes, probe["maps"], strict=True):
+        ax.imshow(drawn["weights"], cmap="Blues", vmin=0, vmax=1)
+        source, target = (_shown(drawn[side]) for side in ("source", "target"))
         ax.set_xticks(range(len(source)), source, rotation=90, size=9, parse_math=False)
         ax.set_yticks(range(len(target)), target, size=9, parse_math=False)
     figure.suptitle(f"Where {probe['attention']} attends (across) as it writes each piece (down)")
@@ -234,9 +235,8 @@ def _summaries(probe: "Inspection") -> Figure:
         for number, ((colour, text), point) in enumerate(zip(members, points, strict=True), 1):
             ax.scatter(point[0], point[1], s=24, c=colour, label=f"{number}. {text}")
             ax.annotate(str(number), point, (4, 3), textcoords="offset points", size=9)
-        legend = ax.legend(
-            frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5)
-        )
+        right = (1, 0.5)
+        legend = ax.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=right)
         for label in legend.get_texts():
             label.set_parse_math(False)
         ax.margins(0.12)

@@ -4,7 +4,6 @@ A model has ``model.json``, with its kind and settings, and ``weights.safetensor
 ``rules.json``, and ``export.json`` with the checksum of every file.
 """
 
-import hashlib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from unrolled.errors import InputError
 from unrolled.kinds import EMBEDDINGS, TASKS
-from unrolled.storage import read_json, write_json
+from unrolled.storage import checksum, read_json, write_json
 
 if TYPE_CHECKING:  # an export runs without torch
     from torch import Tensor
@@ -40,9 +39,8 @@ def model_kind(folder: Path, wanted: tuple[str, ...], exports: bool = False) -> 
         holds = f"holds a {kind} model" if kind else "holds no model"
         which = f"{' or '.join(wanted)} " if len(wanted) < 6 else ""
         where = next(example for kinds, example in _EXAMPLES.items() if wanted[0] in kinds)
-        raise InputError(
-            folder, None, f"{holds}. Give the folder of a {which}model, such as {where}."
-        )
+        remedy = f"Give the folder of a {which}model, such as {where}."
+        raise InputError(folder, None, f"{holds}. {remedy}")
     return str(kind)
 
 
@@ -78,11 +76,6 @@ def read_weights(folder: Path) -> "dict[str, Tensor]":
         return load_file(path)
     except (OSError, SafetensorError) as error:
         raise InputError(path, None, f"cannot be read ({error}). Restore or retrain it.") from error
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class ExportFolder:

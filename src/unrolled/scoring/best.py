@@ -33,7 +33,7 @@ class ScoredModel(NamedTuple):
     def predictions(self) -> list[Path]:
         """The files of its test predictions, one for each fold."""
         folders = (run_folder(self.stage, self.system, self.fraction, f) for f in self.scores)
-        return [(own if own.is_dir() else self.stage) / "test.jsonl" for own in folders]
+        return [(run if run.is_dir() else self.stage) / "test.jsonl" for run in folders]
 
 
 def best_models(
@@ -51,8 +51,8 @@ def small_models(
     runs: dict[Path, Results], task: str, metric: str, favourite: Favourite
 ) -> list[ScoredModel]:
     """Those with the most labels, from the best system's best seed down."""
-    own = [(folder, run) for folder, run in runs.items() if run.scores[0].task == task]
-    models = [model for folder, run in own for model in _models(folder, run, metric, favourite)]
+    of_task = [(folder, run) for folder, run in runs.items() if run.scores[0].task == task]
+    models = [model for folder, run in of_task for model in _models(folder, run, metric, favourite)]
     most = max((model.fraction for model in models), default=0)
     models, scores = [m for m in models if m.fraction == most], defaultdict[str, list[float]](list)
     for model in models:
@@ -95,11 +95,11 @@ def _models(stage: Path, run: Results, metric: str, favourite: Favourite) -> Ite
     if "runs" in run.details and "published_bytes" not in run.details:
         is_elsewhere = "final" not in run.details and first.system in favourite.systems[:1]
         saved.append((favourite.final if favourite.final and is_elsewhere else stage, first.system))
-    for one in run.details.get("saved", [])[:1]:
-        saved.append((run_folder(stage, one["system"], 1, one["fold"]), one["system"]))
+    for model in run.details.get("saved", [])[:1]:
+        saved.append((run_folder(stage, model["system"], 1, model["fold"]), model["system"]))
     split = "dev" if any(score.split == "dev" for score in run.scores) else "test"
     for place, system in saved:
         wanted = (system, split, metric, first.fraction)
-        own = (s for s in run.scores if (s.system, s.split, s.metric, s.fraction) == wanted)
-        if scores := {score.fold: score.value for score in own}:
+        matching = (s for s in run.scores if (s.system, s.split, s.metric, s.fraction) == wanted)
+        if scores := {score.fold: score.value for score in matching}:
             yield ScoredModel(place, stage, system, first.seed, first.fraction, split, scores)

@@ -183,9 +183,9 @@ def results_in(folders: list[Path], unscored: bool = False) -> dict[Path, Result
 
     A model of every label has none, and is among them only with ``unscored``.
     """
-    every = (own for folder in folders for own in (folder, *sorted(folder.glob("seed[0-9]*"))))
-    found = {own: Results.load(own) for own in every if (own / "metrics.json").exists()}
-    return {folder: results for folder, results in found.items() if results.scores or unscored}
+    every = (seed for folder in folders for seed in (folder, *sorted(folder.glob("seed[0-9]*"))))
+    loaded = {seed: Results.load(seed) for seed in every if (seed / "metrics.json").exists()}
+    return {folder: results for folder, results in loaded.items() if results.scores or unscored}
 
 
 def seed_folder(stage: Path, seed: int) -> Path:

@@ -38,9 +38,9 @@ def span_counts(
 
 def _covered(span: WordSpan, others: Sequence[WordSpan]) -> float:
     """The share of its words that spans of its type hold. Those may overlap one another."""
-    own = range(span.start, span.end)
+    words = range(span.start, span.end)
     held = {i for start, end, label in others if label == span.label for i in range(start, end)}
-    return len(held.intersection(own)) / len(own)
+    return len(held.intersection(words)) / len(words)
 
 
 def _pooled(prefix: str, gold: Spans, predicted: Spans) -> dict[str, float]:

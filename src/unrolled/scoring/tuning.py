@@ -57,8 +57,8 @@ def tune_weights(features: Array, counts: Array, metric: str) -> Array:
     centred = features - features.mean(1, keepdims=True)
     spread = np.where(centred.std((0, 1)) > 1e-9, centred.std((0, 1)), np.inf)
     samples = np.random.default_rng(0).integers(len(features), size=(_BAGS, len(features)))
-    found = [_ascend(centred[rows] / spread, counts[rows], metric) for rows in samples]
-    weights = np.mean(found, 0) / spread
+    bagged = [_ascend(centred[rows] / spread, counts[rows], metric) for rows in samples]
+    weights = np.mean(bagged, 0) / spread
     sums = _sums(counts, np.stack([choose(features, w) for w in (0 * weights, weights)]))
     return weights * scores_of(metric, sums).argmax()
 
@@ -69,8 +69,8 @@ def oracle(counts: Array, metric: str) -> NDArray[np.intp]:
     total, changed = counts[:, 0].sum(0), True
     while changed:
         changed = False
-        for sentence, own in enumerate(counts):
-            totals = total - own[chosen[sentence]] + own
+        for sentence, options in enumerate(counts):
+            totals = total - options[chosen[sentence]] + options
             scores = scores_of(metric, totals)
             if scores.max() > scores[chosen[sentence]]:
                 chosen[sentence], total, changed = scores.argmax(), totals[scores.argmax()], True
@@ -82,9 +82,8 @@ def _ascend(features: Array, counts: Array, metric: str) -> Array:
     for _ in range(_ROUNDS):
         for index in range(len(weights)):
             tried = features @ weights + _WEIGHT_STEPS[:, None, None] * features[..., index]
-            weights[index] += _WEIGHT_STEPS[
-                scores_of(metric, _sums(counts, tried.argmax(2))).argmax()
-            ]
+            scores = scores_of(metric, _sums(counts, tried.argmax(2)))
+            weights[index] += _WEIGHT_STEPS[scores.argmax()]
         weights /= np.abs(weights).sum() or 1
     return weights
 
