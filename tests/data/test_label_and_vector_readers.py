@@ -59,7 +59,7 @@ def test_labels_in_columns_are_never_spans(file):
     text = "# sent_id = 3\n1 # x SYM\n2 Ada x B-X\n3 's x POS\n\n1 Go x VB\n"
     found = [
         (s.words, s.labels)
-        for s in read_conll_labels(file(text), LabelledData(source="x", tag_column=4))
+        for s in read_conll_labels(file(text), LabelledData(source="x", tag_column=4), Counter())
     ]
     assert found == [(["#", "Ada", "'s"], ["SYM", "B-X", "POS"]), (["Go"], ["VB"])]
     for unclear, remedy in (
@@ -68,7 +68,7 @@ def test_labels_in_columns_are_never_spans(file):
         (row(1, "a", "X"), "Set `format: conllu`"),
     ):
         with pytest.raises(InputError, match=remedy):
-            read_conll_labels(file(unclear), DATA)
+            read_conll_labels(file(unclear), DATA, Counter())
 
 
 REVIEW = "The room and beds were hard"

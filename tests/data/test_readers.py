@@ -30,7 +30,9 @@ SENTENCES = [
 
 
 def conll(path, **options):
-    return [(s.words, s.spans) for s in read_conll(path, TaggedData(source="x", **options))]
+    return [
+        (s.words, s.spans) for s in read_conll(path, TaggedData(source="x", **options), Counter())
+    ]
 
 
 def retagged(tags):

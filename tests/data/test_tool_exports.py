@@ -318,6 +318,12 @@ def test_a_folder_shows_each_kind_of_file(tmp_path):
         run("inspect", tmp_path / "*.xyz")
 
 
+def test_a_misspelt_format_is_not_taken_for_that_of_a_newer_study(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\nGood,yes\nBad,no\n")
+    with pytest.raises(UserError, match=r"format: 'tabel' is not allowed\. Did you mean 'table'"):
+        run("inspect", tmp_path / "a.csv", "--format", "tabel")
+
+
 def test_binary_vectors_and_other_encodings(tmp_path):
     known = KeyedVectors(2)
     known.add_vectors(["été", "b"], np.array([[1, 2], [3, 4]], np.float32))

@@ -25,7 +25,7 @@ from unrolled.runtime.decoders import Spans, without_clashes
 from unrolled.scoring.results import Results
 from unrolled.scoring.tuning import label_thresholds
 from unrolled.tasks.kind import metric_of
-from unrolled.tasks.multilabel.metric import indicators
+from unrolled.tasks.metric import indicators
 from unrolled.tasks.reading.loose_files import LooseFiles
 
 SPANS = st.lists(

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unrolled.data.dataset import Dataset
-from unrolled.data.readers.table import read_table
+from unrolled.data.readers.table import read_cells
 from unrolled.errors import InputError
 from unrolled.tasks.answering.squad import read_squad
 from unrolled.tasks.classification.spec import KIND, ClassifiedData
 from unrolled.tasks.coreference.columns import read_documents
-from unrolled.tasks.entailment.spec import InferenceData, read_inferences
+from unrolled.tasks.entailment.spec import TABLE, InferenceData
 from unrolled.tasks.roles.columns import read_propbank, read_propositions
 
 COLUMNS = {"text_column": ["text"], "label_column": ["label"]}
@@ -24,7 +24,7 @@ TREES = ClassifiedData(source="x", format="trees")
 
 
 def cells(path):
-    return [row for _, row in read_table(path, "utf-8", COLUMNS)]
+    return [row for _, row, _ in read_cells(path, "utf-8", COLUMNS, Counter())]
 
 
 @given(st.lists(st.lists(CELL.map(" ".join), min_size=2, max_size=2)), st.sampled_from(",;\t"))
@@ -68,7 +68,8 @@ def test_sick_and_snli_give_the_same_pairs(file):
     keys, notes = ("sentence1", "sentence2", "gold_label"), Counter()
     snli = "\n".join(json.dumps(dict(zip(keys, row, strict=True))) for row in rows)
     for text in (sick, snli):
-        (pair,) = read_inferences(file(text), InferenceData(source="x"), notes)
+        path = file(text)
+        (pair,) = TABLE.read(path, Dataset(path.parent, InferenceData(source="x"), ""), notes)
         assert (pair.premise, pair.hypothesis, pair.label) == (
             ["It", "'s", "hot", "."],
             ["No"],

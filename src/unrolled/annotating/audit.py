@@ -9,7 +9,7 @@ import numpy as np
 
 from unrolled.data.examples import Categorised, Classified, Labelled, Sentence
 from unrolled.data.groups import independent
-from unrolled.data.spreadsheet import write_csv
+from unrolled.data.readers.table import write_csv
 from unrolled.data.tags import WordSpan, to_tags
 from unrolled.declaration import Job
 from unrolled.errors import UserError

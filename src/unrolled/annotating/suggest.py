@@ -19,9 +19,9 @@ from unrolled.data import tokenizer
 from unrolled.data.examples import Worded
 from unrolled.data.passages import filled, in_context
 from unrolled.data.readers.reviewed import COLUMN, FLAG, MARK, NO_LABEL, ROUND, UNREVIEWED
+from unrolled.data.readers.table import write_csv
 from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.splits import SplitAssignments
-from unrolled.data.spreadsheet import write_csv
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.data.word_list import WordList
 from unrolled.embeddings.layer_cache import LayerCache

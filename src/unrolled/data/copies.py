@@ -61,7 +61,6 @@ class Copies:
         self._found.clear()
         agreement = f" (annotators agree on {shared / given:.0%} of the labels)" if given else ""
         notes[f"texts with several copies, kept once{agreement}"] += texts
-        notes["texts whose copies disagree, given the commonest version or else the first"] += (
-            disputed
-        )
+        note = "texts whose copies disagree, given the commonest version or else the first"
+        notes[note] += disputed
         return [example for example in examples if id(example) not in dropped]

@@ -51,9 +51,8 @@ class Dataset(Generic[S]):
         """The files of a split. One that dev or test claims is never in train."""
         patterns = [p.replace("{language}", language) for p in getattr(self.settings, split)]
         found = dict.fromkeys(path for pattern in patterns for path in self.matching(pattern))
-        held = (
-            self.files("dev", language) + self.files("test", language) if split == "train" else []
-        )
+        claimants = ("dev", "test") if split == "train" else ()
+        held = {path for other in claimants for path in self.files(other, language)}
         return [path for path in found if path not in held]
 
 

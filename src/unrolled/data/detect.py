@@ -9,13 +9,12 @@ from pathlib import Path
 
 from unrolled.data.examples import Content
 from unrolled.data.readers import classes, table
-from unrolled.data.readers.cells import WORD_KEYS, with_lists
 from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
 from unrolled.data.readers.conllu import entity_key
 from unrolled.data.readers.lines import is_named_json, read_lines
 from unrolled.data.readers.records import TEXT_KEYS, is_json, read_records
 from unrolled.data.readers.reviewed import MARK, Record
-from unrolled.data.readers.spans import marked_as
+from unrolled.data.readers.spans import WORD_KEYS, marked_as, with_lists
 from unrolled.data.readers.workbook import is_workbook, read_sheets
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
@@ -121,15 +120,14 @@ class Head:
     def refuse_markup(self) -> None:
         if self.xml and not self.tmx:
             start = " ".join(self.lines[:20]).lower()
-            name, remedy = next(own for sign, own in _MARKUP.items() if sign in start)
+            name, remedy = next(advice for sign, advice in _MARKUP.items() if sign in start)
             raise InputError(self.path, None, f"is {name}, which is not read. {remedy}")
 
     def headed(self) -> Content | None:
         """By the names in a table's header."""
         if self.workbook:
-            rows = [
-                cells for own in read_sheets(self.path).values() for _, cells in own[: table.TITLE]
-            ]
+            sheets = read_sheets(self.path).values()
+            rows = [cells for sheet in sheets for _, cells in sheet[: table.TITLE]]
         else:
             lines = self.lines[: table.TITLE]
             rows = [table.cells_of(line, mark) for line in lines for mark in table.DELIMITERS]
@@ -144,11 +142,8 @@ class Head:
         width = Counter(map(len, plain)).most_common(1)[0][0] if plain else 0
         even = [cells for cells in plain if len(cells) == width]
         columns = list(zip(*even, strict=True))
-        if width < 2 or len(even) <= len(plain) / 2:
-            return None
-        if any(
-            _most(" " in cell and not TAG.fullmatch(cell) for cell in column) for column in columns
-        ):
+        prose = (_most(" " in c and not TAG.fullmatch(c) for c in column) for column in columns)
+        if width < 2 or len(even) <= len(plain) / 2 or any(prose):
             return None
         for column in columns:
             if _most(bool(TAG.fullmatch(cell)) for cell in column) and set(column) != {"I"}:

@@ -30,26 +30,26 @@ def groups(
     originals: dict[str, str] = {}  # by the key of a whole document, the first that has it
     owners: dict[str, str] = {}  # by the key of an example, likewise
     names: dict[str, str] = {}
-    for document, own in sorted(members.items()):
-        names[document] = originals.setdefault("".join(own), document)
-        for key in own:
+    for document, held in sorted(members.items()):
+        names[document] = originals.setdefault("".join(held), document)
+        for key in held:
             owners.setdefault(key, names[document])
     owners = originals | owners
     for key, text in sorted(zip(keys, texts, strict=True)):
         owners.setdefault(key, text)
-    found = defaultdict(list)
+    grouped = defaultdict(list)
     for index, (document, key) in enumerate(zip(documents, keys, strict=True)):
-        found[names[document] if document else owners[key]].append(index)
-    return [found[name] for name in sorted(found, key=_digest)]
+        grouped[names[document] if document else owners[key]].append(index)
+    return [grouped[name] for name in sorted(grouped, key=_digest)]
 
 
 def divisible(examples: Sequence[Example], grouped: list[Group]) -> list[Group]:
     """A document that is nearly all there is has to be cut, or nothing could be held out."""
     largest = max(grouped, key=len, default=[])
-    own = [examples[index] for index in largest]
-    if len(own) <= _NEARLY_ALL * sum(map(len, grouped)) or any(map(group_of, own)):
+    members = [examples[index] for index in largest]
+    if len(members) <= _NEARLY_ALL * sum(map(len, grouped)) or any(map(group_of, members)):
         return grouped
-    parts = [[largest[index] for index in part] for part in groups(own, by_document=False)]
+    parts = [[largest[index] for index in part] for part in groups(members, by_document=False)]
     return [*(group for group in grouped if group is not largest), *parts]
 
 

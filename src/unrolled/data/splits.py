@@ -40,9 +40,8 @@ class SplitAssignments:
         for split in _SPLITS:
             for key in saved.get(split, []):
                 if (first := assignments._known.setdefault(key, split)) != split:
-                    raise InputError(
-                        path, None, f"has {key} in {first} and in {split}. Remove one."
-                    )
+                    problem = f"has {key} in {first} and in {split}. Remove one."
+                    raise InputError(path, None, problem)
         assignments._suggested = set(saved.get("suggested", []))
         return assignments
 
@@ -52,20 +51,15 @@ class SplitAssignments:
 
     def save(self, path: Path) -> None:
         known = sorted(self._known.items())
-        saved = {
-            split: [key for key, its_split in known if its_split == split] for split in _SPLITS
-        }
-        write_json(
-            path, saved | ({"suggested": sorted(self._suggested)} if self._suggested else {})
-        )
+        saved = {split: [key for key, place in known if place == split] for split in _SPLITS}
+        if self._suggested:
+            saved["suggested"] = sorted(self._suggested)
+        write_json(path, saved)
 
     def was_suggested(self, example: Example) -> bool:
         """Even if the file that brought it back has lost that mark."""
-        return (
-            bool(self._suggested)
-            and not self.of(example)
-            and _key(example, False) in self._suggested
-        )
+        is_listed = bool(self._suggested) and _key(example, False) in self._suggested
+        return is_listed and not self.of(example)
 
     def note_suggested(self, examples: Iterable[Example]) -> None:
         self._suggested.update(_key(example, False) for example in examples)
@@ -109,10 +103,9 @@ def complete_splits(
         return dict(splits)
     rest = groups(train, by_premise=stratify)
     classes = _large_classes(train, rest) if stratify else set()
-    sizes = {name: _size(own) for name, own in _strata(train, rest, classes).items()}
-    wanted = {
-        name: min(SHARE * len(train), MOST) * (size / len(train)) for name, size in sizes.items()
-    }
+    sizes = {name: _size(stratum) for name, stratum in _strata(train, rest, classes).items()}
+    total = min(SHARE * len(train), MOST)
+    wanted = {name: total * (size / len(train)) for name, size in sizes.items()}
     if stratify:
         wanted = {name: max(1, round(share)) for name, share in wanted.items()}
     made: dict[str, list[E]] = {}
@@ -143,14 +136,12 @@ def _known_splits(
     holders = Counter(text for group in grouped for text in {train[index].text for index in group})
     known: dict[int, str | None] = {}
     for group in grouped:
-        own = [train[index] for index in group]
-        found = {assignments.of(one) for one in own if holders[one.text] == 1} - {None}
-        if not found and all(map(assignments.of, own)):
-            found = set(map(assignments.of, own))
-        found = {place if place in missing else "train" for place in found}
-        known[group[0]] = next(
-            (place for place in ("train", "dev", "test") if place in found), None
-        )
+        members = [train[index] for index in group]
+        places = {assignments.of(one) for one in members if holders[one.text] == 1} - {None}
+        if not places and all(map(assignments.of, members)):
+            places = set(map(assignments.of, members))
+        places = {place if place in missing else "train" for place in places}
+        known[group[0]] = next((place for place in _SPLITS if place in places), None)
     return known
 
 
@@ -219,23 +210,18 @@ def fold_splits(
     train = splits["train"]
     grouped = divisible(train, groups(train, by_premise=stratify))
     if len(grouped) < count:
-        raise UserError(
-            f"{len(grouped)} distinct texts, documents or groups are too few for {count} folds. "
-            "Lower `folds`."
-        )
+        problem = f"{len(grouped)} distinct texts, documents or groups are too few"
+        raise UserError(f"{problem} for {count} folds. Lower `folds`.")
     parts: list[Group] = [[] for _ in range(count)]
     classes = {_group_class(train, group) for group in grouped} if stratify else set()
     for stratum in _strata(train, grouped, classes).values():  # even a rare class is spread out
         for group in sorted(stratum, key=len, reverse=True):
             min(parts, key=len).extend(group)
-    return [
-        {
-            "train": _in_order(train, (other for other in parts if other is not part)),
-            "dev": splits["dev"],
-            "test": _in_order(train, [part]),
-        }
-        for part in parts
-    ]
+    folds = []
+    for part in parts:
+        rest = _in_order(train, (other for other in parts if other is not part))
+        folds.append({"train": rest, "dev": splits["dev"], "test": _in_order(train, [part])})
+    return folds
 
 
 def few_labels(

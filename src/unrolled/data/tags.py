@@ -60,14 +60,11 @@ def stacked_spans(cells: Sequence[str]) -> list[WordSpan]:
         before, going = sorted(going), []
         for tag in (standard(tag) for tag in _STACKED.split(cell) if tag.upper() != "O"):
             (span,), prefix = to_spans([tag]), tag[0].upper()
-            own = [
-                place for place in before if prefix in "IEL" and spans[place].label == span.label
-            ]
-            place = own[-1 if prefix in "EL" else 0] if own else len(spans)
+            continued = [at for at in before if prefix in "IEL" and spans[at].label == span.label]
+            place = continued[-1 if prefix in "EL" else 0] if continued else len(spans)
             before = [other for other in before if other != place]
-            spans[place : place + 1] = [
-                WordSpan(spans[place].start if own else index, index + 1, span.label)
-            ]
+            start = spans[place].start if continued else index
+            spans[place : place + 1] = [WordSpan(start, index + 1, span.label)]
             if prefix in "BI":
                 going.append(place)
     return in_order(spans)
@@ -134,7 +131,7 @@ def stacked_tags(spans: Sequence[WordSpan], length: int) -> list[str]:
     for start, end, label in in_order(spans):
         for index in range(start, end):
             cells[index].append(f"{'BI'[index > start]}-{label}")
-    return ["|".join(own) or "O" for own in cells]
+    return ["|".join(tags) or "O" for tags in cells]
 
 
 def tag_set(labels: Sequence[str], scheme: str) -> list[str]:

@@ -13,6 +13,7 @@ from typing_extensions import TypeVar
 from unrolled.data import limits
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.examples import E, Example, Labelled, Sentence, group_of, is_suggested, labels_of
+from unrolled.data.formats import Format, Formats
 from unrolled.data.groups import unseen
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.splits import complete_splits, fold_splits
@@ -32,24 +33,25 @@ _UNSCORED = {
 
 def read_splits(
     dataset: Dataset[S],
-    select: Callable[[list[Path]], list[Path]],
+    formats: Formats[Format[S, E]],
     read: Callable[[Path], list[E] | Splits[E]],
     notes: Counter[str],
 ) -> Splits[E]:
     splits: Splits[E] = {split: [] for split in SPLITS}
     for split in SPLITS:
-        paths = dataset.files(split)
-        for path in select(paths):
+        selected = paths = dataset.files(split)
+        for _, form in formats.named:
+            selected = form.select(selected, notes)
+        for path in selected:
             found = read(path)
-            for own, examples in found.items() if isinstance(found, dict) else [(split, found)]:
+            for stated, examples in found.items() if isinstance(found, dict) else [(split, found)]:
                 for words in (words for example in examples for words in example.sentences):
                     limits.check_sentence(path, None, words, limits.LABELLED_SENTENCE)
-                splits[own if split == "train" else split] += examples
+                splits[stated if split == "train" else split] += examples
         splits[split] = dataset.copies.settled(splits[split], notes)
         if paths and not splits[split]:
-            lost = "".join(
-                f" There are {n:,} {note}." for note, n in notes.items() if n and "dropped" in note
-            )
+            drops = {note: count for note, count in (+notes).items() if "dropped" in note}
+            lost = "".join(f" There are {count:,} {note}." for note, count in drops.items())
             problem = f"gives no examples for {split}.{lost} Check the files, and any `relabel`."
             raise InputError(paths[0], None, problem)
     every = [example for examples in splits.values() for example in examples]
@@ -97,17 +99,17 @@ def folds_of(
         folds = {None: complete_splits(splits, assignments=assignments, stratify=stratify)}
     else:
         folds = {None: splits}
-    for index, own in enumerate(folds.values()):
-        own["train"] = own["train"] + suggested
-        for split in (split for split in ("dev", "test") if own[split] and split not in standard):
-            kept = unseen(own[split], own["train"] + (own["test"] if split == "dev" else []))
+    for index, fold in enumerate(folds.values()):
+        fold["train"] = fold["train"] + suggested
+        for split in (split for split in ("dev", "test") if fold[split] and split not in standard):
+            kept = unseen(fold[split], fold["train"] + (fold["test"] if split == "dev" else []))
             if not kept:
                 remedy = f"Take them out of the training files, or give other examples for {split}."
                 problem = f"train has the text or group of every {split} example."
                 raise InputError(dataset.folder, None, f"{problem} {remedy}")
             if split == "test" or not index:  # the folds share their dev
-                notes[_UNSCORED[split]] += len(own[split]) - len(kept)
-            own[split] = kept
+                notes[_UNSCORED[split]] += len(fold[split]) - len(kept)
+            fold[split] = kept
     return folds
 
 
@@ -116,18 +118,13 @@ def check_labels(
 ) -> None:
     known = {label for example in splits["train"] for label in labels_of(example)}
     if not known:
-        has_column = hasattr(dataset.settings, "tag_column")
-        remedy = (
-            "Check `tag_column`, and see `unrolled inspect`."
-            if has_column
-            else "Check its columns."
-        )
-        what = "spans" if has_column else "labels"
-        raise InputError(dataset.folder, None, f"the training data has no {what}. {remedy}")
+        problem = "has no labels. Check its columns."
+        if hasattr(dataset.settings, "tag_column"):
+            problem = "has no spans. Check `tag_column`, and see `unrolled inspect`."
+        raise InputError(dataset.folder, None, f"the training data {problem}")
     for split in ("dev", "test"):
-        lacking = Counter(
-            x for example in splits[split] for x in labels_of(example) if x not in known
-        )
+        labels = (label for example in splits[split] for label in labels_of(example))
+        lacking = Counter(label for label in labels if label not in known)
         notes.update(summed(lacking, f"{split} {labelled} {{}}, which train lacks"))
 
 

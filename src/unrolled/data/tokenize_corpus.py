@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unrolled.data.corpus import BLOCK, ID, OFFSET, WITHHELD, spooled, stretches
-from unrolled.data.dataset import SPLITS, Dataset, open_dataset
+from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.readers.text import Passage, Splitter, read_passages
 from unrolled.data.same_text import HeldOut
 from unrolled.data.tokenizer import unit_of
@@ -130,27 +130,20 @@ def _shards(
 ) -> Iterator[_Tokenized]:
     for folder, text in zip(raw, settings.text, strict=True):
         with open_dataset(folder, text) as dataset:
-            yield from _tokenized_shards(dataset, split, settings.workers, held)
-
-
-def _tokenized_shards(
-    dataset: Dataset[TextSource], split: str, workers: int, held: HeldOut
-) -> Iterator[_Tokenized]:
-    paths = dataset.files(split)
-    empty = dict.fromkeys(paths)
-    shards = chain.from_iterable(_passage_shards(path, dataset.settings) for path in paths)
-    removed = 0
-    for shard in mapped(partial(_tokenize, held), shards, workers):
-        removed += shard.removed
-        if len(shard.lengths) or shard.removed:
-            empty.pop(shard.path, None)
-        if len(shard.lengths):
-            yield shard
-    if removed:
-        note = f"sentences left out for being a task's dev or test text: {removed:,}"
-        print(f"{dataset.settings.source}: {note}", file=sys.stderr)
-    for path in empty:
-        print(f"warning: {dataset.settings.source}: {path.name} holds no text", file=sys.stderr)
+            paths = dataset.files(split)
+            empty, removed = dict.fromkeys(paths), 0
+            shards = (shard for path in paths for shard in _passage_shards(path, dataset.settings))
+            for shard in mapped(partial(_tokenize, held), shards, settings.workers):
+                removed += shard.removed
+                if len(shard.lengths) or shard.removed:
+                    empty.pop(shard.path, None)
+                if len(shard.lengths):
+                    yield shard
+        if removed:
+            note = f"sentences left out for being a task's dev or test text: {removed:,}"
+            print(f"{text.source}: {note}", file=sys.stderr)
+        for path in empty:
+            print(f"warning: {text.source}: {path.name} holds no text", file=sys.stderr)
 
 
 def _passage_shards(path: Path, settings: TextSource) -> Iterator[tuple[Splitter, list[Passage]]]:

@@ -1,6 +1,6 @@
 """Known phrases with their types, and finding them in a sentence."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -50,14 +50,11 @@ class WordList(Phrases):
 
     def vectors(self) -> tuple[list[str], NDArray[np.float32]]:
         """For each word: in which places it stands in names, and of which types."""
-        tags, places = (
-            tag_set(sorted(set(self.types.values())), "bioes"),
-            defaultdict[str, Counter[str]](Counter),
-        )
+        tags = tag_set(sorted(set(self.types.values())), "bioes")
+        places = defaultdict[str, set[str]](set)
         for name, label in self.types.items():
-            own = to_tags([WordSpan(0, len(name), label)], len(name), "bioes")
-            for word, tag in zip(name, own, strict=True):
-                places[word][tag] = 1
-        return list(places), np.array(
-            [[own[t] for t in tags] for own in places.values()], np.float32
-        )
+            spelt = to_tags([WordSpan(0, len(name), label)], len(name), "bioes")
+            for word, tag in zip(name, spelt, strict=True):
+                places[word].add(tag)
+        rows = [[tag in met for tag in tags] for met in places.values()]
+        return list(places), np.array(rows, np.float32)

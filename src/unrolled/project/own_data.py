@@ -18,8 +18,8 @@ from unrolled.project.sniffing import habits_of, has_a_text_a_line, target_files
 from unrolled.settings.data import Habit, TaskSource
 from unrolled.tasks.kind import TaskKind, task_kind
 from unrolled.tasks.metric import is_imbalanced
-from unrolled.tasks.reading.last_check import last_check
 from unrolled.tasks.reading.loose_files import LooseFiles, Options, kind_named, needs_wider
+from unrolled.tasks.reading.prepare import last_check
 from unrolled.tasks.starting import LabelCounts, StartingSettings
 
 _SHARED = ("encoding", "language")  # between the text and the labels

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import cast
 
-from unrolled.data.spreadsheet import write_csv
+from unrolled.data.readers.table import write_csv
 from unrolled.declaration import Job
 from unrolled.embeddings.kind import is_contextual
 from unrolled.kinds import imported

@@ -49,7 +49,9 @@ def explain(error: ValidationError, root: type[BaseModel]) -> Iterator[Problem]:
             case "union_tag_invalid":
                 valid = re.findall(r"'(.*?)'", context["expected_tags"])
                 yield (*where, "kind"), f"unknown kind. {suggest(context['tag'], valid)}"
-            case "literal_error" if where == ("format",):
+            case "literal_error" if (
+                where == ("format",) and context["expected"] == "1"
+            ):  # the study's
                 yield where, f"this release reads format 1, not {given}. Upgrade unrolled."
             case "literal_error":
                 valid = re.findall(r"'(.*?)'", context["expected"])

@@ -18,16 +18,14 @@ Line = tuple[str, list[Segment]]  # with its caption
 
 def compared_spans(words: list[str], gold: Spans, predicted: Spans) -> list[Line]:
     """Of nested spans, the outer one."""
-    return [
-        ("gold", _layers(words, gold, predicted)[0]),
-        ("model", _layers(words, predicted, gold)[0]),
-    ]
+    sides = (("gold", gold, predicted), ("model", predicted, gold))
+    return [(name, _layers(words, spans, other)[0]) for name, spans, other in sides]
 
 
 def compared_layers(words: list[str], gold: Spans, predicted: Spans) -> list[Line]:
     """A line for each depth."""
     sides = (("gold", gold, predicted), ("model", predicted, gold))
-    return [(name, line) for name, own, other in sides for line in _layers(words, own, other)]
+    return [(name, line) for name, spans, other in sides for line in _layers(words, spans, other)]
 
 
 def _layers(words: list[str], spans: Spans, other: Spans) -> list[list[Segment]]:

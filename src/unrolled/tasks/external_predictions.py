@@ -8,19 +8,14 @@ from itertools import accumulate, cycle
 from pathlib import Path
 
 from unrolled.data.dataset import SPLITS, open_dataset
-from unrolled.data.examples import (
-    Example,
-    Sentence,
-    has_one_label,
-    labels_of,
-)
+from unrolled.data.examples import Example, Sentence, has_one_label, labels_of
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.declaration import Job
 from unrolled.errors import InputError
 from unrolled.settings.data import Source
 from unrolled.tasks.evaluation import Scoresheet
-from unrolled.tasks.kind import task_kind
+from unrolled.tasks.kind import TaskKind, task_kind
 from unrolled.tasks.reading.loose_files import LooseFiles, Options
 from unrolled.tasks.task_data import TaskData
 
@@ -41,11 +36,11 @@ def score_predictions(
 ) -> None:
     """``options`` are keys of the task's `data`, by which the files are read."""
     sheet, folds = Scoresheet(job.output, task, metric, None), TaskData(data_folder).folds()
-    kind = folds[0].about["kind"]
+    kind = task_kind(name := folds[0].about["kind"])
     ours = [one for data in folds for split in SPLITS for one in data.examples(split)]
     with open_dataset(raw, Source(source=source, train=files)) as dataset:
         paths = dataset.files("train")
-        given = LooseFiles.at(paths, kind, options).examples()
+        given = LooseFiles.at(paths, name, options).examples()
         merge_spellings(given, Counter(), sorted(_label_set(kind, ours)))
         for data in folds:
             sheet.add(data, system, {"test": _aligned(kind, given, data, paths[0])})
@@ -64,23 +59,20 @@ def score_predictions(
     sheet.save()
 
 
-def _label_set(kind: str, examples: Sequence[Example]) -> set[str]:
-    return {mark.label for one in examples for mark in task_kind(kind).marks(one, []).gold}
+def _label_set(kind: TaskKind, examples: Sequence[Example]) -> set[str]:
+    return {mark.label for one in examples for mark in kind.marks(one, []).gold}
 
 
 def _aligned(
-    kind: str, given: Sequence[Example], data: TaskData, path: Path
+    kind: TaskKind, given: Sequence[Example], data: TaskData, path: Path
 ) -> list[_Prediction | None]:
     """By the texts' characters, so their order and their splitting into words do not matter."""
     test = data.examples("test")
-    found = (_marks if task_kind(kind).tokenized else _labels)(kind, given, test)
-    if missing := [one for one, own in zip(test, found, strict=True) if own is None]:
-        raise InputError(
-            path,
-            None,
-            f"has no prediction for {len(missing):,} of the {len(test):,} test examples, such as "
-            f"{missing[0].text[:80]!r}. Add them: they are in {data.folder / 'test.jsonl'}.",
-        )
+    found = _marks(kind, given, test) if kind.tokenized else _labels(given, test)
+    if missing := [one for one, answer in zip(test, found, strict=True) if answer is None]:
+        problem = f"has no prediction for {len(missing):,} of the {len(test):,} test examples"
+        remedy = f"Add them: they are in {data.folder / 'test.jsonl'}."
+        raise InputError(path, None, f"{problem}, such as {missing[0].text[:80]!r}. {remedy}")
     return found
 
 
@@ -89,28 +81,25 @@ def _squeezed(words: list[str]) -> str:
     return "".join(part for word in words for part in _QUOTES.sub("'", word).split())
 
 
-def _labels(
-    kind: str, given: Sequence[Example], test: Sequence[Example]
-) -> list[_Prediction | None]:
+def _labels(given: Sequence[Example], test: Sequence[Example]) -> list[_Prediction | None]:
     """Equal texts get their predictions in turn."""
     labels = defaultdict[tuple[str, ...], list[_Prediction]](list)
     for one in given:
-        labels[tuple(map(_squeezed, one.sentences))].append(
-            one.label if has_one_label(one) else list(labels_of(one))
-        )
-    turns = {key: cycle(own) for key, own in labels.items()}
+        label = one.label if has_one_label(one) else list(labels_of(one))
+        labels[tuple(map(_squeezed, one.sentences))].append(label)
+    turns = {key: cycle(predictions) for key, predictions in labels.items()}
     return [next(turns.get(tuple(map(_squeezed, one.sentences)), iter([None]))) for one in test]
 
 
 def _marks(
-    kind: str, given: Sequence[Example], test: Sequence[Example]
+    kind: TaskKind, given: Sequence[Example], test: Sequence[Example]
 ) -> list[_Prediction | None]:
     """A mark that ends inside one of our words takes in the whole word."""
     text, marks, whole = "", [], dict[str, int]()
     for one in given:
         edges = _edges(one.sentences[0], len(text))
-        own = task_kind(kind).marks(one, []).gold
-        marks += sorted(WordSpan(edges[start], edges[end], label) for start, end, label in own)
+        spans = kind.marks(one, []).gold
+        marks += sorted(WordSpan(edges[start], edges[end], label) for start, end, label in spans)
         whole.setdefault(_squeezed(one.sentences[0]), len(text))
         text += _squeezed(one.sentences[0])
     starts, found, at = [mark.start for mark in marks], list[_Prediction | None](), 0
@@ -122,10 +111,7 @@ def _marks(
             continue
         edges, at = _edges(one.sentences[0], place), place + len(key)
         inside = marks[bisect_left(starts, place) : bisect_left(starts, at)]
-        if not isinstance(one, Sentence):
-            found.append(_by_word(inside, edges))
-        else:
-            found.append(in_order(_in_words(inside, edges)))
+        found.append((_in_words if isinstance(one, Sentence) else _by_word)(inside, edges))
     return found
 
 
@@ -138,7 +124,7 @@ def _in_words(marks: list[WordSpan], edges: list[int]) -> list[WordSpan]:
     for start, end, label in marks:
         first, last = bisect_right(edges, start) - 1, bisect_left(edges, min(end, edges[-1]))
         spans.append(WordSpan(first, last, label))
-    return spans
+    return in_order(spans)
 
 
 def _by_word(marks: list[WordSpan], edges: list[int]) -> list[str]:

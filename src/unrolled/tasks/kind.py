@@ -21,12 +21,7 @@ from unrolled.scoring.results import RunDetails
 from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
 from unrolled.tasks.metric import E, Metric, P
-from unrolled.tasks.starting import (
-    LabelCounts,
-    StartingSettings,
-    for_texts,
-    for_words,
-)
+from unrolled.tasks.starting import LabelCounts, StartingSettings, for_texts, for_words
 
 
 class Baseline(Protocol[E, P]):
@@ -110,12 +105,7 @@ class TaskKind(Generic[S, E, P]):
             form = self.format_of(path, dataset.settings)
             return self.read(path, dataset.having(format=form), notes)
 
-        def select(paths: list[Path]) -> list[Path]:
-            for _, form in self.formats.named:
-                paths = form.select(paths, notes)
-            return paths
-
-        return read_splits(dataset, select, read, notes)
+        return read_splits(dataset, self.formats, read, notes)
 
     def folds(self, dataset: Dataset[S], notes: Counter[str]) -> dict[int | None, Splits[E]]:
         """Each with all three splits. One that is no fold of a cross-validation is called None."""
@@ -158,7 +148,8 @@ class TaskKind(Generic[S, E, P]):
 
     def texts(self, example: E) -> list[list[str]]:
         """Every stretch of an example's words that raw text might hold too."""
-        return list(example.sentences)
+        sentences = list(example.sentences)
+        return [*sentences, self.raw_words(example)] if self.back_translates else sentences
 
     def raw_words(self, example: E) -> list[str]:
         """The part of an example that its raw text is compared with."""
@@ -175,12 +166,6 @@ class TaskKind(Generic[S, E, P]):
     def starting_settings(self, labels: LabelCounts) -> StartingSettings:
         """What `unrolled init` writes for such labels."""
         return for_words(labels) if self.tokenized else for_texts()
-
-
-class MarkingKind(TaskKind[S, E, P]):
-    """A kind that marks words of single sentences, as `unrolled tag` prints them."""
-
-    tokenized = teachable = True
 
 
 def task_kind(name: str) -> TaskKind:

@@ -1,4 +1,4 @@
-"""How a task's predictions are scored, and the scores of examples that have one label each."""
+"""How a task's predictions are scored, and the scores of texts with one label or with several."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from typing import Any, Generic
 import numpy as np
 from typing_extensions import TypeVar
 
-from unrolled.data.examples import Example, OneLabel
+from unrolled.data.examples import Categorised, Example, OneLabel
+from unrolled.runtime.decoders import Mask
 from unrolled.scoring.bootstrap import scores_of
 
 # A kind's example and its prediction. Code that finds a kind by its name can know neither.
@@ -72,3 +73,28 @@ def is_imbalanced(labels: Iterable[str]) -> bool:
     """Whether accuracy could be high for a model that never gives some class."""
     counts = sorted(Counter(labels).values())
     return len(counts) > 1 and counts[-1] >= min(0.75 * sum(counts), 10 * counts[0])
+
+
+class LabelsMetric(Metric[Categorised, list[str]]):
+    metrics = ("micro_f1", "macro_f1")
+    notes = (
+        "micro_f1 pools all labels. macro_f1 is the mean over the labels that the split has.",
+        "Thresholds are fitted on dev, which flatters the dev scores.",
+    )
+
+    def __init__(self, examples: list[Categorised], metric: str) -> None:
+        super().__init__(examples, metric)
+        self.labels = sorted({label for example in examples for label in example.labels}) or [""]
+
+    def count(self, metric: str, example: Categorised, predicted: list[str]) -> list[float]:
+        if metric == "micro_f1":
+            right = len(set(predicted) & set(example.labels))
+            return [right, len(predicted), right, len(example.labels)]
+        marks = ((label in predicted, label in example.labels) for label in self.labels)
+        return [n for said, true in marks for n in (said and true, said, said and true, true)]
+
+
+def indicators(texts: list[Categorised], labels: list[str]) -> Mask:
+    """Whether each text has each label."""
+    found = [[label in text.labels for label in labels] for text in texts]
+    return np.array(found, bool).reshape(len(texts), len(labels))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from unrolled.data.copies import Copies
+from unrolled.data.dataset import Dataset
 from unrolled.data.examples import OneLabel, is_suggested
 from unrolled.data.readers.label_names import plain, renamed
 from unrolled.data.readers.records import TEXT_KEYS, refuse_upload
@@ -15,6 +15,8 @@ from unrolled.data.tokenizer import unit_of, words
 from unrolled.settings.data import TableData
 
 C = TypeVar("C", bound=OneLabel)
+S = TypeVar("S", bound=TableData)
+_UNLABELLED = "examples dropped for the label -1, which means none (or name it in `relabel`)"
 NAMES = {
     "text_column": TEXT_KEYS,
     "premise_column": ["premise", "sentence1", "sentence_A"],
@@ -36,31 +38,23 @@ def label_column(rows: list[list[str]]) -> int | None:
 
 
 def read_classes(
-    path: Path,
-    settings: TableData,
-    notes: Counter[str],
-    copies: Copies | None,
-    example: Callable[..., C],
-    *keys: str,
+    path: Path, dataset: Dataset[S], notes: Counter[str], example: Callable[..., C], *keys: str
 ) -> list[C]:
     """``keys`` are the settings that name the columns of its texts."""
-    examples, keys = [], (*keys, "label_column")
+    settings, examples, keys = dataset.settings, [], (*keys, "label_column")
     columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
     rows, unit = read_cells(path, settings.encoding, columns, notes), unit_of(settings.language)
-    unlabelled = "-1" not in map(plain, settings.relabel) and _is_no_label(
-        Counter(plain(cells[-1]) for _, cells, _ in rows)
-    )
+    counts = Counter(plain(cells[-1]) for _, cells, _ in rows)
+    unlabelled = "-1" not in map(plain, settings.relabel) and _is_no_label(counts)
     for number, (*texts, label), record in rows:
         refuse_upload(path, number, texts[0])
         if plain(label) == "-1" and unlabelled and not noted(record, MARK):
-            notes[
-                "examples dropped for the label -1, which means none (or name it in `relabel`)"
-            ] += 1
+            notes[_UNLABELLED] += 1
             continue
         document = document_of(record, settings.group_column)
         examples.append(one := example(*(words(t, unit) for t in texts), label, document=document))
-        if label and copies:
-            copies.note(path, record, one.text, [label], [one])
+        if label:
+            dataset.copies.note(path, record, one.text, [label], [one])
     return examples
 
 

@@ -55,9 +55,8 @@ def rows_of(lines: list[str], wanted: Wanted = ()) -> list[Row]:
 def _mended(lines: list[str], rows: list[Row]) -> list[Row]:
     """A row may be short of an empty word, or long by a space in its label."""
     filled = [cells for _, cells in rows if len(cells) > 1]
-    widths = Counter(len(cells) for cells in filled if cells[-1] == "O") or Counter(
-        map(len, filled)
-    )
+    outside = [cells for cells in filled if cells[-1] == "O"]
+    widths = Counter(map(len, outside or filled))
     width = widths.most_common(1)[0][0] if widths else 0
     labels = Counter(" ".join(cells[width - 1 :])[2:] for cells in filled)
     for line, (_, cells) in zip(lines, rows, strict=True):
@@ -89,11 +88,11 @@ def untagged(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]
         while rows and _precedes(rows[0].cells, rows[-1].cells, indexed is None):
             del rows[0]
         if rows and indexed is None:
-            ids = [own[0] for _, own in rows if own[0][0] != "#" and not NO_WORD.fullmatch(own[0])]
+            ids = [row[0] for _, row in rows if row[0][0] != "#" and not NO_WORD.fullmatch(row[0])]
             counted = (list(map(str, range(first, first + len(ids)))) for first in (0, 1))
             indexed = bool(ids) and ids in counted and len(rows[-1].cells) > 1
         if indexed:
-            rows = [Row(n, own[1:] or own) for n, own in rows if own[0].isdigit()]
+            rows = [Row(n, row[1:] or row) for n, row in rows if row[0].isdigit()]
         if rows:
             yield rows[0].number, [row.cells[0] for row in rows]
         rows = []
@@ -141,9 +140,8 @@ def _places(header: list[str], name: re.Pattern[str]) -> list[int]:
 def _from_sheet(table: list[list[str]], wanted: Wanted) -> list[Row]:
     above = header_row(table)
     header = table[above - 1] if above else []
-    body = [
-        [c.strip(" \t") for c in row] + [""] * (len(header) - len(row)) for row in table[above:]
-    ]
+    padded = (row + [""] * (len(header) - len(row)) for row in table[above:])
+    body = [[cell.strip(" \t") for cell in row] for row in padded]
     tags = next(filter(None, (_places(header, name) for name in wanted)), [])
     named = _places(header, _SENTENCE)
     numbering = named or _places(header, _INDEX)

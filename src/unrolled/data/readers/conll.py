@@ -32,10 +32,8 @@ _TYPE = re.compile(r"[^\W\d][\w/-]+")  # with no prefix, as Stanford's IO tags a
 _Tagged = TypeVar("_Tagged", Sentence, Labelled)
 
 
-def read_conll(
-    path: Path, settings: ColumnData, notes: Counter[str] | None = None
-) -> list[Sentence]:
-    sentences, repeated, later, notes = [], 0, 0, Counter() if notes is None else notes
+def read_conll(path: Path, settings: ColumnData, notes: Counter[str]) -> list[Sentence]:
+    sentences, repeated, later = [], 0, 0
     for words, columns, document in _read(path, settings, TAG):
         layers = list(map(stacked_spans, columns))
         spans = in_order(span for layer in layers for span in layer)
@@ -45,31 +43,24 @@ def read_conll(
     if repeated > later / 3:
         problem = "has the same spans in several columns, as beside predictions. Set `tag_column`."
         raise InputError(path, None, problem)
-    return _with_breaks(
-        [sentence for sentence in sentences if sentence.words], _sentence_parts, notes
-    )
+    return _with_breaks(sentences, _sentence_parts, notes)
 
 
-def read_conll_labels(
-    path: Path, settings: ColumnData, notes: Counter[str] | None = None
-) -> list[Labelled]:
-    sentences, notes = [], Counter() if notes is None else notes
+def read_conll_labels(path: Path, settings: ColumnData, notes: Counter[str]) -> list[Labelled]:
+    sentences = []
     for words, (labels,), document in _read(path, settings, re.compile(".+")):
         notes["empty words dropped"] += words.count("")
         sentences.append(Labelled([*filter(None, words)], [*compress(labels, words)], document))
-    return _with_breaks(
-        [sentence for sentence in sentences if sentence.words], _labelled_parts, notes
-    )
+    return _with_breaks(sentences, _labelled_parts, notes)
 
 
 def _read(
     path: Path, settings: ColumnData, valid: re.Pattern[str]
 ) -> list[tuple[list[str], list[list[str]], str]]:
     """Each sentence's words, columns of tags, and document."""
-    chosen = settings.word_column or settings.tag_column
-    rows = read_rows(
-        path, settings.encoding, () if chosen else (TAGS,) if valid is TAG else (PARTS, TAGS)
-    )
+    wanted = (TAGS,) if valid is TAG else (PARTS, TAGS)
+    is_chosen = settings.word_column or settings.tag_column
+    rows = read_rows(path, settings.encoding, () if is_chosen else wanted)
     plain = [row for row in rows if row.cells and not row.cells[0].startswith(("#", DOCUMENT))]
     if not plain:
         raise InputError(path, None, "has no rows of a word and its tag. Check the file.")
@@ -94,7 +85,7 @@ def _read(
         if not cells or DOCUMENT in cells[: word + 1]:
             if held:
                 words = [normalize(row[word]) for row in held]
-                found.append((words, [[row[own] for row in held] for own in tags], documents))
+                found.append((words, [[row[at] for row in held] for at in tags], documents))
             held = []
             documents += bool(cells)
         elif not held and is_comment(cells):
@@ -115,11 +106,9 @@ def _is_header(word: str, tag: str, valid: re.Pattern[str]) -> bool:
 
 def _fault(cells: list[str], width: int, tags: list[int]) -> str:
     if len(cells) != width:
-        return (
-            f"has {len(cells)} columns where the other rows have {width}. "
-            "Give every row a word and a tag, and use tabs if a word holds a space."
-        )
-    tag = next((own for own in tags if not TAG.fullmatch(cells[own])), tags[0])
+        remedy = "Give every row a word and a tag, and use tabs if a word holds a space."
+        return f"has {len(cells)} columns where the other rows have {width}. {remedy}"
+    tag = next((at for at in tags if not TAG.fullmatch(cells[at])), tags[0])
     return f"'{cells[tag]}' is not a span tag. Use O, or a prefix and a type as in B-PER."
 
 
@@ -132,9 +121,8 @@ def _columns(
         raise InputError(path, first, "has one column. Separate word and tag by a tab or a space.")
     columns = list(zip(*(row.cells for row in rows), strict=True))
     if max(settings.word_column or 0, settings.tag_column or 0) > width:
-        raise InputError(
-            path, first, f"has {width} columns. Correct `word_column` or `tag_column`."
-        )
+        problem = f"has {width} columns. Correct `word_column` or `tag_column`."
+        raise InputError(path, first, problem)
 
     def mostly(column: int, pattern: re.Pattern[str]) -> bool:
         return sum(bool(pattern.fullmatch(cell)) for cell in columns[column]) > len(rows) / 2
@@ -185,6 +173,7 @@ def _with_breaks(
     sentences: list[_Tagged], cut: Callable[[_Tagged], Iterator[_Tagged]], notes: Counter[str]
 ) -> list[_Tagged]:
     """Where each document is one run of words, it is cut after full stops, but never in a span."""
+    sentences = [sentence for sentence in sentences if sentence.words]
     documents = {sentence.document for sentence in sentences}
     if len(documents) < len(sentences) or all(len(one.words) <= _ONE for one in sentences):
         return sentences

@@ -41,13 +41,10 @@ def read_sentences(path: Path, encoding: str) -> Iterator[tuple[str, Rows]]:
         raise InputError(path, None, "has no words. Check the file.")
 
 
-def _words(rows: Rows) -> list[str]:
-    """OntoNotes writes the marks of its transcripts as `/.` and `/?`."""
-    return [unescaped(re.sub(r"^/(?=[.?-]$)", "", cells[3])) for _, cells in rows]
-
-
 def unmasked(path: Path, rows: Rows) -> list[str]:
-    if set(words := _words(rows)) == {"[WORD]"}:
+    """The words. OntoNotes writes the marks of its transcripts as `/.` and `/?`."""
+    words = [unescaped(re.sub(r"^/(?=[.?-]$)", "", cells[3])) for _, cells in rows]
+    if set(words) == {"[WORD]"}:
         remedy = "Fill them in, or for PropBank's files set `format: propbank`."
         raise InputError(path, rows[0][0], f"has [WORD] in place of its words. {remedy}")
     return words

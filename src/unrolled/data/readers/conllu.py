@@ -32,9 +32,9 @@ def read_conllu_spans(path: Path, encoding: str) -> list[Sentence]:
     if (key := entity_key(cell for one in rows for cell in one.labels)) is None:
         remedy = "For parts of speech, use `kind: labelling`."
         raise InputError(path, None, f"has no tag such as NER=B-PER in its last column. {remedy}")
-    own = re.compile(rf"(?:^|\|){re.escape(key)}=([^|]+)", re.IGNORECASE)
+    keyed = re.compile(rf"(?:^|\|){re.escape(key)}=([^|]+)", re.IGNORECASE)
     for one in rows:
-        tags = [found[1] if key and (found := own.search(cell)) else cell for cell in one.labels]
+        tags = [found[1] if key and (found := keyed.search(cell)) else cell for cell in one.labels]
         spans = to_spans([tag if TAG.fullmatch(tag) and "=" not in tag else "O" for tag in tags])
         sentences.append(Sentence(one.words, spans, one.document))
     return sentences

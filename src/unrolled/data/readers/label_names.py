@@ -4,11 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from unrolled.data.examples import (
-    Categorised,
-    Example,
-    has_one_label,
-)
+from unrolled.data.examples import Categorised, Example, has_one_label
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?(?:[eE]\+0+)?")
 

@@ -46,10 +46,8 @@ def marked_sentences(
     readings = _best_readings(text, marks, tokens)
     counting = usual if usual in readings else next(iter(readings))
     notes[f"texts whose offsets count {counting}"] += bool(counting)
-    differing = len({tuple(own) for own in readings.values()}) > 1
-    notes["texts whose offsets fit several ways of counting emoji or CRLF"] += (
-        differing and not usual
-    )
+    is_unsure = not usual and len({tuple(reading) for reading in readings.values()}) > 1
+    notes["texts whose offsets fit several ways of counting emoji or CRLF"] += is_unsure
     ranges = []
     for index, mark in enumerate(readings[counting]):
         if fault := _fault(text, mark):
@@ -80,7 +78,7 @@ def usual_counting(texts: list[tuple[str, list[Mark]]], language: str) -> str:
     votes = Counter[str]()
     for text, marks in texts:
         if max(text, default="") > "\uffff" or "\r\n" in text:
-            tokens = [token for own in tokenized_sentences(text, language) for token in own]
+            tokens = [token for part in tokenized_sentences(text, language) for token in part]
             best = _best_readings(text, marks, tokens)
             if len(best) == 1:
                 votes.update(list(best))
@@ -103,7 +101,7 @@ def _best_readings(text: str, marks: list[Mark], tokens: list[Token]) -> dict[st
         return sound, sum((mark.start in starts) + (mark.end in ends) for mark in readings[name])
 
     best = max(map(fit, readings))
-    return {name: own for name, own in readings.items() if fit(name) == best}
+    return {name: moved for name, moved in readings.items() if fit(name) == best}
 
 
 def _moved(marks: list[Mark], places: list[int]) -> list[Mark]:
@@ -119,10 +117,8 @@ def _fault(text: str, mark: Mark) -> str:
         return f"the span {where} is not within the text's {len(text)} characters. Correct it."
     found = text[mark.start : mark.end]
     quote = mark.quote or found
-    if found.split() in (
-        quote.split(),
-        quote.replace("\\n", " ").split(),
-    ):  # as Label Studio has it
+    unescaped = quote.replace("\\n", " ")  # as Label Studio has it
+    if found.split() in (quote.split(), unescaped.split()):
         return ""
     remedy = "Restore the text as it was labelled, or correct the offsets."
     return f"the text has {found!r} at {where}, not {quote!r}. {remedy}"
@@ -136,10 +132,9 @@ def span_lists(record: Record) -> dict[str, list[_Entry]]:
         if isinstance(value, list) and value and key not in _OTHER and not _GUESSED.search(key):
             first, is_usual = value[0], key.partition(".")[0] in SPAN_KEYS
             keys = set(first) if isinstance(first, dict) else set()
-            named = bool(
-                keys & {"label", "labels"} and ("span" in keys or {"start", "end"} <= keys)
-            )
-            if named or (is_usual and isinstance(first, list | dict)):
+            is_placed = "span" in keys or {"start", "end"} <= keys
+            is_span = is_placed and keys & {"label", "labels"}
+            if is_span or (is_usual and isinstance(first, list | dict)):
                 found[key] = value
     return found
 
@@ -148,9 +143,8 @@ def marks_of(record: Record, notes: Counter[str]) -> list[Mark]:
     shift = record["offset"] if {"line", "offset"} <= set(record) else 0  # from `unrolled tag`
     lists, marks = span_lists(record), list[Mark]()
     for key in (key for key in record if key not in (*_OTHER, "spans", *lists)):
-        notes[f"records whose key '{key}' holds spans that were not read"] += _holds_spans(
-            record[key]
-        )
+        note = f"records whose key '{key}' holds spans that were not read"
+        notes[note] += _holds_spans(record[key])
     for entries in lists.values():
         earlier = {mark[:3] for mark in marks}
         marks += [mark for mark in _marks(entries, shift, notes) if mark[:3] not in earlier]
@@ -162,14 +156,10 @@ def _holds_spans(value: object, depth: int = 4) -> bool:
         return True
     if isinstance(value, dict) and depth < 4 and len(value) > 1 and any(map(_PLACE.search, value)):
         return True
-    parts = (
-        list(value.values())
-        if isinstance(value, dict)
-        else value[:1]
-        if isinstance(value, list)
-        else []
-    )
-    return depth > 0 and any(_holds_spans(part, depth - 1) for part in parts)
+    if isinstance(value, dict):
+        return depth > 0 and any(_holds_spans(part, depth - 1) for part in value.values())
+    firsts = value[:1] if isinstance(value, list) else []
+    return depth > 0 and any(_holds_spans(first, depth - 1) for first in firsts)
 
 
 def _marks(entries: list[_Entry], shift: int, notes: Counter[str]) -> Iterator[Mark]:
@@ -181,7 +171,7 @@ def _marks(entries: list[_Entry], shift: int, notes: Counter[str]) -> Iterator[M
                 raise ValueError
         except (KeyError, OverflowError, TypeError, ValueError):
             raise BadMark(index, f"span {index + 1} should be {_SHAPE}. Correct it.") from None
-        named = [own for label in labels if label is not None and (own := str(label).strip())]
+        named = [name for label in labels if label is not None and (name := str(label).strip())]
         notes["spans dropped for having no label"] += not named
         yield from (Mark(*place, label, quote) for label in named)
 
@@ -190,9 +180,8 @@ def _parts(entry: _Entry) -> tuple[int | str, int | str, list[object], str | Non
     if not isinstance(entry, dict):
         start, end, name = entry
         return start, end, [name], None
-    start, end = entry.get("span") or (
-        entry.get(k, entry.get(f"{k}_offset")) for k in ("start", "end")
-    )
+    ends = (entry.get(key, entry.get(f"{key}_offset")) for key in ("start", "end"))
+    start, end = entry.get("span") or list(ends)
     keys = ("label", "labels", "type", "entity_group", "entity", "tag")
     label = next((entry[key] for key in keys if key in entry), None)
     if label is None and "taxonomy" in entry:

@@ -22,6 +22,7 @@ NO_LABEL = "NO_LABEL"
 FLAG = " [?]"  # ends a text for doccano once for each of these, to give it a span of its own
 FORMULA = ("=", "+", "-", "@", "\t", "\r")  # a cell that starts so is written after an apostrophe
 SHEET = {"text", "reviewed", "guess"}  # tell our spreadsheet even without its mark
+_DECLINED = ("reject", "ignore")  # Prodigy's answers, other than "accept"
 _LABEL_KEYS = ("label", "labels", "entities", "cats", "annotations", "spans")
 _OF_SHEET = (*SHEET, MARK, COLUMN)
 _UNOPENED = (
@@ -33,7 +34,7 @@ _UNOPENED = (
 def unwrapped(record: Record, notes: Counter[str]) -> list[Record]:
     if isinstance(record.get("data"), dict):
         return _label_studio(record, notes)
-    if "_input_hash" in record or record.get("answer") in ("accept", "reject", "ignore"):
+    if "_input_hash" in record or record.get("answer") in ("accept", *_DECLINED):
         return _prodigy(record, notes)
     return _older_doccano(record)
 
@@ -46,11 +47,7 @@ def _prodigy(record: Record, notes: Counter[str]) -> list[Record]:
         notes["records dropped for being rejected or ignored"] += 1
         return []
     if isinstance(spans := record.get("spans"), list):
-        kept = [
-            s
-            for s in spans
-            if not (isinstance(s, dict) and s.get("answer") in ("reject", "ignore"))
-        ]
+        kept = [s for s in spans if not (isinstance(s, dict) and s.get("answer") in _DECLINED)]
         notes["spans dropped for being rejected"] += len(spans) - len(kept)
         record = record | {"spans": kept, PARTIAL: record.get("_view_id") == "ner"}
     return [{"label": record["accept"], **record} if "accept" in record else record]
@@ -59,24 +56,19 @@ def _prodigy(record: Record, notes: Counter[str]) -> list[Record]:
 def _older_doccano(record: Record) -> list[Record]:
     """Its `annotations` are classes or spans, each with its `user`."""
     entries, users = record.get("annotations"), defaultdict(list)
-    if not (
-        isinstance(entries, list) and all(isinstance(e, dict) and "label" in e for e in entries)
-    ):
+    if not isinstance(entries, list):
+        return [record]
+    if not all(isinstance(entry, dict) and "label" in entry for entry in entries):
         return [record]
     for entry in entries:
         users[entry.get("user")].append(entry)
     rest = {key: value for key, value in record.items() if key != "annotations"}
-    if all(
-        key == "label" or "user" in key or key in ("id", "prob", "document")
-        for e in entries
-        for key in e
-    ):
-        found = [
-            {"label": [e["label"] for e in own], "annotator": who} for who, own in users.items()
-        ]
+    keys = {key for entry in entries for key in entry if "user" not in key}
+    if keys <= {"label", "id", "prob", "document"}:
+        given = {who: {"label": [e["label"] for e in marks]} for who, marks in users.items()}
     else:
-        found = [{"annotations": own, "annotator": who} for who, own in users.items()]
-    return [rest | one for one in found] or [record]
+        given = {who: {"annotations": marks} for who, marks in users.items()}
+    return [rest | labels | {"annotator": who} for who, labels in given.items()] or [record]
 
 
 def _label_studio(task: Record, notes: Counter[str]) -> list[Record]:
@@ -91,16 +83,15 @@ def _label_studio(task: Record, notes: Counter[str]) -> list[Record]:
             paths = ["/".join(path) for path in value.get("taxonomy", [])]
             if "start" not in value:
                 choices += [*value.get("choices", []), *paths]
-                notes["relations and other results left out"] += not {"choices", "taxonomy"} & set(
-                    value
-                )
+                is_other = not {"choices", "taxonomy"} & set(value)
+                notes["relations and other results left out"] += is_other
             elif {"choices", "rating"} & set(value) or isinstance(value.get("text"), list):
                 notes["attributes of spans left out"] += 1
             else:
                 spans.append({"labels": paths or value.get("hypertextlabels", []), **value})
-        own = {"spans": spans} | ({"label": choices} if choices else {})
+        labels = {"spans": spans} | ({"label": choices} if choices else {})
         who = {"id": task.get("id"), "annotator": f"#{index}", "annotation_id": f"#{index}"}
-        records.append({**task["data"], **own, **who})
+        records.append({**task["data"], **labels, **who})
     return records
 
 
@@ -194,10 +185,10 @@ def _is_marked(record: Record) -> bool:
 
 def _rounds_with_marks(records: list[Record]) -> set[str]:
     """Where some marks are left, the file's owner had them all, and removed the others."""
-    own = [record for record in records if noted(record, MARK) == "doccano"]
-    if len({str(record.get("text")) for record in own}) < len(own):  # several members' files in one
+    ours = [record for record in records if noted(record, MARK) == "doccano"]
+    if len({str(record.get("text")) for record in ours}) < len(ours):  # several members' files
         return set()
-    return {str(record.get(ROUND)) for record in own if _is_marked(record)}
+    return {str(record.get(ROUND)) for record in ours if _is_marked(record)}
 
 
 def _is_doccano(record: Record) -> bool:

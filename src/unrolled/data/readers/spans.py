@@ -1,15 +1,18 @@
-"""Spans in JSON or in a table's cells: the annotation tools' exports, and Hugging Face's rows."""
+"""Spans and tags in JSON or in a table's cells: annotation tools' exports, Hugging Face's rows."""
 
+import ast
+import json
+import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from unrolled.data.copies import Copies
+from unrolled.data.dataset import Dataset
 from unrolled.data.examples import Content, Labelled, Sentence
-from unrolled.data.readers.cells import PART_KEYS, TAG_KEYS, WORD_KEYS, is_listed, with_lists
 from unrolled.data.readers.offsets import (
     SPAN_KEYS,
     BadMark,
@@ -27,15 +30,21 @@ from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import MarkedData, TaskSource
 
+S = TypeVar("S", bound=MarkedData)
+WORD_KEYS = ("tokens", "words", "token", "word")
+TAG_KEYS = ("ner_tags", "bio_tags", "tags", "ner", "labels", "word_labels", "tag", "label")
+PART_KEYS = ("upos", "pos_tags", "pos")
+_QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_NUMPY = re.compile(rf"\[\s*(?:(?:{_QUOTED}|-?\d+)(?:\s+|(?=\])))*\]")  # it prints no commas
+
 
 class _TaggedWords(NamedTuple):
     words: Sequence[object]  # as JSON has them, so perhaps numbers
     tags: Sequence[object]
 
 
-def read_spans(
-    path: Path, settings: MarkedData, notes: Counter[str], copies: Copies | None = None
-) -> list[Sentence]:
+def read_spans(path: Path, dataset: Dataset[S], notes: Counter[str]) -> list[Sentence]:
+    settings = dataset.settings
     records = _records(path, settings.encoding, settings.text_column, notes)
     texts, firsts = dict[int, tuple[str, list[Mark]]](), dict[tuple[str, object], int]()
     sentences, number = [], 0
@@ -43,11 +52,10 @@ def read_spans(
         for index, (number, record) in enumerate(records):
             if _tagged_words(record):
                 continue
-            text, marks = (
-                text_of(path, number, record, settings.text_column),
-                marks_of(record, notes),
-            )
-            if not (marks or is_answered(record) or _lists_spans(record)):
+            text = text_of(path, number, record, settings.text_column)
+            marks = marks_of(record, notes)
+            lists_spans = any(record.get(key) is not None for key in SPAN_KEYS)
+            if not (marks or is_answered(record) or lists_spans):
                 notes['records dropped for having no list of spans (write "spans": [])'] += 1
                 continue
             who = record.get("_session_id")
@@ -60,24 +68,16 @@ def read_spans(
         for index, (number, record) in enumerate(records):  # noqa: B007 (the error names it)
             document = document_of(record, settings.group_column)
             if row := _tagged_words(record):
-                sentences += [
-                    replace(s, document=document) for s in _from_tags(*row, settings, notes)
-                ]
+                sentences += _from_tags(row, document, settings, notes)
             elif index in texts:
-                found = marked_sentences(*texts[index], settings, notes, usual)
-                found = [replace(s, document=document + s.document) for s in found]
-                if copies:
-                    copies.note(
-                        path, record, texts[index][0], (m[:3] for m in texts[index][1]), found
-                    )
-                sentences += found
+                text, marks = texts[index]
+                marked = marked_sentences(text, marks, settings, notes, usual)
+                marked = [replace(s, document=document + s.document) for s in marked]
+                dataset.copies.note(path, record, text, (mark[:3] for mark in marks), marked)
+                sentences += marked
     except BadMark as error:
         raise InputError(path, number, str(error)) from error
     return sentences
-
-
-def _lists_spans(record: Record) -> bool:
-    return any(record.get(key) is not None for key in SPAN_KEYS)
 
 
 def read_word_labels(path: Path, settings: TaskSource, notes: Counter[str]) -> list[Labelled]:
@@ -86,11 +86,9 @@ def read_word_labels(path: Path, settings: TaskSource, notes: Counter[str]) -> l
         row = _tagged_words(record, (*PART_KEYS, *TAG_KEYS))
         if not row or not len(row.words) == len(row.tags) > 0:
             raise InputError(path, number, "should have `tokens`, and as many `tags`. Correct it.")
-        words, document = (
-            map(normalize, map(str, row.words)),
-            document_of(record, settings.group_column),
-        )
-        found.append(Labelled(list(words), list(map(str, row.tags)), document))
+        words = [normalize(str(word)) for word in row.words]
+        document = document_of(record, settings.group_column)
+        found.append(Labelled(words, list(map(str, row.tags)), document))
     return found
 
 
@@ -130,8 +128,9 @@ def _tagged_words(record: Record, names: tuple[str, ...] = TAG_KEYS) -> _TaggedW
 
 
 def _from_tags(
-    words: Sequence[object], tags: Sequence[object], settings: MarkedData, notes: Counter[str]
+    row: _TaggedWords, document: str, settings: MarkedData, notes: Counter[str]
 ) -> list[Sentence]:
+    words, tags = row
     if len(words) != len(tags):
         raise BadMark(0, f"has {len(words)} words but {len(tags)} tags. Give each word one.")
     if tags and set(tags) == {-1}:
@@ -141,13 +140,12 @@ def _from_tags(
         tags = _named(numbers, settings.tag_names, notes)
     for tag in tags:
         if not (isinstance(tag, str) and TAG.fullmatch(tag)):
-            raise BadMark(
-                0, f"'{tag}' is not a span tag. Use O, or a prefix and a type as in B-PER."
-            )
+            remedy = "Use O, or a prefix and a type as in B-PER."
+            raise BadMark(0, f"'{tag}' is not a span tag. {remedy}")
     notes["empty texts dropped"] += not words
     spans = stacked_spans(list(map(str, tags)))
-    sentence = Sentence(*without_blanks([normalize(str(word)) for word in words], spans, notes))
-    return [sentence] if sentence.words else []
+    kept, spans = without_blanks([normalize(str(word)) for word in words], spans, notes)
+    return [Sentence(kept, spans, document)] if kept else []
 
 
 def _named(tags: list[int], names: list[str], notes: Counter[str]) -> list[str]:
@@ -161,3 +159,56 @@ def _named(tags: list[int], names: list[str], notes: Counter[str]) -> list[str]:
         raise BadMark(0, f"has numbers for tags, and they are not O, B, I, B, I, …. {remedy}")
     notes["sentences whose tag numbers were read as O, B-1, I-1, B-2, … (set `tag_names`)"] += 1
     return [f"{'IB'[tag % 2]}-{(tag + 1) // 2}" if tag else "O" for tag in tags]
+
+
+def decoded(cell: object) -> object:
+    """A list or an object, as JSON, Python or numpy writes it. Anything else stays as it is."""
+    if not (isinstance(cell, str) and cell.startswith(("[", "{"))):
+        return cell
+    if _NUMPY.fullmatch(cell):
+        cell = "[" + ",".join(re.findall(rf"{_QUOTED}|-?\d+", cell)) + "]"
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                value = parse(cell)
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            continue
+        return value if isinstance(value, list | dict) else cell
+    return cell
+
+
+def with_lists(records: list[Record], column: str | None = None) -> list[Record]:
+    """Cells are decoded. Words and tags with spaces between them become lists too, if most
+    records have as many of each.
+    """
+    texts = [column.lower()] if column else TEXT_KEYS
+    records = [
+        {k.lower(): v if k.lower() in texts else decoded(v) for k, v in one.items()}
+        for one in records
+    ]
+    first = records[0] if records else {}
+    words = next((key for key in (*WORD_KEYS, *texts) if isinstance(first.get(key), str)), "")
+    if not words or any(is_listed(records, key) for key in WORD_KEYS):
+        return records
+    cells = [record.get(words, "") for record in records]
+    split = [x if isinstance(x := decoded(cell), list) else str(cell).split() for cell in cells]
+    for key in (key for key in (*TAG_KEYS, *PART_KEYS) if key in first):
+        tags = [_tags(one.get(key), len(row)) for one, row in zip(records, split, strict=True)]
+        even = sum(len(a) == len(b) > 2 for a, b in zip(split, tags, strict=True))
+        if even > len(records) / 2:
+            name = key if key in PART_KEYS else "tags"
+            return [{"tokens": a, name: b} for a, b in zip(split, tags, strict=True)]
+    return records
+
+
+def is_listed(records: list[Record], key: str) -> bool:
+    return 2 * sum(isinstance(one.get(key), list) for one in records) > len(records)
+
+
+def _tags(cell: object, count: int) -> Sequence[object]:
+    if isinstance(cell, list):
+        return [] if any(isinstance(one, list | dict) for one in cell) else cell
+    tags = str(cell).split()
+    if not len(tags) == count > 0 or tags[0].endswith(","):
+        tags = re.split(r"\s*,\s*|\s+", str(cell))
+    return [int(tag) for tag in tags] if all(map(str.isdecimal, tags)) else tags

@@ -1,10 +1,10 @@
-"""Named columns of a CSV, TSV, JSON or xlsx file, however a spreadsheet saved it."""
+"""Named columns of a CSV, TSV, JSON or xlsx file, however a spreadsheet saved it. Writing CSV."""
 
 import csv
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -13,6 +13,7 @@ from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import is_json, read_records
 from unrolled.data.readers.reviewed import (
     COLUMN,
+    FORMULA,
     MARK,
     SHEET,
     UNREVIEWED,
@@ -37,22 +38,12 @@ class NoHeader(InputError):
     """Some readers can do without."""
 
 
-def read_table(
-    path: Path, encoding: str, columns: Columns, notes: Counter[str] | None = None
-) -> list[Row]:
-    """Each row's cells in the order of ``columns``."""
-    rows = read_cells(path, encoding, columns, Counter() if notes is None else notes)
-    return [(number, cells) for number, cells, _ in rows]
-
-
 def read_cells(
     path: Path, encoding: str, columns: Columns, notes: Counter[str]
 ) -> list[tuple[int, list[str], Record]]:
-    """The same, each with its whole record. A label may be missing from some, but not from all."""
+    """Each row's cells in the order of ``columns``, and its record. Only some may lack a label."""
     rows, records = [], with_denials(read_named(path, encoding, columns, notes), notes)
-    blank = {
-        name: None for key, names in columns.items() if key == "label_column" for name in names[-1:]
-    }
+    blank = dict.fromkeys(columns.get("label_column", [])[-1:])
     is_labelled = any(places(list(record), columns) for _, record in records)
     for number, record in records:
         if isinstance(record.get("translation"), dict):  # as Hugging Face nests a pair
@@ -66,9 +57,8 @@ def read_cells(
         if any(isinstance(value, list | dict) for value in values):
             remedy = "Give one value, or for several labels a text use `kind: multilabel`."
             raise InputError(path, number, f"has a list or object for a text or label. {remedy}")
-        rows.append(
-            (number, ["" if value is None else str(value).strip() for value in values], record)
-        )
+        texts = ["" if value is None else str(value).strip() for value in values]
+        rows.append((number, texts, record))
     return rows
 
 
@@ -134,11 +124,12 @@ def _records(
         with suppress(NoHeader):  # suggestions have a header, even where the project's files don't
             _headed(path, lines, {"": [MARK]}, Counter())
             names = ()
-    header, rows = (
-        (names, read_grid(path, encoding)) if names else _headed(path, lines, columns, notes)
-    )
-    if names and (width := len(rows[0][1]) if rows else 1) != len(names):
-        raise InputError(path, None, f"has {width} columns. Name as many in `columns`.")
+    if names:
+        header, rows = list(names), read_grid(path, encoding)
+        if (width := len(rows[0][1]) if rows else 1) != len(names):
+            raise InputError(path, None, f"has {width} columns. Name as many in `columns`.")
+    else:
+        header, rows = _headed(path, lines, columns, notes)
     header = [name.strip() for name in header]
     first = {name: header.index(name) for name in header if name}
     for number, cells in rows:
@@ -149,9 +140,8 @@ def first_rows(lines: list[str], columns: Columns) -> list[Record]:
     """From the start of a file, for telling what it holds. Faulty rows are passed over."""
     for (number, line), mark in product(enumerate(lines[:TITLE], 1), DELIMITERS):
         if len(header := cells_of(line, mark)) > 1 and places(header, columns):
-            rows = csv.reader(
-                (own.replace("\r", " ") + "\n" for own in lines[number:]), delimiter=mark
-            )
+            below = (text.replace("\r", " ") + "\n" for text in lines[number:])
+            rows = csv.reader(below, delimiter=mark)
             names = [name.strip() for name in header]
             whole = (row for row in rows if len(row) == len(names) and any(row))
             return [dict(zip(names, map(str.strip, row), strict=True)) for row in whole]
@@ -195,7 +185,7 @@ def read_grid(path: Path, encoding: str) -> list[Row]:
         lines = _lines(path, encoding)
         delimiter, width = layout(lines[:200])
         rows = _rows(path, lines, 0, delimiter, width) if width > 1 else []
-    return _picked(rows, list(range(width))) if width > 1 else []
+    return [(n, [cell.strip() for cell in cells[:width]]) for n, cells in rows] if width > 1 else []
 
 
 def layout(lines: list[str]) -> tuple[str, int]:
@@ -219,11 +209,9 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 def places(names: list[str], columns: Columns) -> list[int]:
     """Empty unless every column is there."""
     plain = [name.strip().casefold() for name in names]
-    found = [
-        [plain.index(n.casefold()) for n in own if n.casefold() in plain]
-        for own in columns.values()
-    ]
-    return [own[0] for own in found] if all(found) else []
+    choices = ([name.casefold() for name in wanted] for wanted in columns.values())
+    held = [[name for name in wanted if name in plain] for wanted in choices]
+    return [plain.index(present[0]) for present in held] if all(held) else []
 
 
 def _note_choices(header: list[str], columns: Columns, notes: Counter[str]) -> None:
@@ -240,20 +228,17 @@ def _lines(path: Path, encoding: str) -> list[str]:
 
 
 def _wanted(columns: Columns) -> str:
-    names = ", and ".join(" or ".join(own[:3]) for own in columns.values())
+    names = ", and ".join(" or ".join(wanted[:3]) for wanted in columns.values())
     keys = dict.fromkeys(f"`{key.partition('[')[0]}`" for key in columns)
     return f"{names}. Rename them, or set {' and '.join(keys)}."
 
 
 def _single(value: object) -> object:
     """Annotation tools write a label as a list of one, and spaCy as a score for each class."""
-    if (
-        isinstance(value, dict)
-        and value
-        and all(isinstance(v, int | float) for v in value.values())
-    ):
-        denied = [f"not {label}" for label in value] if len(value) == 1 else []
-        value = [label for label, score in value.items() if score >= 0.5] or denied
+    scores = value if isinstance(value, dict) else {}
+    if scores and all(isinstance(score, int | float) for score in scores.values()):
+        denied = [f"not {label}" for label in scores] if len(scores) == 1 else []
+        value = [label for label, score in scores.items() if score >= 0.5] or denied
     value = next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
     return None if isinstance(value, float) and math.isnan(value) else value
 
@@ -282,10 +267,6 @@ def _rows(path: Path, lines: list[str], above: int, delimiter: str, width: int) 
     return _filled(rows)
 
 
-def _picked(rows: list[Row], wanted: list[int]) -> list[Row]:
-    return [(number, [cells[place].strip() for place in wanted]) for number, cells in rows]
-
-
 def _width(cells: list[str]) -> int:
     return max((index for index, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
@@ -302,3 +283,17 @@ PAIR_NAMES = {
     "languages[0]": ["source", "src"],
     "languages[1]": ["target", "tgt", "trg", "translation"],
 }
+
+
+def write_csv(
+    path: Path, columns: list[str], rows: Iterable[Mapping[str, object]], encoding: str = "utf-8"
+) -> None:
+    """Text stays text when a spreadsheet opens it."""
+    with path.open("w", newline="", encoding=encoding) as file:
+        writer = csv.DictWriter(file, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+
+
+def _inert(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA) else value

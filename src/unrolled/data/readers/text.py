@@ -15,7 +15,7 @@ from unrolled.data.examples import Content
 from unrolled.data.formats import Detectable, Formats
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import TEXT_KEYS, read_records, text_of
-from unrolled.data.readers.table import cells_of, layout, places, read_table
+from unrolled.data.readers.table import cells_of, layout, places, read_cells
 from unrolled.errors import InputError
 from unrolled.settings.data import Habit, TextSource
 
@@ -137,7 +137,8 @@ def _is_table(head: Head) -> bool:
 
 def _cells(path: Path, settings: TextSource) -> Iterable[Passage]:
     names = [settings.text_column] if settings.text_column else TEXT_KEYS
-    return ((n, text) for n, (text,) in read_table(path, settings.encoding, {"text_column": names}))
+    rows = read_cells(path, settings.encoding, {"text_column": names}, Counter())
+    return ((number, text) for number, (text,), _ in rows)
 
 
 def _wikitext(line: str, splitter: Splitter) -> Iterator[list[str]]:

@@ -57,14 +57,15 @@ def _binary(path: Path, limit: int | None, encoding: str) -> Vectors:
     from gensim.models.fasttext import load_facebook_vectors
     from gensim.utils import open as unpacked
 
+    name = str(path.absolute())
     try:
-        with unpacked(str(path.absolute()), "rb") as file:
+        with unpacked(name, "rb") as file:
             is_fasttext = file.read(4) == _FASTTEXT
         if is_fasttext:
-            found = load_facebook_vectors(str(path.absolute()), encoding)
+            found = load_facebook_vectors(name, encoding)
         else:
             found = KeyedVectors.load_word2vec_format(
-                str(path.absolute()), binary=True, encoding=encoding, limit=limit
+                name, binary=True, encoding=encoding, limit=limit
             )
     except Exception as error:  # it has none of its own
         remedy = "Get a whole copy, or set `encoding` if its words are not UTF-8."
@@ -72,9 +73,8 @@ def _binary(path: Path, limit: int | None, encoding: str) -> Vectors:
         raise InputError(path, None, problem) from error
     words = [word for word in found.index_to_key[:limit] if word is not None]
     if not words or not np.isfinite(vectors := found.vectors[: len(words)]).all():
-        raise InputError(
-            path, None, "holds no vectors, or some that are not finite. Get a new copy."
-        )
+        problem = "holds no vectors, or some that are not finite. Get a new copy."
+        raise InputError(path, None, problem)
     return words, vectors
 
 

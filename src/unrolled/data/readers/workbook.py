@@ -35,9 +35,8 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            _within(
-                path, sum(m.file_size for m in ZipFile(file).filelist), limits.WORKBOOK, "bytes"
-            )
+            unpacked = sum(member.file_size for member in ZipFile(file).filelist)
+            _within(path, unpacked, limits.WORKBOOK, "bytes")
             book = load_workbook(file, data_only=True)
             _within(path, sum(s.max_row * s.max_column for s in book), limits.SHEET, "cells")
             sheets = {sheet.title: list(sheet.values) for sheet in book}
@@ -45,28 +44,19 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
     except (BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
         problem = f"is a zip file but no xlsx workbook ({error}). Unpack it, or save it as CSV."
         raise InputError(path, None, problem) from error
-    found = {
-        name: [
-            (
-                number,
-                [
-                    _text(value, cell.value if cell.data_type == "f" else None)
-                    for value, cell in zip(*row, strict=True)
-                ],
-            )
-            for number, row in enumerate(zip(rows, written[name], strict=True), 1)
-        ]
-        for name, rows in sheets.items()
-    }
+    found: dict[str, list[Row]] = {name: [] for name in sheets}
+    for name, rows in sheets.items():
+        for number, (values, cells) in enumerate(zip(rows, written[name], strict=True), 1):
+            formulas = (cell.value if cell.data_type == "f" else None for cell in cells)
+            found[name].append((number, list(map(_text, values, formulas))))
     return {name: rows for name, rows in found.items() if any(any(cells) for _, cells in rows)}
 
 
 def _within(path: Path, size: int, most: int, unit: str) -> None:
     if size > most:
         problem = f"unpacks to {size:,} {unit}, and the limit is {most:,}."
-        raise InputError(
-            path, None, f"{problem} Delete any stray far-off cells, or save it as CSV."
-        )
+        remedy = "Delete any stray far-off cells, or save it as CSV."
+        raise InputError(path, None, f"{problem} {remedy}")
 
 
 def _text(value: object, formula: object) -> str:

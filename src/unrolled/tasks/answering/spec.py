@@ -81,13 +81,9 @@ def _plain_words(text: str) -> list[str]:
 def answer_scores(answer: str, references: list[str]) -> dict[str, float]:
     """By SQuAD 1.1's rules (Rajpurkar et al. 2016): from 0 to 1, against the best reference."""
     given, wanted = _plain_words(answer), list(map(_plain_words, references))
-    return {
-        "f1": max(
-            2 * (Counter(given) & Counter(words)).total() / max(1, len(given) + len(words))
-            for words in wanted
-        ),
-        "exact_match": float(given in wanted),
-    }
+    shared = ((Counter(given) & Counter(words)).total() for words in wanted)
+    f1 = max(2 * n / max(1, len(given) + len(w)) for n, w in zip(shared, wanted, strict=True))
+    return {"f1": f1, "exact_match": float(given in wanted)}
 
 
 class AnswerMetric(Metric[Question, Answer]):
@@ -115,9 +111,8 @@ class Overlap:
             near, inside = (np.convolve(cues, np.ones(n), "full") for n in (23, 3))
             first = int((near[12:][: len(cues)] - 3 * inside[2:]).argmax())
             tokens = question.tokens[first : first + 3]
-            answers.append(
-                Answer(question.context[tokens[0].start : tokens[-1].end], tokens[0].start)
-            )
+            start, end = tokens[0].start, tokens[-1].end
+            answers.append(Answer(question.context[start:end], start))
         return answers
 
 

@@ -16,15 +16,14 @@ from unrolled.data.tokenizer import unescaped, unit_of, words
 from unrolled.errors import InputError
 from unrolled.tasks.classification.spec import ClassifiedData
 
+_Dataset = Dataset[ClassifiedData]
 _PART = re.compile(r"\([^() \t]*|\)|[^() \t]+")  # a no-break space can be part of a word
 
 
-def _read_table(
-    path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
-) -> list[Classified]:
+def _read_table(path: Path, dataset: _Dataset, notes: Counter[str]) -> list[Classified]:
     settings = dataset.settings
     try:
-        texts = read_classes(path, settings, notes, dataset.copies, Classified, "text_column")
+        texts = read_classes(path, dataset, notes, Classified, "text_column")
     except NoHeader:
         named = settings.text_column or settings.label_column
         grid = [] if named else [cells for _, cells in read_grid(path, settings.encoding)]
@@ -41,9 +40,7 @@ def _has_trees(head: Head) -> bool:
     return head.mostly(r"\s*\(\S+ .*\)\)\s*")
 
 
-def _read_trees(
-    path: Path, dataset: Dataset[ClassifiedData], notes: Counter[str]
-) -> list[Classified]:
+def _read_trees(path: Path, dataset: _Dataset, notes: Counter[str]) -> list[Classified]:
     """One a line, whose nodes are labels: ``(3 (2 quite) (3 good))``."""
     texts, relabel = [], dataset.settings.relabel
     for number, line in read_lines(path, dataset.settings.encoding):

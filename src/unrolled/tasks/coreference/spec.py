@@ -84,17 +84,11 @@ def cluster_counts(gold: list[Cluster], predicted: list[Cluster]) -> list[float]
     likeness = 2 * shared / (found[:, None] + wanted)
     aligned = likeness[linear_sum_assignment(likeness, maximize=True)].sum()
     squares = shared**2
-    counts = [
-        *(links, (found - 1).sum(), links, (wanted - 1).sum()),
-        *(
-            (squares.sum(1) / found).sum(),
-            found.sum(),
-            (squares.sum(0) / wanted).sum(),
-            wanted.sum(),
-        ),
-        *(aligned, len(predicted), aligned, len(gold)),
-    ]
-    return list(map(float, counts))
+    muc = links, (found - 1).sum(), links, (wanted - 1).sum()
+    precise, recalled = (squares.sum(1) / found).sum(), (squares.sum(0) / wanted).sum()
+    b_cubed = precise, found.sum(), recalled, wanted.sum()
+    ceaf_e = aligned, len(predicted), aligned, len(gold)
+    return [float(count) for count in (*muc, *b_cubed, *ceaf_e)]
 
 
 class ClusterMetric(Metric[Document, list[Cluster]]):
@@ -112,10 +106,11 @@ class MentionMemoriser:
     system: ClassVar[str] = "memorise"
 
     def __init__(self, train: list[Document]) -> None:
-        spans = (
-            [WordSpan(a, b, "-") for cluster in one.clusters for a, b in cluster] for one in train
-        )
-        self.finder = Memoriser([Sentence(d.words, s) for d, s in zip(train, spans, strict=True)])
+        def marked(document: Document) -> Sentence:
+            spans = [WordSpan(a, b, "-") for cluster in document.clusters for a, b in cluster]
+            return Sentence(document.words, spans)
+
+        self.finder = Memoriser(list(map(marked, train)))
 
     def predict(self, documents: list[Document]) -> list[list[Cluster]]:
         found = []
@@ -147,16 +142,12 @@ class CoreferenceKind(TaskKind[CoreferenceData, Document, list[Cluster]]):
     def compared(self, row: Record) -> list[Line]:
         """Each mention is labelled with the first of its cluster."""
         words = [word for sentence in row["sentences"] for word in sentence][:LONGEST]
-        sides = (
-            [
-                WordSpan(one[0], one[1], " ".join(words[slice(*min(c))]))
-                for c in side
-                for one in c
-                if one[1] <= LONGEST
-            ]
-            for side in (row["clusters"], row["predicted"])
-        )
-        return compared_spans(words, *sides)
+
+        def mentions(clusters: list[Cluster]) -> list[WordSpan]:
+            placed = ((a, b, min(c)) for c in clusters for a, b in c if b <= LONGEST)
+            return [WordSpan(a, b, " ".join(words[slice(*first)])) for a, b, first in placed]
+
+        return compared_spans(words, mentions(row["clusters"]), mentions(row["predicted"]))
 
 
 KIND = CoreferenceKind()

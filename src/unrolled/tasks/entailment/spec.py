@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
-from unrolled.data.copies import Copies
+from unrolled.data.dataset import Dataset
 from unrolled.data.examples import Content
 from unrolled.data.formats import Format
 from unrolled.data.readers.classes import read_classes, relabelled
@@ -63,19 +63,12 @@ class Entailment(Calibrated):
     model: EntailmentModel = EntailmentModel()
 
 
-def read_inferences(
-    path: Path, settings: InferenceData, notes: Counter[str], copies: Copies | None = None
-) -> list[Inference]:
-    pairs = read_classes(
-        path, settings, notes, copies, Inference, "premise_column", "hypothesis_column"
-    )
-    return relabelled(pairs, {"-": None} | settings.relabel, notes)  # SNLI's no agreement
+def _read(path: Path, dataset: Dataset[InferenceData], notes: Counter[str]) -> list[Inference]:
+    pairs = read_classes(path, dataset, notes, Inference, "premise_column", "hypothesis_column")
+    return relabelled(pairs, {"-": None} | dataset.settings.relabel, notes)  # SNLI's no agreement
 
 
-TABLE = Format[InferenceData, Inference](
-    lambda path, dataset, notes: read_inferences(path, dataset.settings, notes, dataset.copies),
-    Content.LABELLED_PAIRS,
-)
+TABLE = Format(_read, Content.LABELLED_PAIRS)
 
 
 class EntailmentKind(TaskKind[InferenceData, Inference, str]):
@@ -92,9 +85,8 @@ class EntailmentKind(TaskKind[InferenceData, Inference, str]):
         return f"{' | '.join(map(' '.join, example.sentences))} → {example.label}"
 
     def compared(self, row: Record) -> list[Line]:
-        return compared_answers(
-            {key: row[key] for key in self.fields}, row["label"], row["predicted"]
-        )
+        texts = {key: row[key] for key in self.fields}
+        return compared_answers(texts, row["label"], row["predicted"])
 
 
 KIND = EntailmentKind()

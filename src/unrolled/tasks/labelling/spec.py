@@ -14,7 +14,7 @@ from unrolled.settings.data import ColumnData, format_names
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_spans
-from unrolled.tasks.kind import MarkingKind, Marks
+from unrolled.tasks.kind import Marks, TaskKind
 from unrolled.tasks.metric import Metric
 
 
@@ -74,9 +74,10 @@ JSONL = _Format(
 )
 
 
-class LabellingKind(MarkingKind[LabelledData, Labelled, list[str]]):
+class LabellingKind(TaskKind[LabelledData, Labelled, list[str]]):
     settings, example, network = Labelling, Labelled, "LabellerNetwork"
     metric, baseline = LabelMetric, WordMemoriser
+    tokenized = teachable = True
     aliases, labelled = ("pos",), "words labelled"
     answer = {"words": [QUOTE | LABEL]}
 

@@ -9,7 +9,7 @@ from unrolled.runtime.terms import terms
 from unrolled.scoring.tuning import label_thresholds
 from unrolled.tasks.classification.linear import Features
 from unrolled.tasks.classification.tfidf import Tfidf
-from unrolled.tasks.multilabel.metric import LabelsMetric, indicators
+from unrolled.tasks.metric import LabelsMetric, indicators
 
 _FOLDS = 3
 

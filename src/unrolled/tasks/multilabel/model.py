@@ -11,7 +11,7 @@ from unrolled.scoring.tuning import USUAL, label_thresholds
 from unrolled.settings.tasks import Task
 from unrolled.tasks.classification.model import Acceptor
 from unrolled.tasks.classification.spec import PoolingModel
-from unrolled.tasks.multilabel.metric import indicators
+from unrolled.tasks.metric import indicators
 from unrolled.tasks.word_network import Rows, WordNetwork
 
 

@@ -9,12 +9,11 @@ from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Categorised
 from unrolled.data.formats import Format
-from unrolled.data.readers.cells import decoded, with_lists
 from unrolled.data.readers.classes import NAMES
 from unrolled.data.readers.label_names import plain, renamed
 from unrolled.data.readers.records import text_of
 from unrolled.data.readers.reviewed import DENIED, PARTIAL, Record, document_of, is_answered
-from unrolled.data.readers.spans import marked_as
+from unrolled.data.readers.spans import decoded, marked_as, with_lists
 from unrolled.data.readers.table import places, read_named
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.errors import InputError
@@ -31,22 +30,19 @@ def _has_a_column_a_label(head: Head) -> bool:
     records = head.records
     keys = list(records[0]) if records else []
     text, label = (places(keys, {key: NAMES[key]}) for key in ("text_column", "label_column"))
-    used = [
-        k for k in _marked_columns(records) if any(str(r.get(k)).lower() in _YES for r in records)
-    ]
+    marked = _marked_columns(records)
+    used = [key for key in marked if any(str(r.get(key)).lower() in _YES for r in records)]
     return bool(text) and not label and len(used) > 1 and not marked_as(with_lists(records))
 
 
 def _read(path: Path, dataset: Dataset[CategorisedData], notes: Counter[str]) -> list[Categorised]:
     settings = dataset.settings
-    wanted = {
-        "text_column": [settings.text_column] if settings.text_column else NAMES["text_column"]
-    }
+    names = [settings.text_column] if settings.text_column else NAMES["text_column"]
+    wanted = {"text_column": names}
     if settings.label_column:
         wanted["label_column"] = [settings.label_column]
-    records = _gathered(
-        read_named(path, settings.encoding, wanted, notes, settings.columns, may_have_none=True)
-    )
+    rows = read_named(path, settings.encoding, wanted, notes, settings.columns, may_have_none=True)
+    records = _gathered(rows)
     texts = [text_of(path, number, one, settings.text_column) for number, one in records]
     cells, examples = _cells(path, records, settings, notes), []
     joined = [c for c in cells if c and isinstance(c, str) and not c.startswith(("[", "{"))]
@@ -151,9 +147,8 @@ def _cells(
         return _ticked(path, numbered, marked)
     if not records or (not column and all("spans" in record for record in records)):
         return [[] for _ in records]  # Label Studio's, with nothing chosen
-    remedy = (
-        f"Set `label_column` to one of {', '.join(keys)}, or give each label a column of 0 and 1."
-    )
+    names = ", ".join(keys)
+    remedy = f"Set `label_column` to one of {names}, or give each label a column of 0 and 1."
     raise InputError(path, None, f"has no labels under '{column or 'labels'}'. {remedy}")
 
 

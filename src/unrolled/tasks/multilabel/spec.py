@@ -16,8 +16,8 @@ from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.classification.spec import PoolingModel
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import Marks, TaskKind
+from unrolled.tasks.metric import LabelsMetric
 from unrolled.tasks.multilabel.linear import logistic
-from unrolled.tasks.multilabel.metric import LabelsMetric
 
 
 class CategorisedData(TaskSource):

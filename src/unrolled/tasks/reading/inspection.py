@@ -16,8 +16,8 @@ from unrolled.data.readers.vectors import is_vectors, read_vectors
 from unrolled.data.readers.workbook import is_workbook
 from unrolled.errors import UserError
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.reading.last_check import last_check
 from unrolled.tasks.reading.loose_files import LooseFiles, Options, files_at, kind_of
+from unrolled.tasks.reading.prepare import last_check
 
 _SHOWN = 3
 
@@ -60,12 +60,11 @@ def inspection(files: LooseFiles) -> Inspection:
         settings = files.settings.model_copy(update={"train": ["0"]})
         other = replace(files, groups=[[path]], settings=settings, notes=Counter())
         with suppress(UserError):  # one file alone may hold no example
-            shown = (
-                _text(other).samples
-                if files.kind == "text"
-                else map(task_kind(files.kind).shown, other.examples())
-            )
-            samples += [sample for sample in islice(shown, 1) if sample not in samples]
+            if files.kind == "text":
+                shown = _text(other).samples[:1]
+            else:
+                shown = list(map(task_kind(files.kind).shown, other.examples()[:1]))
+            samples += [sample for sample in shown if sample not in samples]
     return {
         "format": ", ".join(formats),
         "kind": files.kind,

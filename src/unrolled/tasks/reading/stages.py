@@ -16,11 +16,8 @@ HELD_OUT = "_held_out"
 
 
 def _prepare_arguments(at: Entry[Study]) -> dict[str, object]:
-    return {
-        "kind": at.item.kind,
-        "settings": at.item.data,
-        "assignments_file": Path(at.fill(_ASSIGNMENTS)),
-    }
+    file = Path(at.fill(_ASSIGNMENTS))
+    return {"kind": at.item.kind, "settings": at.item.data, "assignments_file": file}
 
 
 def bad_language(where: Where, source: Source) -> Iterator[Problem]:

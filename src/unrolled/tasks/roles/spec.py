@@ -62,22 +62,18 @@ class RoleMemoriser:
 
     def __init__(self, train: list[Proposition]) -> None:
         self.frames: dict[str, Counter[tuple[WordSpan, ...]]] = defaultdict(Counter)
-        for one in train:
-            frame = tuple(
-                WordSpan(a - one.predicate, b - one.predicate, r) for a, b, r in one.spans
-            )
-            self.frames[one.words[one.predicate].lower()][frame] += 1
+        for example in train:
+            at = example.predicate
+            frame = tuple(WordSpan(a - at, b - at, role) for a, b, role in example.spans)
+            self.frames[example.words[at].lower()][frame] += 1
 
     def predict(self, propositions: list[Proposition]) -> list[list[WordSpan]]:
-        return [
-            [
-                WordSpan(one.predicate + start, one.predicate + end, role)
-                for frame, _ in self.frames[one.words[one.predicate].lower()].most_common(1)
-                for start, end, role in frame
-                if 0 <= one.predicate + start < one.predicate + end <= len(one.words)
-            ]
-            for one in propositions
-        ]
+        return [self._arguments(example.words, example.predicate) for example in propositions]
+
+    def _arguments(self, words: list[str], at: int) -> list[WordSpan]:
+        frames = self.frames[words[at].lower()].most_common(1)
+        spans = (WordSpan(at + a, at + b, role) for frame, _ in frames for a, b, role in frame)
+        return [span for span in spans if 0 <= span.start < span.end <= len(words)]
 
 
 class RoleMetric(SpanMetric[Proposition]):
@@ -97,26 +93,19 @@ class RolesKind(TaskKind[RoleData, Proposition, list[WordSpan]]):
 
     def request(self, record: Fields, data: RoleData, name: str) -> Request:
         text, predicate = record["text"], record["predicate"]
-        wanted, sentences = (
-            tokenizer.normalize(predicate),
-            tokenizer.tokenized_sentences(text, data.language),
-        )
-        uses = [
-            (own, i) for own in sentences for i, token in enumerate(own) if token.word == wanted
-        ]
+        wanted = tokenizer.normalize(predicate)
+        sentences = tokenizer.tokenized_sentences(text, data.language)
+        places = ((tokens, index) for tokens in sentences for index in range(len(tokens)))
+        uses = [(tokens, index) for tokens, index in places if tokens[index].word == wanted]
         if not uses:
-            raise ValueError(
-                f"has no word {predicate!r} in its text. Give one word as the predicate."
-            )
+            remedy = "Give one word as the predicate."
+            raise ValueError(f"has no word {predicate!r} in its text. {remedy}")
 
-        def show(found: list[AnyDecoded]) -> Record:
-            frames = [
-                {
-                    "predicate": quoted_words(text, [tokens[index]]),
-                    "arguments": quoted_spans(text, tokens, *own),
-                }
-                for (tokens, index), own in zip(uses, found, strict=True)
-            ]
+        def show(decoded: list[AnyDecoded]) -> Record:
+            frames = []
+            for (tokens, index), roles in zip(uses, decoded, strict=True):
+                verb = quoted_words(text, [tokens[index]])
+                frames.append({"predicate": verb, "arguments": quoted_spans(text, tokens, *roles)})
             return {"frames": frames}
 
         return [Proposition(words_in(tokens), predicate=index) for tokens, index in uses], show

@@ -9,11 +9,7 @@ from unrolled.data.formats import Formats
 from unrolled.data.tags import WordSpan, in_order
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
-from unrolled.tasks.starting import (
-    LabelCounts,
-    StartingSettings,
-    for_words,
-)
+from unrolled.tasks.starting import LabelCounts, StartingSettings, for_words
 from unrolled.tasks.tagging.spec import Memoriser, TaggedData, TaggingKind, overlaps
 
 _OVERLAPPING = 0.02  # of the spans. Fewer are likelier to be slips.
@@ -42,14 +38,10 @@ class OverlappingSpans(Calibrated):
 
 class NestedMemoriser(Memoriser):
     def predict(self, sentences: list[Sentence]) -> list[list[WordSpan]]:
-        return [
-            in_order(
-                s
-                for start in range(len(one.words))
-                for s in self.phrases.starting_at(one.words, start)
-            )
-            for one in sentences
-        ]
+        return [in_order(self._known_in(sentence.words)) for sentence in sentences]
+
+    def _known_in(self, words: list[str]) -> list[WordSpan]:
+        return [span for at in range(len(words)) for span in self.phrases.starting_at(words, at)]
 
 
 class SpansKind(TaggingKind):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, TypeVar
 
@@ -26,17 +27,13 @@ from unrolled.settings.data import MarkedData, format_names
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_layers
-from unrolled.tasks.kind import MarkingKind, Marks
+from unrolled.tasks.kind import Marks, TaskKind
 from unrolled.tasks.metric import Metric
-from unrolled.tasks.starting import (
-    PLENTY,
-    LabelCounts,
-    StartingSettings,
-    for_words,
-)
+from unrolled.tasks.starting import PLENTY, LabelCounts, StartingSettings, for_words
 
 _MPQA_FOLDS = 10
 T = TypeVar("T", bound=Sentence)
+_Predictions = list[list[WordSpan]]  # for each sentence
 _OVERLAPS = "spans that overlap an earlier one, and are scored but not learned (see `kind: spans`)"
 
 
@@ -74,10 +71,10 @@ class SpanMetric(Metric[T, list[WordSpan]]):
     def count(self, metric: str, example: T, predicted: list[WordSpan]) -> list[float]:
         return span_counts(metric, example.spans, predicted)
 
-    def score(self, predicted: list[list[WordSpan]], metric: str = "") -> float:
+    def score(self, predicted: _Predictions, metric: str = "") -> float:
         return self.all_scores(predicted)[metric or self.metric]
 
-    def all_scores(self, predicted: list[list[WordSpan]]) -> dict[str, float]:
+    def all_scores(self, predicted: _Predictions) -> dict[str, float]:
         gold = [sentence.spans for sentence in self.examples]
         overlap = overlap_scores(gold, predicted) if self.metric != "f1" else {}
         return overlap | exact_scores(gold, predicted)
@@ -108,12 +105,12 @@ class Memoriser:
         kept = {p: x for p, x in met.types.items() if labels[p].total() >= outside[p]}
         self.phrases = Phrases(kept)
 
-    def predict(self, sentences: list[Sentence]) -> list[list[WordSpan]]:
+    def predict(self, sentences: list[Sentence]) -> _Predictions:
         return [self.phrases.spans(sentence.words) for sentence in sentences]
 
 
 def span_errors(
-    train: list[Sentence], test: list[Sentence], predictions: list[list[WordSpan]]
+    train: list[Sentence], test: list[Sentence], predictions: _Predictions
 ) -> SpanErrors:
     """Where a tagger goes wrong: by type, by whether training held the phrase, and with what."""
     seen = {tuple(s.words[start:end]) for s in train for start, end, _ in s.spans}
@@ -159,16 +156,14 @@ CONLLU = TaggedFormat(
     lambda path, dataset, notes: read_conllu_spans(path, dataset.settings.encoding),
     test=lambda head: head.conllu,
 )
-SPANS_IN_TABLE = TaggedFormat(
-    lambda path, dataset, notes: read_spans(path, dataset.settings, notes, dataset.copies),
-    test=_is_table,
-)
-SPANS_IN_JSON = replace(SPANS_IN_TABLE, test=lambda head: head.json)
+SPANS_IN_TABLE = TaggedFormat(read_spans, test=_is_table)
+SPANS_IN_JSON = TaggedFormat(read_spans, test=lambda head: head.json)
 
 
-class TaggingKind(MarkingKind[TaggedData, Sentence, list[WordSpan]]):
+class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
     settings, example, network = Tagging, Sentence, "TaggerNetwork"
     metric, baseline = SpanMetric, Memoriser
+    tokenized = teachable = True
     aliases, labelled = ("ner", "opinion"), "spans of type"
     answer = {"spans": [QUOTE | LABEL]}
     wider = "spans"
@@ -176,7 +171,7 @@ class TaggingKind(MarkingKind[TaggedData, Sentence, list[WordSpan]]):
     def read_splits(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> Splits[Sentence]:
         splits = super().read_splits(dataset, notes)
         if not dataset.settings.overlapping:
-            notes[_OVERLAPS] += overlaps([one for own in splits.values() for one in own])
+            notes[_OVERLAPS] += overlaps(list(chain(*splits.values())))
         return splits
 
     def prepare(
@@ -199,19 +194,13 @@ class TaggingKind(MarkingKind[TaggedData, Sentence, list[WordSpan]]):
             return super().folds(dataset, notes)
         standard = range(settings.fold, settings.fold + (settings.folds or 1))
         if standard.stop > _MPQA_FOLDS:
-            raise UserError(
-                f"MPQA has {_MPQA_FOLDS} folds. Lower `folds`, or `fold`, which is the first."
-            )
-        return {
-            n: complete_splits(self.read_splits(dataset.having(fold=n), notes)) for n in standard
-        }
+            remedy = "Lower `folds`, or `fold`, which is the first."
+            raise UserError(f"MPQA has {_MPQA_FOLDS} folds. {remedy}")
+        read = {fold: self.read_splits(dataset.having(fold=fold), notes) for fold in standard}
+        return {fold: complete_splits(splits) for fold, splits in read.items()}
 
     def analysis(
-        self,
-        train: list[Sentence],
-        test: list[Sentence],
-        predicted: list[list[WordSpan]],
-        metric: str,
+        self, train: list[Sentence], test: list[Sentence], predicted: _Predictions, metric: str
     ) -> RunDetails:
         return {"errors": span_errors(train, test, predicted)} if metric == "f1" else {}
 

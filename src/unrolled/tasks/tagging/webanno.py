@@ -52,9 +52,8 @@ def _read(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> list
                     key = (column, identity or (number, label))
                     notes["spans widened to whole words"] += bool(place[2]) and key not in spans
                     start = spans[key].start if key in spans else len(words) - 1
-                    spans[key] = WordSpan(
-                        start, len(words), chosen[column] if label == "*" else _plain(label)
-                    )
+                    name = chosen[column] if label == "*" else _plain(label)
+                    spans[key] = WordSpan(start, len(words), name)
     parts = Counter(key for _, spans in rows.values() for key in spans)
     notes["spans cut at the end of a sentence"] += sum(count > 1 for count in parts.values())
     found = ((words, in_order(spans.values())) for words, spans in rows.values())

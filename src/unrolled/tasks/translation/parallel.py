@@ -54,12 +54,8 @@ def read_parallel(source: Path, target: Path, encoding: str, notes: Counter[str]
     sides = [[line for _, line in read_lines(path, encoding)] for path in (source, target)]
     shorter, longer = sorted(sides, key=len)
     if any(line.strip() for line in longer[len(shorter) :]):
-        raise InputError(
-            source,
-            None,
-            f"has {len(sides[0])} lines but {target} has {len(sides[1])}. "
-            "Give every sentence one line in each file.",
-        )
+        problem = f"has {len(sides[0])} lines but {target} has {len(sides[1])}."
+        raise InputError(source, None, f"{problem} Give every sentence one line in each file.")
     return _complete(zip(*sides, strict=False), notes)
 
 
@@ -83,10 +79,10 @@ def _read_table(path: Path, dataset: Dataset[ParallelData], notes: Counter[str])
         rows = [[*cells, document_of(record, settings.group_column)] for _, cells, record in found]
     except NoHeader:
         rows = [cells for _, cells in read_grid(path, settings.encoding)]
-        headed = rows and (
-            all(map(_CODE.fullmatch, rows[0])) or any(map(_LANGUAGE.fullmatch, rows[0]))
-        )
-        if not rows or (headed and named):
+        if not rows:
+            raise
+        headed = all(map(_CODE.fullmatch, rows[0])) or any(map(_LANGUAGE.fullmatch, rows[0]))
+        if headed and named:
             raise
         if len(rows[0]) > 2 and not rows[0][2].startswith("CC-BY"):
             remedy = "Give them a header, and name two with `languages: [SOURCE, TARGET]`."
@@ -132,16 +128,9 @@ def _tmx_pairs(path: Path, settings: ParallelData) -> Iterator[tuple[str, ...]]:
     try:
         root = ElementTree.fromstring(read_whole(path, settings.encoding).lstrip())
     except ElementTree.ParseError as error:
-        raise InputError(
-            path, error.position[0], f"is not XML ({error}). Export it again."
-        ) from error
-    units = [
-        {
-            _code(one.get(_XML_LANGUAGE, one.get("lang", ""))): _text(one.find("{*}seg"))
-            for one in unit.iterfind("{*}tuv")
-        }
-        for unit in root.iterfind(".//{*}tu")
-    ]
+        problem = f"is not XML ({error}). Export it again."
+        raise InputError(path, error.position[0], problem) from error
+    units = [dict(map(_variant, unit.iterfind("{*}tuv"))) for unit in root.iterfind(".//{*}tu")]
     codes = list(Counter(code for unit in units for code in unit))
     source = next((_code(one.get("srclang", "")) for one in root.iterfind("{*}header")), "")
     bases = list(dict.fromkeys(code.partition("-")[0] for code in codes))
@@ -154,6 +143,11 @@ def _tmx_pairs(path: Path, settings: ParallelData) -> Iterator[tuple[str, ...]]:
         yield tuple(
             unit.get(own) or next((t for c, t in unit.items() if _is(c, own)), "") for own in wanted
         )
+
+
+def _variant(element: ElementTree.Element) -> tuple[str, str]:
+    """Its language and its text."""
+    return _code(element.get(_XML_LANGUAGE, element.get("lang", ""))), _text(element.find("{*}seg"))
 
 
 def _code(language: str) -> str:
@@ -183,7 +177,7 @@ def _complete(lines: Iterable[tuple[str, ...]], notes: Counter[str]) -> list[Pai
 
 
 _Format = Format[ParallelData, Pair]
-PARALLEL = _Format(_refuse_one_side, Content.TRANSLATIONS)  # `read_pairs` takes its files in twos
+PARALLEL = _Format(_refuse_one_side, Content.TRANSLATIONS)  # its kind takes its files in twos
 TABLE = _Format(_read_table, test=_is_table)
 GETTEXT = _Format(lambda path, _, notes: read_gettext(path, notes), signature=lambda h: h.gettext)
 TMX = _Format(

@@ -36,9 +36,8 @@ def target_language(data: ParallelData) -> str:
 def sentences_of(text: str, language: str) -> list[str]:
     """A very long one is cut, between clauses if possible. A blank text is a blank sentence."""
     if long := _WORD.search(text):
-        raise ValueError(
-            f"has a word of over 2,000 characters. Remove it. It starts {long[0][:40]!r}."
-        )
+        problem = "has a word of over 2,000 characters. Remove it."
+        raise ValueError(f"{problem} It starts {long[0][:40]!r}.")
     whole = (" ".join(text[a:b].split()) for a, b in tokenizer.sentences(text, language))
     return [part for sentence in whole for part in _parts(sentence)] or [""]
 
