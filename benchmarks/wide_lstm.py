@@ -7,7 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from unrolled.nn.wide_lstm import wide_lstm
+from unrolled.nn.cells import wide_lstm
 from unrolled.settings.training import Compute
 from unrolled.training.device import claim_device
 

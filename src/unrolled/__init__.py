@@ -12,15 +12,8 @@ if TYPE_CHECKING:
     from unrolled.api.embeddings import BiLM, Embedding, WordVectors
     from unrolled.api.language import LanguageModel, Likelihood
     from unrolled.api.loading import load
-    from unrolled.api.tasks import (
-        Classifier,
-        MultilabelClassifier,
-        Span,
-        Tagger,
-        TaskModel,
-        Translator,
-        Verdict,
-    )
+    from unrolled.api.tasks import Classifier, MultilabelClassifier, Tagger, TaskModel, Translator
+    from unrolled.runtime.methods import Span, Verdict
 
 __all__ = [
     "BiLM",
@@ -38,16 +31,12 @@ __all__ = [
     "WordVectors",
     "load",
 ]
-_HOMES = {"load": "loading", "LanguageModel": "language", "Likelihood": "language"}
-_HOMES |= dict.fromkeys(["BiLM", "Embedding", "WordVectors"], "embeddings")
-_HOMES |= dict.fromkeys(
-    ["Classifier", "MultilabelClassifier", "Span", "Tagger", "TaskModel", "Translator", "Verdict"],
-    "tasks",
-)
+_HOMES = ("api.loading", "runtime.methods", "api.tasks", "api.language", "api.embeddings")
 
 
 def __getattr__(name: str) -> Any:
-    """Each name is imported at its first use, because most of them need torch."""
-    if name not in _HOMES:
+    """Each name is imported at its first use. The modules that need torch are tried last."""
+    modules = (import_module(f"unrolled.{home}") for home in _HOMES)
+    if name not in __all__:
         raise AttributeError(f"module 'unrolled' has no attribute '{name}'")
-    return getattr(import_module(f"unrolled.api.{_HOMES[name]}"), name)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

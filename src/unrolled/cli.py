@@ -7,7 +7,6 @@ from collections.abc import Callable
 import typer
 
 from unrolled.commands import annotating, data, embeddings, language, studies, tasks
-from unrolled.commands.init import Init, init
 from unrolled.commands.tag import tag
 from unrolled.errors import plain_message
 
@@ -41,7 +40,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     ],
     "Language models": [language.generate, language.perplexity, language.export_arpa],
 }
-app.command(cls=Init, rich_help_panel=next(iter(_PANELS)))(init)
+app.command(cls=studies.Init, rich_help_panel=next(iter(_PANELS)))(studies.init)
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

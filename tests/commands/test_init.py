@@ -23,7 +23,7 @@ from unrolled.data.examples import Sentence
 from unrolled.data.tags import to_spans
 from unrolled.errors import UserError
 from unrolled.project import scaffold
-from unrolled.project.sniffing import has_a_text_a_line
+from unrolled.project.own_data import has_a_text_a_line
 from unrolled.tasks.task_data import TaskData
 
 

@@ -12,13 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from unrolled.data import corpus, limits, shards, tokenize_corpus
+from unrolled.data import corpus, limits, tokenize_corpus
 from unrolled.data.batching import shuffled_batches
 from unrolled.data.corpus import Corpus, pieces
 from unrolled.data.readers.lines import read_document, read_lines
 from unrolled.data.readers.records import read_records
 from unrolled.data.readers.text import read_text
 from unrolled.data.readers.workbook import read_workbook
+from unrolled.embeddings.bilm import pretrain
 from unrolled.embeddings.word2vec.pretrain import _text
 from unrolled.errors import UserError
 from unrolled.language.symbols import END, Symbols
@@ -71,15 +72,15 @@ def test_streams_and_shares_of_a_corpus_are_those_of_its_sentences(project, tmp_
 
 @pytest.mark.parametrize("size", [1024, 5000])
 def test_an_epoch_in_shards_has_every_sentence_once(monkeypatch, size):
-    monkeypatch.setattr(shards, "SHARD", size)
+    monkeypatch.setattr(pretrain, "SHARD", size)
     lengths = np.array(random.Random(0).choices(range(1, 30), k=4321))
-    cut = shards.Shards(np.cumsum([0, *lengths]), 200, seed=1)
-    first, second = (list(shards.Epoch(cut, epoch)) for epoch in (0, 1))
+    cut = pretrain.Shards(np.cumsum([0, *lengths]), 200, seed=1)
+    first, second = (list(pretrain.Epoch(cut, epoch)) for epoch in (0, 1))
     assert len(first) == len(second)
     assert sorted(np.concatenate(second)) == list(range(4321))
     assert max(len(batch) * (lengths[batch].max() + 1) for batch in first) <= 200
     assert np.concatenate(first).tolist() != np.concatenate(second).tolist()
-    assert shards.Epoch(cut, 1)[-3].tolist() == second[-3].tolist()  # as after a resume
+    assert pretrain.Epoch(cut, 1)[-3].tolist() == second[-3].tolist()  # as after a resume
     assert np.ptp(np.concatenate(first[:20])) > 4000  # a shard draws on the whole corpus
     plain = np.concatenate(shuffled_batches(lengths + 1, 200, 1, 1)).tolist()
     assert (np.concatenate(second).tolist() == plain) == (cut.count == 1)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unrolled.data.tokenizer import normalize, sentences, tokenize, unit_of, words
-from unrolled.project.sniffing import habits_of
+from unrolled.project.own_data import habits_of
 from unrolled.tasks.translation.subwords import Subwords
 
 AWKWARD = st.lists(

@@ -5,9 +5,9 @@ from torch.testing import assert_close
 
 from unrolled.nn.attention import Multiplicative, span_max, span_mean
 from unrolled.nn.characters import CharacterCNN, spell, spell_boundaries
-from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.layers import Dropout
 from unrolled.nn.scalar_mix import ScalarMix
+from unrolled.nn.softmax import linear_cross_entropy
 
 
 @pytest.fixture(autouse=True)

@@ -4,10 +4,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from unrolled.nn.cells import make_cell, run_cell
+from unrolled.nn.cells import WIDE, make_cell, run_cell, wide_lstm
 from unrolled.nn.layers import VariationalDropout
 from unrolled.nn.recurrent import BidirectionalStack, Stack, bidirectional
-from unrolled.nn.wide_lstm import WIDE, wide_lstm
 
 CELLS = ["elman_sigmoid", "elman_tanh", "elman_relu", "irnn", "gru", "lstm"]
 STACKS = [*CELLS, "gated_feedback"]

@@ -4,8 +4,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from unrolled.nn.class_softmax import ClassSoftmax, frequency_classes
-from unrolled.nn.softmax import AdaptiveSoftmax, FullSoftmax, SampledSoftmax
+from unrolled.nn.softmax import (
+    AdaptiveSoftmax,
+    ClassSoftmax,
+    FullSoftmax,
+    SampledSoftmax,
+    frequency_classes,
+)
 
 COUNTS = (20000 / torch.arange(1, 301)).long()
 LAYERS = {

@@ -19,7 +19,7 @@ from unrolled.saved.origin import ORIGIN, WEIGHTS, Origin, write_origins
 from unrolled.scoring.best import ScoredModel
 from unrolled.settings.study import Pretrained
 from unrolled.study import STAGE_KINDS
-from unrolled.tasks.home import home_of
+from unrolled.tasks.task_data import home_of
 
 FINAL, STUDENT = Path("results/mine/models/multilabel"), Path("results/mine/students/student")
 BEST = Path("best/mine/multilabel")

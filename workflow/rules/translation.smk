@@ -5,7 +5,7 @@
 rule _run_ensemble:
     """Translate with several models that search together.
 
-    Runs unrolled.tasks.translation.ensemble:run_ensemble.
+    Runs unrolled.tasks.translation.rescoring:run_ensemble.
     """
     input:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.ensembles[w.name].task}"),

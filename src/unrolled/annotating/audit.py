@@ -58,9 +58,8 @@ def ranked(rows: list[Record]) -> list[Record]:
 def of_given(predictor: Predictor, example: Audited, probabilities: Floats) -> Floats:
     """From (rows, tags), the probability of what each row was given, or 0 if it has no tag."""
     decoder = predictor.decoder
-    ids = {
-        tag: index for index, tag in enumerate(getattr(predictor.scorer, "tags", decoder.labels))
-    }
+    known = getattr(predictor.scorer, "tags", decoder.labels)
+    ids = {tag: index for index, tag in enumerate(known)}
     if not isinstance(example, Sentence):
         tags, rows = example.labels, [0] * len(example.labels)
     elif isinstance(decoder, Tags):

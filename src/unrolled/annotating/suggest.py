@@ -32,15 +32,7 @@ from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.picking import Doubt, doubts, varied
 from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.task_data import TaskData
-from unrolled.teaching.raw_text import (
-    CHUNK,
-    Document,
-    as_documents,
-    in_documents,
-    passages_of,
-    size_of,
-    written,
-)
+from unrolled.teaching import raw_text
 
 _HELD = 20  # candidates for each suggestion, among which variety is sought
 
@@ -84,40 +76,35 @@ class Suggester:
         train = self.data.examples("train") if self.data else []
         labelled = {key_of(example.words) for example in (*train, *self.known)}
         held_out = HeldOut(self.data.held_out_in_any_fold() if self.data else [])
-        joined = kind.tokenized and (in_documents(train) or not self.data)
+        joined = kind.tokenized and (raw_text.in_documents(train) or not self.data)
 
-        def documents() -> Iterator[Document]:
-            for passage in (p for f in pool.files for p in passages_of(f, pool.settings, joined)):
+        def documents() -> Iterator[raw_text.Document]:
+            for passage in (
+                p for f in pool.files for p in raw_text.passages_of(f, pool.settings, joined)
+            ):
                 kept = held_out.cleared(passage)
                 self.counts["in dev or test"] += len(passage) - len(kept)
                 if kind.tokenized or len(kept) == len(passage):
-                    yield from as_documents(kept, kind.tokenized, joined)
+                    yield from raw_text.as_documents(kept, kind.tokenized, joined)
 
-        for chunk in filled(documents(), size_of, CHUNK):
+        for chunk in filled(documents(), raw_text.size_of, raw_text.CHUNK):
             each = [(words, str(number)) for number, one in enumerate(chunk) for words in one]
             examples = in_context(kind.example(words, document=name) for words, name in each)
             if self.cache and isinstance(self.model, TaskNetwork):
                 self.model.precompute(examples, self.cache)
-            found = zip(
-                each,
-                self.predictor.predict(examples),
-                doubts(self.predictor, examples),
-                strict=True,
-            )
-            for (words, _), guess, doubt in found:
+            guesses, doubted = self.predictor.predict(examples), doubts(self.predictor, examples)
+            for (words, _), guess, doubt in zip(each, guesses, doubted, strict=True):
                 is_new = key_of(words) not in labelled
                 self.counts["new" if is_new else "labelled already"] += 1
                 if is_new:
-                    yield Suggestion(written(words), list(words), guess, doubt)
+                    yield Suggestion(raw_text.written(words), list(words), guess, doubt)
 
 
 def answer_of(one: Suggestion, predictor: Predictor, names: WordList | None) -> Record:
     """Its ``text`` with ``spans`` and ``tokens``, or with ``labels``."""
     if not predictor.decoder.by_word:
-        return {
-            "text": one.text,
-            "labels": one.guess if predictor.decoder.yes_or_no else [one.guess],
-        }
+        labels = one.guess if predictor.decoder.yes_or_no else [one.guess]
+        return {"text": one.text, "labels": labels}
     unit = tokenizer.unit_of(predictor.tokenizer.language, predictor.tokenizer.habits)
     tokens = tokenizer.tokens_of(one.text, unit)
     if tokens.words != one.words:  # the pool was tokenized already
@@ -195,11 +182,8 @@ def _label_studio(one: Record, about: Record) -> Record:
         for span in one.get("spans", ())
     ]
     values += [{"choices": one["labels"]}] if one.get("labels") else []
-    form = {
-        "from_name": "label",
-        "to_name": "text",
-        "type": "labels" if "spans" in one else "choices",
-    }
+    kind = "labels" if "spans" in one else "choices"
+    form = {"from_name": "label", "to_name": "text", "type": kind}
     result = [{"id": f"guess{n}", **form, "value": value} for n, value in enumerate(values)]
     return {
         "data": {"text": one["text"], MARK: "label-studio"} | about,

@@ -44,7 +44,6 @@ def load(
         return {"bilm": BiLM, "word2vec": WordVectors}.get(kind, Embedding)(path, device=device)
     from unrolled.api.tasks import Classifier, MultilabelClassifier, Tagger, TaskModel, Translator
 
-    suited = (
-        own for own in (Tagger, Classifier, MultilabelClassifier, Translator) if kind in own._KINDS
-    )
+    classes = (Tagger, Classifier, MultilabelClassifier, Translator)
+    suited = (model_class for model_class in classes if kind in model_class._KINDS)
     return next(suited, TaskModel)(path, device=device, cores=cores)

@@ -9,29 +9,11 @@ from typing import ClassVar, overload
 from unrolled.data.examples import is_suggested
 from unrolled.errors import UserError
 from unrolled.kinds import TASKS
+from unrolled.runtime import methods
 from unrolled.runtime.exported import load_export
-from unrolled.runtime.methods import (
-    ClassifierMethods,
-    ModelMethods,
-    MultilabelMethods,
-    Span,
-    TaggerMethods,
-    Verdict,
-    is_one,
-)
 from unrolled.runtime.predictor import Predictor
 from unrolled.saved.folders import ExportFolder, Location, is_export, model_kind
 from unrolled.tasks.kind import kinds_answering, task_kind
-
-__all__ = [
-    "Classifier",
-    "MultilabelClassifier",
-    "Span",
-    "Tagger",
-    "TaskModel",
-    "Translator",
-    "Verdict",
-]
 
 
 def load_predictor(folder: Path, kinds: tuple[str, ...], device: str, cores: int) -> Predictor:
@@ -47,7 +29,7 @@ def load_predictor(folder: Path, kinds: tuple[str, ...], device: str, cores: int
     return predictor_of(load_scorer(folder, named_device(device)))
 
 
-class TaskModel(ModelMethods):
+class TaskModel(methods.ModelMethods):
     """The trained model of any task, or its export.
 
     A method that takes one text also takes a list of them. That is faster, and gives a list.
@@ -95,9 +77,9 @@ class TaskModel(ModelMethods):
         from unrolled.data.groups import unseen
         from unrolled.data.readers.label_names import merge_spellings
         from unrolled.data.task_files import summed
-        from unrolled.tasks.home import home_of
         from unrolled.tasks.kind import metric_of
         from unrolled.tasks.reading.loose_files import LooseFiles
+        from unrolled.tasks.task_data import home_of
 
         if is_export(self._folder):
             task = task_kind(self.kind).settings(**ExportFolder(self._folder).rules["task"])
@@ -110,9 +92,8 @@ class TaskModel(ModelMethods):
         merge_spellings(examples, files.notes, self.labels)
         met = Counter(label for example in examples for label in getattr(example, "labels", ()))
         files.notes["files with no span at all"] = len(paths) if self.labels and not met else 0
-        files.notes["suggested examples, which are harder than most"] = sum(
-            map(is_suggested, examples)
-        )
+        suggested = sum(map(is_suggested, examples))
+        files.notes["suggested examples, which are harder than most"] = suggested
         if home := home_of(self._folder).data():
             repeats = len(examples) - len(unseen(examples, home.examples("train")))
             files.notes["examples that the model was trained on, which flatter it"] = repeats
@@ -125,7 +106,7 @@ class TaskModel(ModelMethods):
         return metric_of(self.kind, examples, task.metric).all_scores(predicted)
 
 
-class Tagger(TaskModel, TaggerMethods):
+class Tagger(TaskModel, methods.TaggerMethods):
     """A model that finds spans or labels words: the kinds `tagging`, `spans` and `labelling`.
 
     Example:
@@ -135,7 +116,7 @@ class Tagger(TaskModel, TaggerMethods):
     _KINDS = kinds_answering("spans", "words")
 
 
-class Classifier(TaskModel, ClassifierMethods):
+class Classifier(TaskModel, methods.ClassifierMethods):
     """A model that gives each text one label: the kinds `classification` and `entailment`.
 
     Example:
@@ -145,7 +126,7 @@ class Classifier(TaskModel, ClassifierMethods):
     _KINDS = kinds_answering("label")
 
 
-class MultilabelClassifier(TaskModel, MultilabelMethods):
+class MultilabelClassifier(TaskModel, methods.MultilabelMethods):
     """A model that gives each text any number of labels: the kind `multilabel`.
 
     Example:
@@ -181,6 +162,6 @@ class Translator(TaskModel):
             >>> translator.translate("Close all tabs")
             'Fermer tous les onglets'
         """
-        if is_one(text):
+        if methods.is_one(text):
             return self.translate([text])[0]
         return [answer["translation"] for answer in self.predict(text)]

@@ -42,9 +42,9 @@ def suggest(
     from unrolled.embeddings.layer_cache import LayerCache
     from unrolled.pipeline.graph import CACHE
     from unrolled.storage import replacing_folder
-    from unrolled.tasks.home import home_of
     from unrolled.tasks.loading import load_scorer
     from unrolled.tasks.reading.loose_files import LooseFiles
+    from unrolled.tasks.task_data import home_of
 
     for_tools = kinds_answering("spans", "label", "labels")  # which have no form for words' labels
     kind = model_kind(model, tuple(name for name in teachable_kinds() if name in for_tools))
@@ -58,20 +58,14 @@ def suggest(
     with options.device_for(model, cores) as device:
         loaded = load_scorer(model, device)
         rules = loaded.task.data.model_dump(include={"language", "tokenizing"}, exclude_unset=True)
-        listed = (
-            WordList(
-                names, encoding, unit_of(loaded.task.data.language, rules.get("tokenizing", ()))
-            )
-            if names
-            else None
-        )
+        unit = unit_of(loaded.task.data.language, rules.get("tokenizing", ()))
+        listed = WordList(names, encoding, unit) if names else None
         given = options.data_options(changes, format=form, encoding=encoding)
         texts = LooseFiles.at(pool, "text", rules | given)
         asked = {"encoding": encoding}
         labelled = LooseFiles.for_task(known, loaded.task, asked).examples() if known else []
-        suggester = Suggester(
-            loaded, data, labelled, LayerCache(home.root / CACHE) if data else None
-        )
+        cache = LayerCache(home.root / CACHE) if data else None
+        suggester = Suggester(loaded, data, labelled, cache)
         picked = suggester.best(texts, number)
     met = ", ".join(f"{count:,} {what}" for what, count in (+suggester.counts).items())
     if not picked:
@@ -80,9 +74,7 @@ def suggest(
     labels = list(dict.fromkeys([*loaded.labels, *(listed.types.values() if listed else ())]))
     with replacing_folder(out) as partial:
         column = getattr(loaded.task.data, "label_column", None)
-        write_for_tools(
-            partial, answers, labels, suggester.predictor.decoder.key == "labels", column
-        )
+        write_for_tools(partial, answers, labels, kind in kinds_answering("labels"), column)
     if data:
         remember(data, home.root, picked)
     words = sum(len(one.words) for one in picked)
@@ -110,9 +102,9 @@ def audit(
     from unrolled.data.passages import in_context
     from unrolled.data.readers.label_names import merge_spellings
     from unrolled.data.same_text import key_of
-    from unrolled.tasks.home import home_of
     from unrolled.tasks.loading import load_scorer, predictor_of
     from unrolled.tasks.reading.loose_files import LooseFiles
+    from unrolled.tasks.task_data import home_of
 
     model_kind(model, teachable_kinds())
     data, rows = home_of(model).data(), []

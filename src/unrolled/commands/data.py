@@ -47,9 +47,8 @@ def _print_inspection(found: dict[str, Any]) -> None:
     for name, value in found.items():
         if isinstance(value, dict):
             value = [f"{key}: {count:,}" for key, count in value.items()] or "none"
-        lines = (
-            value if isinstance(value, list) else [f"{value:,}" if type(value) is int else value]
-        )
+        value = f"{value:,}" if type(value) is int else value
+        lines = value if isinstance(value, list) else [value]
         for index, line in enumerate(lines):
             plain = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line[:_WIDEST])
             print(f"{'' if index else name:11}{plain}{'…' if len(line) > _WIDEST else ''}")

@@ -4,6 +4,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
@@ -118,12 +119,8 @@ def _print_spans(piece: Piece, marks: list[Record], as_json: bool) -> None:
 
 def _print_conll(text: str, sentences: list[Tokens], marks: list[Record], by_word: bool) -> None:
     starts = [start for tokens in sentences for start in tokens.starts]
-    spans = [
-        WordSpan(
-            bisect_left(starts, mark["start"]), bisect_left(starts, mark["end"]), mark["label"]
-        )
-        for mark in marks
-    ]
+    word_at = partial(bisect_left, starts)
+    spans = [WordSpan(word_at(m["start"]), word_at(m["end"]), m["label"]) for m in marks]
     labels = dict.fromkeys(range(len(starts)), "_") | {span.start: span.label for span in spans}
     tags = iter(labels.values() if by_word else stacked_tags(spans, len(starts)))
     for tokens in sentences:

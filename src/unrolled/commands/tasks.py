@@ -8,19 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.options import (
-    AsJson,
-    Changes,
-    Cores,
-    Encoding,
-    Format,
-    Lines,
-    Model,
-    Threshold,
-    device_for,
-    opened_model,
-    print_json,
-)
+from unrolled.commands.options import AsJson, Cores, Encoding, Lines, Model, Threshold
 from unrolled.data.readers.lines import STDIN, name_of, read_blocks
 from unrolled.errors import InputError, UserError
 from unrolled.kinds import TASKS
@@ -47,7 +35,7 @@ def predict(
     """
     from unrolled.commands.standalone import answers
 
-    with opened_model(model, TASKS, cores) as loaded:
+    with options.opened_model(model, TASKS, cores) as loaded:
         for _, result in answers(loaded, file, encoding, records, threshold):
             options.print_json(result)
 
@@ -69,16 +57,14 @@ def classify(
     """
     from unrolled.commands.standalone import answers
 
-    with opened_model(model, kinds_answering("label", "labels"), cores) as loaded:
+    with options.opened_model(model, kinds_answering("label", "labels"), cores) as loaded:
         for record, result in answers(loaded, file, encoding, False, threshold, top):
             if as_json:
                 options.print_json(result | record)
             elif "labels" in result:
                 labels = result["top" if top > 1 else "labels"]
-                joined = (
-                    ",".join(str(one[key]) for one in labels) for key in ("label", "confidence")
-                )
-                options.print_cells([*joined, *record.values()])
+                columns = ([str(label[key]) for label in labels] for key in ("label", "confidence"))
+                options.print_cells([*map(",".join, columns), *record.values()])
             else:
                 others = [value for one in result.get("top", [])[1:] for value in one.values()]
                 cells = [result["label"] or "", result["confidence"], *others, *record.values()]
@@ -88,9 +74,9 @@ def classify(
 def evaluate(
     model: Model,
     files: Annotated[list[Path], typer.Argument(help="Labelled files, in any format of its task.")],
-    form: Format = None,
+    form: options.Format = None,
     encoding: Encoding = "utf-8",
-    changes: Changes = None,
+    changes: options.Changes = None,
     as_json: AsJson = False,
     cores: Cores = 1,
 ) -> None:
@@ -101,7 +87,7 @@ def evaluate(
     from unrolled.api.tasks import TaskModel
 
     data = options.data_options(changes, format=form, encoding=encoding)
-    with device_for(model, cores) as device:
+    with options.device_for(model, cores) as device:
         scores = TaskModel(model, device=device, cores=cores).evaluate(*files, **data)
     options.print_scores(scores, as_json)
 
@@ -152,9 +138,8 @@ def translate(
     """
     from unrolled.settings.training import Compute
     from unrolled.tasks.loading import predictor_of
-    from unrolled.tasks.translation.ensemble import load_ensemble
     from unrolled.tasks.translation.model import n_best as translated
-    from unrolled.tasks.translation.rescoring import nbest_lines
+    from unrolled.tasks.translation.rescoring import load_ensemble, nbest_lines
     from unrolled.tasks.translation.sentences import best_joined
     from unrolled.tasks.translation.settings import Decoding
     from unrolled.training.device import claim_device
@@ -176,7 +161,7 @@ def translate(
                 found = best_joined(list(islice(lists, len(parts))), n_best or 1)
                 if as_json:
                     row = {"source": line, "translations": [one._asdict() for one in found]}
-                    print_json(row)
+                    options.print_json(row)
                 else:
                     print("\n".join(nbest_lines(number - 1, found)) if n_best else found[0].text)
 

@@ -12,14 +12,13 @@ from unrolled.data.catalog import CATALOG, ENTRY, load_entry
 from unrolled.data.privacy import FEWEST_TEXTS
 from unrolled.embeddings.bilm.model import BiLMEmbedder
 from unrolled.embeddings.word2vec.model import VectorEmbedder
-from unrolled.export.checking import Check
-from unrolled.export.networks import Exportable
+from unrolled.export.networks import Check, Exportable
 from unrolled.runtime.predictor import Record
 from unrolled.saved.origin import WEIGHTS, Origin
 from unrolled.scoring.results import Results, Score, is_warning
 from unrolled.storage import read_json
-from unrolled.tasks.home import Home, home_of
 from unrolled.tasks.loading import TfidfScorer
+from unrolled.tasks.task_data import Home, home_of
 
 _UNPUBLISHED = "our own models"
 
@@ -62,9 +61,8 @@ def trained_at(folder: Path) -> datetime:
 
 def _scores(origin: Origin, results: Results) -> list[Score]:
     """Where a model learned from every label, its folds speak."""
-    scores = [
-        s for s in results.scores if (s.system, s.fraction) == (origin.system, origin.fraction)
-    ]
+    run = origin.system, origin.fraction
+    scores = [score for score in results.scores if (score.system, score.fraction) == run]
     scores = [score for score in scores if origin.fold in (None, score.fold)]
     has_folds = any(score.fold is not None for score in scores)
     return list(_means(scores)) if origin.fold is None and has_folds else scores

@@ -16,12 +16,8 @@ from torch import Tensor
 from unrolled.runtime.decoders import Floats
 from unrolled.runtime.predictor import Record
 
-FLOAT, HALF, INT32, INT64 = (
-    TensorProto.FLOAT,
-    TensorProto.FLOAT16,
-    TensorProto.INT32,
-    TensorProto.INT64,
-)
+FLOAT, HALF = TensorProto.FLOAT, TensorProto.FLOAT16
+INT32, INT64 = TensorProto.INT32, TensorProto.INT64
 OPSET, _IR_VERSION = 17, 8
 _FEW = 1 << 13  # weights, below which a product stays in floats
 _STEPS = 63  # Without VNNI, x86 adds pairs of products in 16 bits, which 127 could overflow.
@@ -229,10 +225,8 @@ class Graphs:
         body.output(output, FLOAT, [None, width])
 
         def turned(names: list[str]) -> list[str]:
-            return [
-                self.reversed(n) if side.leftward else n
-                for n, side in zip(names, sides, strict=True)
-            ]
+            pairs = zip(names, sides, strict=True)
+            return [self.reversed(name) if side.leftward else name for name, side in pairs]
 
         shape = outer.Concat(outer.Shape(self.lengths), np.array([1]), axis=0)
         firsts = [outer.joined([outer.Expand(one, shape) for one in own], 0) for own in starts]

@@ -1,12 +1,16 @@
-"""Each kind of network as ONNX, from its inputs to its scores."""
+"""Each kind of network as ONNX, from its inputs to its scores, and its check on dev."""
 
+import random
 from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 import numpy as np
 import torch
 from torch import nn
 
+from unrolled.data.examples import Labelled, Worded
 from unrolled.data.vocabulary import MOST_PIECES, Vocabulary
 from unrolled.embeddings.bilm.model import BiLMEmbedder
 from unrolled.embeddings.bilm.network import TIED_SCALE
@@ -20,13 +24,17 @@ from unrolled.export.recurrent import recurrent, stacked
 from unrolled.nn.biaffine import RULED_OUT, BandedBiaffine
 from unrolled.nn.characters import CharacterCNN, Highway
 from unrolled.runtime.exported import SENTENCES, TERMS, TEXTS, WORDS
-from unrolled.runtime.predictor import Record
+from unrolled.runtime.predictor import Predictor, Record
+from unrolled.storage import read_jsonl
 from unrolled.tasks.classification.model import Acceptor
+from unrolled.tasks.kind import metric_of, task_kind
 from unrolled.tasks.loading import TfidfScorer
+from unrolled.tasks.reading.loose_files import LooseFiles
 from unrolled.tasks.word_network import SHORTCUT, Transducer, WordNetwork
 
 Exportable = WordNetwork | TfidfScorer
 Files = dict[str, bytes | Record]
+_TOLERATED = {False: 0.002, True: 0.1}  # by int8
 
 
 def converted(model: Exportable, int8: bool) -> tuple[Files, Record]:
@@ -78,9 +86,8 @@ def _of_texts(graphs: Graphs, model: Acceptor, words: Vectors) -> Vectors:
     times = graph.Range(0, graph.Gather(graph.Shape(graphs.rows), 0), 1)
     real = graph.Less(graph.Unsqueeze(times, [1, 2]), graph.Unsqueeze(graphs.lengths, [1]))
     if settings.pooling == "max":
-        pooled = graph.ReduceMax(
-            graph.Add(x, graph.Where(real, 0.0, -np.inf)), axes=[0], keepdims=0
-        )
+        masked = graph.Add(x, graph.Where(real, 0.0, -np.inf))
+        pooled = graph.ReduceMax(masked, axes=[0], keepdims=0)
     elif settings.pooling == "last":
         last, first = (graph.Gather(own, 0) for own in (graphs.reversed(x), x))
         pooled = graph.Where(np.arange(states.width) < settings.hidden, last, first)
@@ -190,3 +197,56 @@ def _bilm(graphs: Graphs, embedding: BiLMEmbedder) -> Vectors:
         layers = [graph.Cast(graph.Cast(layer, to=HALF), to=FLOAT) for layer in layers]
     weights = embedding.mix.gamma * embedding.mix.scalars.softmax(0)
     return Vectors(graph.Sum(*map(graph.Mul, layers, weights)), embedding.width)
+
+
+@dataclass
+class Check:
+    examples: int
+    same: int  # with equal predictions
+    error: float  # the scores' root mean square difference, as a share of their spread
+    scores: tuple[float, float] | None  # the original's and the export's, if there are labels
+
+
+def dev_examples(model: Exportable, prepared: Path | None, files: list[Path]) -> list[Worded]:
+    if files:
+        return LooseFiles.for_task(files, model.task, {}).examples()
+    rows, example = read_jsonl(prepared) if prepared else [], task_kind(model.task.kind).example
+    return [example(**{k: v for k, v in row.items() if k != "predicted"}) for row in rows]
+
+
+def check(
+    model: Exportable, original: Exportable, exported: Predictor, dev: list[Worded], int8: bool
+) -> Check:
+    """Scores decide whether it passes, because a near tie can change a prediction harmlessly.
+
+    ``model`` is the ``original`` less any words that were dropped. Answers are compared with the
+    original's, so that they show what dropping cost.
+    """
+    task, examples = model.task, dev or _made_up(original)
+    scores = [one.scores(examples) for one in (model, exported.scorer)]
+    error = float(np.sqrt(np.mean((scores[0] - scores[1]) ** 2)) / max(scores[0].std(), 1e-6))
+    if not error <= _TOLERATED[int8]:
+        remedy = "Export it without int8." if int8 else "Upgrade unrolled and onnxruntime."
+        raise UserError(
+            f"The export's scores differ from the model's by {error:.1%}, so it was not written. "
+            + remedy
+        )
+    if original is not model:
+        scores[0] = original.scores(examples)
+    decoders = zip((model.decoder(), exported.decoder), scores, strict=True)
+    first, second = (decoder.best(examples, rows) for decoder, rows in decoders)
+    same, metric = sum(a == b for a, b in zip(first, second, strict=True)), None
+    if dev:
+        scorer = metric_of(task.kind, dev, task.metric)
+        metric = (scorer.score(first), scorer.score(second))
+    return Check(len(examples), same, error, metric)
+
+
+def _made_up(model: Exportable) -> list[Worded]:
+    """Its own words in no order, some in capitals, and some that it lacks."""
+    known = (
+        model.weighting.rows["terms"] if isinstance(model, TfidfScorer) else model.vocabulary.words
+    )
+    words, draw = [*filter(None, list(known)[:2000]), "Qzx", "été", "1,024"], random.Random(0)
+    words += [word.title() for word in words[::4]]
+    return [Labelled(draw.choices(words, k=1 + number % 40)) for number in range(200)]

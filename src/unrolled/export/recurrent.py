@@ -35,11 +35,10 @@ def stacked(
     if not is_projected and stack.feedback:
         return _gated_feedback(graphs, stack, x, starts, leftward)
     for depth, (cell, start) in enumerate(zip(stack.cells, starts, strict=True)):
-        y = (
-            _projected(graphs, cell, x, start, leftward)
-            if is_projected
-            else _layer(graphs, [cell], x, [start], [leftward])
-        )
+        if is_projected:
+            y = _projected(graphs, cell, x, start, leftward)
+        else:
+            y = _layer(graphs, [cell], x, [start], [leftward])
         x = graphs.added(x, y) if depth and (stack.skip if is_projected else stack.residual) else y
         layers.append(x)
     return layers
@@ -64,14 +63,9 @@ def _layer(
 
     def step(graph: OnnxGraph, read: str, states: list[str]) -> tuple[str, list[str]]:
         h = states[0]
-        sides = zip(graph.halves(h, len(cells), 0), weights, strict=True)
-        own = graph.joined(
-            [
-                graph.linear(half, u, c if kind == "Gru" else None, bound)
-                for half, (_, u, _, c) in sides
-            ],
-            0,
-        )
+        biases = (c if kind == "Gru" else None for *_, c in weights)
+        sides = zip(graph.halves(h, len(cells), 0), weights, biases, strict=True)
+        own = graph.joined([graph.linear(half, w[1], bias, bound) for half, w, bias in sides], 0)
         if kind == "Lstm":
             gates, g = graph.split(graph.Sum(read, own), [3 * size, size])
             i, f, o = graph.split(graph.Sigmoid(gates), [size] * 3)
@@ -142,9 +136,8 @@ def _gated_feedback(
 
 
 def _remembered(graph: OnnxGraph, memory: str, i: str, f: str, g: str) -> str:
-    return graph.Add(
-        graph.Mul(graph.Sigmoid(f), memory), graph.Mul(graph.Sigmoid(i), graph.Tanh(g))
-    )
+    kept = graph.Mul(graph.Sigmoid(f), memory)
+    return graph.Add(kept, graph.Mul(graph.Sigmoid(i), graph.Tanh(g)))
 
 
 def _parts(start: State | None, size: int, count: int) -> list[Floats]:

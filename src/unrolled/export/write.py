@@ -18,9 +18,8 @@ from unrolled.declaration import Job
 from unrolled.embeddings.kind import published_bytes
 from unrolled.errors import InputError, UserError
 from unrolled.export.card import card, history_of, stored_text, summary, trained_at
-from unrolled.export.checking import check, dev_examples
 from unrolled.export.graph import array_of
-from unrolled.export.networks import Exportable, converted
+from unrolled.export.networks import Exportable, check, converted, dev_examples
 from unrolled.export.stages import Export
 from unrolled.export.wheel import package_name, write_wheel
 from unrolled.kinds import TASKS
@@ -184,9 +183,8 @@ def _screened(source: Path, dev: list[Worded]) -> tuple[Exportable, Screened]:
 
 def _exportable(source: Path) -> Exportable:
     if (kind := model_kind(source, TASKS)) not in DECODERS:
-        problem = (
-            f"holds a {kind} model, which cannot be exported. These can: {', '.join(DECODERS)}."
-        )
+        kinds = ", ".join(DECODERS)
+        problem = f"holds a {kind} model, which cannot be exported. These can: {kinds}."
         raise InputError(source, None, problem)
     if (source / "embedding").is_dir() and published_bytes(source / "embedding"):
         problem = "reads a transformer, which cannot be exported. Teach a student, and export that."

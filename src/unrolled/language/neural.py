@@ -18,11 +18,16 @@ from unrolled.language.scores import perplexity
 from unrolled.language.settings import FeedForwardModel, RecurrentModel, StreamTraining
 from unrolled.language.symbols import END, Stream, Symbols
 from unrolled.nn.cells import State, detached, replaced
-from unrolled.nn.class_softmax import ClassSoftmax, frequency_classes
 from unrolled.nn.layers import Dropout, VariationalDropout
 from unrolled.nn.padding import sent
 from unrolled.nn.recurrent import Stack
-from unrolled.nn.softmax import AdaptiveSoftmax, FullSoftmax, SampledSoftmax
+from unrolled.nn.softmax import (
+    AdaptiveSoftmax,
+    ClassSoftmax,
+    FullSoftmax,
+    SampledSoftmax,
+    frequency_classes,
+)
 from unrolled.saved.folders import read_description, read_weights, save_model
 from unrolled.training.gradient import Part
 

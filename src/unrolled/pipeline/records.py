@@ -14,14 +14,9 @@ from unrolled.declaration import Stage
 from unrolled.errors import UserError
 from unrolled.export.sources import PACKAGE, imported_by, source_file
 from unrolled.kinds import EMBEDDINGS, FORMATS, TASKS
+from unrolled.pipeline import recipes
 from unrolled.pipeline.graph import Graph
-from unrolled.pipeline.recipes import (
-    Digests,
-    Record,
-    changed_keys,
-    recorded_parameters,
-    same_parameters,
-)
+from unrolled.pipeline.recipes import Digests, Record
 from unrolled.storage import digest, read_json, write_json
 
 _NAMED = 3  # keys or inputs, in a reason
@@ -63,7 +58,7 @@ class Ledger:
         """All that the stage's output is made from."""
         return {
             "version": stage.version,
-            **recorded_parameters(stage),
+            **recipes.recorded_parameters(stage),
             "inputs": {path.as_posix(): self._digest(path) for path in stage.inputs},
         }
 
@@ -76,7 +71,7 @@ class Ledger:
         now = self.recipe(stage)
         same = {
             "version": record.get("version", 1) == now["version"],
-            "parameters": same_parameters(stage, record),
+            "parameters": recipes.same_parameters(stage, record),
             "inputs": record["inputs"] == now["inputs"],
             "splits": "splits" not in record or record["splits"] == assignments_digest(stage),
             "output": not output
@@ -94,7 +89,7 @@ class Ledger:
         if record and reason == "version":
             details = [stage.kind.corrected] if stage.kind.corrected else []
         elif record and reason == "parameters":
-            details = changed_keys(stage, record)
+            details = recipes.changed_keys(stage, record)
         elif record and reason == "inputs":
             then, now = record["inputs"], self.recipe(stage)["inputs"]
             details = [path for path in now | then if then.get(path, "") != now.get(path, "")]

@@ -21,6 +21,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from unrolled import storage
 from unrolled.declaration import Job, Stage
 from unrolled.export.sources import PACKAGE
 from unrolled.kinds import imported
@@ -28,14 +29,7 @@ from unrolled.pipeline.graph import Graph
 from unrolled.pipeline.recipes import Digests, Record, effective
 from unrolled.pipeline.records import Ledger, assignments_digest, code_digests, read_record
 from unrolled.saved.origin import write_origins
-from unrolled.storage import (
-    digest,
-    link_or_copy,
-    read_json,
-    replacing,
-    replacing_folder,
-    write_json,
-)
+from unrolled.storage import digest, read_json, replacing, write_json
 
 _LIBRARIES = ("unrolled", "torch", "gensim", "numpy", "sentencepiece", "sentencex", "sacrebleu")
 _SEEN = "seen.json"  # in a workplace: which of the stage's results its unversioned files belong to
@@ -198,9 +192,14 @@ def _build(graph: Graph, stage: Stage, recipe: Record, force: bool, tell: Tell) 
 def _link(source: Path, target: Path, whole: bool) -> None:
     """``whole`` keeps hidden files and links, which can only be a user's."""
     hidden = None if whole else shutil.ignore_patterns(".*")
-    with replacing_folder(target) as partial:
+    with storage.replacing_folder(target) as partial:
         shutil.copytree(
-            source, partial, whole, copy_function=link_or_copy, ignore=hidden, dirs_exist_ok=True
+            source,
+            partial,
+            whole,
+            copy_function=storage.link_or_copy,
+            ignore=hidden,
+            dirs_exist_ok=True,
         )
 
 

@@ -1,26 +1,32 @@
 """A user's text and labels: read in full before a project is written, then copied into it."""
 
+import math
 import os
+import re
 import shutil
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice, pairwise
 from pathlib import Path
 
+from unrolled.data import tokenizer
 from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
+from unrolled.data.detect import Head
 from unrolled.data.examples import class_of, has_one_label, is_suggested, labels_of
 from unrolled.data.groups import divisible, groups
-from unrolled.data.readers.text import read_text
+from unrolled.data.readers.text import read_passages, read_text
 from unrolled.data.same_text import HeldOut
 from unrolled.data.task_files import FEW, Splits, folds_of
 from unrolled.errors import InputError, UserError
 from unrolled.project.scaffold import INPUTS
-from unrolled.project.sniffing import habits_of, has_a_text_a_line, target_files
 from unrolled.settings.data import Habit, TaskSource
 from unrolled.tasks.kind import TaskKind, task_kind
 from unrolled.tasks.metric import is_imbalanced
 from unrolled.tasks.reading.loose_files import LooseFiles, Options, kind_named, needs_wider
 from unrolled.tasks.reading.prepare import last_check
 from unrolled.tasks.starting import LabelCounts, StartingSettings
+from unrolled.tasks.translation.parallel import Pair
 
 _SHARED = ("encoding", "language")  # between the text and the labels
 _MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags
@@ -30,6 +36,12 @@ _MACRO = "macro_f1"
 _FOLDS, _FEWEST_FOLDS = 4, 3
 _IMBALANCED = "imbalanced classes, so macro F1 chooses the model; examples of {!r} among {:,}"
 _LEFT = "words of text that are not in the target language, and too few to pretrain on"
+_SAMPLE = 2000  # sentences
+_ENOUGH = 3  # occurrences
+_CLITIC = r"(?i:n't|'(?:s|re|ve|ll|d|m))"
+_PAIRS, _PASSAGES = 5000, 200  # that are read to tell a language
+_CHARACTERS = 2000  # of each
+_CLEARLY = 0.3  # nats a trigram. Text in either language is several times as far from zero.
 
 
 @dataclass
@@ -225,3 +237,55 @@ def _copy(files: list[Path], target: Path) -> None:
         copy = target.joinpath(*(part.lstrip(".") for part in file.relative_to(base).parts))
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
+
+
+def habits_of(sentences: list[list[str]], language: str) -> list[Habit]:
+    """Those in which most of the evidence goes against our own rules."""
+    sample = sentences[:: 1 + len(sentences) // _SAMPLE]
+    text = "\n".join(map(" ".join, sample))
+
+    def count(pattern: str) -> int:
+        return len(re.findall(rf"(?<!\S)(?:{pattern})(?!\S)", text))
+
+    several = sum(len(tokenizer.sentences(" ".join(words), language)) > 1 for words in sample)
+    evidence: dict[Habit, tuple[float, float]] = {  # for, and against
+        "whole_posts": (several, 0.15 * len(sample)),
+        "handles": (count(r"[@#]\w+"), count(r"[@#] \w+")),
+        "whole_clitics": (count(rf"(?!{_CLITIC}\s)\w+{_CLITIC}"), count(_CLITIC)),
+        "split_hyphens": (count(r"[a-z]+ - [a-z]+"), 2 * count(r"[a-z]+-[a-z]+") + _ENOUGH),
+    }
+    return [habit for habit, (pro, con) in evidence.items() if pro >= _ENOUGH and pro > con]
+
+
+def has_a_text_a_line(path: Path, encoding: str) -> bool:
+    """Posts that are cut at some length look wrapped, but a wrapper fills its lines."""
+    lines = [line.rstrip() for line in Head(path, encoding).lines]
+    pairs = [(line, after) for line, after in pairwise(lines) if line and after]
+    if len(pairs) < max(20, 0.8 * len(lines)):
+        return False
+    margin = sorted(map(len, lines))[len(lines) * 19 // 20]
+    return sum(len(a) + 1 + len(b.split()[0]) < 0.95 * margin for a, b in pairs) > 0.35 * len(pairs)
+
+
+def target_files(text: LooseFiles, pairs: list[Pair]) -> list[Path]:
+    """Those whose character trigrams are clearly likelier among the targets than the sources."""
+    pairs = pairs[:: 1 + len(pairs) // _PAIRS]
+    sources, targets = _trigrams(p.source for p in pairs), _trigrams(p.target for p in pairs)
+    scale = (1 + sources.total()) / (1 + targets.total())
+    leaning = {
+        trigram: math.log((1 + scale * targets[trigram]) / (1 + sources[trigram]))
+        for trigram in sources | targets
+    }
+
+    def is_target(path: Path) -> bool:
+        start = islice(read_passages(path, text.settings)[1], _PASSAGES)
+        counts = _trigrams(passage for _, passage in start)
+        known = [(leaning[trigram], n) for trigram, n in counts.items() if trigram in leaning]
+        return sum(lean * n for lean, n in known) > _CLEARLY * sum(n for _, n in known)
+
+    return list(filter(is_target, text.files))
+
+
+def _trigrams(texts: Iterable[str]) -> Counter[str]:
+    spaced = (f" {text[:_CHARACTERS].casefold()} " for text in texts)
+    return Counter(text[at : at + 3] for text in spaced for at in range(len(text) - 2))

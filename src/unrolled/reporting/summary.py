@@ -7,28 +7,17 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 from unrolled.kinds import TASKS
-from unrolled.scoring.bootstrap import (
-    GAIN,
-    LOSS,
-    TOO_FEW,
-    UNSURE,
-    Estimate,
-    Runs,
-    SystemRuns,
-    Tallies,
-    mean_score,
-    paired_gain,
-    run_name,
-)
+from unrolled.scoring import bootstrap
+from unrolled.scoring.bootstrap import Estimate, Runs, SystemRuns, Tallies
 from unrolled.scoring.results import Reliability, Results, RunDetails, is_warning
 from unrolled.storage import write_json
 from unrolled.tasks.kind import task_kind
 
 OUTCOMES = {
-    GAIN: "is a real gain",
-    UNSURE: "could be chance",
-    LOSS: "is a real loss",
-    TOO_FEW: "rests on too few runs to tell",
+    bootstrap.GAIN: "is a real gain",
+    bootstrap.UNSURE: "could be chance",
+    bootstrap.LOSS: "is a real loss",
+    bootstrap.TOO_FEW: "rests on too few runs to tell",
 }
 Column = tuple[str, str]  # split, metric
 Seconds = Mapping[str, dict[str, float]]  # of a core, by stage and then by activity
@@ -60,13 +49,17 @@ def save_verdicts(verdicts: Verdicts, path: Path) -> None:
 
 def interval(gain: Estimate) -> str:
     """With too few runs there is none, since it would leave out the noise of training."""
-    ends = TOO_FEW if gain.outcome == TOO_FEW else f"{gain.low:+.1f}, {gain.high:+.1f}"
+    ends = (
+        bootstrap.TOO_FEW
+        if gain.outcome == bootstrap.TOO_FEW
+        else f"{gain.low:+.1f}, {gain.high:+.1f}"
+    )
     return f"{gain.value:+.1f} [{ends}]"
 
 
 def compared(gain: Estimate, over: str, lower_is_better: bool = False) -> str:
     shown = gain._replace(value=-gain.value) if lower_is_better else gain
-    figure = f"{shown.value:+.1f}" if gain.outcome == TOO_FEW else interval(shown)
+    figure = f"{shown.value:+.1f}" if gain.outcome == bootstrap.TOO_FEW else interval(shown)
     return f"{figure} against {named(over)}, which {OUTCOMES[gain.outcome]}"
 
 
@@ -174,7 +167,7 @@ class Table:
     def estimate(self, system: str) -> Estimate:
         """Of its leading test score."""
         candidates = 1 if system == self.favourite else max(1, len(self.seeded))
-        return mean_score(self.metric, self.runs(system), candidates)
+        return bootstrap.mean_score(self.metric, self.runs(system), candidates)
 
     def interval(self, system: str, over: str) -> Estimate | None:
         """Any row may be picked, so a gain allows for all the others, unless it was foretold."""
@@ -183,7 +176,7 @@ class Table:
         if (system, over) not in self._gains:
             leads = system == self.favourite and self.lead_over(system, over) > 0
             rivals = 1 if leads else max(1, len(self.seeded - {over}))
-            gain = paired_gain(self.metric, self.runs(system), self.runs(over), rivals)
+            gain = bootstrap.paired_gain(self.metric, self.runs(system), self.runs(over), rivals)
             self._gains[system, over] = gain
             if gain:
                 where = self.task, self.dataset, self.metric, self.fraction
@@ -217,7 +210,7 @@ def summarize(
             if run.details.get("outside"):
                 table.outside[system] = None
             if (score.split, score.metric) == table.lead:
-                if (name := run_name(system, fraction, score.fold)) in tallies:
+                if (name := bootstrap.run_name(system, fraction, score.fold)) in tallies:
                     folds = table.tallies.setdefault(system, {})
                     folds.setdefault(score.fold, []).append(tallies[name])
                 if network := details.get((score.fold, fraction)):

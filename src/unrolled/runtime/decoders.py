@@ -340,9 +340,8 @@ class Lattice:
         along = np.append(0, np.nan_to_num(onward, nan=0, posinf=0, neginf=0).cumsum())
         both = forward[:, at[starts]] * backward[:, at[starts]]
         opening = both[path[starts], np.arange(len(starts))] / both.sum(0)
-        closing = (moves[path[lasts]] * ~inner * ahead[:, following[lasts]].T).sum(1) / onward_mass[
-            lasts
-        ]
+        leaving = moves[path[lasts]] * ~inner * ahead[:, following[lasts]].T  # (stretches, tags)
+        closing = leaving.sum(1) / onward_mass[lasts]
         is_last = np.zeros(len(path), bool)
         is_last[self.lasts] = True
         return opening * np.exp(along[lasts] - along[starts]) * np.where(is_last[lasts], 1, closing)

@@ -18,16 +18,8 @@ from unrolled.data.batching import sorted_batches
 from unrolled.data.examples import Worded
 from unrolled.data.vocabulary import Vocabulary, WordPieces, spelt
 from unrolled.errors import InputError, UserError
-from unrolled.runtime.decoders import (
-    AnyDecoder,
-    BestLabel,
-    Floats,
-    Ints,
-    SomeLabels,
-    Spans,
-    Tags,
-    WordLabels,
-)
+from unrolled.runtime import decoders
+from unrolled.runtime.decoders import AnyDecoder, Floats, Ints
 from unrolled.runtime.predictor import Calibration, Predictor, Record, Scorer, Tokenizer
 from unrolled.runtime.terms import Weighting
 from unrolled.saved.folders import RULES, ExportFolder
@@ -36,11 +28,11 @@ from unrolled.storage import read_json
 WORDS, SENTENCES, TEXTS, TERMS = "words.onnx", "sentences.onnx", "texts.onnx", "terms.json"
 # The kinds that can be exported, which are also the names of the decoders in `rules.json`.
 DECODERS: dict[str, type[AnyDecoder]] = {
-    "tagging": Tags,
-    "labelling": WordLabels,
-    "classification": BestLabel,
-    "spans": Spans,
-    "multilabel": SomeLabels,
+    "tagging": decoders.Tags,
+    "labelling": decoders.WordLabels,
+    "classification": decoders.BestLabel,
+    "spans": decoders.Spans,
+    "multilabel": decoders.SomeLabels,
 }
 BATCH_TOKENS, CACHE_BYTES = 2048, 28 << 20
 _NEW_WORDS, _TEXTS = 256, 64  # in a batch
@@ -182,9 +174,8 @@ class WordCache:
         return rows
 
     def _empty(self, size: int) -> None:
-        self.tables = {
-            k: np.empty((size, width), kind) for k, (width, kind) in self._shapes.items()
-        }
+        shapes = self._shapes.items()
+        self.tables = {name: np.empty((size, width), dtype) for name, (width, dtype) in shapes}
         self._rows: dict[str, int] = {}
         self._free, self._uses = np.arange(size), np.zeros(size)
 

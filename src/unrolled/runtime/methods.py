@@ -101,9 +101,8 @@ class ModelMethods:
         if is_one(records):
             return self.predict([records])[0]
         with self._running():
-            return [
-                one for block in self._blocks(records) for one in self._predictor.answers(block)
-            ]
+            blocks = map(self._predictor.answers, self._blocks(records))
+            return [answer for block in blocks for answer in block]
 
     def _blocks(self, records: Iterable[Given]) -> Iterator[list[Request]]:
         requests, size = [], 0

@@ -15,15 +15,8 @@ from unrolled.data import limits
 from unrolled.data.examples import Example, Labelled
 from unrolled.data.tags import WordSpan
 from unrolled.data.tokenizer import Token, Tokens, split_sentences, unit_of, words
-from unrolled.runtime.decoders import (
-    AnyDecoded,
-    AnyDecoder,
-    Decoded,
-    Floats,
-    sigmoid,
-    softmax,
-    word_by_word,
-)
+from unrolled.runtime import decoders
+from unrolled.runtime.decoders import AnyDecoded, AnyDecoder, Decoded, Floats, sigmoid, softmax
 
 Record = dict[str, Any]  # a JSON object
 Fields = Mapping[str, str]  # raw texts by name, such as `text`, or `premise` and `hypothesis`
@@ -110,7 +103,7 @@ class Predictor:
         def answer(decoded: list[AnyDecoded]) -> Record:
             marks = []
             for (_, starts, ends), (predicted, confidences) in zip(sentences, decoded, strict=True):
-                spans = word_by_word(predicted) if key == "words" else predicted
+                spans = decoders.word_by_word(predicted) if key == "words" else predicted
                 for (first, last, label), confidence in zip(spans, confidences, strict=True):
                     start, end = starts[first], ends[last - 1]
                     marks.append(quoted(text, start, end) | with_label(label, confidence))
@@ -125,10 +118,8 @@ class Predictor:
     def answers(self, requests: list[Request], threshold: float = 0) -> list[Record]:
         """It abstains where its confidence is below ``threshold``."""
         examples = _examples(requests)
-        decoded = (
-            Decoded(prediction, self.calibration(confidences))
-            for prediction, confidences in self.decoder(examples, self.scorer.scores(examples))
-        )
+        raw = self.decoder(examples, self.scorer.scores(examples))
+        decoded = (Decoded(prediction, self.calibration(each)) for prediction, each in raw)
         records = [answer(list(islice(decoded, len(asked)))) for asked, answer in requests]
         return [_abstaining(record, threshold) for record in records] if threshold else records
 

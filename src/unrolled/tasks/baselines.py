@@ -39,7 +39,7 @@ def tfidf_on(data: TaskData, settings: Task) -> Tfidf:
 
 def _add_tfidf(sheet: Scoresheet, data: TaskData, settings: Task) -> None:
     """The model that is saved has every label, or else is the first fold's."""
-    runs, tested = sheet.results.details.setdefault("saved", []), []
+    runs, judged = sheet.results.details.setdefault("saved", []), []
     folder = run_folder(sheet.folder, SYSTEM, 1, data.about["fold"])
     if data.has_every_label:
         tfidf_on(data, settings).save(folder)
@@ -50,11 +50,9 @@ def _add_tfidf(sheet: Scoresheet, data: TaskData, settings: Task) -> None:
         if not runs:
             model.save(folder)
         runs.append(RunDetails(system=SYSTEM, fold=fold.about["fold"], fraction=1) | model.details)
-        tested.append(model.predicted["test"])
+        judged.append(model.predicted["test"].judged(settings.kind))
     if not data.about["examples"]["dev"] and getattr(settings, "calibrate", False):
-        each, overall = calibration.cross_calibrated(
-            [fold.judged(settings.kind) for fold in tested]
-        )
+        each, overall = calibration.cross_calibrated(judged)
         for run, reliability in zip(runs[1:], each, strict=True):
             run.update(reliability)
         calibration.adjust(folder, {"calibration": overall._asdict()})

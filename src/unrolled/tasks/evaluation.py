@@ -33,9 +33,8 @@ class Scoresheet:
     ) -> None:
         """``predictions`` are for test, and for dev if the system has any."""
         about, first = data.about, not self.tallies
-        run = {"task": self.task, "dataset": about["dataset"], "system": system, "seed": self.seed}
-        if seed is not None:  # the fold's own
-            run["seed"] = seed
+        seed = self.seed if seed is None else seed  # a fold may have its own
+        run = {"task": self.task, "dataset": about["dataset"], "system": system, "seed": seed}
         run |= {"fraction": fraction, "fold": about["fold"]}
         run["labels"] = "model-labelled" if about["labelled_by_model"] else ""
         folder = self.folder if first else run_folder(self.folder, system, fraction, about["fold"])

@@ -111,9 +111,8 @@ class TaskNetwork(nn.Module, Generic[E, P]):
         return np.zeros((0, 0), np.float32)
 
     def decoder(self) -> AnyDecoder:
-        return Search(
-            self.labels, partial(self.in_batches, partial(self.predict_batch, quick=False))
-        )
+        thorough = partial(self.predict_batch, quick=False)
+        return Search(self.labels, partial(self.in_batches, thorough))
 
     def predict_batch(self, batch: list[E], quick: bool) -> list[P]:
         """``quick`` allows a cheaper search, for the scores taken during training."""
@@ -152,9 +151,8 @@ class TaskNetwork(nn.Module, Generic[E, P]):
     @classmethod
     def load(cls, folder: Path, embedding_folder: Path | None = None) -> Self:
         settings, calibration = read_settings(folder)
-        embedding = load_embedding(
-            embedding_folder or folder / "embedding", settings.model.unfreeze
-        )
+        embedding_folder = embedding_folder or folder / "embedding"
+        embedding = load_embedding(embedding_folder, settings.model.unfreeze)
         model = cls.read_parts(settings, embedding, folder)
         state = model.state_dict()
         names = {_PART.sub("", name): name for name in state}

@@ -147,10 +147,8 @@ def _repeated_runs(study: TaskSections) -> Iterator[Problem]:
     cells = list(product(grid.tasks, grid.embeddings, grid.seeds))
     for name, count in Counter("-".join(map(str, cell)) for cell in cells).items():
         if count > 1:
-            yield (
-                ("grid",),
-                f"two runs would be called finetune@{name}. Rename a task or an embedding.",
-            )
+            problem = f"two runs would be called finetune@{name}. Rename a task or an embedding."
+            yield ("grid",), problem
     runs = {(*cell, fraction) for cell in cells for fraction in study.tasks[cell[0]].fractions}
     for (section, name), variant in study.named_runs().items():
         run = [variant.task], [variant.system or name], variant.every_seed

@@ -94,9 +94,8 @@ class Trainer:
             fitted = self.fit(f"{name}-{index}", tried, labelled, dev, live)
             fitted.model.tune(labelled, dev)
             on_dev = fitted.model.predict(dev) if dev else []
-            scores.append(
-                metric_of(settings.kind, dev, settings.metric).score(on_dev) if dev else 0
-            )
+            score = metric_of(settings.kind, dev, settings.metric).score(on_dev) if dev else 0
+            scores.append(score)
             if index == np.argmax(scores):
                 kept, predictions = fitted, {"dev": on_dev}
         if len(dev) != len(whole := self.examples["dev"]):  # to be reported, now that all is chosen
@@ -153,9 +152,8 @@ class Trainer:
     def picked(self, settings: Task) -> list[int]:
         """Which training examples have their labels."""
         if self.earlier:
-            return by_doubt(
-                cast(list[Worded], self.examples["train"]), self.fraction, *self.earlier
-            )
+            train = cast(list[Worded], self.examples["train"])
+            return by_doubt(train, self.fraction, *self.earlier)
         in_words = settings.picking == "words"
         in_words |= settings.picking == "suggested" and task_kind(settings.kind).tokenized
         return by_chance(self.examples["train"], self.fraction, self.seed, in_words)

@@ -158,11 +158,8 @@ class WordNetwork(TaskNetwork[E, P]):
     @property
     def vector_width(self) -> int:
         """Of a row's vector."""
-        return (
-            (self.transducer or self.get_submodule("acceptor"))
-            .get_parameter("output.weight")
-            .shape[1]
-        )
+        layers = self.transducer or self.get_submodule("acceptor")
+        return layers.get_parameter("output.weight").shape[1]
 
     def losses(self, scores: Tensor, batch: list[E]) -> Tensor:
         """From a transducer's scores. Their sum is the batch's."""

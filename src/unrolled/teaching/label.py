@@ -115,14 +115,11 @@ def _labels(
         raise UserError("The teachers have different labels. Start none from a saved model.")
     if not examples:
         return {}
-    found = {
-        "chances": torch.stack([torch.cat(t.probabilities(examples)) for t in teachers]).mean(0)
-    }
+    each = [torch.cat(teacher.probabilities(examples)) for teacher in teachers]
+    found = {"chances": torch.stack(each).mean(0)}
     if vectors:
-        own = [
-            F.normalize(torch.cat(t.each_rows(examples, vectors=True)).float()) for t in teachers
-        ]
-        found["vectors"] = torch.cat(own, 1)
+        each = [torch.cat(teacher.each_rows(examples, vectors=True)) for teacher in teachers]
+        found["vectors"] = torch.cat([F.normalize(rows.float()) for rows in each], 1)
     return {name: rows.half() for name, rows in found.items()}
 
 

@@ -75,9 +75,8 @@ class RawText:
             found = (row["words"] for row in rows if row["of"] in keys)
             return [example(words, document=privacy.VARIED) for words in found if words not in held]
         documents = enumerate(self.documents(chunk))
-        return in_context(
-            example(words, document=f"{chunk}-{n}") for n, one in documents for words in one
-        )
+        named = ((words, f"{chunk}-{n}") for n, document in documents for words in document)
+        return in_context(example(words, document=name) for words, name in named)
 
 
 def in_documents(train: Sequence[Example]) -> bool:

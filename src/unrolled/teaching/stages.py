@@ -18,10 +18,9 @@ _TEXT = "data/prepared/{study}/unlabelled/{item.text}"
 
 
 def _references(study: TeachingSections) -> Iterator[Problem]:
-    teachable = [name for name, task in study.tasks.items() if task_kind(task.kind).teachable]
-    translated = [
-        name for name, task in study.tasks.items() if task_kind(task.kind).back_translates
-    ]
+    kinds = {name: task_kind(task.kind) for name, task in study.tasks.items()}
+    teachable = [name for name, kind in kinds.items() if kind.teachable]
+    translated = [name for name, kind in kinds.items() if kind.back_translates]
     untaught = f"only these kinds can be taught: {', '.join(teachable_kinds())}. Name one."
     for name, raw in study.unlabelled.items():
         if raw.task in study.tasks and raw.task not in (*teachable, *translated):

@@ -49,9 +49,8 @@ def in_scheme(probabilities: Tensor, given: list[str], wanted: list[str]) -> Ten
             continue
         begins, inside = columns["B" + label], columns["I" + label]
         goes_on = (F.pad(inside[1:], (0, 1)) / (begins + inside).clamp(min=1e-9)).clamp(max=1)
-        found.append(
-            (begins if place in "BS" else inside) * (goes_on if place in "BI" else 1 - goes_on)
-        )
+        reaches = begins if place in "BS" else inside
+        found.append(reaches * (goes_on if place in "BI" else 1 - goes_on))
     return torch.stack(found, 1)
 
 
@@ -124,9 +123,8 @@ class StudentTrainer(Trainer):
                 "The student has other labels than its teacher. Start neither from a saved model, "
                 "and drop `refit` where dev has labels that train lacks."
             )
-        chunks = [
-            load_file(folder / f"{name}.safetensors") for name in self.distillation.text.chunks
-        ]
+        names = self.distillation.text.chunks
+        chunks = [load_file(folder / f"{name}.safetensors") for name in names]
         rows = {key: torch.cat([c[key] for c in chunks if c]) for key in max(chunks, key=len)}
         rows["chances"] = in_scheme(rows["chances"], tags, model.tags)
         gold = Supervised(model, labelled, dev, self.seed)
@@ -166,17 +164,15 @@ class Distilling(nn.Module):
     def batches(self, epoch: int) -> list[tuple[bool, Batch]]:
         """Each with whether it is gold."""
         seed, share = self.gold.seed, self.distillation.gold_share
-        taught = shuffled_batches(
-            self.lengths, self.student.task.training.batch_tokens, seed, epoch
-        )
+        tokens = self.student.task.training.batch_tokens
+        taught = shuffled_batches(self.lengths, tokens, seed, epoch)
         wanted = round(len(taught) * share / (1 - share))
         first, skipped = divmod(epoch * wanted, len(self.gold.batches(0)))
         gold = (batch for turn in count(first) for batch in self.gold.batches(turn))
         both = [(True, batch) for batch in islice(gold, skipped, skipped + wanted)]
         both += [(False, batch) for batch in taught]
-        return [
-            both[index] for index in np.random.default_rng([seed, epoch]).permutation(len(both))
-        ]
+        order = np.random.default_rng([seed, epoch]).permutation(len(both))
+        return [both[index] for index in order]
 
     def loss(self, batch: tuple[bool, Batch], carried: object) -> tuple[Tensor, None]:
         is_gold, chosen = batch

@@ -13,15 +13,8 @@ from typing import NamedTuple, TypeVar
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.examples import Content, Labelled, Sentence
-from unrolled.data.readers.offsets import (
-    SPAN_KEYS,
-    BadMark,
-    Mark,
-    marked_sentences,
-    marks_of,
-    span_lists,
-    usual_counting,
-)
+from unrolled.data.readers import offsets
+from unrolled.data.readers.offsets import SPAN_KEYS, BadMark, Mark, marked_sentences
 from unrolled.data.readers.records import TEXT_KEYS, text_of
 from unrolled.data.readers.reviewed import PARTIAL, Record, document_of, is_answered
 from unrolled.data.readers.table import read_named
@@ -53,7 +46,7 @@ def read_spans(path: Path, dataset: Dataset[S], notes: Counter[str]) -> list[Sen
             if _tagged_words(record):
                 continue
             text = text_of(path, number, record, settings.text_column)
-            marks = marks_of(record, notes)
+            marks = offsets.marks_of(record, notes)
             lists_spans = any(record.get(key) is not None for key in SPAN_KEYS)
             if not (marks or is_answered(record) or lists_spans):
                 notes['records dropped for having no list of spans (write "spans": [])'] += 1
@@ -64,7 +57,7 @@ def read_spans(path: Path, dataset: Dataset[S], notes: Counter[str]) -> list[Sen
                 notes["records of single spans joined to their text's first"] += 1
             else:
                 texts[index] = text, marks
-        usual = usual_counting(list(texts.values()), settings.language)
+        usual = offsets.usual_counting(list(texts.values()), settings.language)
         for index, (number, record) in enumerate(records):  # noqa: B007 (the error names it)
             document = document_of(record, settings.group_column)
             if row := _tagged_words(record):
@@ -112,7 +105,7 @@ def marked_as(records: list[Record]) -> Content | None:
     span_tags = sum(type(tag) is int or bool(TAG.fullmatch(str(tag))) for tag in tags)
     if tags and 2 * span_tags <= len(tags):
         return Content.WORD_LABELS
-    if tags or any(map(span_lists, records)):
+    if tags or any(map(offsets.span_lists, records)):
         return Content.SPANS
     return Content.WORD_LABELS if any(_tagged_words(one, PART_KEYS) for one in records) else None
 

@@ -1,19 +1,19 @@
 """Pretraining a biLM: it predicts each word from the left and from the right, on a corpus."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from unrolled.data.batching import Batch, sorted_batches
+from unrolled.data.batching import Batch, shuffled_batches, sorted_batches
 from unrolled.data.corpus import Corpus, pieces
 from unrolled.data.privacy import Census
-from unrolled.data.shards import Epoch, Shards
 from unrolled.data.vocabulary import UNKNOWN, Vocabulary
 from unrolled.declaration import Job
 from unrolled.embeddings.bilm.network import BiLMNetwork
@@ -27,6 +27,58 @@ from unrolled.training import process_group
 from unrolled.training.device import claim_device
 from unrolled.training.gradient import Part
 from unrolled.training.loop import train
+
+SHARD = 1 << 19  # sentences
+_RUNS = 512  # a shard is this many runs of sentences, from all over the corpus
+
+
+class Shards:
+    """A sentence's steps are its words and one boundary."""
+
+    def __init__(self, offsets: NDArray[np.int64], tokens: int, seed: int) -> None:
+        self.offsets, self.tokens, self.seed = offsets, tokens, seed
+        self.count = -(-(len(offsets) - 1) // SHARD)
+        self.sizes = np.array(
+            [len(sorted_batches(self._sentences(shard)[1], tokens)) for shard in range(self.count)]
+        )
+
+    def batches(self, shard: int, epoch: int) -> list[Batch]:
+        rows, steps = self._sentences(shard)
+        turn = epoch * self.count + shard
+        return [rows[batch] for batch in shuffled_batches(steps, self.tokens, self.seed, turn)]
+
+    def _sentences(self, shard: int) -> tuple[Batch, NDArray[np.int64]]:
+        """Their numbers and their steps."""
+        total, run = len(self.offsets) - 1, max(1, SHARD // _RUNS)
+        rows = np.add.outer(np.arange(shard * run, total, self.count * run), np.arange(run))
+        rows = rows[rows < total]
+        return rows, self.offsets[rows + 1] - self.offsets[rows] + 1
+
+
+class Epoch(Sequence[Batch]):
+    """The shards in a random order, and each one's batches likewise. It holds one shard."""
+
+    def __init__(self, shards: Shards, epoch: int) -> None:
+        self.shards, self.epoch = shards, epoch
+        self.order = np.random.default_rng([shards.seed, epoch]).permutation(shards.count)
+        self.starts = np.append(0, shards.sizes[self.order].cumsum())
+        self._held: dict[int, list[Batch]] = {}
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @overload
+    def __getitem__(self, index: int) -> Batch: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Batch]: ...
+    def __getitem__(self, index: int | slice) -> Batch | list[Batch]:
+        if isinstance(index, slice):
+            return [self[one] for one in range(len(self))[index]]
+        index = range(len(self))[index]
+        place = int(np.searchsorted(self.starts, index, "right")) - 1
+        if place not in self._held:
+            self._held = {place: self.shards.batches(int(self.order[place]), self.epoch)}
+        return self._held[place][index - self.starts[place]]
 
 
 class Text(NamedTuple):

@@ -7,15 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import torch
 
 from unrolled.declaration import Job
+from unrolled.embeddings.transformer import published
 from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_graph
-from unrolled.embeddings.transformer.published import (
-    WEIGHTS,
-    PublishedModel,
-    asset,
-    configuration,
-    download,
-    look_up,
-)
+from unrolled.embeddings.transformer.published import WEIGHTS, PublishedModel
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
 from unrolled.embeddings.transformer.spec import Pinned, TransformerSettings
 from unrolled.embeddings.transformer.windows import Windows, load_windows
@@ -45,7 +39,7 @@ class _Trial(NamedTuple):
 
 
 def pin_transformer(job: Job, name: str, settings: TransformerSettings) -> None:
-    model = look_up(settings.model, settings.revision)
+    model = published.look_up(settings.model, settings.revision)
     depth, _, _ = shape_of(model)
     if max(settings.layers or [0]) > depth:
         raise UserError(f"'{model.name}' has {depth} layers. Lower `transformers.{name}.layers`.")
@@ -55,14 +49,14 @@ def pin_transformer(job: Job, name: str, settings: TransformerSettings) -> None:
 def examined(model: PublishedModel, settings: TransformerSettings) -> Pinned:
     """Downloads it, has it read a sentence, and describes how it is to be read."""
     depth, width, _ = shape_of(model)
-    folder, sentence = download(model), None
+    folder, sentence = published.download(model), None
     if settings.layers is None or depth in settings.layers:
         sentence = SentenceReading.of(folder, width)
     layers = sorted(set(settings.layers or usual_layers(depth, sentence is not None)))
     settings = settings.model_copy(update={"revision": model.revision, "layers": layers})
     asked = settings.model_dump(include={"revision", "layers", "window", "precision"})
     try:
-        kept = asset(
+        kept = published.asset(
             "trial.json",
             [asked, sentence.model_dump() if sentence else None],
             lambda: json.dumps(_tried(folder, settings, sentence)).encode(),
@@ -154,7 +148,7 @@ def usual_layers(depth: int, is_sentence_encoder: bool) -> list[int]:
 
 def shape_of(model: PublishedModel) -> tuple[int, int, int]:
     """Its layers, their width, and its pieces."""
-    written = configuration(model)
+    written = published.configuration(model)
     depth = written.get("num_hidden_layers", written.get("n_layers"))
     width = written.get("hidden_size", written.get("dim"))
     causal = any("CausalLM" in name for name in written.get("architectures") or ())

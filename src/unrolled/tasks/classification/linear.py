@@ -80,14 +80,9 @@ def bag_of_words(
 
     if len({text.label for text in train}) < 2:
         return
-    counter = CountVectorizer(analyzer=terms, binary=True, max_features=most_features(train)).fit(
-        train
-    )
-    x = {
-        split: counter.transform(texts)
-        for split, texts in {"train": train, **scored}.items()
-        if texts
-    }
+    counter = CountVectorizer(analyzer=terms, binary=True, max_features=most_features(train))
+    x = {"train": counter.fit(train).transform(train)}
+    x |= {split: counter.transform(texts) for split, texts in scored.items() if texts}
     tried: dict[str, list[Estimator]] = {
         "naive_bayes": [MultinomialNB(alpha=alpha) for alpha in (0.1, 0.3, 1, 3)],
         "perceptron": [Perceptron(eta0=1, alpha=a, penalty="l2") for a in (0, 1e-6, 1e-5)],

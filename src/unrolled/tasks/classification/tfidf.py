@@ -18,14 +18,8 @@ from unrolled.scoring.results import RunDetails
 from unrolled.settings.tasks import Calibrated
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.calibration import Predicted, fit_calibration, reliability
-from unrolled.tasks.classification.linear import (
-    EachClass,
-    Features,
-    Linear,
-    best_on_dev,
-    has_many,
-    most_features,
-)
+from unrolled.tasks.classification import linear
+from unrolled.tasks.classification.linear import Features
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.transfer.screening import Evidence, Screened
 
@@ -54,11 +48,8 @@ class Tfidf:
         self.parts = dict(both.transformer_list)
         x = {split: both.transform(own) for split, own in texts.items() if own}
         self._fit(x, texts)
-        self.predicted = {
-            split: Predicted(texts[split], self._decoded(x[split]))
-            for split in x
-            if split != "train"
-        }
+        scored = (split for split in x if split != "train")
+        self.predicted = {s: Predicted(texts[s], self._decoded(x[s])) for s in scored}
         self.predictions = {
             split: [decoded.prediction for decoded in predicted.decoded]
             for split, predicted in self.predicted.items()
@@ -71,16 +62,17 @@ class Tfidf:
                 self.details = reliability(judged, self.calibration)
 
     def _most_features(self, train: list[Classified]) -> int | None:
-        return most_features(train)
+        return linear.most_features(train)
 
     def _fit(self, x: dict[str, Features], texts: dict[str, list[Classified]]) -> None:
         from sklearn.linear_model import LogisticRegression
 
-        if has_many(texts["train"]):
-            tried: list[Linear] = [EachClass(30)]
+        if linear.has_many(texts["train"]):
+            tried: list[linear.Linear] = [linear.EachClass(30)]
         else:
             tried = [LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1)]
-        self.model = best_on_dev(tried, x, texts["train"], texts["dev"], self.settings.metric)
+        metric = self.settings.metric
+        self.model = linear.best_on_dev(tried, x, texts["train"], texts["dev"], metric)
 
     def _learned(self) -> tuple[list[str], dict[str, Floats]]:
         """The labels, and the weights by name."""

@@ -23,9 +23,8 @@ class LabellerNetwork(WordNetwork[Labelled, list[str]]):
     def losses(self, scores: Tensor, batch: list[Labelled]) -> Tensor:
         """Padding, and a label of dev that train lacks, count for nothing."""
         ids = {label: index for index, label in enumerate(self.tags, 1)}
-        tags, _ = padded(
-            [[ids.get(x, 0) for x in example.labels] for example in batch], self.device
-        )
+        rows = [[ids.get(label, 0) for label in example.labels] for example in batch]
+        tags, _ = padded(rows, self.device)
         return F.cross_entropy(scores.mT, tags - 1, ignore_index=-1, reduction="none")
 
     def decoder(self) -> WordLabels:

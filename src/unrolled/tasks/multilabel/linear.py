@@ -62,10 +62,8 @@ def logistic(train: list[Categorised], scored: Splits, metric: str) -> Splits:
     """On which lower-cased words and pairs of words a text has."""
     from sklearn.feature_extraction.text import CountVectorizer
 
-    counter, texts = (
-        CountVectorizer(analyzer=terms, binary=True).fit(train),
-        {"train": train, **scored},
-    )
+    counter = CountVectorizer(analyzer=terms, binary=True).fit(train)
+    texts = {"train": train, **scored}
     x = {split: counter.transform(own) for split, own in texts.items() if own}
     best = _best(x, texts, metric, (0.1, 0.3, 1))
     return {

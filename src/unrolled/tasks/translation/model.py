@@ -18,10 +18,10 @@ from unrolled.data.limits import check_text
 from unrolled.data.tokenizer import tokenize
 from unrolled.embeddings.interface import Embedder, Words
 from unrolled.nn.cells import State, selected
-from unrolled.nn.cross_entropy import linear_cross_entropy
 from unrolled.nn.layers import LookupTable
 from unrolled.nn.padding import padded
 from unrolled.nn.search import beam_search
+from unrolled.nn.softmax import linear_cross_entropy
 from unrolled.scoring.results import Shape
 from unrolled.settings.tasks import Task
 from unrolled.tasks.model import TaskNetwork

@@ -60,7 +60,7 @@ FEATURE = Feature(
         StageKind(
             name="run_ensemble",
             summary="Translate with several models that search together.",
-            function="tasks.translation.ensemble:run_ensemble",
+            function="tasks.translation.rescoring:run_ensemble",
             version=2,
             corrected=COPIES_GROUPED,
             section="ensembles",
