@@ -45,7 +45,7 @@ def plain_message(error: BaseException) -> str | None:
     if is_full_disk(error):
         return "the disk is full. Make room (try `unrolled prune`), and run it again."
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in _NO_MEMORY):
-        size = f" ({error})" * (type(error) is MemoryError and bool(str(error)))
+        size = f" ({error})" if type(error) is MemoryError and str(error) else ""
         remedy = "Lower the model's `hidden`, `layers` or other sizes, or `batch_tokens`."
         return f"there is not enough memory{size}. {remedy}"
     return None

@@ -63,6 +63,15 @@ def test_imports_follow_the_order_of_the_page():
         assert [other for other in others if height(other) > height(module)] == [], module
 
 
+def test_the_manual_names_only_files_that_exist():
+    root = PACKAGE.parents[1]
+    folders = ("src", "tests", "tools", "benchmarks", "examples", "workflow")
+    files = [file.as_posix() for folder in folders for file in (root / folder).rglob("*.py")]
+    for page in [root / "README.md", *(root / "docs").glob("*.md")]:
+        for name in re.findall(r"`([a-z_0-9/]+/[a-z_0-9]+\.py)`", page.read_text()):
+            assert any(file.endswith(f"/{name}") for file in files), f"{page.name}: {name}"
+
+
 def test_a_class_name_is_used_once():
     classes = (n.name for t in TREES.values() for n in t.body if isinstance(n, ast.ClassDef))
     assert [name for name, count in Counter(classes).items() if count > 1] == []

@@ -126,9 +126,8 @@ def audit_labels(
         train, dev = cast(list[Audited], trainer.examples["train"]), trainer.examples["dev"]
         units = independent(train, folds)
         if len(units) < folds:
-            raise UserError(
-                f"'{task}' has {len(units)} distinct examples. Lower the audit's `folds`."
-            )
+            problem = f"'{task}' has {len(units)} distinct examples."
+            raise UserError(f"{problem} Lower the audit's `folds`.")
         for fold in range(folds):
             judged = sorted(index for unit in units[fold::folds] for index in unit)
             seen = [train[index] for index in sorted(set(range(len(train))) - set(judged))]
@@ -139,9 +138,6 @@ def audit_labels(
             found = suspects(predictor_of(model), [train[index] for index in judged])
             rows += [row | {"number": judged[row["number"] - 1] + 1} for row in found]
     about = {"task": task, "examples": len(train), "folds": folds, "disputed": len(rows)}
-    lists = {
-        "suspects": ranked(rows)[:_KEPT],
-        "phrases": inconsistent(settings.kind, train)[:_KEPT],
-    }
-    write_json(job.output / "audit.json", about | lists)
-    write_csv(job.output / "suspects.csv", _COLUMNS, lists["suspects"])
+    worst, phrases = ranked(rows)[:_KEPT], inconsistent(settings.kind, train)[:_KEPT]
+    write_json(job.output / "audit.json", about | {"suspects": worst, "phrases": phrases})
+    write_csv(job.output / "suspects.csv", _COLUMNS, worst)

@@ -196,7 +196,8 @@ def fill(
     bilm = BiLM(model)
     given = [] if sentence is None else [sentence]
     for index, query in enumerate(given_or_read(given, file, encoding)):
-        print(end="\n" * (index > 0 and not as_json))
+        if index and not as_json:
+            print()
         for word, share in bilm.fill(query, count):
             if as_json:
                 options.print_json({"word": word, "share": round(share, 4), "sentence": query})

@@ -71,6 +71,5 @@ def export_arpa(model: Model, out: Annotated[Path, typer.Argument(help="The file
     try:
         write_arpa(KneserNey.load(model), out)
     except OSError as error:
-        raise UserError(
-            f"{out}: cannot be written ({error.strerror}). Name another file."
-        ) from error
+        problem = f"cannot be written ({error.strerror}). Name another file."
+        raise UserError(f"{out}: {problem}") from error

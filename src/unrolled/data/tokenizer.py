@@ -79,9 +79,8 @@ def fault_of_language(language: str) -> str:
     code = next((code for code, names in _NAMES.items() if base in names.split()), None)
     if code is None and regex.fullmatch("[a-z]{2,3}", base):
         return ""
-    return (
-        f"'{language}' is not a language code that is known here. Write {code or 'one such as fr'}."
-    )
+    remedy = f"Write {code or 'one such as fr'}."
+    return f"'{language}' is not a language code that is known here. {remedy}"
 
 
 def unit_of(language: str, habits: Sequence[str] = ()) -> str:
@@ -95,17 +94,18 @@ def _pattern(unit: str) -> "regex.Pattern[str]":
     if unit == "spaced":
         return _SPACED
     rules = unit.split("+")
-    joints = "[&'’]" if "split_hyphens" in rules else "[-&'’]"
-    clitics = "whole_clitics" not in rules
+    splits_hyphens, splits_clitics = "split_hyphens" in rules, "whole_clitics" not in rules
+    joints = "[&'’]" if splits_hyphens else "[-&'’]"
+    before_joint = f"(?!{_CLITIC})" if splits_clitics else ""
     choices = [
-        _ELIDED * ("elided" in rules),
+        _ELIDED if "elided" in rules else "",
         r"[A-Za-z][a-z]++(?=[ ,])",  # the commonest case first, for speed
         r'https?://[^\s<>"]*[\w/]',
-        r"(?<!\w)[@#]\w+" * ("handles" in rules),
+        r"(?<!\w)[@#]\w+" if "handles" in rules else "",
         rf"(?:[A-Za-z]\.){{2,}}|(?:{_SHORT})\.|\p{{Lu}}\.(?= \p{{Lu}})",
-        r"\d+(?:[.,:/]\d+)+" + rf"(?:-{_LETTER}+)*" * ("split_hyphens" not in rules),
-        rf"[A-Za-z]+(?={_NOT})|{_NOT}|(?<=[\w.]){_CLITIC}" * clitics,
-        rf"{_LETTER}+(?:{f'(?!{_CLITIC})' * clitics}{joints}{_LETTER}+)*",
+        r"\d+(?:[.,:/]\d+)+" + ("" if splits_hyphens else rf"(?:-{_LETTER}+)*"),
+        rf"[A-Za-z]+(?={_NOT})|{_NOT}|(?<=[\w.]){_CLITIC}" if splits_clitics else "",
+        rf"{_LETTER}+(?:{before_joint}{joints}{_LETTER}+)*",
         r"--+|\.\.+",
         r"(?![\s\ufeff\u200b])\X",
     ]

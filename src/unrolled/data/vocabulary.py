@@ -85,9 +85,8 @@ class WordPieces:
 
     def split(self, word: str) -> list[int]:
         """Never none: tokenizers drop control characters and lone accents."""
-        return self.of_text(" " + word)[:MOST_PIECES] or [
-            self.unknown
-        ]  # as it stands inside a sentence
+        ids = self.of_text(" " + word)  # as it stands inside a sentence
+        return ids[:MOST_PIECES] or [self.unknown]
 
     def of_text(self, text: str) -> list[int]:
         text = text.encode(errors="replace").decode()

@@ -227,10 +227,8 @@ def check(
     error = float(np.sqrt(np.mean((scores[0] - scores[1]) ** 2)) / max(scores[0].std(), 1e-6))
     if not error <= _TOLERATED[int8]:
         remedy = "Export it without int8." if int8 else "Upgrade unrolled and onnxruntime."
-        raise UserError(
-            f"The export's scores differ from the model's by {error:.1%}, so it was not written. "
-            + remedy
-        )
+        problem = f"The export's scores differ from the model's by {error:.1%}"
+        raise UserError(f"{problem}, so it was not written. {remedy}")
     if original is not model:
         scores[0] = original.scores(examples)
     decoders = zip((model.decoder(), exported.decoder), scores, strict=True)

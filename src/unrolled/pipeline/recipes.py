@@ -66,10 +66,8 @@ def effective(stage: Stage) -> Values:
     arguments = dict(stage.arguments)
     if stage.kind.compute != "training":
         arguments.pop("compute", None)
-    return {
-        "arguments": _filled_in(arguments),
-        "overrides": _filled_in(stage.kind.overrides(stage.entry)),
-    }
+    overrides = stage.kind.overrides(stage.entry)
+    return {"arguments": _filled_in(arguments), "overrides": _filled_in(overrides)}
 
 
 def same_parameters(stage: Stage, record: Record) -> bool:

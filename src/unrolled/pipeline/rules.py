@@ -248,7 +248,6 @@ def one_of(names: Iterable[object]) -> str:
 def _parameter_file(workflow: "Workflow") -> Path:
     files = workflow.config_settings.configfiles
     if workflow.config_settings.config or len(files) > 1:
-        raise UserError(
-            "A study is one whole file. Edit it, in place of --config or a second file."
-        )
+        remedy = "Edit it, in place of --config or a second file."
+        raise UserError(f"A study is one whole file. {remedy}")
     return Path(os.path.relpath(files[0])) if files else Path("params.yaml")

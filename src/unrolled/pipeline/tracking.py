@@ -303,9 +303,8 @@ def _described(stage: Stage, record: Record, seed: str | None = None) -> _Descri
 
 def _described_baseline(stage: Stage, record: Record, task: str, system: str) -> _Description:
     names = {"task": task, "system": system}
-    return _Description(
-        f"{task}/{system}", names | _provenance(stage, record), names, _data(record)
-    )
+    tags = names | _provenance(stage, record)
+    return _Description(f"{task}/{system}", tags, names, _data(record))
 
 
 def _provenance(stage: Stage, record: Record) -> dict[str, str]:

@@ -145,9 +145,8 @@ def find_contexts(
                 nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[: settings.count]
                 rows.append({"query": text, "nearest": nearest})
             near = nearest_words(index, unit, word)
-            entries.append(
-                {"word": word, "searched": len(pool), "neighbours": near, "queries": rows}
-            )
+            entry = {"word": word, "searched": len(pool), "neighbours": near, "queries": rows}
+            entries.append(entry)
     names = settings.model_dump(include={"embedding", "beside"})
     write_json(job.output / "contexts.json", names | {"words": entries})
 

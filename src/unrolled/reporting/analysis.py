@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from unrolled.reporting.figures import colours_of, embedded, grid
 from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pipe_table
-from unrolled.reporting.page import tracked
 from unrolled.reporting.summary import Table, named, subject
 from unrolled.reporting.tables import cell, gain_cell, verdict
+from unrolled.reporting.tracked import tracked
 from unrolled.scoring.results import NOTHING, WRONG_ENDS
 from unrolled.storage import read_json
 

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from unrolled.gradients.stages import NormSeries
 from unrolled.reporting.figures import colours_of, embedded, grid
 from unrolled.reporting.markdown import bullets, pipe_table
-from unrolled.reporting.page import tracked
 from unrolled.reporting.summary import Table
+from unrolled.reporting.tracked import tracked
 from unrolled.storage import read_json
 
 _SHOWN = (1e-14, 1e6)

@@ -84,10 +84,8 @@ def _arguments(at: Entry[KeepingSections]) -> dict[str, object]:
     common = {"task": at.name if has_final(at.study, at.name) else "", "teachers": []}
     if not (runs := _runs(at)):
         is_tfidf = has_final(at.study, at.name) and TFIDF in favourite_of(at.study, at.name).systems
-        return common | {
-            "run": {},
-            "settings": asked_baseline(at.item)[TFIDF] if is_tfidf else None,
-        }
+        baseline = asked_baseline(at.item)[TFIDF] if is_tfidf else None
+        return common | {"run": {}, "settings": baseline}
     fraction, (run, *teachers) = max(at.study.varied(runs[0]).fractions), runs
     final = given(run)
     if isinstance(run, Student):

@@ -6,7 +6,7 @@ may quote the user's text, and goes to ``report.html`` alone.
 
 import shutil
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
@@ -18,6 +18,7 @@ from markupsafe import Markup
 from unrolled.reporting.advice import Advice
 from unrolled.reporting.markdown import PARSER, bullets, latex_tables
 from unrolled.reporting.predictions import Examples
+from unrolled.reporting.tracked import only_tracked
 
 _METHOD = (
     "Settings and weights are chosen on dev, where there is one. With several seeds or folds, a "
@@ -26,19 +27,6 @@ _METHOD = (
     "sample, the noise of training, and the choice among a table's systems. It takes three runs."
 )
 _APART = "Whatever may quote the data is only in report.html, which git ignores."
-
-
-class _Tracked(str):
-    __slots__ = ()
-
-
-def tracked(lines: Iterable[str]) -> list[str]:
-    """Marks lines that hold only numbers, and the names of labels, systems and settings."""
-    return [_Tracked(line) for line in lines]
-
-
-def only_tracked(lines: list[str]) -> list[str]:
-    return [line for line in lines if isinstance(line, _Tracked)]
 
 
 class Provenance(TypedDict):

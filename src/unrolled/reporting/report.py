@@ -15,12 +15,13 @@ from unrolled.reporting import analysis, gradients, language, teaching, vectors
 from unrolled.reporting.advice import Adviser
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
 from unrolled.reporting.markdown import bullets
-from unrolled.reporting.page import Page, Provenance, only_tracked, tracked
+from unrolled.reporting.page import Page, Provenance
 from unrolled.reporting.predictions import Chosen, class_rows, class_scores, examples, reliability
 from unrolled.reporting.settings import Report
 from unrolled.reporting.stages import RunRole
 from unrolled.reporting.summary import Table, Verdicts, combines, save_verdicts, summarize
 from unrolled.reporting.tables import overview, score_table
+from unrolled.reporting.tracked import only_tracked, tracked
 from unrolled.reporting.translation import Translations
 from unrolled.scoring.best import Favourite, best_models, small_models
 from unrolled.scoring.bootstrap import load_tallies

@@ -49,11 +49,8 @@ def save_verdicts(verdicts: Verdicts, path: Path) -> None:
 
 def interval(gain: Estimate) -> str:
     """With too few runs there is none, since it would leave out the noise of training."""
-    ends = (
-        bootstrap.TOO_FEW
-        if gain.outcome == bootstrap.TOO_FEW
-        else f"{gain.low:+.1f}, {gain.high:+.1f}"
-    )
+    is_too_few = gain.outcome == bootstrap.TOO_FEW
+    ends = gain.outcome if is_too_few else f"{gain.low:+.1f}, {gain.high:+.1f}"
     return f"{gain.value:+.1f} [{ends}]"
 
 

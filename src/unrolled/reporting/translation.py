@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from unrolled.reporting.figures import colours_of, embedded, grid, principal_plane
 from unrolled.reporting.markdown import bullets, escape, paragraph, pipe_table
-from unrolled.reporting.page import tracked
 from unrolled.reporting.summary import Seconds, Table, Verdicts, interval, named, summarize
 from unrolled.reporting.tables import cell, titled, verdict
+from unrolled.reporting.tracked import tracked
 from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, run_folder
 from unrolled.scoring.translations import METRICS, TranslationScorer, bleu_tokenizer

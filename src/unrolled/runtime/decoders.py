@@ -100,10 +100,8 @@ class WordLabels(Decoder[Worded, list[str]]):
     def __call__(self, examples: Sequence[Worded], scores: Floats) -> list[Decoded[list[str]]]:
         labels = map(self.labels.__getitem__, scores.argmax(1).tolist())
         confidences = iter(softmax(scores).max(1).tolist())
-        return [
-            Decoded(list(islice(labels, length)), list(islice(confidences, length)))
-            for length in _lengths(examples)
-        ]
+        lengths = _lengths(examples)
+        return [Decoded(list(islice(labels, n)), list(islice(confidences, n))) for n in lengths]
 
 
 def word_by_word(labels: list[str]) -> list[WordSpan]:

@@ -49,6 +49,5 @@ def sized(settings: Task, sizes: Sizes, dev: int) -> Task:
         if dev and "evaluations_per_epoch" not in settings.training.model_fields_set:
             looks = min(sizes.epochs, _LOOKS) if dev >= _ENOUGH_DEV else 1
             training["evaluations_per_epoch"] = looks / sizes.epochs
-    return (
-        settings.changed({"model": model, "training": training}) if model or training else settings
-    )
+    change = {"model": model, "training": training}
+    return settings.changed(change) if model or training else settings

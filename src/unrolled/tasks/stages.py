@@ -8,16 +8,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from unrolled.declaration import (
-    COPIES_GROUPED,
-    GRID,
-    WORDS_SCREENED,
-    Entry,
-    Feature,
-    S,
-    StageKind,
-    Trained,
-)
+from unrolled import declaration
+from unrolled.declaration import GRID, Entry, Feature, S, StageKind
 from unrolled.kinds import TASKS
 from unrolled.settings.base import AUTO, Name, Patterns, Settings
 from unrolled.settings.loading import Problem, Where, check_name, explain
@@ -72,9 +64,9 @@ def run_arguments(at: Entry[S]) -> dict[str, Any]:
     }
 
 
-def _trained(at: Entry[S]) -> Trained:
+def _trained(at: Entry[S]) -> declaration.Trained:
     teachers = list(dict.fromkeys(getattr(at.item, "teachers", ())))
-    return Trained(at.item.task, at.item.system or at.name, at.item.seed, teachers)
+    return declaration.Trained(at.item.task, at.item.system or at.name, at.item.seed, teachers)
 
 
 def _overrides(at: Entry[S]) -> object:
@@ -173,7 +165,7 @@ FINETUNE: StageKind[Any] = StageKind(
     summary="Train and score a task's model with one embedding and seed.",
     function="tasks.finetune:finetune",
     version=2,
-    corrected=WORDS_SCREENED,
+    corrected=declaration.WORDS_SCREENED,
     task_versions=task_versions,
     section=GRID,
     keys=("tasks.{item.task}",),
@@ -198,11 +190,11 @@ FEATURE = Feature(
             summary="Score the simple systems that a task's models have to beat.",
             function="tasks.baselines:score_baseline",
             version=2,
-            corrected=f"{WORDS_SCREENED}, and {COPIES_GROUPED}",
+            corrected=f"{declaration.WORDS_SCREENED}, and {declaration.COPIES_GROUPED}",
             section="tasks",
             inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
             output="results/{study}/baselines/{name}",
-            trains=lambda at: Trained(at.name, "tfidf"),
+            trains=lambda at: declaration.Trained(at.name, "tfidf"),
             arguments=lambda at: (
                 {"task": at.name, "metric": at.item.metric} | asked_baseline(at.item)
             ),
@@ -212,7 +204,7 @@ FEATURE = Feature(
             summary="Score an MLP on the mean of a text's vectors.",
             function="tasks.classification.averaged:score_averaged",
             version=2,
-            corrected=COPIES_GROUPED,
+            corrected=declaration.COPIES_GROUPED,
             section="averaged",
             keys=("averaged.{name}", "tasks.{item.task}"),
             inputs=DATA_AND_EMBEDDING,
@@ -228,7 +220,7 @@ FEATURE = Feature(
             summary="Score another tool's predictions.",
             function="tasks.external_predictions:score_predictions",
             version=2,
-            corrected=COPIES_GROUPED,
+            corrected=declaration.COPIES_GROUPED,
             section="predictions",
             keys=("predictions.{name}", "tasks.{item.task}"),
             inputs={"data_folder": DATA, "raw": "data/raw/{study}/{item.source}"},

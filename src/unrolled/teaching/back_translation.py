@@ -57,12 +57,11 @@ def back_translate(
 ) -> None:
     text, runs = RawText(text_folder), {}
     with claim_device(compute, seed) as device:
+        shared = embedding_folder, compute, device, seed
         for data in TaskData(data_folder).folds():
             for fraction in sorted(set(settings.fractions)):
                 run = run_key(fraction, data.about["fold"])
-                trainer = ReverseTrainer(
-                    job, data, fraction, embedding_folder, compute, device, seed
-                )
+                trainer = ReverseTrainer(job, data, fraction, *shared)
                 runs[run] = _translate_all(trainer, run, text, settings, beam)
     write_json(job.output / _ABOUT, {"runs": runs, "removed": text.about["removed"]})
 

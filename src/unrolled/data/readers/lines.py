@@ -111,9 +111,8 @@ def opened(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
         with io.TextIOWrapper(raw, encoding, "surrogateescape", newline) as file:
             yield file
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise InputError(
-            path, None, f"cannot be read ({error.strerror}). Check the path."
-        ) from error
+        problem = f"cannot be read ({error.strerror}). Check the path."
+        raise InputError(path, None, problem) from error
     except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         raise InputError(path, None, f"cannot be read ({error}). Get a fresh copy.") from error
 

@@ -64,9 +64,8 @@ def _binary(path: Path, limit: int | None, encoding: str) -> Vectors:
         if is_fasttext:
             found = load_facebook_vectors(name, encoding)
         else:
-            found = KeyedVectors.load_word2vec_format(
-                name, binary=True, encoding=encoding, limit=limit
-            )
+            read = KeyedVectors.load_word2vec_format
+            found = read(name, binary=True, encoding=encoding, limit=limit)
     except Exception as error:  # it has none of its own
         remedy = "Get a whole copy, or set `encoding` if its words are not UTF-8."
         problem = f"is not word2vec's or fastText's binary format ({str(error)[:80]}). {remedy}"

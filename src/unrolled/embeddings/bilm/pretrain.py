@@ -145,11 +145,8 @@ def token_scores(
 def perplexities(scores: NDArray[np.float32]) -> dict[str, float]:
     with np.errstate(over="ignore"):
         forward, backward = np.exp(-scores.mean(1, dtype=np.float64)).tolist()
-    return {
-        "perplexity": math.sqrt(forward * backward),
-        "forward_perplexity": forward,
-        "backward_perplexity": backward,
-    }
+    each = {"forward_perplexity": forward, "backward_perplexity": backward}
+    return {"perplexity": math.sqrt(forward * backward), **each}
 
 
 def text_of(corpus: Corpus, split: str, longest: int = 0, scratch: Path | None = None) -> Text:

@@ -66,9 +66,8 @@ def logistic(train: list[Categorised], scored: Splits, metric: str) -> Splits:
     texts = {"train": train, **scored}
     x = {split: counter.transform(own) for split, own in texts.items() if own}
     best = _best(x, texts, metric, (0.1, 0.3, 1))
-    return {
-        split: best.decoder.best([], best.scores(x[split])) for split in scored if scored[split]
-    }
+    splits = filter(scored.get, scored)
+    return {split: best.decoder.best([], best.scores(x[split])) for split in splits}
 
 
 class TfidfForEach(Tfidf):
@@ -83,8 +82,5 @@ class TfidfForEach(Tfidf):
 
     def _learned(self) -> tuple[list[str], dict[str, Floats]]:
         each = self.each
-        return each.labels, {
-            "weight": each.weight,
-            "bias": each.bias,
-            "thresholds": each.thresholds,
-        }
+        arrays = {"weight": each.weight, "bias": each.bias, "thresholds": each.thresholds}
+        return each.labels, arrays

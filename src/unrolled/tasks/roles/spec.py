@@ -9,17 +9,9 @@ from pydantic import PositiveInt
 from unrolled.data import tokenizer
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan
+from unrolled.runtime import predictor
 from unrolled.runtime.decoders import AnyDecoded
-from unrolled.runtime.predictor import (
-    LABEL,
-    QUOTE,
-    Fields,
-    Record,
-    Request,
-    quoted_spans,
-    quoted_words,
-    words_in,
-)
+from unrolled.runtime.predictor import LABEL, QUOTE, Fields, Record, Request
 from unrolled.settings.base import Share
 from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.tasks import Task
@@ -104,11 +96,14 @@ class RolesKind(TaskKind[RoleData, Proposition, list[WordSpan]]):
         def show(decoded: list[AnyDecoded]) -> Record:
             frames = []
             for (tokens, index), roles in zip(uses, decoded, strict=True):
-                verb = quoted_words(text, [tokens[index]])
-                frames.append({"predicate": verb, "arguments": quoted_spans(text, tokens, *roles)})
+                verb = predictor.quoted_words(text, [tokens[index]])
+                frames.append(
+                    {"predicate": verb, "arguments": predictor.quoted_spans(text, tokens, *roles)}
+                )
             return {"frames": frames}
 
-        return [Proposition(words_in(tokens), predicate=index) for tokens, index in uses], show
+        asked = [Proposition(predictor.words_in(tokens), predicate=index) for tokens, index in uses]
+        return asked, show
 
     def shown(self, example: Proposition) -> str:
         return example.bracketed()

@@ -73,9 +73,8 @@ class SpanNetwork(WordNetwork[Sentence, list[WordSpan]]):
         gold = [sentence.spans for sentence in held_out]
 
         def f1(step: float) -> float:
-            above = [
-                [span for span, p in zip(*spans, strict=True) if p > step] for spans in decoded
-            ]
+            pairs = (zip(*sentence, strict=True) for sentence in decoded)
+            above = [[span for span, p in spans if p > step] for spans in pairs]
             return exact_scores(gold, above)["f1"]
 
         self.thresholds.fill_(best_step(np.array(list(map(f1, STEPS)))))

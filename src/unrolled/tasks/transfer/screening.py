@@ -42,10 +42,8 @@ class Evidence:
 
     @cached_property
     def labelled(self) -> list[Example]:
-        return [
-            *(example for data in self.tasks for example in data.examples("train")),
-            *self.examples,
-        ]
+        prepared = [example for data in self.tasks for example in data.examples("train")]
+        return [*prepared, *self.examples]
 
     @cached_property
     def public(self) -> frozenset[str]:
