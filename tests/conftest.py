@@ -12,6 +12,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # torch and MLflow hold a million objects, which each full collection walks.
 gc.set_threshold(20_000, 20, 100)
+pytest.register_assert_rewrite("fixtures.networks")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -65,6 +66,13 @@ def file(tmp_path_factory):
         return folder / name
 
     return write
+
+
+@pytest.fixture(scope="session")
+def parts(tmp_path_factory):
+    from fixtures.parts import Parts
+
+    return Parts(tmp_path_factory.mktemp("models") / "project")
 
 
 @pytest.fixture(scope="session")

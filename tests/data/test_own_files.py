@@ -7,9 +7,18 @@ import sys
 import textwrap
 
 import pytest
-from fixtures.exports import NAMES, RECORDS, delimited, jsonl, marked, tagged_files, tags, workbook
 from fixtures.tiny_study import tagged_sentences
 from fixtures.tiny_tasks import write_files
+from fixtures.tool_exports import (
+    NAMES,
+    RECORDS,
+    delimited,
+    jsonl,
+    marked,
+    tagged_files,
+    tags,
+    workbook,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner

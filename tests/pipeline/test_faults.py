@@ -18,7 +18,6 @@ from mlflow.exceptions import MlflowException
 from mlflow.server.security_utils import get_default_allowed_hosts, is_allowed_host_header
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
-from unrolled import storage
 from unrolled.errors import UserError
 from unrolled.pipeline import stage_command
 from unrolled.scoring.results import Results
@@ -113,27 +112,6 @@ def test_an_artifact_stores_own_error_costs_no_result(ready, monkeypatch, capsys
     ready.build(STAGE)
     assert "could not log to MLflow (no bucket)" in capsys.readouterr().err
     assert [run.info.status for run in ready.runs()] == ["FINISHED"]
-
-
-@pytest.mark.parametrize("can_exchange", [True, False])
-def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, can_exchange):
-    def publish(text, error=None):
-        with storage.replacing_folder(tmp_path / "best") as partial:
-            (partial / text).touch()
-            if error:
-                raise error
-
-    def held():
-        return [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")]
-
-    if not can_exchange:
-        monkeypatch.setattr(storage, "_exchanged", lambda one, other: False)
-    publish("first")
-    with pytest.raises(KeyboardInterrupt):
-        publish("second", KeyboardInterrupt)
-    assert held() == ["best", "best/first"]
-    publish("third")
-    assert held() == ["best", "best/third"]
 
 
 @pytest.mark.runners

@@ -2,12 +2,15 @@
 
 import copy
 import json
+import marshal
 import shutil
 import subprocess
 import time
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, get_args, get_origin
+from unittest import mock
 
 import pytest
 import yaml
@@ -19,6 +22,7 @@ from pins import fingerprint, finished_study
 from safetensors.numpy import load_file
 
 from unrolled.errors import UserError
+from unrolled.pipeline import recipes, records
 from unrolled.pipeline.recipes import changed_keys
 from unrolled.pipeline.records import Ledger, read_record
 from unrolled.settings.base import Settings
@@ -75,6 +79,30 @@ def with_value(written, where, value):
     return written
 
 
+def once_for_equal_studies(plan):
+    plans = {}
+
+    def planned(study):
+        key = study.model_dump_json(), study.model_dump_json(exclude_unset=True)
+        if key not in plans:
+            plans[key] = plan(study)
+        return plans[key]
+
+    return planned
+
+
+def once_in_a_row(dump):
+    """Every caller gets a copy, since some change it."""
+    latest = {}
+
+    def dumped(study, filled):
+        if latest.get(filled, [None])[0] is not study:
+            latest[filled] = study, marshal.dumps(dump(study, filled))
+        return marshal.loads(latest[filled][1])
+
+    return dumped
+
+
 class Walk:
     """Asks the ledger, which Snakemake obeys, and DVC about parameters that it holds in memory."""
 
@@ -90,6 +118,11 @@ class Walk:
         for stage in self.dvc.values():
             for keys in stage.params:
                 keys.save()
+        # Each setting's ledger would otherwise work these out again for every stage.
+        self.digest = cache(digest)
+        monkeypatch.setattr(records, "digest", self.digest)
+        monkeypatch.setattr(recipes, "plan", once_for_equal_studies(recipes.plan))
+        monkeypatch.setattr(recipes, "_dumped", once_in_a_row(recipes._dumped))
 
     def parsed(self, path, parser):
         return self.now if path.name == "params.yaml" else yaml.safe_load(path.read_text())
@@ -123,10 +156,15 @@ class Walk:
             return digest(stage.output) if exactly else fingerprint(stage.output)[1]
 
         before = result()
-        self.project.build(stage.name, force=True)
+        self.build(stage, force=True)
         assert result() == (before if exactly else pytest.approx(before, abs=0.01)), stage.name
         self.now = self.written
-        self.project.build(stage.name, force=not exactly)
+        self.build(stage, force=not exactly)
+
+    def build(self, stage, force):
+        with mock.patch.object(records, "digest", digest):
+            self.project.build(stage.name, force=force)
+        self.digest.cache_clear()
 
 
 def assert_every_change_reruns_the_right_stages(walk):
@@ -134,6 +172,7 @@ def assert_every_change_reruns_the_right_stages(walk):
     study, changed = walk.before.study, 0
     names = [name for name in walk.before.targets() if name != "all"]
     names += [*study.sources, *study.corpora]
+    given = {name: repr(stage.arguments) for name, stage in walk.before.stages.items()}
     assert not any(map(_can_hash, walk.dvc.values()))  # the run cache would answer for them
     for where, value, annotation in leaves(study):
         if not (graph := walk.first_valid(where, other_values(value, annotation, names))):
@@ -145,7 +184,7 @@ def assert_every_change_reruns_the_right_stages(walk):
         attempt, proven = walk.now, set()
         for name, stage in graph.stages.items():
             walk.now, old = attempt, walk.before.stages.get(name)
-            given_more = old is None or repr(old.arguments) != repr(stage.arguments)
+            given_more = given.get(name) != repr(stage.arguments)
             if ledger.changes(stage):
                 assert given_more or old.output != stage.output, (
                     f"{where} reruns {name} for nothing"
@@ -179,7 +218,7 @@ def test_a_default_counts_where_it_overrides_something(project):
     def changes(name, key, value):
         project.set(key, value)
         graph = project.graph()
-        return Ledger(graph).differences(graph.stages[name], records[name])
+        return Ledger(graph).differences(graph.stages[name], recorded[name])
 
     (shelf := Path("data/catalog/shelf")).mkdir()
     (shelf / "dataset.yaml").write_text("{title: a, terms: b, citation: c, layout: {language: de}}")
@@ -189,7 +228,7 @@ def test_a_default_counts_where_it_overrides_something(project):
     project.set("variants.warm", {"task": "ner", "embedding": "saved"})
     project.set("tasks.translation.sweep", {"training": {"optimizer": ["adamw", "sgd"]}})
     graph = project.graph()
-    records = {name: Ledger(graph).recipe(stage) for name, stage in graph.stages.items()}
+    recorded = {name: Ledger(graph).recipe(stage) for name, stage in graph.stages.items()}
 
     assert not changes("tokenize@plain", "corpora.plain.text.encoding", "utf-8")
     assert changes("tokenize@plain", "corpora.plain.text.language", "en") == ["parameters"]
