@@ -85,7 +85,7 @@ def test_a_very_long_sentence_and_a_full_cache_change_nothing(tmp_path, monkeypa
     agree(tmp_path, network, lengths=(5000, 1, 300))
     monkeypatch.setattr("unrolled.runtime.exported._MOST_WORDS", 20)
     exported, chance = load_export(tmp_path / "out", cores=2).scorer, random.Random(1)
-    exported.scorer.batch_tokens = 16
+    exported.batch_tokens = 16
     for size in (3, 30, 8, 8, 70, 5):
         words = [f"w{int(chance.expovariate(0.05))}" for _ in range(3 * size)]
         examples = [task_kind("tagging").example(words[at::3]) for at in range(3)]
@@ -201,7 +201,7 @@ def test_only_an_earlier_export_is_replaced_and_only_by_one_that_passes(tmp_path
     for _ in range(2):
         run("export", MODELS / "ner", out)
     before = {path: path.read_bytes() for path in out.iterdir()}
-    monkeypatch.setattr(graph.Graph, "normalized", lambda self, x, width: x)
+    monkeypatch.setattr(graph.OnnxGraph, "normalized", lambda self, x, width: x)
     with pytest.raises(UserError, match=r"differ from the model's .* not written"):
         run("export", MODELS / "student", out)
     assert before == {path: path.read_bytes() for path in out.iterdir()}

@@ -42,6 +42,7 @@ def test_a_kinds_version_concerns_its_own_models_alone(after, monkeypatch):
     monkeypatch.setattr(type(task_kind("tagging")), "version", 3)
     assert Ledger(project.graph()).outdated() == {
         "finetune@ner-bilm-1": ["version"],
+        "train_final@ner": ["version"],
         "register": ["an earlier stage"],
         "report": ["an earlier stage"],
     }
@@ -54,5 +55,5 @@ def test_both_runners_see_a_version_rise(after, runner):
     spec = project.editable_source() / "tasks/tagging/spec.py"
     spec.write_text(spec.read_text() + "TaggingKind.version = 3\n")
     project.generate()
-    assert run(project, runner)[1] == {"finetune@ner-bilm-1"}  # and it gave the same bytes
+    assert run(project, runner)[1] == {"finetune@ner-bilm-1", "train_final@ner"}  # the same bytes
     assert not run(project, runner)[0]

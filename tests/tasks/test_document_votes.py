@@ -7,6 +7,7 @@ from unrolled.embeddings.interface import Embedder, Words
 from unrolled.runtime.decoders import document_votes
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.tagging.spec import Tagging
+from unrolled.tasks.word_network import Transduced
 
 
 def test_a_worked_example():
@@ -33,9 +34,9 @@ def test_a_tagger_follows_the_document_and_nothing_outside_it():
         found[:, tagger.tags.index("S-LOC")] = torch.tensor(
             [sure.get(w, -9) for w in words.distinct]
         )
-        return words.spread(found), words.spread(found), words.lengths
+        return Transduced(words.spread(found), words.spread(found), words.lengths)
 
-    tagger._run = scores
+    tagger.forward = scores
     texts = [("OSLO WINS", "a"), ("", "a"), ("we like Oslo", "a"), ("OSLO WINS", "b")]
     found = tagger.predict([Sentence(text.split(), document=name) for text, name in texts])
     assert found == [[(0, 1, "LOC")], [], [(2, 3, "LOC")], []]

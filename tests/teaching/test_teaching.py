@@ -21,6 +21,7 @@ from safetensors.torch import load_file
 from unrolled.data.tags import WordSpan, tag_set, to_tags
 from unrolled.errors import UserError
 from unrolled.pipeline.run import run_shard
+from unrolled.project.new_project import write_project
 from unrolled.project.own_data import OwnData
 from unrolled.project.teaching import Plan
 from unrolled.scoring.results import Results
@@ -335,7 +336,9 @@ def planned(tmp_path):
 
 def test_init_tries_a_teacher_and_leaves_its_layers_to_the_default(planned, tmp_path):
     own = write_encoder(tmp_path / "own")
-    written = yaml.safe_load("\n".join(planned(own).sections("intents", None)))
+    plan = planned(own)
+    write_project(tmp_path / "mine", plan.data, plan)
+    written = yaml.safe_load((tmp_path / "mine/params.yaml").read_text())
     assert set(written["transformers"]["encoder"]) == {"model", "revision"}
     (tmp_path / "bad").mkdir()
     for name in ("config.json", "model.safetensors"):
@@ -347,10 +350,14 @@ def test_init_tries_a_teacher_and_leaves_its_layers_to_the_default(planned, tmp_
 def test_init_copies_a_teachers_folder_into_the_project(planned, tmp_path):
     own = add_modules(write_encoder(tmp_path / "private/own"), {}, "Dense")
     (own / "notes.txt").touch()
-    plan = planned(own).copy_into(tmp_path / "mine")
-    assert "private" not in "".join(plan.sections("intents", None))
+    plan = planned(own)
+    write_project(tmp_path / "mine", plan.data, plan)
+    written = (tmp_path / "mine/params.yaml").read_text()
+    assert "private" not in written
     (own / "notes.txt").unlink()
-    assert digest(tmp_path / "mine" / plan.teacher.name) == digest(own)
+    assert digest(
+        tmp_path / "mine" / yaml.safe_load(written)["transformers"]["encoder"]["model"]
+    ) == digest(own)
 
 
 def test_init_plans_for_the_cores_that_it_may_use(planned, tmp_path, monkeypatch):

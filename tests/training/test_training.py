@@ -72,6 +72,18 @@ def test_a_torn_checkpoint_gives_way_to_the_one_before(job, damage):
     assert next(resumed.calls) == 16 - 6
 
 
+def test_a_checkpoint_whose_weights_have_other_names_is_not_resumed(job):
+    whole = Toy(range(1, 9))
+    curve = whole.train(job("whole"))
+    with pytest.raises(Killed):
+        Toy(range(1, 9), die_at=7).train(job())
+    state = torch.load(path := job().scratch / "checkpoint.pt")
+    torch.save(state | {"weights": {f"old.{k}": w for k, w in state["weights"].items()}}, path)
+    again = Toy(range(1, 9))
+    assert again.train(job()) == curve
+    assert next(again.calls) == 16
+
+
 def test_training_stops_out_of_patience_and_keeps_the_last_of_the_best(job):
     toy = Toy([0, 0, 0, 5, 5, 3, 9, 9])
     assert [point["epoch"] for point in toy.train(job(), patience=2)] == [0.5, 1, 1.5, 2, 2.5, 3]
