@@ -38,10 +38,10 @@ STAGES = ("tokenize@text", "train_bilm@bilm", "finetune@ner-random-1")
 
 
 def add_task() -> None:
-    """Its MLflow run is left to `register`, as in the projects that `init` writes."""
+    """Its MLflow run is logged afterwards, while the biLM's is live."""
     Path("labels.conll").write_text("".join(f"Ada B-PER\nhas O\n{n} O\n\n" for n in range(50)))
     study = yaml.safe_load(Path("params.yaml").read_text())
-    study["compute"]["tracking"], study["files"]["labels"] = "afterwards", "labels.conll"
+    study["files"]["labels"] = "labels.conll"
     task = {"kind": "tagging", "data": {"source": "labels"}, "training": {"epochs": 1}}
     study |= {"tasks": {"ner": task}}
     study["grid"] |= {"tasks": ["ner"], "embeddings": ["random"]}
@@ -52,7 +52,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write_study(1200)
         add_task()
-        for stage in ("copy@text", "copy@labels", "prepare@ner", "skip_pretraining"):
+        for stage in (
+            "copy@text",
+            "copy@labels",
+            "prepare@ner",
+            "hold_out@ner",
+            "skip_pretraining",
+        ):
             measured(*STAGE, stage)
         for stage in STAGES:
             turns = [[measured(*way, stage)[0] for way in WAYS.values()] for _ in range(3)]

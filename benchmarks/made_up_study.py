@@ -38,11 +38,11 @@ grid: {tasks: [], embeddings: [], seeds: [1]}
 def write_study(words: int) -> None:
     """The words follow Zipf's law."""
     Path("params.yaml").write_text(PARAMETERS)
-    random, chances = np.random.default_rng(0), 1 / np.arange(1, WORDS + 1)
+    random, weights = np.random.default_rng(0), 1 / np.arange(1, WORDS + 1)
     spellings = np.array(["".join(chr(97 + int(d)) for d in f"{n}0") for n in range(WORDS)])
     with Path("text.txt").open("w") as file:
         for _ in range(words // (100 * SENTENCE)):
-            lines = random.choice(spellings, (100, SENTENCE - 1), p=chances / chances.sum())
+            lines = random.choice(spellings, (100, SENTENCE - 1), p=weights / weights.sum())
             file.writelines(" ".join(line) + ".\n" for line in lines.tolist())
 
 
