@@ -26,12 +26,18 @@ const feeds = { // each gives a function from a word to its id, or to its row of
   },
   pieces(rule) {
     const tokenizer = new Tokenizer({ ...JSON.parse(read(rule.file)), added_tokens: [] }, {});
+    const split = (word) => tokenizer.encode(` ${word}`, { add_special_tokens: false }).ids;
     return (word) => {
-      const { ids } = tokenizer.encode(` ${word}`, { add_special_tokens: false });
+      const lower = word.toLowerCase();
+      const title = lower.replace(/(?<!\p{Cased})\p{Cased}/gu, (letter) => letter.toUpperCase());
+      const isOneCase = (word === lower) !== (word === word.toUpperCase());
+      const forms = rule.type === "any_case_pieces" && isOneCase ? [word, title, lower] : [word];
+      const ids = forms.map(split).reduce((a, b) => (b.length && b.length < a.length ? b : a));
       return Array.from({ length: rule.most }, (_, at) => ids[at] ?? (at ? -1 : rule.unknown));
     };
   },
 };
+feeds.any_case_pieces = feeds.pieces;
 const inputs = Object.entries(rules.inputs).map(([name, rule]) => [name, feeds[rule.type](rule)]);
 
 const { labels, scheme, transitions } = rules.decoder;

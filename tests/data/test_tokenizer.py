@@ -1,10 +1,11 @@
+import random
 from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unrolled.data.tokenizer import normalize, sentences, tokenize, unit_of, words
+from unrolled.data.tokenizer import _pattern, normalize, sentences, tokenize, unit_of, words
 from unrolled.project.own_data import habits_of
 from unrolled.tasks.translation.subwords import Subwords
 
@@ -70,3 +71,15 @@ def test_subwords_round_trip_unseen_scripts_and_know_their_place():
     assert len(ends) == len(pieces.encode(text))
     assert ends.count(text.index("東") + 1) == 3  # one piece for each of its bytes
     assert ends[-1] == len(text)
+
+
+@pytest.mark.parametrize(
+    "unit", ["words", "elided", "words+handles+split_hyphens", "elided+whole_clitics"]
+)
+def test_the_quick_rules_for_ascii_split_as_the_general_ones_do(unit):
+    draw = random.Random(0)
+    parts = [*map(chr, range(128)), *"  ..''--", "n't", "'s", "Mr.", "U.S.", "http://", "l'", "qu'"]
+    parts += ["Ada", "do", "3,000", "A. B"] * 5
+    for _ in range(5000):
+        text = "".join(draw.choices(parts, k=draw.randint(1, 12)))
+        assert _pattern(unit, True).split(text) == _pattern(unit, False).split(text)

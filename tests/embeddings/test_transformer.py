@@ -19,13 +19,13 @@ from unrolled.cli import app
 from unrolled.data.examples import Classified, Sentence
 from unrolled.data.passages import in_context
 from unrolled.data.tokenizer import words as words_of
+from unrolled.data.windows import CONTEXT, TextWindows, Windows
 from unrolled.embeddings.interface import Words, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.pieces.extract import extract_pieces
 from unrolled.embeddings.transformer.model import TransformerEmbedder
 from unrolled.embeddings.transformer.pin import pin_transformer
 from unrolled.embeddings.transformer.spec import TransformerSettings
-from unrolled.embeddings.transformer.windows import CONTEXT, TextWindows, Windows
 from unrolled.errors import UserError
 from unrolled.settings.training import Training
 from unrolled.storage import read_json, write_json

@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from unrolled.data.examples import Sentence
 from unrolled.data.tags import may_follow, tag_set, to_spans, to_tags
 from unrolled.nn.crf import CRF
 from unrolled.runtime.decoders import Tags
@@ -56,7 +57,9 @@ def test_loss_gradient_and_best_path_match_enumeration(scheme, labels, scale):
     decoder = Tags(list(labels), scheme, 0, crf.weight.detach().numpy())
     found = decoder.read(rows_of(emissions, LENGTHS), LENGTHS, False)
     assert [spans for spans, _ in found] == [to_spans([tags[i] for i in path]) for path in best]
-    assert_close(crf.marginals(emissions, torch.tensor(LENGTHS)), marginals, atol=1e-4, rtol=0)
+    examples = [Sentence(["a"] * length) for length in LENGTHS]
+    probabilities = decoder.probabilities(examples, rows_of(emissions, LENGTHS))
+    assert probabilities == pytest.approx(rows_of(marginals, LENGTHS), abs=1e-4)
 
 
 def test_a_very_long_sentence_does_not_underflow():

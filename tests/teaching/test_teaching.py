@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
+from fixtures.teaching import LABELS, PUPIL, STUDY, Killed, dying, set_up
 from fixtures.tiny_encoder import add_modules, write_encoder
 from fixtures.tiny_study import PEOPLE, PLACES, Project, needed, run, tagged_sentences, write_inputs
 from safetensors.torch import load_file
@@ -24,50 +25,15 @@ from unrolled.pipeline.run import run_shard
 from unrolled.project.new_project import write_project
 from unrolled.project.own_data import OwnData
 from unrolled.project.teaching import Plan
+from unrolled.runtime.decoders import in_scheme
 from unrolled.scoring.results import Results
 from unrolled.storage import digest
 from unrolled.tasks.model import network_of
 from unrolled.tasks.task_data import TaskData
 from unrolled.teaching import label, raw_text, student
 from unrolled.teaching.raw_text import RawText
-from unrolled.teaching.student import in_scheme
 
 pytestmark = pytest.mark.xdist_group("transformers")
-STUDY = yaml.safe_load("""
-bilm: {}
-word2vec: {}
-corpora: {}
-compute.checkpoint_seconds: 0
-compute.precision: float32
-grid.embeddings: [random]
-transformers.encoder: {model: inputs/encoder, precision: float32}
-pieces.table: {transformer: encoder, size: 8}
-tasks.ner.data.folds: 2
-tasks.ner.fractions: [0.5, 1]
-tasks.ner.shrink_dev: true
-tasks.ner.model.document_votes: 1
-unlabelled.raw: {task: ner, text: text}
-variants:
-  wise:
-    task: ner
-    embedding: encoder
-    change: {model: {shortcut: true}, training: {epochs: 9}}
-students.pupil:
-  task: ner
-  embedding: table
-  teachers: [wise]
-  text: raw
-  gold_share: 0
-  change: {model: {dropout: 0}, training: {learning_rate: 0.05}}
-""")
-LABELS, PUPIL = "results/tiny/labelled/pupil", "results/tiny/students/pupil"
-
-
-def set_up(project):
-    write_encoder(project.root / "inputs/encoder")
-    for key, value in STUDY.items():
-        project.set(key, value)
-    return project
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +80,21 @@ def test_the_report_has_size_and_speed_and_the_best_model_is_small(taught):
     assert not best_models(dict([next(iter(runs.items()))]), {"ner": "f1"})
 
 
+def test_a_student_finds_names_in_another_case_and_the_report_says_so(copy):
+    def in_capitals():
+        return min(
+            r["recased"]["capitals"] for r in Results.load(copy.root / PUPIL).details["runs"]
+        )
+
+    page, taught = (copy.root / "reports/tiny/tables.md").read_text(), in_capitals()
+    assert "| system | labels | as written | lower case | capitals |" in page
+    assert "| system | labels | 0% | 10% | 20% | 30% | 100% |" in page
+    assert (copy.root / "reports/tiny/asking-ner.png").exists()
+    copy.set("students.pupil.recased", 0)
+    copy.build("teach@pupil")
+    assert in_capitals() < taught - 10
+
+
 def test_a_student_needs_neither_its_teacher_nor_transformers(taught, tmp_path):
     shutil.copytree(taught.root / PUPIL, tmp_path / "alone")
     code = "import sys; sys.modules.update(transformers=None, huggingface_hub=None)\n"
@@ -140,28 +121,11 @@ def test_each_run_is_labelled_by_the_teacher_of_its_own_fold_and_fraction(taught
         for key in (f"{fraction}-fold{data.about['fold']}" for fraction in (1, 0.5)):
             model = network_of("tagging").load(teacher / "models" / key)
             stored = load_file(taught.root / LABELS / key / "000001.safetensors")["chances"].float()
-            expected = torch.cat(model.probabilities(text.examples("000001", data)))
+            examples = text.examples("000001", data)
+            expected = torch.tensor(model.decoder().probabilities(examples, model.scores(examples)))
             torch.testing.assert_close(stored, expected, atol=0.02, rtol=0)
             found.add(stored.numpy().tobytes())
     assert len(found) == 4
-
-
-class Killed(BaseException):
-    pass
-
-
-def dying(monkeypatch, owner, name, after):
-    """Counts the calls, of which one fails."""
-    real, calls = getattr(owner, name), []
-
-    def stand_in(*arguments):
-        calls.append(None)
-        if len(calls) == after:
-            raise Killed
-        return real(*arguments)
-
-    monkeypatch.setattr(owner, name, stand_in)
-    return calls
 
 
 def test_a_kill_or_shards_change_no_byte_of_the_labels(copy, monkeypatch):
@@ -233,7 +197,7 @@ def test_probabilities_are_converted_between_schemes(given, wanted):
         return tags, sum(p * torch.eye(len(tags))[[*map(tags.index, x)]] for p, x in paths.items())
 
     (tags, chances), (other, expected) = marginals(given), marginals(wanted)
-    torch.testing.assert_close(in_scheme(chances, tags, other), expected)
+    assert in_scheme(chances.numpy(), tags, other) == pytest.approx(expected.numpy(), abs=1e-6)
 
 
 def gathered(project, text, task="ner", **settings):
@@ -386,7 +350,7 @@ def test_init_teaches_a_student_by_a_real_encoder_in_shards(tmp_path):
     project.set("variants.teacher.change.fractions", [1])
     project.set("students.student.shards", 2)
     assert (
-        project.run("snakemake", "--printshellcmds").count("label_text@student --version 1 --shard")
+        project.run("snakemake", "--printshellcmds").count("label_text@student --version 2 --shard")
         == 2
     )
     assert not run(project, "snakemake")[0]

@@ -19,4 +19,4 @@ rule _export:
     wildcard_constraints:
         name=one_of(study.exports),
     shell:
-        "{STAGE} export@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} export@{wildcards.name} --version 3 2>&1 | {TEE} {log}"

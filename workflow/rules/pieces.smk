@@ -11,6 +11,7 @@ rule _extract_pieces:
         transformer=lambda w: ancient(
             f"results/{NAME}/embeddings/{study.pieces[w.name].transformer}"
         ),
+        texts=pipeline.inputs("extract_pieces@{name}", "text_folders"),
         stale=pipeline.stale("extract_pieces@{name}"),
     output:
         result=update(directory(f"results/{NAME}/embeddings/{{name}}")),
@@ -20,4 +21,4 @@ rule _extract_pieces:
     wildcard_constraints:
         name=one_of(study.pieces),
     shell:
-        "{STAGE} extract_pieces@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} extract_pieces@{wildcards.name} --version 3 2>&1 | {TEE} {log}"

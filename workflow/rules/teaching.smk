@@ -20,7 +20,7 @@ rule _gather_text:
         name=one_of(study.unlabelled),
     priority: 3
     shell:
-        "{STAGE} gather_text@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} gather_text@{wildcards.name} --version 3 2>&1 | {TEE} {log}"
 
 
 rule _label_text_shard:
@@ -32,6 +32,7 @@ rule _label_text_shard:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.students[w.name].task}"),
         text=lambda w: ancient(f"data/prepared/{NAME}/unlabelled/{study.students[w.name].text}"),
         teachers=pipeline.inputs("label_text@{name}", "teacher_folders"),
+        embedding=pipeline.inputs("label_text@{name}", "embedding_folder"),
         stale=pipeline.stale("label_text@{name}"),
     output:
         done=temp(touch(f".snakemake/{NAME}.shards/label_text@{{name}}/{{shard}}")),
@@ -47,7 +48,7 @@ rule _label_text_shard:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} label_text@{wildcards.name} --version 1 --shard {wildcards.shard} 2>&1 | {TEE} {log}"
+        "{STAGE} label_text@{wildcards.name} --version 2 --shard {wildcards.shard} 2>&1 | {TEE} {log}"
 
 
 rule _label_text:
@@ -59,6 +60,7 @@ rule _label_text:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.students[w.name].task}"),
         text=lambda w: ancient(f"data/prepared/{NAME}/unlabelled/{study.students[w.name].text}"),
         teachers=pipeline.inputs("label_text@{name}", "teacher_folders"),
+        embedding=pipeline.inputs("label_text@{name}", "embedding_folder"),
         stale=pipeline.stale("label_text@{name}"),
         shards=pipeline.shards(
             "label_text@{name}", f".snakemake/{NAME}.shards/label_text@{{name}}/{{shard}}"
@@ -78,7 +80,7 @@ rule _label_text:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} label_text@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
+        "{STAGE} label_text@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _teach:
@@ -91,6 +93,7 @@ rule _teach:
         embedding=lambda w: ancient(f"results/{NAME}/embeddings/{study.students[w.name].embedding}"),
         text=lambda w: ancient(f"data/prepared/{NAME}/unlabelled/{study.students[w.name].text}"),
         labels=ancient(f"results/{NAME}/labelled/{{name}}"),
+        teachers=pipeline.inputs("teach@{name}", "teacher_folders"),
         stale=pipeline.stale("teach@{name}"),
     output:
         result=update(directory(f"results/{NAME}/students/{{name}}")),
@@ -107,7 +110,7 @@ rule _teach:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} teach@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} teach@{wildcards.name} --version 3,tagging=2,spans=2 2>&1 | {TEE} {log}"
 
 
 rule _back_translate:
@@ -137,7 +140,7 @@ rule _back_translate:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} back_translate@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} back_translate@{wildcards.name} --version 2,tagging=2,spans=2 2>&1 | {TEE} {log}"
 
 
 rule _finetune_back_translated:
@@ -167,4 +170,4 @@ rule _finetune_back_translated:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune_back_translated@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} finetune_back_translated@{wildcards.name} --version 2,tagging=2,spans=2 2>&1 | {TEE} {log}"

@@ -15,6 +15,7 @@ from unrolled.declaration import Job
 from unrolled.errors import UserError
 from unrolled.runtime.decoders import Floats, Tags
 from unrolled.runtime.predictor import Predictor, Record
+from unrolled.settings.base import AUTO
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
 from unrolled.storage import write_json
@@ -121,6 +122,8 @@ def audit_labels(
 ) -> None:
     """Each example is judged by a model that saw neither it nor its document."""
     data, rows = TaskData(data_folder), []
+    if getattr(settings.model, "heads", None) == AUTO:  # each fold would pay for them
+        settings = settings.changed({"model": {"heads": 1}})
     with claim_device(compute, seed) as device:
         trainer = Trainer(job, data, 1, embedding_folder, compute, device, seed)
         train, dev = cast(list[Audited], trainer.examples["train"]), trainer.examples["dev"]

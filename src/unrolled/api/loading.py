@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def load(
-    path: Location, *, device: str = "cpu", cores: int = 1
+    path: Location, *, device: str = "cpu", cores: int = 1, teacher_share: float | None = None
 ) -> "TaskModel | Embedding | LanguageModel":
     """Open any model folder or export. To give a type checker the exact class, call that instead.
 
@@ -22,6 +22,8 @@ def load(
         device: `"cpu"`, `"cuda"` or `"cuda:N"`. Apple's `"mps"` is refused. Language models and
             exports run only on the CPU.
         cores: How many cores an export uses. Other models follow `torch.set_num_threads`.
+        teacher_share: For an export with a teacher: about how much of the text the teacher is asked
+            about, from 0 to 1. Left out, it is 0.2. See docs/exporting.md#a-student-that-asks.
 
     Returns:
         The most specific of the classes that suits the model, such as `Tagger` or `BiLM`.
@@ -46,4 +48,4 @@ def load(
 
     classes = (Tagger, Classifier, MultilabelClassifier, Translator)
     suited = (model_class for model_class in classes if kind in model_class._KINDS)
-    return next(suited, TaskModel)(path, device=device, cores=cores)
+    return next(suited, TaskModel)(path, device=device, cores=cores, teacher_share=teacher_share)

@@ -10,19 +10,26 @@ from unrolled.data.examples import is_suggested
 from unrolled.errors import UserError
 from unrolled.kinds import TASKS
 from unrolled.runtime import methods
-from unrolled.runtime.exported import load_export
+from unrolled.runtime.exported import checked_share, load_export
 from unrolled.runtime.predictor import Predictor
 from unrolled.saved.folders import ExportFolder, Location, is_export, model_kind
 from unrolled.tasks.kind import kinds_answering, task_kind
 
 
-def load_predictor(folder: Path, kinds: tuple[str, ...], device: str, cores: int) -> Predictor:
+def load_predictor(
+    folder: Path,
+    kinds: tuple[str, ...],
+    device: str,
+    cores: int,
+    teacher_share: float | None = None,
+) -> Predictor:
     """Of a model or an export of one of these kinds. An export needs no torch."""
     model_kind(folder, kinds, exports=True)
     if is_export(folder):
         if str(device) != "cpu":
             raise UserError(f"{folder} is an export, which runs on the CPU. Use device='cpu'.")
-        return load_export(folder, cores)
+        return load_export(folder, cores, teacher_share)
+    checked_share(folder, teacher_share, has_teacher=False)
     from unrolled.tasks.loading import load_scorer, predictor_of
     from unrolled.training.device import named_device
 
@@ -38,6 +45,8 @@ class TaskModel(methods.ModelMethods):
         path: The folder of the model or the export.
         device: Where it runs: `"cpu"`, `"cuda"` or `"cuda:N"`. An export runs only on the CPU.
         cores: How many cores an export uses. Other models follow `torch.set_num_threads`.
+        teacher_share: For an export with a teacher: about how much of the text the teacher is asked
+            about, from 0 to 1. Left out, it is 0.2. See docs/exporting.md#a-student-that-asks.
 
     Attributes:
         kind: The kind of task, such as `"tagging"`.
@@ -48,9 +57,16 @@ class TaskModel(methods.ModelMethods):
 
     _KINDS: ClassVar[tuple[str, ...]] = TASKS
 
-    def __init__(self, path: Location, *, device: str = "cpu", cores: int = 1) -> None:
+    def __init__(
+        self,
+        path: Location,
+        *,
+        device: str = "cpu",
+        cores: int = 1,
+        teacher_share: float | None = None,
+    ) -> None:
         self._folder = Path(path)
-        predictor = load_predictor(self._folder, self._KINDS, device, cores)
+        predictor = load_predictor(self._folder, self._KINDS, device, cores, teacher_share)
         if is_export(self._folder):
             super().__init__(predictor)
         else:

@@ -32,6 +32,10 @@ Changes = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="A key of a task's data, as in tag_column=3."),
 ]
 Cores = Annotated[int, typer.Option(min=1, help="Use this many of the processor's cores.")]
+TeacherShare = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, help="Of the words, for an export's teacher. Left out, 0.2."),
+]
 Threshold = Annotated[
     float, typer.Option(min=0, max=1, help="Abstain where the confidence is below this.")
 ]
@@ -105,9 +109,11 @@ def device_for(model: Path, cores: int) -> Iterator[str]:
 
 
 @contextmanager
-def opened_model(model: Path, kinds: tuple[str, ...], cores: int) -> Iterator["Predictor"]:
+def opened_model(
+    model: Path, kinds: tuple[str, ...], cores: int, teacher_share: float | None = None
+) -> Iterator["Predictor"]:
     from unrolled.api.tasks import load_predictor
 
     model_kind(model, kinds, exports=True)  # before torch is loaded
     with device_for(model, cores) as device:
-        yield load_predictor(model, kinds, device, cores)
+        yield load_predictor(model, kinds, device, cores, teacher_share)

@@ -44,8 +44,10 @@ def answers(
         yield from zip(read, answer(requests, threshold=threshold), strict=True)
 
 
-def load(*, cores: int = 1) -> TaggerMethods | ClassifierMethods | MultilabelMethods:
-    predictor = load_export(_MODEL, cores)
+def load(
+    *, cores: int = 1, teacher_share: float | None = None
+) -> TaggerMethods | ClassifierMethods | MultilabelMethods:
+    predictor = load_export(_MODEL, cores, teacher_share)
     if predictor.decoder.by_word:
         return TaggerMethods(predictor)
     return (MultilabelMethods if predictor.decoder.yes_or_no else ClassifierMethods)(predictor)
@@ -61,11 +63,12 @@ def main() -> None:
     parser.add_argument("--encoding", default="utf-8")
     parser.add_argument("--threshold", type=float, default=0, help="abstain below this confidence")
     parser.add_argument("--cores", type=int, default=1)
+    parser.add_argument("--teacher-share", type=float, help="of the words, if it has a teacher")
     given = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        model = load_export(_MODEL, given.cores)
+        model = load_export(_MODEL, given.cores, given.teacher_share)
         for _, found in answers(model, given.file, given.encoding, given.jsonl, given.threshold):
             print(json.dumps(found, ensure_ascii=False))
     except UserError as error:

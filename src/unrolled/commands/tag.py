@@ -11,7 +11,15 @@ from typing import Annotated, Literal, NamedTuple
 
 import typer
 
-from unrolled.commands.options import AsJson, Cores, Encoding, Model, Threshold, opened_model
+from unrolled.commands.options import (
+    AsJson,
+    Cores,
+    Encoding,
+    Model,
+    TeacherShare,
+    Threshold,
+    opened_model,
+)
 from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
 from unrolled.data.readers.lines import STDIN, checked, in_blocks, name_of, opened_input
@@ -47,6 +55,7 @@ def tag(
     encoding: Encoding = "utf-8",
     threshold: Threshold = 0,
     cores: Cores = 1,
+    teacher_share: TeacherShare = None,
 ) -> None:
     """Find spans. Prints each one's start, end, label, confidence and text.
 
@@ -54,7 +63,7 @@ def tag(
 
     echo "We met Ada in Oslo." | unrolled tag best/starter/ner
     """
-    with opened_model(model, kinds_answering("spans", "words"), cores) as predictor:
+    with opened_model(model, kinds_answering("spans", "words"), cores, teacher_share) as predictor:
         pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
         found = _columns(pieces) if reading == "conll" else _split(pieces, reading, predictor)
         for block in in_blocks(file, found, lambda split: len(split[0].text)):

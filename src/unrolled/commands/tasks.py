@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.options import AsJson, Cores, Encoding, Lines, Model, Threshold
+from unrolled.commands.options import AsJson, Cores, Encoding, Lines, Model, TeacherShare, Threshold
 from unrolled.data.readers.lines import STDIN, name_of, read_blocks
 from unrolled.errors import InputError, UserError
 from unrolled.kinds import TASKS
@@ -28,6 +28,7 @@ def predict(
     encoding: Encoding = "utf-8",
     threshold: Threshold = 0,
     cores: Cores = 1,
+    teacher_share: TeacherShare = None,
 ) -> None:
     """Apply a task's model to raw text, and print one JSON object for each line.
 
@@ -35,7 +36,7 @@ def predict(
     """
     from unrolled.commands.standalone import answers
 
-    with options.opened_model(model, TASKS, cores) as loaded:
+    with options.opened_model(model, TASKS, cores, teacher_share) as loaded:
         for _, result in answers(loaded, file, encoding, records, threshold):
             options.print_json(result)
 
@@ -48,6 +49,7 @@ def classify(
     threshold: Threshold = 0,
     top: Annotated[int, typer.Option(min=1, help="Print so many of the likeliest labels.")] = 1,
     cores: Cores = 1,
+    teacher_share: TeacherShare = None,
 ) -> None:
     """Print each line's label, its confidence and the line. Entailment reads JSON objects.
 
@@ -57,7 +59,9 @@ def classify(
     """
     from unrolled.commands.standalone import answers
 
-    with options.opened_model(model, kinds_answering("label", "labels"), cores) as loaded:
+    with options.opened_model(
+        model, kinds_answering("label", "labels"), cores, teacher_share
+    ) as loaded:
         for record, result in answers(loaded, file, encoding, False, threshold, top):
             if as_json:
                 options.print_json(result | record)
@@ -79,6 +83,7 @@ def evaluate(
     changes: options.Changes = None,
     as_json: AsJson = False,
     cores: Cores = 1,
+    teacher_share: TeacherShare = None,
 ) -> None:
     """Score a task's model on labelled files, from 0 to 100.
 
@@ -88,7 +93,9 @@ def evaluate(
 
     data = options.data_options(changes, format=form, encoding=encoding)
     with options.device_for(model, cores) as device:
-        scores = TaskModel(model, device=device, cores=cores).evaluate(*files, **data)
+        scores = TaskModel(model, device=device, cores=cores, teacher_share=teacher_share).evaluate(
+            *files, **data
+        )
     options.print_scores(scores, as_json)
 
 
@@ -96,6 +103,9 @@ def export(
     model: Model,
     out: Annotated[Path, typer.Argument(help="A new folder, or an earlier export.")],
     int8: Annotated[bool, typer.Option("--int8", help="Smaller, and about twice as fast.")] = False,
+    with_teacher: Annotated[
+        bool, typer.Option("--with-teacher", help="Add a student's teacher, for what it doubts.")
+    ] = False,
     wheel: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also build a package for pip.")
     ] = None,
@@ -111,7 +121,9 @@ def export(
     from unrolled.export.stages import Export
     from unrolled.export.write import export_model
 
-    said = export_model(model, out, Export(int8=int8, wheel=wheel), dev or [])
+    said = export_model(
+        model, out, Export(int8=int8, with_teacher=with_teacher, wheel=wheel), dev or []
+    )
     print(f"Wrote {out}.", *said, sep="\n")
 
 

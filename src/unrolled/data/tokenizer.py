@@ -8,6 +8,7 @@ A *unit* names a set of rules: ``words`` or ``elided``, and then any habits, as 
 ``words+handles``.
 """
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
@@ -23,8 +24,10 @@ _CLITIC = r"(?i:['’](?:s|re|ve|ll|d|m)\b)"
 _NOT = r"(?i:n['’]t\b)"
 _SHORT = "Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Gen|Sen|Rep|Gov|Lt|Col|Sgt|Capt|Inc|Corp|Co|Ltd|vs"
 _ELIDED = r"(?i:[cdjlmnst]|[a-z]*qu|(?:a|da|de|ne|que|su)ll|quest|un)['’](?=\p{L})"
-_SPACED = regex.compile(r"([^ \t\r\n]+)")
-_PARAGRAPH = regex.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
+_IN_ASCII = {_LETTER: r"\w", r"\p{Lu}": "[A-Z]", r"\p{L}": "[A-Za-z]", r"\X": "."}
+_SPACED = re.compile(r"([^ \t\r\n]+)")
+_INK = r"[\S\x1c-\x1f]"  # Unicode's white space lacks these four, which Python's has
+_PARAGRAPH = re.compile(rf"{_INK}.*(?:\n[^\S\n\x1c-\x1f]*{_INK}.*)*")
 _ELIDING = ("fr", "it", "ca")
 _NAMES = {
     "en": "english eng",
@@ -90,7 +93,8 @@ def unit_of(language: str, habits: Sequence[str] = ()) -> str:
 
 
 @cache
-def _pattern(unit: str) -> "regex.Pattern[str]":
+def _pattern(unit: str, is_ascii: bool) -> "regex.Pattern[str] | re.Pattern[str]":
+    """For ASCII, the same rules run twice as fast in the standard library."""
     if unit == "spaced":
         return _SPACED
     rules = unit.split("+")
@@ -109,7 +113,12 @@ def _pattern(unit: str) -> "regex.Pattern[str]":
         r"--+|\.\.+",
         r"(?![\s\ufeff\u200b])\X",
     ]
-    return regex.compile(f"({'|'.join(filter(None, choices))})", regex.VERSION1)
+    pattern = f"({'|'.join(filter(None, choices))})"
+    if not is_ascii:
+        return regex.compile(pattern, regex.VERSION1)
+    for wide, narrow in _IN_ASCII.items():
+        pattern = pattern.replace(wide, narrow)
+    return re.compile(rf"(?=\S){pattern}", re.ASCII)
 
 
 def tokenize(text: str, unit: str = "words") -> list[Token]:
@@ -118,14 +127,14 @@ def tokenize(text: str, unit: str = "words") -> list[Token]:
 
 
 def tokens_of(text: str, unit: str = "words", offset: int = 0) -> Tokens:
-    parts = _pattern(unit).split(text)  # gaps and words by turns
+    parts = _pattern(unit, text.isascii()).split(text)  # gaps and words by turns
     edges, found = list(accumulate(map(len, parts), initial=offset)), parts[1::2]
     return Tokens(found if text.isascii() else [*map(normalize, found)], edges[1:-1:2], edges[2::2])
 
 
 def words(text: str, unit: str = "words") -> list[str]:
     """The words of :func:`tokenize` without their offsets, which is faster."""
-    found: list[str] = _pattern(unit).findall(text)
+    found: list[str] = _pattern(unit, text.isascii()).findall(text)
     return found if text.isascii() else [normalize(word) for word in found]
 
 

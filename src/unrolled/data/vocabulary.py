@@ -76,20 +76,30 @@ class Window(NamedTuple):
 
 
 class WordPieces:
-    def __init__(self, tokenizer: "Tokenizer", unknown: int) -> None:
+    """With ``any_case``, a word in capitals or in lower case is read in the case in which it has
+    the fewest pieces. Tokenizers know most names only as they are usually written.
+    """
+
+    def __init__(self, tokenizer: "Tokenizer", unknown: int, any_case: bool = False) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # a `[SEP]` in a user's text is text
-        self.tokenizer, self.unknown = tokenizer, unknown
+        self.tokenizer, self.unknown, self.any_case = tokenizer, unknown, any_case
         self.of = lru_cache(1 << 16)(self.split)
 
     def split(self, word: str) -> list[int]:
         """Never none: tokenizers drop control characters and lone accents."""
         ids = self.of_text(" " + word)  # as it stands inside a sentence
+        if len(ids) > 1 and self.any_case and (word.islower() or word.isupper()):
+            for form in (word.title(), word.lower()):
+                if form != word and 0 < len(other := self.of_text(" " + form)) < len(ids):
+                    ids = other
+                if len(ids) == 1:
+                    break
         return ids[:MOST_PIECES] or [self.unknown]
 
     def of_text(self, text: str) -> list[int]:
-        text = text.encode(errors="replace").decode()
+        text = text if text.isascii() else text.encode(errors="replace").decode()
         ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
         return ids
 

@@ -110,7 +110,7 @@ def _published(embedding: Path) -> list[str]:
 
 
 def card(
-    rules: Record, history: History, check: Check, stored: list[str], package: str | None
+    rules: Record, history: History, compared: list[str], stored: list[str], package: str | None
 ) -> str:
     metric, labels = rules["task"]["metric"], rules["decoder"]["labels"]
     teachers = "Not known: the folder was exported without its study's results and records."
@@ -120,7 +120,7 @@ def card(
     sections = {
         "Labels": [", ".join(labels)],
         "Scores of the original": scores or ["Not known."],
-        "Against the original": summary(check, metric),
+        "Against the original": compared,
         "Data": history.data or ["Not known."],
         "What it holds of the text that it learned from": stored,
         "Teacher": [teachers],

@@ -87,10 +87,6 @@ class OnnxGraph:
     def split(self, x: str, widths: list[int]) -> list[str]:
         return self.node("Split", [x, widths], len(widths), axis=-1)
 
-    def halves(self, x: str, count: int, axis: int) -> list[str]:
-        """So many equal parts."""
-        return self.node("Split", [x], count, axis=axis) if count > 1 else [x]
-
     def joined(self, parts: list[str], axis: int = -1) -> str:
         return self.Concat(*parts, axis=axis) if len(parts) > 1 else parts[0]
 
@@ -145,19 +141,12 @@ class Vectors(NamedTuple):
     bound: float | None = None  # on the size of its entries
 
 
-class Side(NamedTuple):
-    """One direction of a recurrent layer."""
-
-    x: Vectors
-    starts: Sequence[Value]  # the vectors of its first states
-    leftward: bool
-
-
 Step = Callable[[OnnxGraph, str, list[str]], tuple[str, list[str]]]  # to an output and new states
 
 
 class Graphs:
-    def __init__(self, int8: bool) -> None:
+    def __init__(self, int8: bool, prefix: str = "") -> None:
+        self.prefix = prefix  # of its files
         self.words, self.sentences = OnnxGraph(int8), OnnxGraph(int8)
         self.rows = self.sentences.input(INT64, ["time", "batch"], "rows")
         self.lengths = self.sentences.input(INT64, ["batch"], "lengths")
@@ -169,7 +158,8 @@ class Graphs:
         """``content`` is that of the rule's file."""
         name = f"{rule['type']}_{len(self.inputs) + 1}"
         if content is not None:
-            rule, self.files[f"{name}.json"] = rule | {"file": f"{name}.json"}, content
+            file = f"{self.prefix}{name}.json"
+            rule, self.files[file] = rule | {"file": file}, content
         self.inputs[name] = rule
         columns = [] if rule["type"] == "ids" else [f"{name}_columns"]
         return self.words.input(INT32, ["words", *columns], name)
@@ -205,34 +195,27 @@ class Graphs:
         """Each sentence within its own length."""
         return self.sentences.ReverseSequence(name, self.lengths, time_axis=0, batch_axis=1)
 
-    def scanned(self, sides: list[Side], step: Step, width: int) -> str:
-        """The outputs of ``step`` at every word, side by side. It gets the sides as one batch."""
+    def scanned(
+        self, x: Vectors, starts: Sequence[Value], leftward: bool, step: Step, width: int
+    ) -> str:
+        """The outputs of ``step`` at every word. ``starts`` are the vectors of its first states."""
         outer, body = self.sentences, self.sentences.inner()
-        starts = [
-            [array_of(start).reshape(1, -1) for start in own]
-            for own in zip(*(side.starts for side in sides), strict=True)
-        ]
-        # Their first size has no name, or ONNX would take that of each half to be the same.
-        states = [body.input(FLOAT, [None, own[0].size]) for own in starts]
-        # Looking each step's words up inside the loop spares a large array.
-        reads, given = [self.rows if x.per_word else x.name for x, _, _ in sides], []
-        for x, _, _ in sides:
-            own = body.input(*((INT64, ["batch"]) if x.per_word else (FLOAT, ["batch", x.width])))
-            given.append(self._looked_up(body, x, own) if x.per_word else own)
-        output, after = step(body, body.joined(given, 0), states)
-        for name, first in zip(after, starts, strict=True):
-            body.output(name, FLOAT, [None, first[0].size])
-        body.output(output, FLOAT, [None, width])
-
-        def turned(names: list[str]) -> list[str]:
-            pairs = zip(names, sides, strict=True)
-            return [self.reversed(name) if side.leftward else name for name, side in pairs]
-
+        firsts = [array_of(start).reshape(1, -1) for start in starts]
+        states = [body.input(FLOAT, ["batch", first.size]) for first in firsts]
+        if x.per_word:  # looking each step's words up inside the loop spares a large array
+            read, given = self.rows, self._looked_up(body, x, body.input(INT64, ["batch"]))
+        else:
+            read, given = x.name, body.input(FLOAT, ["batch", x.width])
+        output, after = step(body, given, states)
+        for name, first in zip(after, firsts, strict=True):
+            body.output(name, FLOAT, ["batch", first.size])
+        body.output(output, FLOAT, ["batch", width])
         shape = outer.Concat(outer.Shape(self.lengths), np.array([1]), axis=0)
-        firsts = [outer.joined([outer.Expand(one, shape) for one in own], 0) for own in starts]
-        loop = {"body": body.finished("step"), "num_scan_inputs": len(sides)}
-        outputs = outer.node("Scan", firsts + turned(reads), len(firsts) + 1, **loop)[-1]
-        return outer.joined(turned(outer.halves(outputs, len(sides), 1)))
+        inputs = [outer.Expand(first, shape) for first in firsts]
+        inputs.append(self.reversed(read) if leftward else read)
+        loop = {"body": body.finished("step"), "num_scan_inputs": 1}
+        outputs = outer.node("Scan", inputs, len(inputs), **loop)[-1]
+        return self.reversed(outputs) if leftward else outputs
 
     def _looked_up(self, graph: OnnxGraph, x: Vectors, rows: str) -> str:
         kind = HALF if graph.int8 else FLOAT

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import cast
 
@@ -17,15 +17,18 @@ from unrolled.embeddings.bilm.network import TIED_SCALE
 from unrolled.embeddings.interface import Embedder, Words
 from unrolled.embeddings.pieces.model import STEPS, PieceEmbedder
 from unrolled.embeddings.stack.model import StackEmbedder
+from unrolled.embeddings.transformer.model import TransformerEmbedder
+from unrolled.embeddings.transformer.sentences import Dense, SentenceHead
 from unrolled.embeddings.word2vec.model import VectorEmbedder
 from unrolled.errors import UserError
-from unrolled.export.graph import FLOAT, HALF, INT32, Graphs, OnnxGraph, Vectors
+from unrolled.export.graph import FLOAT, HALF, INT32, Graphs, OnnxGraph, Vectors, array_of
 from unrolled.export.recurrent import recurrent, stacked
 from unrolled.nn.biaffine import RULED_OUT, BandedBiaffine
 from unrolled.nn.characters import CharacterCNN, Highway
-from unrolled.runtime.exported import SENTENCES, TERMS, TEXTS, WORDS
+from unrolled.runtime.decoders import Floats
+from unrolled.runtime.exported import DECODERS, SENTENCES, TERMS, TEXTS, WORDS
 from unrolled.runtime.predictor import Predictor, Record
-from unrolled.storage import read_jsonl
+from unrolled.storage import read_jsonl, write_json
 from unrolled.tasks.classification.model import Acceptor
 from unrolled.tasks.kind import metric_of, task_kind
 from unrolled.tasks.loading import TfidfScorer
@@ -37,24 +40,48 @@ Files = dict[str, bytes | Record]
 _TOLERATED = {False: 0.002, True: 0.1}  # by int8
 
 
-def converted(model: Exportable, int8: bool) -> tuple[Files, Record]:
+def converted(model: Exportable, int8: bool, prefix: str = "") -> tuple[Files, Record]:
     """The graphs and the files that they need, and the rules for their inputs and outputs."""
     if isinstance(model, TfidfScorer):
         return _tfidf(model, int8), {"inputs": {}, "scores": len(model.labels)}
-    graphs, by_word = Graphs(int8), model.decoder().by_word
-    scores = inputs(graphs, model)
+    graphs, by_word = Graphs(int8, prefix), model.decoder().by_word
+    x, heads = inputs(graphs, model), list[Vectors]()
     for layers in model.children():  # in the order in which they run
         match layers:
             case Transducer():
-                scores = _of_words(graphs, layers, scores)
+                heads = [_of_words(graphs, head, x) for head in layers.each_head()]
             case BandedBiaffine():
-                scores = _of_spans(graphs, layers, scores)
+                heads = [_of_spans(graphs, layers, head) for head in heads]
             case Acceptor():
-                scores = _of_texts(graphs, layers, scores)
-    shape = ("time", "batch", scores.width) if by_word else ("batch", scores.width)
-    graphs.sentences.output(scores.name, FLOAT, shape, "scores")
+                heads = [_of_texts(graphs, layers, x)]
+    names, width = [head.name for head in heads], heads[0].width
+    shape = ("time", "batch", width) if by_word else ("batch", width)
+    mean = graphs.sentences.Mean(*names) if len(names) > 1 else names[0]
+    graphs.sentences.output(mean, FLOAT, shape, "scores")
     models = {WORDS: graphs.words.model("words"), SENTENCES: graphs.sentences.model("sentences")}
-    return graphs.files | models, {"inputs": graphs.inputs, "scores": scores.width}
+    files = graphs.files | {prefix + name: content for name, content in models.items()}
+    return files, {"inputs": graphs.inputs, "scores": width}
+
+
+def write_files(files: Files, folder: Path) -> None:
+    for name, content in files.items():
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+        else:
+            write_json(folder / name, content)
+
+
+def decoding_rules(model: Exportable) -> Record:
+    decoder = model.decoder()
+    fields = {key: array_of(value).tolist() for key, value in asdict(decoder).items()}
+    name = next(name for name, own in DECODERS.items() if own is type(decoder))
+    return {"decoded_as": name, "decoder": fields | {"labels": model.labels}}
+
+
+def relative_error(expected: Floats, found: Floats) -> float:
+    """The root mean square difference, as a share of the spread of the scores that count."""
+    real = expected[expected > RULED_OUT / 2]
+    return float(np.sqrt(np.sum((expected - found) ** 2) / real.size) / max(real.std(), 1e-6))
 
 
 def _of_words(graphs: Graphs, model: Transducer, x: Vectors) -> Vectors:
@@ -133,6 +160,8 @@ def _embedded(graphs: Graphs, embedding: Embedder) -> list[Vectors]:
             return [_normalized(graphs, _pieces(graphs, embedding), embedding.width)]
         case BiLMEmbedder():
             return [_bilm(graphs, embedding)]
+        case TransformerEmbedder():
+            return [_mixed_layers(graphs, embedding)]
     if embedding.width:
         raise UserError(f"A model that reads a {type(embedding).__name__} cannot be exported.")
     return []
@@ -149,7 +178,8 @@ def _normalized(graphs: Graphs, name: str, width: int) -> Vectors:
 
 def _pieces(graphs: Graphs, embedding: PieceEmbedder) -> str:
     graph, table = graphs.words, embedding.pretrained.weight * STEPS
-    rule = {"type": "pieces", "unknown": embedding.pieces.unknown, "most": MOST_PIECES}
+    kind = "any_case_pieces" if embedding.pieces.any_case else "pieces"
+    rule = {"type": kind, "unknown": embedding.pieces.unknown, "most": MOST_PIECES}
     ids = graphs.word_input(rule, embedding.rules)
     real = graph.GreaterOrEqual(ids, np.int32(0))
     shares = graph.Cast(real, to=FLOAT)
@@ -158,6 +188,26 @@ def _pieces(graphs: Graphs, embedding: PieceEmbedder) -> str:
     shares = graph.Div(graph.Add(shares, graph.Cast(first, to=FLOAT)), float(STEPS))
     rows = graph.lookup(table.round().to(torch.int8) if embedding.whole else table, ids)
     return graph.Squeeze(graph.MatMul(graph.Unsqueeze(shares, [1]), rows), [1])
+
+
+def _mixed_layers(graphs: Graphs, embedding: TransformerEmbedder) -> Vectors:
+    """Of a teacher. The transformer is a graph of its own, which gives this one its `layers`."""
+    graph = graphs.words
+    x = graph.input(FLOAT, ["words", len(embedding.read), None], "layers")
+    for module in embedding.sentence.modules if embedding.sentence else ():
+        if isinstance(module, Dense):
+            weights = cast(SentenceHead, embedding.pooled).weights[module.file]
+            x = graph.MatMul(x, weights["linear.weight"].float().T)
+            x = graph.Add(x, weights.get("linear.bias", torch.zeros(1)).float())
+            if module.activation == "GELU":  # which this opset lacks
+                x = graph.Mul(graph.Mul(x, 0.5), graph.Add(graph.Erf(graph.Mul(x, 0.5**0.5)), 1.0))
+            else:
+                x = getattr(graph, module.activation.title())(x)
+        else:
+            x = graph.Div(x, graph.Max(graph.ReduceL2(x, axes=[-1]), 1e-12))
+    shares = embedding.scalars.softmax(0)[:, None] / embedding.deviation
+    mixed = graph.ReduceSum(graph.Mul(graph.Sub(x, embedding.mean), shares), [1], keepdims=0)
+    return Vectors(mixed, embedding.width, True)
 
 
 def _spelt(graphs: Graphs, cnn: CharacterCNN, max_bytes: int) -> Vectors:
@@ -224,7 +274,7 @@ def check(
     """
     task, examples = model.task, dev or _made_up(original)
     scores = [one.scores(examples) for one in (model, exported.scorer)]
-    error = float(np.sqrt(np.mean((scores[0] - scores[1]) ** 2)) / max(scores[0].std(), 1e-6))
+    error = relative_error(*scores)
     if not error <= _TOLERATED[int8]:
         remedy = "Export it without int8." if int8 else "Upgrade unrolled and onnxruntime."
         problem = f"The export's scores differ from the model's by {error:.1%}"

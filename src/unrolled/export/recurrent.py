@@ -1,12 +1,11 @@
 """Recurrent layers as loops. ONNX's own LSTM has neither int8 nor a way to take ready gates."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from torch import nn
 
-from unrolled.export.graph import Graphs, OnnxGraph, Side, Vectors, array_of
+from unrolled.export.graph import Graphs, OnnxGraph, Vectors, array_of
 from unrolled.nn.cells import SigmoidElman, State, tensors_of
 from unrolled.nn.projected_lstm import ProjectedLSTM, ProjectedStack
 from unrolled.nn.recurrent import BidirectionalStack, OneWay, OpposedStacks
@@ -21,7 +20,8 @@ def recurrent(graphs: Graphs, module: nn.Module, x: Vectors) -> Vectors:
     assert isinstance(module, BidirectionalStack)
     starts = module.start(1) or [None] * 2 * len(module.rightward)
     for depth, cells in enumerate(zip(module.rightward, module.leftward, strict=True)):
-        y = _layer(graphs, cells, x, starts[2 * depth : 2 * depth + 2], [False, True])
+        sides = zip(cells, starts[2 * depth : 2 * depth + 2], (False, True), strict=True)
+        y = graphs.joined([_layer(graphs, cell, x, start, back) for cell, start, back in sides])
         x = graphs.added(x, y) if module.residual and depth else y
     return x
 
@@ -38,39 +38,25 @@ def stacked(
         if is_projected:
             y = _projected(graphs, cell, x, start, leftward)
         else:
-            y = _layer(graphs, [cell], x, [start], [leftward])
+            y = _layer(graphs, cell, x, start, leftward)
         x = graphs.added(x, y) if depth and (stack.skip if is_projected else stack.residual) else y
         layers.append(x)
     return layers
 
 
-def _layer(
-    graphs: Graphs,
-    cells: Sequence[Any],
-    x: Vectors,
-    starts: Sequence[State | None],
-    leftward: list[bool],
-) -> Vectors:
-    """Two directions share one loop, as two halves of its batch, which halves the operators run."""
-    cell, weights = cells[0], [list(map(array_of, own.parameters())) for own in cells]
-    size = cell.hidden_size
-    firsts = [_parts(start, size, 1 + isinstance(cell, nn.LSTM)) for start in starts]
+def _layer(graphs: Graphs, cell: Any, x: Vectors, start: State | None, leftward: bool) -> Vectors:
+    (w, u, b, c), size = map(array_of, cell.parameters()), cell.hidden_size
+    first = _parts(start, size, 1 + isinstance(cell, nn.LSTM))
     kind = "Sigmoid" if isinstance(cell, SigmoidElman) else cell.mode.removeprefix("RNN_").title()
-    bound = None if kind == "Relu" else max(1, *(float(np.abs(own[0]).max()) for own in firsts))
-    if kind == "Lstm":  # its three gates side by side, for one sigmoid
-        order = np.arange(4 * size).reshape(4, size)[[0, 1, 3, 2]].ravel()
-        weights = [[part[order] for part in own] for own in weights]
+    bound = None if kind == "Relu" else max(1, float(np.abs(first[0]).max()))
 
     def step(graph: OnnxGraph, read: str, states: list[str]) -> tuple[str, list[str]]:
         h = states[0]
-        biases = (c if kind == "Gru" else None for *_, c in weights)
-        sides = zip(graph.halves(h, len(cells), 0), weights, biases, strict=True)
-        own = graph.joined([graph.linear(half, w[1], bias, bound) for half, w, bias in sides], 0)
+        own = graph.linear(h, u, c if kind == "Gru" else None, bound)
         if kind == "Lstm":
-            gates, g = graph.split(graph.Sum(read, own), [3 * size, size])
-            i, f, o = graph.split(graph.Sigmoid(gates), [size] * 3)
-            memory = graph.Add(graph.Mul(f, states[1]), graph.Mul(i, graph.Tanh(g)))
-            h = graph.Mul(o, graph.Tanh(memory))
+            i, f, g, o = graph.split(graph.Sum(read, own), [size] * 4)
+            memory = _remembered(graph, states[1], i, f, g)
+            h = graph.Mul(graph.Sigmoid(o), graph.Tanh(memory))
             return h, [h, memory]
         if kind == "Gru":
             (gates, n), (own_gates, own_n) = (graph.split(a, [2 * size, size]) for a in (read, own))
@@ -81,9 +67,8 @@ def _layer(
             h = getattr(graph, kind)(graph.Sum(read, own))
         return h, [h]
 
-    gates = [graphs.linear(x, w, b if kind == "Gru" else b + c) for w, _, b, c in weights]
-    sides = list(map(Side, gates, firsts, leftward))
-    return Vectors(graphs.scanned(sides, step, size), size * len(cells), False, bound)
+    gates = graphs.linear(x, w, b if kind == "Gru" else b + c)
+    return Vectors(graphs.scanned(gates, first, leftward, step, size), size, False, bound)
 
 
 def _projected(
@@ -102,8 +87,7 @@ def _projected(
         return h, [h, memory]
 
     gates = graphs.linear(x, w.T, cell.bias)
-    side = Side(gates, tensors_of(start), leftward)
-    return Vectors(graphs.scanned([side], step, cell.width), cell.width)
+    return Vectors(graphs.scanned(gates, tensors_of(start), leftward, step, cell.width), cell.width)
 
 
 def _gated_feedback(
@@ -131,7 +115,7 @@ def _gated_feedback(
 
     gates = graphs.linear(x, layers[0].input.weight, layers[0].input.bias)
     first = [part for start in starts for part in _parts(start, size, 2)]
-    found = graphs.scanned([Side(gates, first, leftward)], step, size * len(layers))
+    found = graphs.scanned(gates, first, leftward, step, size * len(layers))
     return [Vectors(name, size) for name in graphs.sentences.split(found, [size] * len(layers))]
 
 

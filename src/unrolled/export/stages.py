@@ -14,6 +14,8 @@ from unrolled.settings.study import Study
 class Export(Settings):
     int8: bool = False
     """Round the weights to 8 bits, which is smaller and about twice as fast."""
+    with_teacher: bool = False
+    """Put a student's teacher beside it, to be asked about the text that the student doubts."""
     wheel: str | None = None
     """Also build a package of this name, which pip installs without `unrolled`."""
 
@@ -28,6 +30,9 @@ def _references(study: ExportSections) -> Iterator[Problem]:
         yield from check_name(("exports", name), name, study.tasks)
         if name in study.tasks and (kind := study.tasks[name].kind) not in DECODERS:
             yield ("exports", name), f"{kind} cannot be exported. These can: {', '.join(DECODERS)}."
+        students = getattr(study, "students", {}).values()
+        if export.with_teacher and all(student.task != name for student in students):
+            yield ("exports", name, "with_teacher"), "needs a student of this task. Remove it."
         try:
             package_name("unnamed" if export.wheel is None else export.wheel)
         except UserError as error:
@@ -44,8 +49,8 @@ FEATURE = Feature(
             name="export",
             summary="Write a task's best model as ONNX, and check it on dev.",
             function="export.write:export_best",
-            version=2,
-            corrected="the card says what it holds of your text, and a wheel's version rises",
+            version=3,
+            corrected="it is faster, the card says what it holds, and a wheel's version rises",
             section="exports",
             inputs={
                 "best_folder": "best/{study}",

@@ -4,7 +4,6 @@ import json
 import shutil
 import sys
 from collections import defaultdict
-from dataclasses import asdict
 from difflib import SequenceMatcher
 from itertools import count
 from pathlib import Path
@@ -18,9 +17,16 @@ from unrolled.declaration import Job
 from unrolled.embeddings.kind import published_bytes
 from unrolled.errors import InputError, UserError
 from unrolled.export.card import card, history_of, stored_text, summary, trained_at
-from unrolled.export.graph import array_of
-from unrolled.export.networks import Exportable, check, converted, dev_examples
+from unrolled.export.networks import (
+    Exportable,
+    check,
+    converted,
+    decoding_rules,
+    dev_examples,
+    write_files,
+)
 from unrolled.export.stages import Export
+from unrolled.export.teacher import check_teacher, teacher_of, write_teacher
 from unrolled.export.wheel import package_name, write_wheel
 from unrolled.kinds import TASKS
 from unrolled.runtime.exported import DECODERS, load_export
@@ -145,23 +151,29 @@ def _write(
         original, history = _exportable(source), history_of(source)
         examples = dev_examples(original, prepared or history.dev, dev)
         model, screened = _screened(source, examples) if is_older(source) else (original, None)
+        teacher = teacher_of(source, model, examples) if settings.with_teacher else None
         files, shapes = converted(model, settings.int8)
-        for name, content in files.items():
-            if isinstance(content, bytes):
-                (folder / name).write_bytes(content)
-            else:
-                write_json(folder / name, content)
+        write_files(files, folder)
         write_json(folder / RULES, rules := _rules(model, settings.int8) | shapes)
         _list_files(folder)
-        found = check(model, original, load_export(folder), examples, settings.int8)
+        found = check(model, original, exported := load_export(folder), examples, settings.int8)
+        compared = summary(found, model.task.metric)
+        if teacher:
+            write_teacher(teacher, exported, folder)
+            _list_files(folder)
+            compared += check_teacher(teacher, folder)
     dropped = [str(screened)] if screened and screened.dropped else []
     stored = stored_text(model, counted=not screened or screened.has_project) + dropped
-    generated = card(rules, history, found, stored, package)
+    if teacher:
+        stored += [f"Its teacher: {line}" for line in stored_text(teacher.network, True)[:-1]]
+    generated = card(rules, history, compared, stored, package)
     (folder / CARD).write_text(earlier.with_edits(generated), "utf-8", "surrogateescape")
     _list_files(folder)
-    lines = dropped + summary(found, model.task.metric)
+    lines = dropped + compared
     if package:
-        has_pieces = any(rule["type"] == "pieces" for rule in shapes["inputs"].values())
+        has_pieces = any("pieces" in rule["type"] for rule in shapes["inputs"].values()) or bool(
+            teacher
+        )
         wheel = write_wheel(folder, package, has_pieces, trained_at(source), earlier.sums)
         lines.append(f"Its wheel is {wheel.name}.")
     (folder / _SERVING).write_text(json.dumps(_MLFLOW, indent=1) + "\n")
@@ -187,21 +199,21 @@ def _exportable(source: Path) -> Exportable:
         problem = f"holds a {kind} model, which cannot be exported. These can: {kinds}."
         raise InputError(source, None, problem)
     if (source / "embedding").is_dir() and published_bytes(source / "embedding"):
-        problem = "reads a transformer, which cannot be exported. Teach a student, and export that."
+        problem = (
+            "reads a transformer, which cannot be exported. Export its student with --with-teacher."
+        )
         raise InputError(source, None, problem)
     return cast(Exportable, load_scorer(source))
 
 
 def _rules(model: Exportable, int8: bool) -> Record:
-    task, decoder = model.task, asdict(model.decoder())
+    task = model.task
     return {
         "kind": task.kind,
         "int8": int8,
-        "decoded_as": next(k for k, own in DECODERS.items() if own is type(model.decoder())),
         "language": task.data.language,
         "tokenizing": getattr(task.data, "tokenizing", []),
-        "decoder": {key: array_of(value).tolist() for key, value in decoder.items()}
-        | {"labels": model.labels},
+        **decoding_rules(model),
         "calibration": model.calibration._asdict(),
         "task": {key: task.saved()[key] for key in ("kind", "data", "metric")},
     }

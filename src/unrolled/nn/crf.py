@@ -35,13 +35,6 @@ class CRF(nn.Module):
         gold = steps.masked_fill(~real, 0).sum(1) + transitions[last, edge]
         return (_log_partition(emissions, transitions, lengths) - gold).float()
 
-    @torch.enable_grad()
-    def marginals(self, emissions: Tensor, lengths: Tensor) -> Tensor:
-        """p(y_t | x), which is the gradient of the log-partition (Eisner 2016)."""
-        given = emissions.detach().double().requires_grad_()
-        total = _log_partition(given, self.transitions().detach().double(), lengths).sum()
-        return torch.autograd.grad(total, given)[0].float()
-
 
 def _log_partition(emissions: Tensor, transitions: Tensor, lengths: Tensor) -> Tensor:
     """The forward algorithm on probabilities rescaled at each step: one matrix product a step."""

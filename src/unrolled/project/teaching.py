@@ -41,7 +41,6 @@ class Plan:
     teacher: PublishedModel
     depth: int  # the highest of its layers that is read
     width: int
-    rows: int  # of its table of pieces
     seconds: float  # that the user has
     cores: float  # that this machine is worth
     has_gpu: bool
@@ -59,12 +58,12 @@ class Plan:
         gpus = working_gpus()
         cores = _GPU * gpus if gpus else cpu_count()  # within its affinity and its cgroup's quota
         teacher = look_up(TEACHERS[data.kind.tokenized, english] if name == "auto" else name, None)
-        _, width, rows = shape_of(teacher)
+        _, width = shape_of(teacher)
         if not teacher.folder:
             print(f"Fetching {teacher.name} ({teacher.size / 1e6:,.0f} MB) to try it.", flush=True)
         pinned = examined(teacher, TransformerSettings(model=teacher.name))["settings"]
         depth = pinned["layers"][-1]
-        return cls(data, teacher, depth, width, rows, 60 * minutes, cores, gpus > 0)._cut_to_time()
+        return cls(data, teacher, depth, width, 60 * minutes, cores, gpus > 0)._cut_to_time()
 
     def _cut_to_time(self) -> "Plan":
         plan = replace(self, words=self.data.words)
@@ -83,11 +82,6 @@ class Plan:
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
         return replace(self, teacher=self.teacher._replace(name=target.as_posix()))
-
-    @property
-    def piece_size(self) -> int:
-        """Of the student's vector for each of the teacher's pieces."""
-        return min(192, self.width, 24_000_000 // self.rows // 16 * 16)
 
     @property
     def pretraining_words(self) -> float:

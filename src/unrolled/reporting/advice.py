@@ -12,6 +12,8 @@ from unrolled.reporting.predictions import Chosen
 from unrolled.reporting.stages import BACK_TRANSLATED, STUDENT, TEACHER
 from unrolled.reporting.summary import OUTCOMES, Table, named, subject
 from unrolled.reporting.tables import cell, verdict
+from unrolled.reporting.teaching import score_by_share
+from unrolled.runtime.asking import USUAL_SHARE
 from unrolled.scoring.best import ASKED, BEST, EXPECTED, SURELY_BETTER
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate, paired_gain
 
@@ -175,6 +177,7 @@ class Adviser:
             teacher = table.best(teachers)
             if self._outcome(best, teacher) == LOSS:
                 yield f"More raw text for {teacher} to label: {named(best)} is still behind it."
+                yield from self._asking(best)
         elif back := self._of_role(BACK_TRANSLATED):
             if self._outcome(table.best(back), "random") == GAIN:
                 yield "More raw text in the target language: back-translating some already helps."
@@ -192,6 +195,15 @@ class Adviser:
                 f"{more or 'A larger test set: its examples'} alone leave "
                 f"{score.of_test:.0f} points of doubt on either side. "
                 "Four times as many examples would halve that."
+            )
+
+    def _asking(self, student: str) -> Iterator[str]:
+        curve, kept = score_by_share(self.table, student), self.chosen and self.chosen.model.system
+        if kept == student and curve.get(USUAL_SHARE, 0) > curve[0]:
+            yield (
+                f"Let it ask its teacher: with help on {percent(USUAL_SHARE)} of the words, it "
+                f"scores {curve[USUAL_SHARE]:.1f} in place of {curve[0]:.1f}. Run unrolled export "
+                f"{self.best_folder.as_posix()} FOLDER --int8 --with-teacher."
             )
 
     def _more_labels(self, system: str) -> Iterator[str]:

@@ -14,7 +14,6 @@ from unrolled.tasks.stages import asked_baseline, run_arguments, task_versions
 from unrolled.teaching.settings import Student, TeachingSections
 
 TFIDF = "tfidf"
-_HEADS = 3  # of a tagger's one teacher. They share its layers, and their mean labels better.
 
 
 class KeepingSections(TeachingSections, TransformerSections):
@@ -89,11 +88,12 @@ def _arguments(at: Entry[KeepingSections]) -> dict[str, object]:
     fraction, (run, *teachers) = max(at.study.varied(runs[0]).fractions), runs
     final = given(run)
     if isinstance(run, Student):
-        final |= {"gold_share": run.gold_share, "vector_weight": run.vector_weight}
-    heads = list(map(given, teachers))
-    if len(heads) == 1 and fraction == 1 and task_kind(at.item.kind).tokenized:
-        heads = [heads[0] | {"seed": (heads[0]["seed"] + n) % 2**32} for n in range(_HEADS)]
-    return common | {"settings": final.pop("settings"), "run": final, "teachers": heads}
+        final |= run.teaching()
+    return common | {
+        "settings": final.pop("settings"),
+        "run": final,
+        "teachers": list(map(given, teachers)),
+    }
 
 
 def _text(at: Entry[KeepingSections]) -> str | None:
@@ -118,6 +118,8 @@ TRAIN_FINAL: StageKind[Any] = StageKind(
     name="train_final",
     summary="Where there are folds, train the system that is expected to win on every label.",
     function="teaching.final:train_final",
+    version=2,
+    corrected="a student learns from doubted and recased text, and its teacher is kept",
     task_versions=task_versions,
     section="tasks",
     keys=(WHOLE_FILE,),

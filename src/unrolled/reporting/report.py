@@ -93,7 +93,7 @@ def write_report(
         body += _warnings(table)
         parts = [
             translations.lengths(table, settings.lengths.get(table.task, []), drawn),
-            teaching.side_by_side(by_task[table.task], taught, seconds),
+            teaching.side_by_side(by_task[table.task], taught, seconds, drawn),
             analysis.label_curve(by_task[table.task], drawn),
             *(analysis.depth_figure(table, drawn), analysis.sweeps(table), analysis.errors(table)),
             class_scores(table.task, best),

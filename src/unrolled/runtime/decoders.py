@@ -7,7 +7,8 @@ The rows of one example follow those of the one before.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import islice, pairwise
+from itertools import chain, groupby, islice, pairwise
+from operator import attrgetter
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -22,7 +23,7 @@ Mask = NDArray[np.bool_]
 E = TypeVar("E")  # an example
 P = TypeVar("P")  # what is predicted for one
 
-_CELLS = 1 << 21  # of one step of Viterbi's algorithm
+_CELLS = 1 << 18  # of one step through a lattice. For a larger one, BLAS would wake more cores.
 _FLOOR = -300  # a score so far below a word's best is raised to this, or its exponential would be 0
 
 
@@ -32,8 +33,9 @@ class Decoded(NamedTuple, Generic[P]):
 
 
 def softmax(scores: Floats) -> Floats:
-    powers = np.exp(scores - scores.max(-1, keepdims=True))
-    return powers / powers.sum(-1, keepdims=True)
+    turned = np.ascontiguousarray(scores.T)  # NumPy is slow along a short last axis
+    powers = np.exp(turned - turned.max(0))
+    return (powers / powers.sum(0)).T
 
 
 def sigmoid(scores: Floats) -> Floats:
@@ -55,6 +57,23 @@ class Decoder(Generic[E, P]):
     def best(self, examples: Sequence[E], scores: Floats, quick: bool = False) -> list[P]:
         """Without confidences. ``quick`` allows a shortcut, for the scores during training."""
         return [decoded.prediction for decoded in self(examples, scores)]
+
+    def probabilities(self, examples: Sequence[E], scores: Floats) -> Floats:
+        """(rows, tags), as a teacher gives them to its student."""
+        return sigmoid(scores) if self.yes_or_no else softmax(scores)
+
+    def doubts(self, probabilities: Floats) -> Floats:
+        """(rows,): minus the log-probability of the best answer, or how near a text's second is."""
+        if self.yes_or_no:
+            return np.asarray(-np.log(np.maximum(probabilities, 1 - probabilities)).sum(1))
+        if self.by_word:
+            return np.asarray(-np.log(probabilities.max(1)))
+        ranked = np.sort(np.pad(probabilities, [(0, 0), (1, 0)]))
+        return 1 - (ranked[:, -1] - ranked[:, -2])
+
+    def converted(self, probabilities: Floats, source: "Decoder[E, P]") -> Floats:
+        """The probabilities of another decoder of the same labels, for this one's tags."""
+        return probabilities
 
 
 AnyDecoder = Decoder[Any, Any]
@@ -180,6 +199,17 @@ class Tags(Decoder[Worded, list[WordSpan]]):
         scores = scores if quick else self.voted(examples, scores)
         return [spans for spans, _ in self.read(scores, _lengths(examples), confident=False)]
 
+    def probabilities(self, examples: Sequence[Worded], scores: Floats) -> Floats:
+        """Over whole tag sequences, and with the documents' votes."""
+        if not len(scores):
+            return scores
+        lengths = np.array(list(filter(None, _lengths(examples))))
+        return Lattice(self.voted(examples, scores), lengths, self._moves).marginals()
+
+    def converted(self, probabilities: Floats, source: Decoder[Worded, list[WordSpan]]) -> Floats:
+        assert isinstance(source, Tags)
+        return in_scheme(probabilities, source.tags, self.tags)
+
     def voted(self, examples: Sequence[Worded], scores: Floats) -> Floats:
         if not (self.votes and len(scores)):
             return scores
@@ -229,6 +259,28 @@ class Tags(Decoder[Worded, list[WordSpan]]):
                 decoded[owner].confidences.append(probability)
 
 
+def in_scheme(probabilities: Floats, given: list[str], wanted: list[str]) -> Floats:
+    """From (words, given tags) to (words, wanted tags). Both have one set of types.
+
+    A span goes on as often as the next word is inside one, whether or not it began here.
+    """
+    if given == wanted:
+        return probabilities
+    columns, found = dict(zip(given, probabilities.astype(np.float32).T, strict=True)), []
+    for tag in wanted:
+        place, label = tag[0], tag[1:]
+        if tag == "O":
+            found.append(columns[tag])
+        elif len(given) > len(wanted):
+            found.append(columns[tag] + columns[{"B": "S", "I": "E"}[place] + label])
+        else:
+            begins, inside = columns["B" + label], columns["I" + label]
+            goes_on = (np.append(inside[1:], 0) / (begins + inside).clip(1e-9)).clip(max=1)
+            reaches = begins if place in "BS" else inside
+            found.append(reaches * (goes_on if place in "BI" else 1 - goes_on))
+    return np.stack(found, 1, dtype=np.float32)
+
+
 def allowed_moves(tags: list[str], scheme: str) -> Mask:
     """(tags + 1, tags + 1): whether a row's tag may come just before a column's, or the edge."""
     return _allowed((*tags, "O"), scheme)
@@ -247,31 +299,19 @@ def document_votes(sentences: Sequence[Worded], probabilities: Floats, tags: lis
     """
     documents: dict[str, dict[str, int]] = {}
     firsts: list[int] = []  # where each word's document first has it
-    for sentence in sentences:
-        places = range(len(firsts), len(firsts) + len(sentence.words))
-        if sentence.document:
-            seen = documents.setdefault(sentence.document, {})
-            firsts += map(seen.setdefault, map(str.casefold, sentence.words), places)
-        else:
-            firsts += places
-    votes = np.zeros(probabilities.shape, np.float32)
-    if len(set(firsts)) == len(firsts):
-        return votes
-    group, members = np.array(firsts, np.intp), _members(tuple(tags))
-    others = np.bincount(group)[group] - 1
-    voters = np.flatnonzero(others)
-    types, group = probabilities[voters] @ members, group[voters]
-    for column in types.T:
-        column[:] = np.bincount(group, column)[group] - column
-    votes[voters] = (types / others[voters, None]) @ members.T
-    return votes
-
-
-@lru_cache(8)
-def _members(tags: tuple[str, ...]) -> Floats:
-    """(tags, types)"""
-    _, types = np.unique([tag[1:] for tag in tags], return_inverse=True)
-    return np.asarray(types[:, None] == np.arange(1, types.max() + 1), np.float32)  # O's is 0
+    for document, own in groupby(sentences, attrgetter("document")):
+        words = list(chain.from_iterable(sentence.words for sentence in own))
+        places = range(len(firsts), len(firsts) + len(words))
+        seen = documents.setdefault(document, {})
+        firsts += map(seen.setdefault, map(str.casefold, words), places) if document else places
+    group = np.array(firsts, np.intp)
+    others = (np.bincount(group)[group] - 1).clip(1)
+    votes = np.zeros(probabilities.shape[::-1], np.float32)  # (tags, words)
+    for label in {tag[2:] for tag in tags[1:]}:
+        columns = [index for index, tag in enumerate(tags) if index and tag[2:] == label]
+        own = probabilities.T[columns].sum(0)
+        votes[columns] = (np.bincount(group, own)[group] - own) / others
+    return votes.T
 
 
 class Lattice:
@@ -311,9 +351,15 @@ class Lattice:
             path[before] = (best[:, before] + moves.take(path[now], 1)).argmax(0)
         return path[self.places]
 
-    def probabilities(self, path: Ints, starts: Ints, ends: Ints, inner: Mask) -> Floats:
-        """For each stretch, the probability that its words have their tags in ``path``, and that
-        the next word, if any, has none of the tags that ``inner`` marks.
+    def marginals(self) -> Floats:
+        """(words, tags): the probability of each tag, over all the sequences."""
+        forward, backward, _ = self._forward_backward()
+        both = forward * backward
+        return np.asarray((both / both.sum(0)).T[self.places], np.float32)
+
+    def _forward_backward(self) -> tuple[Floats, Floats, Floats]:
+        """Each (tags, words), up to a factor for each word. The third is the second with the
+        word's own scores.
         """
         weights = np.exp(self.transitions.astype(np.float64))
         moves = weights[:-1, :-1]
@@ -328,6 +374,14 @@ class Lattice:
             known = ahead[:, now] * backward[:, now]
             ahead[:, now] = known = known / np.add.reduce(known)
             backward[:, before] = moves @ known
+        return forward, backward, ahead
+
+    def probabilities(self, path: Ints, starts: Ints, ends: Ints, inner: Mask) -> Floats:
+        """For each stretch, the probability that its words have their tags in ``path``, and that
+        the next word, if any, has none of the tags that ``inner`` marks.
+        """
+        forward, backward, ahead = self._forward_backward()
+        moves = np.exp(self.transitions[:-1, :-1].astype(np.float64))
         # Given the sentence, tags form a Markov chain, in which i goes on to j with the
         # probability moves[i, j] * ahead[j, next] / backward[i, this].
         at, lasts = self.places, ends - 1

@@ -8,24 +8,33 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, compress, pairwise, repeat
+from functools import cached_property
+from itertools import chain, compress, groupby, pairwise, repeat
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 
 from unrolled.data.batching import sorted_batches
 from unrolled.data.examples import Worded
+from unrolled.data.passages import filled, in_context, place_of
 from unrolled.data.vocabulary import Vocabulary, WordPieces, spelt
 from unrolled.errors import InputError, UserError
 from unrolled.runtime import decoders
+from unrolled.runtime.asking import USUAL_SHARE, Asking, Model
 from unrolled.runtime.decoders import AnyDecoder, Floats, Ints
+from unrolled.runtime.encoder import ExportedEncoder
 from unrolled.runtime.predictor import Calibration, Predictor, Record, Scorer, Tokenizer
 from unrolled.runtime.terms import Weighting
 from unrolled.saved.folders import RULES, ExportFolder
 from unrolled.storage import read_json
 
+if TYPE_CHECKING:  # only a model that reads pieces needs it
+    import tokenizers
+
 WORDS, SENTENCES, TEXTS, TERMS = "words.onnx", "sentences.onnx", "texts.onnx", "terms.json"
+TEACHER_RULES, OF_TEACHER = "teacher.json", "teacher-"  # the latter starts its other files' names
+ENCODER, ENCODER_PIECES = f"{OF_TEACHER}encoder.onnx", f"{OF_TEACHER}tokenizer.json"
 # The kinds that can be exported, which are also the names of the decoders in `rules.json`.
 DECODERS: dict[str, type[AnyDecoder]] = {
     "tagging": decoders.Tags,
@@ -34,72 +43,106 @@ DECODERS: dict[str, type[AnyDecoder]] = {
     "spans": decoders.Spans,
     "multilabel": decoders.SomeLabels,
 }
-BATCH_TOKENS, CACHE_BYTES = 2048, 28 << 20
+BATCH_TOKENS, CACHE_BYTES = 1280, 28 << 20
 _NEW_WORDS, _TEXTS = 256, 64  # in a batch
 _MOST_WORDS, _FEWEST_WORDS, _LONGEST = 100_000, 2_000, 200  # in the cache
 
+_READ_TOGETHER = 4096  # words, by a teacher
+
+Tables = dict[str, Floats]  # each (words, width)
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 
-def load_export(path: Path, cores: int = 1) -> Predictor:
+def load_export(path: Path, cores: int = 1, teacher_share: float | None = None) -> Predictor:
     if cores < 1:
         raise UserError(f"cores is {cores}. Ask for one or more.")
     folder = ExportFolder(path)
     rules, kind = folder.rules, folder.rules["kind"]
     if kind not in DECODERS:
         raise InputError(path / RULES, None, f"is of the kind {kind}. Upgrade unrolled.")
-    decoder = DECODERS[rules.get("decoded_as", kind)](**rules["decoder"])
+    decoder = decoder_of(rules)
     scorer: Scorer = (
-        NetworkScorer(folder, cores, decoder.by_word)
-        if rules["inputs"]
-        else TermScorer(folder, cores)
+        NetworkScorer(folder, rules, cores) if rules["inputs"] else TermScorer(folder, cores)
     )
+    if share := checked_share(path, teacher_share, TEACHER_RULES in folder.sums):
+        theirs = read_json(folder.file(TEACHER_RULES))
+        teacher = Model(TeacherScorer(folder, theirs, cores), decoder_of(theirs))
+        scorer = Asking(Model(scorer, decoder), teacher, theirs["doubt_by_share"], share)
     tokenizer = Tokenizer(rules["language"], rules["tokenizing"])
     return Predictor(kind, tokenizer, scorer, decoder, Calibration(**rules["calibration"]))
 
 
+def checked_share(path: Path, share: float | None, has_teacher: bool) -> float:
+    if share is None:
+        return USUAL_SHARE if has_teacher else 0
+    if not 0 <= share <= 1:
+        raise UserError(f"The teacher's share is {share}. Give one from 0 to 1.")
+    if share and not has_teacher:
+        remedy = "Export a student with --with-teacher, and use that folder."
+        raise InputError(path, None, f"holds no teacher to ask. {remedy}")
+    return share
+
+
+def decoder_of(rules: Record) -> AnyDecoder:
+    return DECODERS[rules.get("decoded_as") or rules["kind"]](**rules["decoder"])
+
+
 class NetworkScorer:
-    def __init__(self, folder: ExportFolder, cores: int, by_word: bool) -> None:
-        self.cores, self.width = cores, folder.rules["scores"]
-        self.by_word, self.batch_tokens = by_word, BATCH_TOKENS
-        self.feeds = {name: _feed(folder, rule) for name, rule in folder.rules["inputs"].items()}
-        self.words, self.sentences = _session(folder, WORDS), _session(folder, SENTENCES)
+    prefix = ""  # of its files
+
+    def __init__(self, folder: ExportFolder, rules: Record, cores: int) -> None:
+        self.cores, self.width = cores, rules["scores"]
+        self.by_word, self.batch_tokens = decoder_of(rules).by_word, BATCH_TOKENS
+        self.feeds = {name: _feed(folder, rule) for name, rule in rules["inputs"].items()}
+        self.words = _session(folder, self.prefix + WORDS)
+        self.sentences = _session(folder, self.prefix + SENTENCES)
         self.names = [output.name for output in self.words.get_outputs()]
-        self.cache, self.lock = WordCache(self._vectors), threading.Lock()
+        self.lock = threading.Lock()
+
+    @cached_property
+    def cache(self) -> "WordCache":
+        return WordCache(self._vectors)
 
     def scores(self, examples: Sequence[Worded]) -> Floats:
-        if self.by_word:
-            sentences = [example.words for example in examples if example.words]
-        else:
-            sentences = [example.words or [""] for example in examples]
+        sentences = self._sentences(examples)
         if len(sentences) == 1:  # as a server is often asked
             with self.lock:
                 rows = self.cache.rows(sentences[0])[:, None]
-                return self._run(rows, np.array([len(rows)])).reshape(-1, self.width)
-        # A part has no more words than the cache holds, unless it is one sentence.
-        parts = np.cumsum(list(map(len, sentences))) // self.cache.size
-        cuts = [*np.flatnonzero(np.diff(parts, prepend=-1)).tolist(), len(sentences)]
+                return self._run(self.cache.tables, rows, np.array([len(rows)])).reshape(
+                    -1, self.width
+                )
+        scores = [np.zeros((0, self.width), np.float32)]
         with self.lock:
-            scores = [self._part(sentences[first:last]) for first, last in pairwise(cuts)]
-        return np.concatenate([np.zeros((0, self.width), np.float32), *scores])
+            # A part has no more words than the cache holds, unless it is one sentence.
+            parts = np.cumsum(list(map(len, sentences))) // self.cache.size
+            cuts = [*np.flatnonzero(np.diff(parts, prepend=-1)).tolist(), len(sentences)]
+            for part in (sentences[first:last] for first, last in pairwise(cuts)):
+                rows = self.cache.rows(list(chain.from_iterable(part)))
+                scores.append(self._part(part, self.cache.tables, rows))
+        return np.concatenate(scores)
 
-    def _run(self, rows: Ints, lengths: Ints) -> Floats:
-        """From the cache's (time, batch) rows, to (time, batch, tags) or (batch, tags)."""
-        return self.sentences.run(None, {**self.cache.tables, "rows": rows, "lengths": lengths})[0]
+    def _sentences(self, examples: Sequence[Worded]) -> list[list[str]]:
+        if self.by_word:
+            return [example.words for example in examples if example.words]
+        return [example.words or [""] for example in examples]
 
-    def _vectors(self, words: list[str]) -> dict[str, Floats]:
-        """Each (words, width)."""
+    def _run(self, tables: Tables, rows: Ints, lengths: Ints) -> Floats:
+        """From the tables' (time, batch) rows, to (time, batch, tags) or (batch, tags)."""
+        return self.sentences.run(None, {**tables, "rows": rows, "lengths": lengths})[0]
 
-        def run(batch: list[str]) -> list[Floats]:
-            return self.words.run(None, {name: feed(batch) for name, feed in self.feeds.items()})
+    def _vectors(self, words: list[str], **more: Floats) -> Tables:
+        """``more`` are further inputs of the graph, with a row for each word."""
 
-        batches = [words[at : at + _NEW_WORDS] for at in range(0, len(words), _NEW_WORDS)]
+        def run(batch: slice) -> list[Floats]:
+            inputs = {name: feed(words[batch]) for name, feed in self.feeds.items()}
+            return self.words.run(None, inputs | {name: x[batch] for name, x in more.items()})
+
+        batches = [slice(at, at + _NEW_WORDS) for at in range(0, len(words), _NEW_WORDS)]
         tables = map(np.concatenate, zip(*_each(run, batches, self.cores), strict=True))
         return dict(zip(self.names, tables, strict=True))
 
-    def _part(self, sentences: list[list[str]]) -> Floats:
-        rows = self.cache.rows(list(chain.from_iterable(sentences)))
+    def _part(self, sentences: list[list[str]], tables: Tables, rows: Ints) -> Floats:
         lengths = np.array(list(map(len, sentences)), np.int64)
         starts = lengths.cumsum() - lengths
         scores = np.empty((len(rows) if self.by_word else len(lengths), self.width), np.float32)
@@ -108,7 +151,7 @@ class NetworkScorer:
             times = np.arange(lengths[batch[-1]])[:, None]
             real = times < lengths[batch]  # (time, batch)
             places = starts[batch] + times * real
-            padded = self._run(rows[places], lengths[batch])
+            padded = self._run(tables, rows[places], lengths[batch])
             if self.by_word:
                 scores[places[real]] = padded[real]
             else:
@@ -118,15 +161,47 @@ class NetworkScorer:
         return scores
 
 
+class TeacherScorer(NetworkScorer):
+    """With a transformer, a word's vector depends on its sentence, and so none is cached."""
+
+    prefix = OF_TEACHER
+
+    def __init__(self, folder: ExportFolder, rules: Record, cores: int) -> None:
+        super().__init__(folder, rules, cores)
+        self.encoder = None
+        if "encoder" in rules:
+            run = _session(folder, ENCODER, threads=cores).run
+            self.encoder = ExportedEncoder(
+                rules["encoder"], _tokenizer(folder, ENCODER_PIECES), run
+            )
+
+    def scores(self, examples: Sequence[Worded]) -> Floats:
+        if not (encoder := self.encoder):
+            return super().scores(examples)
+        sentences = self._sentences(in_context(examples) if encoder.reads_documents else examples)
+        passages = (list(own) for _, own in groupby(sentences, lambda words: place_of(words)[0]))
+        scores = [np.zeros((0, self.width), np.float32)]
+        for some in filled(passages, lambda own: sum(map(len, own)), _READ_TOGETHER):
+            words = list(chain.from_iterable(part := list(chain(*some))))
+            tables = self._vectors(words, layers=encoder(part))
+            scores.append(self._part(part, tables, np.arange(len(words))))
+        return np.concatenate(scores)
+
+
+def _tokenizer(folder: ExportFolder, name: str) -> "tokenizers.Tokenizer":
+    import tokenizers
+
+    return tokenizers.Tokenizer.from_file(str(folder.file(name)))
+
+
 def _feed(folder: ExportFolder, rule: Record) -> Callable[[list[str]], Ints]:
     """One input of the graph of words, as `rules.json` describes it: (words,) or (words, ids)."""
     if rule["type"] == "bytes":
         return lambda words: spelt(words, rule["max_bytes"])
-    if rule["type"] == "pieces":
-        import tokenizers
-
-        stored = tokenizers.Tokenizer.from_file(str(folder.file(rule["file"])))
-        pieces = WordPieces(stored, rule["unknown"])
+    if rule["type"] in ("pieces", "any_case_pieces"):
+        pieces = WordPieces(
+            _tokenizer(folder, rule["file"]), rule["unknown"], rule["type"] != "pieces"
+        )
         return lambda words: _padded(list(map(pieces.split, words)))
     vocabulary = Vocabulary(read_json(folder.file(rule["file"]))["words"], rule["case"] == "lower")
     find = vocabulary.nearest_ids if rule["case"] == "exact, then lower" else vocabulary.ids
@@ -146,7 +221,7 @@ class WordCache:
     _free: Ints  # rows
     _uses: Floats  # (rows,)
 
-    def __init__(self, compute: Callable[[list[str]], dict[str, Floats]]) -> None:
+    def __init__(self, compute: Callable[[list[str]], Tables]) -> None:
         self.compute, sample = compute, compute([""])
         each = sum(row.nbytes for row in sample.values())
         self.size = min(max(CACHE_BYTES // each, _FEWEST_WORDS), _MOST_WORDS)
@@ -222,17 +297,19 @@ class _Output(Protocol):
 class Session(Protocol):
     """ONNX Runtime's."""
 
-    def run(self, outputs: None, inputs: Mapping[str, Floats | Ints]) -> list[Floats]: ...
+    def run(
+        self, outputs: list[str] | None, inputs: Mapping[str, Floats | Ints]
+    ) -> list[Floats]: ...
 
     def get_outputs(self) -> list[_Output]: ...
 
 
-def _session(folder: ExportFolder, name: str) -> Session:
+def _session(folder: ExportFolder, name: str, threads: int = 1) -> Session:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     path, options = folder.file(name), onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.enable_mem_pattern = False  # it is kept for each shape, and shapes seldom recur
     try:
         return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])

@@ -83,12 +83,13 @@ class ExportFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.sums = read_json(path / MANIFEST).get("files")
+        listed = read_json(path / MANIFEST).get("files")
+        self.sums: dict[str, str] = listed if isinstance(listed, dict) else {}
         self.rules = read_json(self.file(RULES))
 
     def file(self, name: str) -> Path:
         path = self.path / name
-        if path.name != name or not isinstance(self.sums, dict) or name not in self.sums:
+        if path.name != name or name not in self.sums:
             raise InputError(self.path / MANIFEST, None, f"does not list {name}. {_REMEDY}")
         try:
             is_whole = checksum(path) == self.sums[name]

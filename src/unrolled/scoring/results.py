@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from unrolled.declaration import CurvePoint, Job
 from unrolled.settings.tasks import Change
@@ -60,6 +60,7 @@ class TaughtWords(TypedDict):
     words: int  # that a teacher labelled
     own: int  # those of them that are the task's training text
     removed: int  # sentences, for being in dev or test
+    pool: NotRequired[int]  # words that a first student read, to pick those that it doubts
 
 
 class RunDetails(TypedDict, total=False):
@@ -78,6 +79,8 @@ class RunDetails(TypedDict, total=False):
     picked: list[int]  # the training examples, if they were suggested
     sweep: list[tuple[Change, float]]  # each trial with its dev score
     taught: TaughtWords
+    recased: dict[str, float]  # a student's test score in "lower case" and in "capitals"
+    asking: list[tuple[float, float]]  # shares of the words that its teacher reads, with the score
 
 
 class OutOfFold(TypedDict, total=False):
@@ -176,6 +179,14 @@ def run_folder(stage: Path, system: str, fraction: float, fold: int | None) -> P
 def model_folder_of(stage: Path, fraction: float, fold: int | None) -> Path:
     """Where `keep_models` puts the model of a run after the first."""
     return stage / "models" / run_key(fraction, fold)
+
+
+def model_of_run(stage: Path, fraction: float, fold: int | None) -> Path:
+    """Where a stage that keeps its models has that of a run."""
+    details = Results.load(stage).details
+    first = details.get("final") or details["runs"][0]
+    is_first = (first["fraction"], first.get("fold")) == (fraction, fold)
+    return stage if is_first else model_folder_of(stage, fraction, fold)
 
 
 def results_in(folders: list[Path], unscored: bool = False) -> dict[Path, Results]:

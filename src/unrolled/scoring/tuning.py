@@ -4,6 +4,8 @@ Of such lists, ``features`` are (sentences, candidates, features), and ``counts`
 statistics, (sentences, candidates, counts). A short list is filled up with its first entry.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,7 @@ from unrolled.scoring.bootstrap import scores_of
 USUAL = 0.3  # the probability above which a label is given, before any is fitted
 STEPS = np.arange(1, 19) / 20
 _ENOUGH = 10  # examples of a label, below which it gets the threshold that all share
+SHIFTS = np.arange(-4, 11) / 2  # by which the score of O may be lowered
 Array = NDArray[np.float64]
 _BAGS, _ROUNDS = 10, 4
 _WEIGHT_STEPS = np.append(0, np.outer(np.geomspace(0.02, 4, 12), [1, -1]))  # the smallest first
@@ -21,6 +24,12 @@ def best_step(scores: NDArray[np.floating]) -> float:
     """``scores`` are one for each step. A step counts with its neighbours, which steadies it."""
     smooth = np.convolve(np.pad(scores, 1, "edge"), [1, 2, 1], "valid")
     return float(STEPS[np.argmax(smooth - 1e-9 * np.abs(STEPS - 0.5))])
+
+
+def best_shift(score: Callable[[float], float], spans: int) -> float:
+    """By how much to lower the score of O. With few ``spans`` to go by, it stays near zero."""
+    smooth = np.convolve(np.pad(list(map(score, SHIFTS.tolist())), 1, "edge"), [1, 2, 1], "valid")
+    return float(SHIFTS[np.argmax(smooth / 4 - 2 * SHIFTS**2 / max(1, spans) ** 0.5)])
 
 
 def label_thresholds(

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from unrolled.settings.base import IntOrAuto, Settings, Share
+from unrolled.settings.base import AUTO, IntOrAuto, Settings, Share
 from unrolled.settings.training import Cell
 
 Filters = Annotated[dict[Annotated[int, Field(ge=1, le=8)], PositiveInt], Field(min_length=1)]
@@ -73,5 +73,7 @@ class LabellerModel(WordNetworkModel):
     """Read the text in both directions. With `false`, it is read from left to right only."""
     budget: PositiveInt | None = None
     """A number of recurrent and output weights. `hidden` is then set to come nearest to it."""
+    heads: IntOrAuto = AUTO
+    """Copies of the layers above the inputs, which are averaged. `auto` is 4 on a transformer."""
     shortcut: bool = False
     """Also score the tags straight from each word's inputs. This suits a transformer's vectors."""

@@ -99,6 +99,10 @@ class Study(Settings):
         """The embeddings that one is made of in the end. Most are their own only part."""
         return [embedding]
 
+    def raw_text_for(self, embedding: str) -> list[str]:
+        """The names under `unlabelled` of the text that its students learn from."""
+        return []
+
     def named_runs(self) -> dict[tuple[str, str], Variant]:
         """By their section and name."""
         return {("variants", name): variant for name, variant in self.variants.items()}

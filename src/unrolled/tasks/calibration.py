@@ -23,6 +23,7 @@ BINS = 10
 Judged = Sequence[tuple[float, bool]]  # each prediction's confidence, and whether it was right
 Bins = list[list[float]]  # for each tenth: predictions, their summed confidence, right ones
 Thresholds = dict[str, float]  # by label
+OUTSIDE = "O"  # a tagger's one threshold is how far the score of this tag is lowered
 
 
 class Predicted(NamedTuple):
@@ -103,6 +104,9 @@ def adjust(folder: Path, fitted: OutOfFold) -> None:
     if "thresholds" in fitted:
         labels = read_json(folder / "labels.json")["labels"]
         weights = load_file(folder / "weights.safetensors")
-        weights["thresholds"] = np.array(in_order_of(labels, fitted["thresholds"]), np.float32)
+        if "thresholds" in weights:
+            weights["thresholds"] = np.array(in_order_of(labels, fitted["thresholds"]), np.float32)
+        else:
+            weights["output.bias"][0] -= fitted["thresholds"][OUTSIDE]
         with replacing(folder / "weights.safetensors") as partial:
             save_file(weights, partial)

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, cast
 
-import torch
-
 from unrolled.data.examples import Example
 from unrolled.data.passages import filled
 from unrolled.declaration import Job
@@ -107,12 +105,13 @@ def _train_final(sheet: Scoresheet, trainer: Trainer, settings: Task) -> None:
 def _fit_out_of_fold(runs: list[Run], settings: Task) -> OutOfFold:
     """Corrects the folds' predictions and details, and gives what the final model takes."""
     fitted = OutOfFold()
-    if runs[0].fitted.model.decoder().yes_or_no:
+    first = cast(WordNetwork, runs[0].fitted.model)
+    if first.decoder().yes_or_no or (first.heads == 1 and first.threshold_by_label()):
         fitted["thresholds"] = _swap_thresholds(runs)
     folds = [predicted_by(run.fitted.model, run.trainer.examples["test"]) for run in runs]
     for run, fold in zip(runs, folds, strict=True):
         run.predictions["test"] = [decoded.prediction for decoded in fold.decoded]
-        run.details.update(run.trainer.analysis(settings, run.predictions["test"]))
+        run.details.update(run.trainer.analysis(run.fitted.model, run.predictions["test"]))
     if getattr(settings, "calibrate", False):
         each, overall = calibration.cross_calibrated([fold.judged(settings.kind) for fold in folds])
         for run, reliability in zip(runs, each, strict=True):
@@ -124,13 +123,11 @@ def _fit_out_of_fold(runs: list[Run], settings: Task) -> OutOfFold:
 def _swap_thresholds(runs: list[Run]) -> calibration.Thresholds:
     """Each fold's model gets the mean of what suits the others. Gives the mean of them all."""
     models, fitted = [cast(WordNetwork, run.fitted.model) for run in runs], []
-    buffers = [model.get_buffer("thresholds") for model in models]
-    for run, model, thresholds in zip(runs, models, buffers, strict=True):
+    for run, model in zip(runs, models, strict=True):
         model.fit_thresholds(run.trainer.examples["test"])
-        fitted.append(dict(zip(model.labels, thresholds.tolist(), strict=True)))
-    for index, (model, thresholds) in enumerate(zip(models, buffers, strict=True)):
-        others = calibration.mean_thresholds(fitted[:index] + fitted[index + 1 :])
-        thresholds.copy_(torch.tensor(calibration.in_order_of(model.labels, others)))
+        fitted.append(model.threshold_by_label())
+    for index, model in enumerate(models):
+        model.set_thresholds(calibration.mean_thresholds(fitted[:index] + fitted[index + 1 :]))
     return calibration.mean_thresholds(fitted)
 
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from unrolled.data.examples import Example, Worded
 from unrolled.data.same_text import key_of
-from unrolled.runtime.decoders import Floats, sigmoid, softmax
+from unrolled.runtime.decoders import Floats
 from unrolled.runtime.predictor import Predictor
-from unrolled.tasks.word_network import WordNetwork
 
 Item = TypeVar("Item")
 Doubt = dict[str, float]  # shared out among what it is about
@@ -57,10 +56,10 @@ def _within(order: Iterable[int], costs: list[int], fraction: float) -> list[int
 
 def probabilities_of(predictor: Predictor, examples: Sequence[Worded]) -> list[Floats]:
     """For each example (rows, tags), as a teacher gives them."""
-    if isinstance(scorer := predictor.scorer, WordNetwork):
-        return [rows.float().numpy() for rows in scorer.probabilities(examples)]
-    scores = scorer.scores(examples)
-    return list((sigmoid(scores) if predictor.decoder.yes_or_no else softmax(scores))[:, None])
+    decoder = predictor.decoder
+    rows = decoder.probabilities(examples, predictor.scorer.scores(examples))
+    counts = [len(example.words) if decoder.by_word else 1 for example in examples]
+    return np.split(rows, np.cumsum(counts, dtype=int))[:-1]
 
 
 def doubts(predictor: Predictor, examples: Sequence[Worded]) -> list[Doubt]:
@@ -69,12 +68,7 @@ def doubts(predictor: Predictor, examples: Sequence[Worded]) -> list[Doubt]:
     """
     result, by_word = [], predictor.decoder.by_word
     for example, probabilities in zip(examples, probabilities_of(predictor, examples), strict=True):
-        if predictor.decoder.yes_or_no:
-            each = -np.log(np.maximum(probabilities, 1 - probabilities)).sum(1)
-        elif by_word:
-            each = -np.log(probabilities.max(1))
-        else:
-            each = 1 - np.diff(np.sort(np.append(0, probabilities))[-2:])
+        each = predictor.decoder.doubts(probabilities)
         words, doubt = [word.casefold() for word in example.words], defaultdict[str, float](float)
         if by_word:
             for index in np.flatnonzero(each > _LEAST):

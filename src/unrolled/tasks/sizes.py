@@ -7,6 +7,7 @@ from unrolled.settings.tasks import Task
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.starting import PLENTY
 
+_HEADS = 4  # of a teacher. They share its layers, which are most of its cost.
 _ENOUGH_DEV, _LOOKS = 200, 5  # examples, and how often they are then scored
 
 
@@ -14,6 +15,7 @@ class Sizes(NamedTuple):
     hidden: int
     epochs: int
     batch_tokens: int
+    heads: int = 1
 
 
 def of_network(kind: str, words: int) -> Sizes:
@@ -28,8 +30,8 @@ def of_teacher(kind: str, words: int) -> Sizes:
     if not task_kind(kind).tokenized:
         return of_network(kind, words)._replace(epochs=between(5, 3000 / words**0.5, 40))
     if words < PLENTY:
-        return Sizes(64, between(5, 2000 / words**0.5, 50), between(64, words / 8, 256))
-    return Sizes(128, 3, 512)
+        return Sizes(64, between(5, 2000 / words**0.5, 50), between(64, words / 8, 256), _HEADS)
+    return Sizes(128, 3, 512, _HEADS)
 
 
 def of_student(words: int) -> Sizes:
@@ -42,6 +44,8 @@ def sized(settings: Task, sizes: Sizes, dev: int) -> Task:
     model, training = dict[str, float](), dict[str, float]()
     if settings.model.hidden == AUTO:
         model["hidden"] = sizes.hidden
+    if getattr(settings.model, "heads", None) == AUTO:
+        model["heads"] = sizes.heads
     if settings.training.batch_tokens == AUTO:
         training["batch_tokens"] = sizes.batch_tokens
     if settings.training.epochs == AUTO:

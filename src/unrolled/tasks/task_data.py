@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from unrolled.data.examples import Worded
 from unrolled.saved.migration import migrated_origin
 from unrolled.saved.origin import WEIGHTS, Origin
 from unrolled.storage import digest, read_json, read_jsonl
 from unrolled.tasks.kind import task_kind
 
 SPARE = "spare.jsonl"
+UNSEEN = "unseen.jsonl"  # raw text that a student with no dev has not learned from
+TEACHER = "teacher"  # the folder in which a student of every label has its first teacher
 
 
 class TaskData:
@@ -45,6 +48,11 @@ class TaskData:
     def has_every_label(self) -> bool:
         """Then it has no test, and its folds are all in folders below it."""
         return bool(self.about.get("folds")) and self.about["fold"] is None
+
+
+def unseen_in(folder: Path, kind: str) -> list[Worded]:
+    rows = read_jsonl(folder / UNSEEN) if (folder / UNSEEN).exists() else []
+    return [task_kind(kind).example(**row) for row in rows]
 
 
 @dataclass(frozen=True)

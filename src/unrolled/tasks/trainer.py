@@ -92,7 +92,7 @@ class Trainer:
         for index, change in enumerate(trials):
             tried = self.suited(settings.changed(change))
             fitted = self.fit(f"{name}-{index}", tried, labelled, dev, live)
-            fitted.model.tune(labelled, dev)
+            self.tune(fitted.model, labelled, dev)
             on_dev = fitted.model.predict(dev) if dev else []
             score = metric_of(settings.kind, dev, settings.metric).score(on_dev) if dev else 0
             scores.append(score)
@@ -129,6 +129,9 @@ class Trainer:
             details["sweep"] = list(zip(trials, scores, strict=True))
         return Run(self, kept, predictions, details)
 
+    def tune(self, model: TaskNetwork, labelled: list[Example], dev: list[Example]) -> None:
+        model.tune(labelled, dev)
+
     def _tested(
         self, model: TaskNetwork, settings: Task, calibration: Calibration | None
     ) -> tuple[list[object], RunDetails]:
@@ -139,11 +142,11 @@ class Trainer:
             details = reliability(predicted.judged(settings.kind), calibration)
         else:
             predictions = model.predict(test)
-        return predictions, details | self.analysis(settings, predictions)
+        return predictions, details | self.analysis(model, predictions)
 
-    def analysis(self, settings: Task, predictions: list[object]) -> RunDetails:
-        kind = task_kind(settings.kind)
-        return kind.analysis(self.labelled, self.examples["test"], predictions, settings.metric)
+    def analysis(self, model: TaskNetwork, predictions: list[object]) -> RunDetails:
+        kind = task_kind(model.task.kind)
+        return kind.analysis(self.labelled, self.examples["test"], predictions, model.task.metric)
 
     def dev(self, shrunk: bool) -> list[Example]:
         whole = self.examples["dev"]

@@ -1,8 +1,10 @@
 """What the networks that read words share: their inputs, their labels, and their rows of scores."""
 
+import zlib
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -25,6 +27,7 @@ from unrolled.scoring.results import Shape
 from unrolled.settings.models import LabellerModel, Network, WordNetworkModel
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json, write_json
+from unrolled.tasks.calibration import Thresholds, in_order_of
 from unrolled.tasks.metric import E, P
 from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
@@ -42,13 +45,19 @@ class Rows(NamedTuple):
 
 
 class Transduced(NamedTuple):
-    scores: Tensor  # (batch, time, tags)
-    states: Tensor  # (batch, time, width)
-    lengths: Tensor  # (batch,)
+    """Each head has the whole batch, one after another."""
+
+    scores: Tensor  # (heads × batch, time, tags)
+    states: Tensor  # (heads × batch, time, width)
+    lengths: Tensor  # (heads × batch,)
+    heads: int = 1
 
     def rows(self) -> Rows:
-        real = real_steps(self.lengths, self.scores.shape[1])
-        return Rows(self.scores[real], self.states[real])
+        """The mean of the heads' scores, and the first one's vectors."""
+        size = len(self.lengths) // self.heads
+        real = real_steps(self.lengths[:size], self.scores.shape[1])
+        scores = self.scores.unflatten(0, (-1, size)).mean(0) if self.heads > 1 else self.scores
+        return Rows(scores[real], self.states[:size][real])
 
 
 class WordNetwork(TaskNetwork[E, P]):
@@ -166,8 +175,24 @@ class WordNetwork(TaskNetwork[E, P]):
         raise NotImplementedError
 
     def loss(self, batch: list[E]) -> Tensor:
-        scores, _, lengths = self(batch)
+        scores, _, lengths, heads = self(batch)
+        if heads > 1:
+            pairs = enumerate(product(range(heads), batch))
+            rows = [row for row, (head, one) in pairs if head != self.spared_head(one)]
+            scores, lengths, batch = (
+                scores[rows],
+                lengths[rows],
+                [batch[r % len(batch)] for r in rows],
+            )
         return self.losses(scores, batch).sum() / lengths.sum()
+
+    @property
+    def heads(self) -> int:
+        return 1 + len(self.transducer.others) if self.transducer else 1
+
+    def spared_head(self, example: E) -> int:
+        """The one of several that does not learn from it, and so can be tested on it."""
+        return zlib.crc32(example.text.encode(errors="replace")) % self.heads
 
     def soft_loss(self, scores: Tensor, probabilities: Tensor) -> Tensor:
         """The mean over rows, against a teacher's probabilities."""
@@ -180,7 +205,7 @@ class WordNetwork(TaskNetwork[E, P]):
         if not self.transducer:
             return super().assess(batch)
         output = self(batch)  # once, for both
-        loss = self.losses(output.scores, batch).sum() / output.lengths.sum()
+        loss = self.losses(output.scores, batch * output.heads).sum() / output.lengths.sum()
         return loss, self.decoder().best(batch, _array(output.rows().scores), quick=True)
 
     def predict_batch(self, batch: list[E], quick: bool) -> list[P]:
@@ -192,11 +217,6 @@ class WordNetwork(TaskNetwork[E, P]):
         rows = self.each_rows(list(filter(self.row_count, examples)))
         return _array(torch.cat(rows)) if rows else np.zeros((0, len(self.tags)), np.float32)
 
-    def probabilities(self, examples: Sequence[E]) -> list[Tensor]:
-        """For each example, (rows, tags)."""
-        each = self.each_rows(examples)
-        return [rows.softmax(1) if self.thresholds is None else rows.sigmoid() for rows in each]
-
     def each_rows(self, examples: Sequence[E], vectors: bool = False) -> list[Tensor]:
         """Each example's scores, or else its vectors."""
 
@@ -207,17 +227,27 @@ class WordNetwork(TaskNetwork[E, P]):
         return self.in_batches(of_batch, examples)
 
     def tune(self, train: list[E], dev: list[E]) -> None:
-        if dev and self.thresholds is not None:
+        if dev and self.threshold_by_label():
             self.fit_thresholds(dev)
 
     def fit_thresholds(self, held_out: list[E]) -> None:
         raise NotImplementedError
 
+    def threshold_by_label(self) -> Thresholds:
+        """Empty for a network that has none to fit."""
+        if self.thresholds is None:
+            return {}
+        return dict(zip(self.labels, self.thresholds.tolist(), strict=True))
+
+    def set_thresholds(self, thresholds: Thresholds) -> None:
+        self.get_buffer("thresholds").copy_(torch.tensor(in_order_of(self.labels, thresholds)))
+
+    def tune_by(self, teacher: "WordNetwork", unseen: list[E]) -> None:
+        """Of a student that has no dev: on raw text that it has not learned from."""
+
     def tune_like(self, other: Self) -> None:
-        if self.thresholds is not None and other.thresholds is not None:
-            known = dict(zip(other.labels, other.thresholds.tolist(), strict=True))
-            usual = float(other.thresholds.median())
-            self.thresholds.copy_(torch.tensor([known.get(label, usual) for label in self.labels]))
+        if thresholds := other.threshold_by_label():
+            self.set_thresholds(thresholds)
 
     def shape(self) -> Shape:
         return self.transducer.shape() if self.transducer else {}
@@ -256,6 +286,13 @@ class Transducer(nn.Module):
         self.hidden = _fitting(settings, width, size) if settings.budget else settings.hidden
         self.stack, self.output = _layers(settings, width, self.hidden, size)
         self.shortcut = nn.Linear(width, size, False) if settings.shortcut else None
+        single = settings.model_copy(update={"heads": 1})
+        self.others = nn.ModuleList(
+            Transducer(single, width, size) for _ in range(settings.heads - 1)
+        )
+
+    def each_head(self) -> list["Transducer"]:
+        return [self, *cast(Iterable[Transducer], self.others)]
 
     def forward(self, x: Tensor, lengths: Tensor) -> Transduced:
         """From (batch, time, width)."""
@@ -263,7 +300,10 @@ class Transducer(nn.Module):
         scores = self.output(self.dropout(states)).float()
         if self.shortcut:
             scores = scores + self.shortcut(self.dropout(x)) * SHORTCUT
-        return Transduced(scores, states, lengths)
+        heads = [(scores, states, lengths), *(head(x, lengths)[:3] for head in self.others)]
+        if self.others:
+            scores, states, lengths = map(torch.cat, zip(*heads, strict=True))
+        return Transduced(scores, states, lengths, len(heads))
 
     def shape(self) -> Shape:
         return Shape(

@@ -31,7 +31,7 @@ def train_final(
     if not (settings and data_folder):
         write_json(job.output / "none.json", {"because": "the task has no folds of your own files"})
         return
-    from unrolled.tasks.task_data import TaskData
+    from unrolled.tasks.task_data import TEACHER, UNSEEN, TaskData
 
     if not run:
         from unrolled.tasks.baselines import tfidf_on
@@ -65,8 +65,13 @@ def train_final(
         finetune(head, **arguments(teacher))
     folders, fractions = [head.output for head in heads], settings.fractions
     wanted = {"fractions": fractions, "vectors": run["vector_weight"] > 0, "compute": compute}
-    label_text(labelling, data_folder, text_folder, folders, parts="final", **wanted)
-    teach(job, text_folder, labelling.output, **arguments(run))
+    wanted |= {"student": settings, "embedding_folder": embedding_folders[run["embedding"]]}
+    wanted |= {"seeds": [run["seed"]], "parts": "final"}
+    label_text(labelling, data_folder, text_folder, folders, **wanted)
+    teach(job, text_folder, labelling.output, folders, **arguments(run))
+    shutil.copytree(folders[0], job.output / TEACHER)  # for an export that asks it
+    if (text_folder / UNSEEN).exists():
+        shutil.copy(text_folder / UNSEEN, job.output)
     results = Results.load(job.output)
     results.details["teachers"] = sorted({teacher["embedding"] for teacher in teachers})
     results.save(job.output)

@@ -2,11 +2,13 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import cast
 
+import numpy as np
 import torch
+from filelock import FileLock
 from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional as F
@@ -17,16 +19,20 @@ from unrolled.data.passages import in_context
 from unrolled.declaration import Job
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import UserError
-from unrolled.scoring.results import Results, each_seed, model_folder_of, run_key, seed_folder
+from unrolled.scoring.results import Results, each_seed, run_key, seed_folder
+from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
-from unrolled.storage import link_or_copy, replacing, write_json
+from unrolled.storage import link_or_copy, replacing, visible_files, write_json
 from unrolled.tasks.finetune import Parts
-from unrolled.tasks.model import network_of
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.word_network import WordNetwork
-from unrolled.teaching.raw_text import OWN, RawText
+from unrolled.teaching.doubt import FirstStudent
+from unrolled.teaching.raw_text import DOUBTED, OWN, POOL, RawText, size_of, write_text
+from unrolled.teaching.student import Distillation, teacher_of
 from unrolled.training.device import claim_device, keep_few_kernels
 from unrolled.training.progress import progress_bar
+
+_GOLD_SHARE = 0.1  # of a first student
 
 
 def label_text(
@@ -37,58 +43,110 @@ def label_text(
     fractions: list[float],
     vectors: bool,
     compute: Compute,
+    student: Task | None,
+    embedding_folder: Path | None,
     seeds: Sequence[int] = (1,),
     parts: Parts = "folds",
 ) -> None:
-    """Each of the student's ``seeds`` has the teachers of that seed, where they have it too."""
-    keep_few_kernels()
+    """Each of the student's ``seeds`` has the teachers of that seed, where they have it too.
+
+    The folds beside a model of every label pick no text: each would cost the teacher's time anew.
+    """
     text, data = RawText(text_folder), TaskData(data_folder)
     folds = [data] if parts == "final" else data.folds()
+    picks = (text_folder / POOL).is_dir() and (parts == "final" or not data.has_every_label)
+    if not picks:  # a first student needs many
+        keep_few_kernels()
     for own, seed in each_seed(job, seeds):
         teachers = [seed_folder(folder, seed) for folder in teacher_folders]
-        _label(own, folds, text, teachers, fractions, vectors, compute)
+        with claim_device(compute, 0) as device:
+            for fold in folds:
+                runs = [
+                    _Run(own, fold, f, text, teachers, vectors, compute, device) for f in fractions
+                ]
+                if picks and student and embedding_folder:
+                    for run in runs:
+                        run.pick_text(student, embedding_folder, seed)
+                _label(own, runs)
 
 
-def _label(
-    job: Job,
-    folds: list[TaskData],
-    text: RawText,
-    teacher_folders: list[Path],
-    fractions: list[float],
-    vectors: bool,
-    compute: Compute,
-) -> None:
+def _label(job: Job, runs: list["_Run"]) -> None:
     """A chunk's file depends on nothing but the chunk, so shards and kills change no byte."""
-    done = job.scratch / "done"
     index, count = job.shard or (0, 1)
-    chunks = text.chunks[index::count]
+    chunks = list(dict.fromkeys(chunk for run in runs for chunk in run.text.chunks))[index::count]
     # Jobs that share a transformer would otherwise wait for each other's layers, chunk by chunk.
     random.Random(job.title).shuffle(chunks)
     chunks.sort(key=lambda chunk: chunk != OWN)  # it is the largest, and needs no encoder beside it
-    cache, total = LayerCache.of(job, compute), len(folds) * len(chunks)
-    with claim_device(compute, 0) as device, progress_bar(job.title, 0, total) as bar:
-        for data in folds:
-            fold = data.about["fold"]
-            panels = {
-                run_key(share, fold): [_teacher(f, data, share).to(device) for f in teacher_folders]
-                for share in fractions
-            }
-            for chunk in chunks:
-                paths = {run: done / run / f"{chunk}.safetensors" for run in panels}
-                if missing := [run for run, path in paths.items() if not path.exists()]:
-                    examples = read = text.examples(chunk, data)
-                    if chunk == OWN:  # its layers were stored with those of dev and test
-                        read = list(chain(*(in_context(data.examples(s)) for s in SPLITS)))
-                    for run in missing:
-                        for teacher in panels[run]:
-                            teacher.precompute(read, cache)
-                        with replacing(paths[run]) as partial:
-                            save_file(_labels(panels[run], examples, vectors), partial)
-                bar.update()
-            picks = _picks(teacher_folders[0])
-            for run, panel in panels.items() if job.shard is None else ():
-                about: dict[str, object] = {"tags": panel[0].tags, **picks.get(run, {})}
-                _publish(done / run, job.output / run, about)
+    with progress_bar(job.title, 0, len(chunks)) as bar:
+        for chunk in chunks:
+            for run in runs:
+                run.label(chunk)
+            bar.update()
+    for run in runs if job.shard is None else ():
+        run.publish()
+
+
+@dataclass
+class _Run:
+    """The labelling for one fold and fraction."""
+
+    job: Job
+    data: TaskData
+    fraction: float
+    text: RawText
+    teacher_folders: list[Path]
+    vectors: bool
+    compute: Compute
+    device: torch.device
+
+    def __post_init__(self) -> None:
+        self.key = run_key(self.fraction, self.data.about["fold"])
+        self.done = self.job.scratch / "done" / self.key
+        self.teachers = [
+            teacher_of(folder, self.data, self.fraction).to(self.device)
+            for folder in self.teacher_folders
+        ]
+
+    def label(self, chunk: str) -> None:
+        if chunk not in self.text.chunks or (path := self.done / f"{chunk}.safetensors").exists():
+            return
+        examples = read = self.text.examples(chunk, self.data)
+        if chunk == OWN:  # its layers were stored with those of dev and test
+            read = list(chain(*(in_context(self.data.examples(split)) for split in SPLITS)))
+        for teacher in self.teachers:
+            teacher.precompute(read, LayerCache.of(self.job, self.compute))
+        with replacing(path) as partial:
+            save_file(_labels(self.teachers, examples, self.vectors), partial)
+
+    def pick_text(self, student: Task, embedding: Path, seed: int) -> None:
+        """Of several shards, the first to come here does it for all."""
+        whole, picked = self.text, self.done / DOUBTED
+        self.text = whole.picked_in(self.done)
+        picked.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.done / ".lock"):
+            if not (picked / "text.json").exists():
+                for chunk in self.text.chunks:
+                    self.label(chunk)
+                self._describe()
+                spent = sum(size_of(d) for c in self.text.gathered for d in self.text.documents(c))
+                given = Distillation(whole, self.done.parent, self.teacher_folders[0], _GOLD_SHARE)
+                place = (self.job, self.data, self.fraction, embedding, self.compute, self.device)
+                first = FirstStudent(*place, seed, given)
+                write_text(
+                    picked, first.doubted(self.key, student, whole.about["words"] - spent), {}
+                )
+        self.text = whole.picked_in(self.done)
+
+    def publish(self) -> None:
+        self._describe()
+        for path in visible_files(self.done):
+            target = self.job.output / self.key / path.relative_to(self.done)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            link_or_copy(path, target)
+
+    def _describe(self) -> None:
+        picks = _picks(self.teacher_folders[0]).get(self.key, {})
+        write_json(self.done / "tags.json", {"tags": self.teachers[0].tags, **picks})
 
 
 def _picks(folder: Path) -> dict[str, dict[str, list[int]]]:
@@ -99,14 +157,6 @@ def _picks(folder: Path) -> dict[str, dict[str, list[int]]]:
     return {run_key(run["fraction"], run["fold"]): {"picked": run["picked"]} for run in runs}
 
 
-def _teacher(folder: Path, data: TaskData, fraction: float) -> WordNetwork:
-    details, fold = Results.load(folder).details, data.about["fold"]
-    first = details.get("final") or details["runs"][0]
-    is_first = (first["fraction"], first.get("fold")) == (fraction, fold)
-    own = folder if is_first else model_folder_of(folder, fraction, fold)
-    return cast(WordNetwork, network_of(data.about["kind"]).load(own))
-
-
 def _labels(
     teachers: list[WordNetwork], examples: list[Worded], vectors: bool
 ) -> dict[str, Tensor]:
@@ -115,15 +165,9 @@ def _labels(
         raise UserError("The teachers have different labels. Start none from a saved model.")
     if not examples:
         return {}
-    each = [torch.cat(teacher.probabilities(examples)) for teacher in teachers]
-    found = {"chances": torch.stack(each).mean(0)}
+    rows = [one.decoder().probabilities(examples, one.scores(examples)) for one in teachers]
+    found = {"chances": torch.from_numpy(np.mean(rows, 0))}
     if vectors:
         each = [torch.cat(teacher.each_rows(examples, vectors=True)) for teacher in teachers]
         found["vectors"] = torch.cat([F.normalize(rows.float()) for rows in each], 1)
-    return {name: rows.half() for name, rows in found.items()}
-
-
-def _publish(done: Path, folder: Path, about: dict[str, object]) -> None:
-    write_json(folder / "tags.json", about)
-    for path in done.glob("[!.]*"):
-        link_or_copy(path, folder / path.name)
+    return {name: rows.half().contiguous() for name, rows in found.items()}

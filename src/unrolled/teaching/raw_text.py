@@ -1,6 +1,7 @@
 """Raw text for a task: the stage that gathers it, in the units that the task's model reads.
 
-Its folder has ``text.json``, and chunks that have a document on each line.
+Its folder has ``text.json``, and chunks that have a document on each line. Where there is more
+text than teachers have time for, ``pool/`` has the same for the text that students may pick from.
 """
 
 import json
@@ -9,7 +10,8 @@ import random
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, product
+from copy import copy
+from itertools import chain, compress, groupby, product
 from pathlib import Path
 
 import numpy as np
@@ -23,16 +25,23 @@ from unrolled.data.passages import LONGEST, filled, in_context
 from unrolled.data.readers.text import Passage, Quoted, read_passages
 from unrolled.data.same_text import HeldOut, key_of
 from unrolled.declaration import Job
+from unrolled.embeddings.pieces.spec import COUNTS
+from unrolled.runtime.decoders import Ints
 from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import read_json, read_jsonl, write_json, write_jsonl
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.task_data import UNSEEN, TaskData
 from unrolled.teaching.settings import Unlabelled
 
 Document = list[list[str]]
 CHUNK = 10_000  # words: what labelling holds in memory, and the most work that a kill costs it
 OWN, SPARE = "train", "spare"  # the task's training text, and what `per_class` left of it
 VARIED = "varied"  # altered copies of the training texts, each with the key of its original
+POOL, DOUBTED = "pool", "doubted"  # folders: what a first student reads, and what it picked
+_POOLED = 25  # times the words that are labelled. A student reads them in about a teacher's time.
+_FIRST = 4  # the first student learns from one in so many of the typical chunks
+_ONE_IN, _UNSEEN_WORDS = 30, 4000  # of the documents that are set aside, and their most
+_COUNTED = 50  # chunks, at most, in which words are counted
 _DROPPED, _SWAPPED = 0.1, 0.1  # of a variation's words
 _PRIOR = 20  # words of no likeness either way, so that a short passage cannot top the list by luck
 
@@ -53,12 +62,24 @@ class RawText:
     def __init__(self, folder: Path) -> None:
         self.folder, self.about = folder, read_json(folder / "text.json")
         self.gathered = [f"{number:06}" for number in range(self.about["chunks"])]
-        self.chunks = [OWN, SPARE, *self.gathered]
-        if (folder / f"{VARIED}.jsonl").exists():
-            self.chunks.append(VARIED)
+        self.labels: Path | None = None  # the folder of a run that picks its own text
+
+    @property
+    def chunks(self) -> list[str]:
+        varied = [VARIED] if (self.folder / f"{VARIED}.jsonl").exists() else []
+        return [OWN, SPARE, *self.gathered, *varied]
+
+    def picked_in(self, labels: Path) -> "RawText":
+        """What a run's first student learns from, and then whatever that one has picked."""
+        text = copy(self)
+        text.gathered, text.labels = self.gathered[::_FIRST], labels
+        if (labels / DOUBTED / "text.json").exists():
+            text.gathered += [f"{DOUBTED}/{name}" for name in RawText(labels / DOUBTED).gathered]
+        return text
 
     def documents(self, chunk: str) -> list[Document]:
-        return read_jsonl(self.folder / f"{chunk}.jsonl")
+        folder = self.labels if self.labels and chunk.startswith(DOUBTED) else self.folder
+        return read_jsonl(folder / f"{chunk}.jsonl")
 
     def examples(self, chunk: str, data: TaskData) -> list[Worded]:
         """Without labels. Only the task's own text differs from fold to fold."""
@@ -134,14 +155,48 @@ def gather_text(
                 removed += len(passage) - len(kept)
                 yield from as_documents(kept, by_sentence, has_documents)
 
-    write_jsonl(pool := job.scratch / "pool.jsonl", documents())
+    unseen: list[Document] = []  # in place of dev, to balance a student and measure its doubt
+    write_jsonl(
+        pool := job.scratch / "pool.jsonl",
+        _less_some(documents(), unseen) if data.has_every_label else documents(),
+    )
+    if unseen:
+        rows = ({"words": s, "document": str(n)} for n, one in enumerate(unseen) for s in one)
+        write_jsonl(job.output / UNSEEN, rows)
     own = [] if data.about.get("folds") else own  # every label is test once, and so chooses nothing
-    chosen = _likest(pool, own, settings.words) if settings.words else _stored(pool)
-    write_text(job.output, chosen, {"removed": removed})
+    counts = Counter(chain(*own))
+    if settings.words:
+        ranks, most = _ranks(pool, own), settings.words
+        if kind.teachable and settings.picking == "doubted" and ranks.max(initial=0) > most:
+            (job.output / POOL).mkdir()
+            write_text(job.output / POOL, compress(_stored(pool), ranks <= _POOLED * most), {})
+        write_text(job.output, compress(_stored(pool), ranks <= most), {"removed": removed})
+    else:
+        write_text(job.output, _stored(pool), {"removed": removed})
+    if kind.teachable:
+        text = RawText(job.output)
+        for chunk in text.gathered[:: 1 + len(text.gathered) // _COUNTED]:
+            counts.update(word for one in text.documents(chunk) for word in chain(*one))
+        write_json(job.output / COUNTS, {"words": dict(counts.most_common())})
     if settings.variations:
         texts = [*train, *data.examples("test")] if data.about.get("folds") else train
         varied = _variations(list(map(kind.raw_words, texts)), own, settings.variations)
         write_jsonl(job.output / f"{VARIED}.jsonl", varied)
+
+
+def _less_some(documents: Iterable[Document], aside: list[Document]) -> Iterator[Document]:
+    room = _UNSEEN_WORDS
+    for document in documents:
+        if _chance_of(document) % _ONE_IN == 0 and size_of(document) <= room:
+            aside.append(document)
+            room -= size_of(document)
+        else:
+            yield document
+
+
+def _chance_of(document: Document) -> int:
+    """The same however the pool changes."""
+    return zlib.crc32(" ".join(document[0]).encode(errors="replace"))
 
 
 def _passages(
@@ -162,8 +217,8 @@ def _variations(
     Each text has its own seed, so that more labels leave its variations as they were.
     """
     every = list(chain(*donors))
-    for copy, words in product(range(copies), texts):
-        draw = random.Random(f"{copy} {key_of(words)}")
+    for turn, words in product(range(copies), texts):
+        draw = random.Random(f"{turn} {key_of(words)}")
         length = draw.randint(min(3, len(words)), len(words))
         start = draw.randint(0, len(words) - length)
         kept = [word for word in words[start : start + length] if draw.random() >= _DROPPED]
@@ -177,10 +232,11 @@ def _stored(pool: Path) -> Iterator[Document]:
         yield from map(json.loads, file)
 
 
-def _likest(pool: Path, own: list[list[str]], most: int) -> Iterator[Document]:
-    """By how much likelier the task makes their words than the pool does (Moore and Lewis 2010).
+def _ranks(pool: Path, own: list[list[str]]) -> Ints:
+    """For each document, the words in it and in all that are more typical of the task.
 
-    Names and numbers count by their shape, since new ones are what a student has to meet.
+    That goes by how much likelier the task makes its words than the pool does (Moore and Lewis
+    2010). Names and numbers count by their shape, since new ones are what a student has to meet.
     """
 
     def terms(document: Document) -> Iterator[str]:
@@ -188,19 +244,19 @@ def _likest(pool: Path, own: list[list[str]], most: int) -> Iterator[Document]:
             yield "A" if word[0].isupper() else "0" if word[0].isdigit() else word
 
     wanted, found = Counter(terms(own)), Counter[str]()
-    for document in _stored(pool):
+    for document in _stored(pool) if wanted else ():
         found.update(terms(document))
     scale = found.total() / max(1, wanted.total())
     gain = {term: math.log(0.5 + 0.5 * scale * wanted[term] / n) for term, n in found.items()}
 
     def likeness_of(one: Document) -> float:
-        if not wanted:  # by chance, which is the same however the pool changes
-            return zlib.crc32(" ".join(one[0]).encode(errors="replace"))
+        if not wanted:
+            return _chance_of(one)
         return sum(map(gain.__getitem__, terms(one))) / (size_of(one) + _PRIOR)
 
     rated = ((likeness_of(one), size_of(one)) for one in _stored(pool))
     likeness, sizes = np.fromiter(rated, (float, 2)).T
     order = np.argsort(-likeness, kind="stable")
-    kept = np.zeros(len(order), bool)
-    kept[order[sizes[order].cumsum() <= most]] = True
-    return (document for document, is_kept in zip(_stored(pool), kept, strict=True) if is_kept)
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = sizes[order].cumsum()
+    return ranks

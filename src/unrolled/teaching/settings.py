@@ -1,6 +1,6 @@
 """The settings of raw text, and of the models that learn from it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
@@ -18,7 +18,9 @@ class Unlabelled(Settings):
     ] = []
     """The raw text: one source, or a list. For translation, it is in the target language."""
     words: PositiveInt | None = None
-    """Keep at most this many words: the passages that are most like the task's training text."""
+    """Label or back-translate at most this many words."""
+    picking: Literal["doubted", "typical"] = "doubted"
+    """Which those are: what a first student doubts, or what is most like the training text."""
     variations: NonNegativeInt = 0
     """For classification: add this many altered copies of each training text."""
 
@@ -28,12 +30,18 @@ class Student(Variant):
     """Names under `variants`. The student learns the mean of their probabilities."""
     text: Name
     """The raw text to learn from, as a name under `unlabelled`. An epoch is one pass over it."""
-    gold_share: Share = 0.2
+    gold_share: Share = 0.1
     """The share of the batches that have true labels, which are repeated or sampled to fit."""
     vector_weight: NonNegativeFloat = 0
     """The weight of a second loss, for matching the teachers' last vector before their output."""
+    recased: Share = 0.2
+    """The share of the examples that it is shown in lower case or in capitals, half in each."""
     shards: PositiveInt = 1
     """Snakemake labels the text in this many jobs. The result is the same."""
+
+    def teaching(self) -> dict[str, float]:
+        """The arguments of its training, beside those of any variant."""
+        return self.model_dump(include={"gold_share", "vector_weight", "recased"})
 
 
 class BackTranslated(Variant):
@@ -61,6 +69,10 @@ class TeachingSections(Study):
         if fractions and (task.data.folds or min(fractions) < max(task.fractions)):
             return task.changed({"keep_models": True})
         return task
+
+    def raw_text_for(self, embedding: str) -> list[str]:
+        readers = (one for one in self.students.values() if embedding in self.parts(one.embedding))
+        return sorted({student.text for student in readers})
 
     def named_runs(self) -> dict[tuple[str, str], Variant]:
         sections = ("students", "back_translated")

@@ -15,6 +15,7 @@ from unrolled.tasks.translation.settings import ParallelData
 from unrolled.teaching.settings import BackTranslated, Student, TeachingSections
 
 _TEXT = "data/prepared/{study}/unlabelled/{item.text}"
+_TEACHERS = Some("results/{study}/variants", lambda at: at.item.teachers)
 
 
 def _references(study: TeachingSections) -> Iterator[Problem]:
@@ -94,6 +95,12 @@ def _language(data: TaskSource) -> str:
     return target_language(data) if isinstance(data, ParallelData) else str(data.language)
 
 
+def _picks(at: Entry[TeachingSections]) -> bool:
+    """Whether a first student may pick the text. Only then do its settings count in labelling."""
+    raw = at.study.unlabelled[at.item.text]
+    return bool(raw.words) and raw.picking == "doubted"
+
+
 def _reverse_arguments(at: Entry[TeachingSections]) -> dict[str, object]:
     """It has the same labels as the run that it serves, and otherwise the task's own settings."""
     labels = {"fractions", "picking", "shrink_dev"}
@@ -113,8 +120,8 @@ FEATURE = Feature(
             name="gather_text",
             summary="Choose raw text for a task, split as its labels are, without dev and test.",
             function="teaching.raw_text:gather_text",
-            version=2,
-            corrected="both sides of a held-out pair are left out",
+            version=3,
+            corrected="both sides of a held-out pair are left out, and students get a pool of text",
             section="unlabelled",
             keys=("unlabelled.{name}", "tasks.{item.task}.data"),
             inputs={
@@ -134,18 +141,25 @@ FEATURE = Feature(
             name="label_text",
             summary="Have a student's teachers label the raw text.",
             function="teaching.label:label_text",
+            version=2,
+            corrected="teachers label what a first student doubts",
             section="students",
-            keys=("students.{name}", "tasks.{item.task}"),
+            keys=("students.{name}", "tasks.{item.task}", "unlabelled.{item.text}"),
             inputs={
                 "data_folder": DATA,
                 "text_folder": _TEXT,
-                "teacher_folders": Some("results/{study}/variants", lambda at: at.item.teachers),
+                "teacher_folders": _TEACHERS,
+                "embedding_folder": Some(
+                    "results/{study}/embeddings",
+                    lambda at: at.item.embedding if _picks(at) else None,
+                ),
             },
             output="results/{study}/labelled/{name}",
             arguments=lambda at: {
                 "fractions": sorted(set(at.study.varied(at.item).fractions)),
                 "vectors": at.item.vector_weight > 0,
                 "seeds": at.item.every_seed,
+                "student": at.study.varied(at.item) if _picks(at) else None,
             },
             compute="device",
             shards=lambda at: at.item.shards,
@@ -156,18 +170,18 @@ FEATURE = Feature(
             name="teach",
             summary="Train and score a student, on true labels and on its teachers'.",
             function="teaching.student:teach",
+            version=3,
+            corrected=f"{WORDS_SCREENED}, and a student also learns from recased text",
             section="students",
             keys=("tasks.{item.task}", "students.{name}"),
             inputs={
                 **DATA_AND_EMBEDDING,
                 "text_folder": _TEXT,
                 "labels_folder": "results/{study}/labelled/{name}",
+                "teacher_folders": _TEACHERS,
             },
             output="results/{study}/students/{name}",
-            arguments=lambda at: (
-                run_arguments(at)
-                | {"gold_share": at.item.gold_share, "vector_weight": at.item.vector_weight}
-            ),
+            arguments=lambda at: run_arguments(at) | at.item.teaching(),
             priority=1,
         ),
         StageKind(

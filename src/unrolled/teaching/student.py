@@ -1,11 +1,12 @@
 """The stage that teaches a student (Hinton et al. 2015)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, count, islice
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -15,43 +16,28 @@ from torch.nn import functional as F
 
 from unrolled.data.batching import Batch, shuffled_batches
 from unrolled.data.examples import Example, Worded
+from unrolled.data.passages import in_context
 from unrolled.data.tags import tag_set
 from unrolled.declaration import Job
+from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import UserError
-from unrolled.runtime.decoders import Tags
-from unrolled.scoring.results import TaughtWords, run_key
+from unrolled.runtime.asking import Asking, Model, doubt_by_share
+from unrolled.runtime.decoders import Floats, Tags, in_scheme
+from unrolled.scoring.results import RunDetails, TaughtWords, model_of_run, run_key, seed_folder
 from unrolled.settings.tasks import Task
 from unrolled.storage import read_json
 from unrolled.tasks.finetune import Parts, finetune
-from unrolled.tasks.model import TaskNetwork
+from unrolled.tasks.kind import metric_of
+from unrolled.tasks.model import TaskNetwork, network_of
 from unrolled.tasks.sizes import Sizes, of_student
+from unrolled.tasks.task_data import TaskData, unseen_in
 from unrolled.tasks.trainer import Run, Supervised, Trainer
 from unrolled.tasks.word_network import WordNetwork
-from unrolled.teaching.raw_text import RawText
+from unrolled.teaching.raw_text import DOUBTED, POOL, RawText, size_of
 from unrolled.training.gradient import Objective
 
-
-def in_scheme(probabilities: Tensor, given: list[str], wanted: list[str]) -> Tensor:
-    """A teacher's (words, given tags) in its student's scheme. Both have one set of types.
-
-    A span goes on as often as the next word is inside one, whether or not it began here.
-    """
-    if given == wanted:
-        return probabilities
-    columns, found = dict(zip(given, probabilities.float().T, strict=True)), []
-    for tag in wanted:
-        if tag == "O":
-            found.append(columns[tag])
-            continue
-        place, label = tag[0], tag[1:]
-        if len(given) > len(wanted):
-            found.append(columns[tag] + columns[{"B": "S", "I": "E"}[place] + label])
-            continue
-        begins, inside = columns["B" + label], columns["I" + label]
-        goes_on = (F.pad(inside[1:], (0, 1)) / (begins + inside).clamp(min=1e-9)).clamp(max=1)
-        reaches = begins if place in "BS" else inside
-        found.append(reaches * (goes_on if place in "BI" else 1 - goes_on))
-    return torch.stack(found, 1)
+_CASES = {"lower case": str.lower, "capitals": str.upper}
+_SHARES = (0.1, 0.2, 0.3, 1)  # of test, on which a student is tried with its teacher's help
 
 
 @dataclass
@@ -60,22 +46,49 @@ class Distillation:
 
     text: RawText
     labels_folder: Path
+    teacher_folder: Path  # of the first
     gold_share: float
-    vector_weight: float
+    vector_weight: float = 0
+    recased: float = 0
 
 
 def teach(
     job: Job,
     text_folder: Path,
     labels_folder: Path,
+    teacher_folders: list[Path],
     gold_share: float,
     vector_weight: float,
+    recased: float,
     parts: Parts = "folds",
     **run: Any,
 ) -> None:
     """``run`` is what fine-tuning takes."""
-    distillation = Distillation(RawText(text_folder), labels_folder, gold_share, vector_weight)
+    given = (RawText(text_folder), labels_folder, teacher_folders[0])
+    distillation = Distillation(*given, gold_share, vector_weight, recased)
     finetune(job, **run, parts=parts, trainer=partial(StudentTrainer, distillation=distillation))
+
+
+def teacher_of(folder: Path, data: TaskData, fraction: float) -> WordNetwork:
+    own = model_of_run(folder, fraction, data.about["fold"])
+    return cast(WordNetwork, network_of(data.about["kind"]).load(own))
+
+
+def _in_case(example: Worded, case: Callable[[str], str]) -> Worded:
+    own = copy(example)
+    own.words = list(map(case, example.words))
+    return own
+
+
+class _Stored(NamedTuple):
+    """A teacher that takes its layers from the cache."""
+
+    network: WordNetwork
+    cache: LayerCache
+
+    def scores(self, examples: Sequence[Worded]) -> Floats:
+        self.network.precompute(in_context(examples), self.cache)
+        return self.network.scores(examples)
 
 
 @dataclass
@@ -84,19 +97,39 @@ class StudentTrainer(Trainer):
     has_final: ClassVar[bool] = False  # that one needs a teacher of all the labels too
 
     @cached_property
-    def unlabelled(self) -> list[Worded]:
+    def text(self) -> RawText:
         text = self.distillation.text
-        found = [example for chunk in text.chunks for example in text.examples(chunk, self.data)]
+        return text.picked_in(self._folder) if (self._folder / DOUBTED).is_dir() else text
+
+    @cached_property
+    def unlabelled(self) -> list[Worded]:
+        found = [one for chunk in self.text.chunks for one in self.text.examples(chunk, self.data)]
         if not found:
             raise UserError("All the raw text is also in dev or test. Add some under `unlabelled`.")
         return found
 
     @property
     def _folder(self) -> Path:
-        folder = self.distillation.labels_folder
-        if self.job.output.name.startswith("seed"):  # of a further seed, which has its own labels
-            folder /= self.job.output.name
+        folder = seed_folder(self.distillation.labels_folder, self._own_seed)
         return folder / run_key(self.fraction, self.data.about["fold"])
+
+    @property
+    def _own_seed(self) -> int:
+        """As the study gives it. Each of a user's folds adds its number to that."""
+        return (
+            self.seed - (self.data.about["fold"] if "of_folds" in self.data.about else 0)
+        ) % 2**32
+
+    @cached_property
+    def teacher(self) -> WordNetwork:
+        folder = seed_folder(self.distillation.teacher_folder, self._own_seed)
+        return teacher_of(folder, self.data, self.fraction).to(self.device)
+
+    def tune(self, model: TaskNetwork, labelled: list[Example], dev: list[Example]) -> None:
+        super().tune(model, labelled, dev)
+        if not dev and (unseen := in_context(unseen_in(self.text.folder, model.task.kind))):
+            self.teacher.precompute(unseen, LayerCache.of(self.job, self.compute))
+            cast(WordNetwork, model).tune_by(self.teacher, unseen)
 
     def picked(self, settings: Task) -> list[int]:
         return read_json(self._folder / "tags.json").get("picked") or super().picked(settings)
@@ -123,20 +156,42 @@ class StudentTrainer(Trainer):
                 "The student has other labels than its teacher. Start neither from a saved model, "
                 "and drop `refit` where dev has labels that train lacks."
             )
-        names = self.distillation.text.chunks
+        names = self.text.chunks
         chunks = [load_file(folder / f"{name}.safetensors") for name in names]
         rows = {key: torch.cat([c[key] for c in chunks if c]) for key in max(chunks, key=len)}
-        rows["chances"] = in_scheme(rows["chances"], tags, model.tags)
+        rows["chances"] = torch.from_numpy(in_scheme(rows["chances"].numpy(), tags, model.tags))
         gold = Supervised(model, labelled, dev, self.seed)
         taught = Distilling(model, gold, self.unlabelled, rows, self.distillation)
         return taught.to(self.device), taught
 
     def run(self, settings: Task, logged: bool) -> Run:
         run = super().run(settings, logged)
-        about, words = self.distillation.text.about, sum(len(one.words) for one in self.unlabelled)
-        taught = TaughtWords(words=words, own=words - about["words"], removed=about["removed"])
+        text, words = self.text, sum(len(one.words) for one in self.unlabelled)
+        raw = sum(size_of(one) for chunk in text.gathered for one in text.documents(chunk))
+        taught = TaughtWords(words=words, own=words - raw, removed=text.about["removed"])
+        if text.labels:
+            taught["pool"] = RawText(text.folder / POOL).about["words"]
         run.details["taught"] = taught
         return run
+
+    def analysis(self, model: TaskNetwork, predictions: list[object]) -> RunDetails:
+        test, decoder = cast(list[Worded], self.examples["test"]), model.decoder()
+        score = metric_of(model.task.kind, test, model.task.metric).score
+        details = super().analysis(model, predictions)
+        details["recased"] = {
+            name: round(score(model.predict([_in_case(one, case) for one in test])), 3)
+            for name, case in _CASES.items()
+        }
+        teacher = Model(
+            _Stored(self.teacher, LayerCache.of(self.job, self.compute)), self.teacher.decoder()
+        )
+        student = Model(model, decoder)
+        asking = partial(Asking, student, teacher, doubt_by_share(student, test))
+        details["asking"] = [
+            (share, round(score(decoder.best(test, asking(share).scores(test))), 3))
+            for share in _SHARES
+        ]
+        return details
 
 
 class Distilling(nn.Module):
@@ -177,8 +232,8 @@ class Distilling(nn.Module):
     def loss(self, batch: tuple[bool, Batch], carried: object) -> tuple[Tensor, None]:
         is_gold, chosen = batch
         if is_gold:
-            return self.gold.loss(chosen, carried)
-        scores, vectors = self.student.rows([self.examples[index] for index in chosen])
+            return self.student.loss(self._recased(self.gold.train, chosen)), None
+        scores, vectors = self.student.rows(self._recased(self.examples, chosen))
         places = np.concatenate([np.arange(*self.starts[i : i + 2]) for i in chosen])
         wanted = {key: rows[torch.from_numpy(places)].to(scores) for key, rows in self.rows.items()}
         loss = self.student.soft_loss(scores, wanted["chances"])
@@ -186,3 +241,14 @@ class Distilling(nn.Module):
             cosines = F.cosine_similarity(self.bridge(vectors).float(), wanted["vectors"])
             loss = loss + weight * (1 - cosines).mean()
         return loss, None
+
+    def _recased(self, examples: Sequence[Any], chosen: Batch) -> list[Worded]:
+        """Some are in another case, and keep the labels that they got as they were written."""
+        batch = [examples[index] for index in chosen]
+        if share := self.distillation.recased:
+            for place, draw in enumerate(torch.rand(len(batch)).tolist()):
+                if draw < share:
+                    batch[place] = _in_case(
+                        batch[place], str.lower if draw < share / 2 else str.upper
+                    )
+        return batch

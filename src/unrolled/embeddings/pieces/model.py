@@ -24,7 +24,8 @@ class PieceEmbedder(Embedder):
         self.description["model"] = public_name(self.description["model"])  # older ones hold paths
         try:
             self.rules = path.read_bytes()
-            self.pieces = WordPieces(Tokenizer.from_buffer(self.rules), self.description["unknown"])
+            tokenizer, any_case = Tokenizer.from_buffer(self.rules), "any_case" in self.description
+            self.pieces = WordPieces(tokenizer, self.description["unknown"], any_case)
         except (OSError, ValueError) as error:
             raise InputError(path, None, f"cannot be read ({error}). Restore it.") from error
         vectors = read_weights(folder)["vectors"]

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from pydantic import PositiveInt
-
-from unrolled.declaration import Feature, StageKind
+from unrolled.declaration import WHOLE_FILE, Feature, Some, StageKind
 from unrolled.embeddings.kind import EmbeddingKind
 from unrolled.embeddings.transformer.spec import TransformerSections
-from unrolled.settings.base import Name, Settings
+from unrolled.settings.base import AUTO, IntOrAuto, Name, Settings
 from unrolled.settings.loading import Problem, check_name
+
+COUNTS = "counts.json"  # of the words in a folder of raw text
 
 
 class PieceTable(Settings):
     transformer: Name
     """The transformer whose table of pieces is taken, as a name under `transformers`."""
-    size: PositiveInt = 192
-    """How many principal components of the table are kept. Each takes one byte for every piece."""
+    size: IntOrAuto = AUTO
+    """The principal components that are kept, at a byte a piece. `auto` fills up to 20 MB."""
 
 
 class PieceSections(TransformerSections):
@@ -40,10 +40,17 @@ FEATURE = Feature(
             name="extract_pieces",
             summary="Take a transformer's table of pieces, and make it narrow.",
             function="embeddings.pieces.extract:extract_pieces",
-            version=2,
-            corrected="a local teacher's path is no longer stored",
+            version=3,
+            corrected="it suits its students' text, and a local teacher's path is no longer stored",
             section="pieces",
-            inputs={"transformer_folder": "results/{study}/embeddings/{item.transformer}"},
+            keys=(WHOLE_FILE,),
+            inputs={
+                "transformer_folder": "results/{study}/embeddings/{item.transformer}",
+                "text_folders": Some(
+                    "data/prepared/{study}",
+                    lambda at: [f"unlabelled/{name}" for name in at.study.raw_text_for(at.name)],
+                ),
+            },
             output="results/{study}/embeddings/{name}",
             arguments=lambda at: {"size": at.item.size},
         )

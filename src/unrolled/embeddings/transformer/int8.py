@@ -1,5 +1,6 @@
-"""Frozen layers from ONNX Runtime, with neither `transformers` nor the float32 weights."""
+"""A transformer's pieces and frozen layers, with neither `transformers` nor the float32 weights."""
 
+import json
 import os
 from collections.abc import Sequence
 from functools import cache
@@ -7,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
-from unrolled.data.vocabulary import Window
+from unrolled.data.vocabulary import Window, WordPieces
+from unrolled.data.windows import Windows
 from unrolled.embeddings.transformer.published import asset
-from unrolled.embeddings.transformer.windows import Windows
 from unrolled.errors import InputError
 
 _SAMPLE = (
@@ -20,6 +22,18 @@ _SAMPLE = (
     "for asthma . \" We did n't expect to win , \" said the coach of Lima 's team after the match "
     ". Der Zug nach Wien fährt heute später ab . please call me back tomorrow"
 )
+
+
+@cache
+def load_windows(folder: Path, revision: str, size: int) -> Windows:
+    def make() -> bytes:
+        from unrolled.embeddings.transformer.encoder import describe_tokenizer
+
+        return json.dumps(describe_tokenizer(folder)).encode()
+
+    saved = json.loads(asset("tokenizer.json", revision, make).read_bytes())
+    pieces = WordPieces(Tokenizer.from_str(saved["rules"]), saved["unknown"])
+    return Windows(pieces, min(size, saved["longest"]))
 
 
 def int8_graph(

@@ -1,9 +1,9 @@
 """A transformer, as a task reads it."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -15,14 +15,14 @@ from torch.nn.utils.rnn import pad_sequence
 from unrolled.data.batching import map_batches
 from unrolled.data.passages import Passage, filled, place_of
 from unrolled.data.vocabulary import Window
+from unrolled.data.windows import INT8_BATCH, Windows, by_length
 from unrolled.embeddings.interface import BATCH_TOKENS, Embedder, Words
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.passage_cache import PassageCache
-from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_encoder, int8_graph
+from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_encoder, int8_graph, load_windows
 from unrolled.embeddings.transformer.published import files_of, made_by
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
 from unrolled.embeddings.transformer.spec import Pinned, TransformerSettings
-from unrolled.embeddings.transformer.windows import Windows, load_windows
 from unrolled.errors import InputError
 from unrolled.saved.folders import read_description
 from unrolled.storage import write_json
@@ -32,7 +32,7 @@ if TYPE_CHECKING:  # transformers takes seconds to import, and stored layers nee
     from unrolled.embeddings.transformer.encoder import Encoder
 
 _LAYOUT = 2  # rises when the same text would give other stored layers
-_INT8_BATCH, _FIXED_BATCH = 384, 128  # pieces
+_FIXED_BATCH = 128  # pieces
 _SORTED = 8192  # words whose windows are batched by length together
 _RECENT = 50_000  # rows that are held of passages which were not stored
 _CALIBRATION = 20_000  # words
@@ -66,22 +66,22 @@ class TransformerEmbedder(Embedder):
             self.upper.blocks.requires_grad_(True)
             self.upper.own_rate = settings.learning_rate  # type: ignore[assignment]
         self._final_norm = self.description.get("final_norm", False)
-        self._sentence: SentenceReading | None = None
+        self.sentence: SentenceReading | None = None
         self._start_mix()
         self._stored: dict[Passage, Tensor] = {}
         self._recent: dict[Passage, Tensor] = {}
 
     def read_whole_texts(self) -> bool:
-        if "sentence" in self.description and not self._sentence:
+        if "sentence" in self.description and not self.sentence:
             try:
-                self._sentence = SentenceReading.model_validate(self.description["sentence"])
+                self.sentence = SentenceReading.model_validate(self.description["sentence"])
             except ValidationError as error:
                 problem = "has settings that this release does not know. Upgrade unrolled."
                 raise InputError(self.folder / "model.json", None, problem) from error
-            self.width, self.read = self._sentence.width, self.read[-1:]
+            self.width, self.read = self.sentence.width, self.read[-1:]
             self.frozen_layers, self.reads_documents = self.frozen_layers[-1:], False
             self._start_mix()
-        return self._sentence is not None
+        return self.sentence is not None
 
     def forward(self, words: Words) -> Tensor:
         weights = self.scalars.softmax(0)[:, None] / self.deviation
@@ -111,7 +111,7 @@ class TransformerEmbedder(Embedder):
         reader = [_LAYOUT, made_by(), way, self.settings.revision, self.settings.window]
         reader += [self.settings.layers if self._is_int8 else None, self.frozen_layers]
         reader += [bool(self.upper), self._final_norm]
-        reader += [self._sentence.model_dump() if self._sentence else None]
+        reader += [self.sentence.model_dump() if self.sentence else None]
         row = len(self.frozen_layers), self.description["width"] if self.upper else self.width
         self._stored = PassageCache(cache, json.dumps(reader), row).stored(
             passages, self._row_count, partial(self._computed, to_store=True)
@@ -132,8 +132,8 @@ class TransformerEmbedder(Embedder):
 
     def _row_count(self, passage: Passage) -> int:
         if self.upper:
-            return sum(len(window.ids) for window in self._windows.of(passage))
-        return 1 if self._sentence else len(passage)
+            return sum(len(window.ids) for window in self.windows.of(passage))
+        return 1 if self.sentence else len(passage)
 
     def _place(self, words: Sequence[str]) -> tuple[Passage, int]:
         return place_of(words) if self.reads_documents else (tuple(words), 0)
@@ -143,14 +143,14 @@ class TransformerEmbedder(Embedder):
         places, device = list(map(self._place, sentences)), self.scalars.device
         rows = self._frozen([passage for passage, _ in places])
         if self.upper:
-            split = [self._windows.of(words) for words in sentences]
+            split = [self.windows.of(words) for words in sentences]
             windows = [window for parts in split for window in parts]
             whole = torch.cat([row[:, 0].float() for row in rows])  # a CPU's autocast refuses half
             pieces = whole.split([len(window.ids) for window in windows])
             below = pad_sequence([*pieces], batch_first=True).to(device)
             states = iter(self.upper(windows, self.read, below, self._final_norm))
-            rows = [self._pooled(parts, states) for parts in split]
-        if self._sentence:
+            rows = [self.pooled(parts, states) for parts in split]
+        if self.sentence:
             texts = pad_sequence(rows, batch_first=True).to(device)
             return texts.expand(-1, max(map(len, sentences)), -1, -1)
         placed = zip(rows, places, sentences, strict=True)
@@ -171,13 +171,13 @@ class TransformerEmbedder(Embedder):
     def _computed(self, passages: list[Passage], to_store: bool = False) -> Iterator[Tensor]:
         """For each passage (rows, layers, width). Below tuned layers, a row is a piece."""
         for group in filled(passages, len, _SORTED):
-            split = [self._windows.of(passage) for passage in group]
+            split = [self.windows.of(passage) for passage in group]
             states = iter(self._states([window for parts in split for window in parts], to_store))
             for windows in split:
                 if self.upper:
                     rows = torch.cat([*islice(states, len(windows))])
                 else:
-                    rows = self._pooled(windows, states)
+                    rows = self.pooled(windows, states)
                 yield rows.clamp(-6e4, 6e4).half().cpu()
 
     def _states(self, windows: list[Window], to_store: bool) -> list[Tensor]:
@@ -194,31 +194,31 @@ class TransformerEmbedder(Embedder):
             return read(batch + batch[:1] * spare)[: len(batch)]
 
         if self._is_int8:
-            return _by_length(partial(self._int8, layers=self.frozen_layers), windows, _INT8_BATCH)
+            return by_length(partial(self._int8, layers=self.frozen_layers), windows, INT8_BATCH)
         if to_store and self.scalars.device.type == "cpu":
-            return _by_length(read_in_one_shape, windows, _FIXED_BATCH)
+            return by_length(read_in_one_shape, windows, _FIXED_BATCH)
         return map_batches(read, windows, [len(w.ids) for w in windows], BATCH_TOKENS // 2)
 
     @cached_property
-    def _pooled(self) -> Callable[[list[Window], Iterator[Tensor]], Tensor]:
+    def pooled(self) -> Callable[[list[Window], Iterator[Tensor]], Tensor]:
         """A passage's pieces become a row for each word, or one for the whole text."""
-        if not self._sentence:
+        if not self.sentence:
             return _by_word
         name, revision = self.settings.model, str(self.settings.revision)
-        folder = files_of(name, revision, self.folder, self._sentence.files)
-        return SentenceHead(self._sentence, folder)
+        folder = files_of(name, revision, self.folder, self.sentence.files)
+        return SentenceHead(self.sentence, folder)
 
     @cached_property
     def _files(self) -> Path:
         return files_of(self.settings.model, str(self.settings.revision), self.folder)
 
     @cached_property
-    def _windows(self) -> Windows:
-        windows = self._word_windows
-        return self._sentence.windows(windows) if self._sentence else windows
+    def windows(self) -> Windows:
+        windows = self.word_windows
+        return self.sentence.windows(windows) if self.sentence else windows
 
     @property
-    def _word_windows(self) -> Windows:
+    def word_windows(self) -> Windows:
         return load_windows(self._files, str(self.settings.revision), self.settings.window)
 
     @cached_property
@@ -231,10 +231,13 @@ class TransformerEmbedder(Embedder):
         return self.settings.precision == "int8"
 
     @property
-    def _int8(self) -> Int8Encoder:
+    def int8_file(self) -> Path:
         revision, layers = str(self.settings.revision), self.settings.layers or []
-        graph = int8_graph(self._files, revision, layers, self._final_norm, self._word_windows)
-        return int8_encoder(graph, torch.get_num_threads())
+        return int8_graph(self._files, revision, layers, self._final_norm, self.word_windows)
+
+    @property
+    def _int8(self) -> Int8Encoder:
+        return int8_encoder(self.int8_file, torch.get_num_threads())
 
     @property
     def _lower(self) -> "Encoder":
@@ -246,18 +249,6 @@ class TransformerEmbedder(Embedder):
     def _dtype(self) -> torch.dtype:
         reduced = self.settings.precision != "float32" and has_bfloat16(self.scalars.device)
         return torch.bfloat16 if reduced else torch.float32
-
-
-def _by_length(
-    read: Callable[[list[Window]], Iterable[Tensor]], windows: list[Window], pieces: int
-) -> list[Tensor]:
-    """Reads batches that need no padding, and gives the results in the windows' own order."""
-    lengths, states = [len(window.ids) for window in windows], dict[int, Tensor]()
-    order = sorted(range(len(windows)), key=lengths.__getitem__)
-    for _, alike in groupby(order, lengths.__getitem__):
-        for batch in filled(alike, lengths.__getitem__, pieces):
-            states |= zip(batch, read([windows[index] for index in batch]), strict=True)
-    return [states[index] for index in range(len(windows))]
 
 
 def _by_word(windows: list[Window], states: Iterator[Tensor]) -> Tensor:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 
+from unrolled.data.windows import Windows
 from unrolled.declaration import Job
 from unrolled.embeddings.transformer import published
-from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_graph
+from unrolled.embeddings.transformer.int8 import Int8Encoder, int8_graph, load_windows
 from unrolled.embeddings.transformer.published import WEIGHTS, PublishedModel
 from unrolled.embeddings.transformer.sentences import SentenceHead, SentenceReading
 from unrolled.embeddings.transformer.spec import Pinned, TransformerSettings
-from unrolled.embeddings.transformer.windows import Windows, load_windows
 from unrolled.errors import InputError, UserError, plain_message
 from unrolled.storage import write_json
 
@@ -40,7 +40,7 @@ class _Trial(NamedTuple):
 
 def pin_transformer(job: Job, name: str, settings: TransformerSettings) -> None:
     model = published.look_up(settings.model, settings.revision)
-    depth, _, _ = shape_of(model)
+    depth, _ = shape_of(model)
     if max(settings.layers or [0]) > depth:
         raise UserError(f"'{model.name}' has {depth} layers. Lower `transformers.{name}.layers`.")
     write_json(job.output / "model.json", dict(examined(model, settings)))
@@ -48,7 +48,7 @@ def pin_transformer(job: Job, name: str, settings: TransformerSettings) -> None:
 
 def examined(model: PublishedModel, settings: TransformerSettings) -> Pinned:
     """Downloads it, has it read a sentence, and describes how it is to be read."""
-    depth, width, _ = shape_of(model)
+    depth, width = shape_of(model)
     folder, sentence = published.download(model), None
     if settings.layers is None or depth in settings.layers:
         sentence = SentenceReading.of(folder, width)
@@ -146,8 +146,8 @@ def usual_layers(depth: int, is_sentence_encoder: bool) -> list[int]:
     return sorted({max(1, round(depth * twelfths / 12)) for twelfths in (4, 7, highest)})
 
 
-def shape_of(model: PublishedModel) -> tuple[int, int, int]:
-    """Its layers, their width, and its pieces."""
+def shape_of(model: PublishedModel) -> tuple[int, int]:
+    """Its layers, and their width."""
     written = published.configuration(model)
     depth = written.get("num_hidden_layers", written.get("n_layers"))
     width = written.get("hidden_size", written.get("dim"))
@@ -156,4 +156,4 @@ def shape_of(model: PublishedModel) -> tuple[int, int, int]:
         raise UserError(f"'{model.name}' is not an encoder such as BERT. Choose one that is.")
     if "AutoModel" in written.get("auto_map", ()):
         raise UserError(f"'{model.name}' needs its own code, which is never run. Choose another.")
-    return depth, width, written.get("vocab_size", 1)
+    return depth, width

@@ -13,8 +13,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from unrolled.data.vocabulary import Window
+from unrolled.data.windows import TextWindows, Windows
 from unrolled.embeddings.transformer.published import card_of, read_config
-from unrolled.embeddings.transformer.windows import TextWindows, Windows
 from unrolled.errors import InputError
 from unrolled.settings.base import Settings
 

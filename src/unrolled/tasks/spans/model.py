@@ -41,9 +41,9 @@ class SpanNetwork(WordNetwork[Sentence, list[WordSpan]]):
         self.register_buffer("clashes", torch.tensor(False))
 
     def forward(self, batch: list[Sentence]) -> Transduced:
-        both, states, lengths = self.transducer(*self.inputs([one.words for one in batch]))
+        both, states, lengths, heads = self.transducer(*self.inputs([one.words for one in batch]))
         starts, ends = self.dropout(F.leaky_relu(both, 0.1)).chunk(2, -1)
-        return Transduced(self.biaffine(starts, ends, lengths).flatten(2), states, lengths)
+        return Transduced(self.biaffine(starts, ends, lengths).flatten(2), states, lengths, heads)
 
     def losses(self, scores: Tensor, batch: list[Sentence]) -> Tensor:
         """The binary cross-entropy of every span and label."""

@@ -1,22 +1,27 @@
 """A span tagger with a CRF (Lample et al. 2016) or a softmax (Irsoy and Cardie 2014)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils.rnn import pad_sequence
 
-from unrolled.data.batching import map_batches
 from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan, flattened, tag_set, to_tags
 from unrolled.nn.crf import CRF
 from unrolled.nn.padding import padded, real_steps
-from unrolled.runtime.decoders import Tags, allowed_moves
+from unrolled.runtime.decoders import Floats, Tags, allowed_moves
+from unrolled.scoring.tuning import SHIFTS, best_shift
 from unrolled.settings.models import LabellerModel
+from unrolled.tasks.calibration import OUTSIDE, Thresholds
+from unrolled.tasks.kind import metric_of
 from unrolled.tasks.tagging.spec import TaggerModel
 from unrolled.tasks.word_network import Transduced, Transducer, WordNetwork
+
+_PLENTY = 1500  # held-out sentences, for fitting one number
+_OF_HEADS = 1.0  # The mean of several loses the spans that they disagree on, and needs O lower.
 
 
 class TagChain(CRF):
@@ -31,7 +36,8 @@ class TagChain(CRF):
     def transducer(self, settings: LabellerModel, width: int) -> Transducer:
         """One that scores these tags."""
         layers = Transducer(settings, width, len(self.tags))
-        nn.init.constant_(layers.output.bias[:1], 2 + math.log(len(self.tags)))  # most words are O
+        for head in layers.each_head():  # most words are O
+            nn.init.constant_(head.output.bias[:1], 2 + math.log(len(self.tags)))
         return layers
 
     def losses(self, scores: Tensor, batch: Sequence[Sentence]) -> Tensor:
@@ -62,6 +68,7 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
 
     settings: LabellerModel
     transducer: Transducer
+    _lowered = 0.0  # how far the score of O has been, since training
 
     def build(self) -> None:
         model = self.settings
@@ -78,15 +85,60 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
     def decoder(self) -> Tags:
         return self.crf.decoder()
 
-    def probabilities(self, examples: Sequence[Sentence]) -> list[Tensor]:
-        """Over whole tag sequences, and with the documents' votes."""
+    def tune(self, train: list[Sentence], dev: list[Sentence]) -> None:
+        """With several heads, each training sentence is held out too, by one of them."""
+        if self.heads == 1 or not self.threshold_by_label():
+            super().tune(train, dev)
+            return
 
-        def marginals(rows: list[Tensor]) -> list[Tensor]:
-            sizes = torch.tensor([max(1, len(row)) for row in rows], device=self.device)
-            scores = F.pad(pad_sequence(rows, batch_first=True), (0, 0, 0, 1)).to(self.device)
-            padded_rows = self.crf.marginals(scores, sizes).cpu()
-            return [each[: len(row)] for each, row in zip(padded_rows, rows, strict=True)]
+        def spared(batch: list[Sentence]) -> list[Tensor]:
+            scores = self(batch).scores.unflatten(0, (self.heads, -1)).float().cpu()
+            scores[..., 0] += _OF_HEADS
+            return [scores[self.spared_head(s), n, : len(s.words)] for n, s in enumerate(batch)]
 
-        lengths = [len(sentence.words) for sentence in examples]
-        scores = torch.from_numpy(self.decoder().voted(examples, self.scores(examples)))
-        return map_batches(marginals, scores.split(lengths), lengths, self.prediction_tokens)
+        train = train[: max(0, _PLENTY - len(dev))]
+        rows = [*self.in_batches(spared, train), *self.each_rows(dev)]
+        self._balance([*train, *dev], torch.cat(rows).numpy(), _OF_HEADS)
+
+    def tune_by(self, teacher: WordNetwork, unseen: list[Sentence]) -> None:
+        """The least change with which it finds as many spans as its teacher, but for chance."""
+        if not self.threshold_by_label():
+            return
+        wanted, found = (
+            sum(map(len, teacher.predict(unseen))),
+            self._shifted(unseen, self.scores(unseen)),
+        )
+
+        def miss(shift: float) -> tuple[float, float]:
+            return max(abs(sum(map(len, found(shift))) - wanted), wanted**0.5 / 2), abs(shift)
+
+        self.set_thresholds({OUTSIDE: self._lowered + min(SHIFTS.tolist(), key=miss)})
+        self._lowered = 0  # its folds fit what is left
+
+    def fit_thresholds(self, held_out: list[Sentence]) -> None:
+        self._balance(held_out, self.scores(held_out))
+
+    def threshold_by_label(self) -> Thresholds:
+        return {OUTSIDE: self._lowered} if getattr(self.task, "balance", True) else {}
+
+    @torch.no_grad()
+    def set_thresholds(self, thresholds: Thresholds) -> None:
+        """It goes into the output's bias, so a student and an export have it with no more ado."""
+        for head in self.transducer.each_head():
+            head.output.bias[0] -= thresholds[OUTSIDE] - self._lowered
+        self._lowered = thresholds[OUTSIDE]
+
+    def _balance(self, held_out: list[Sentence], scores: Floats, usual: float = 0) -> None:
+        metric, found = (
+            metric_of(self.task.kind, held_out, self.task.metric),
+            self._shifted(held_out, scores),
+        )
+        spans = sum(len(sentence.spans) for sentence in held_out)
+        shift = best_shift(lambda shift: metric.score(found(usual + shift)), spans)
+        self.set_thresholds({OUTSIDE: self._lowered + usual + shift})
+
+    def _shifted(
+        self, examples: list[Sentence], scores: Floats
+    ) -> Callable[[float], list[list[WordSpan]]]:
+        decoder, outside = self.decoder(), np.eye(len(self.tags), dtype=np.float32)[0]
+        return lambda shift: decoder.best(examples, scores - shift * outside)

@@ -63,6 +63,8 @@ class Tagging(Calibrated):
     metric: Literal["f1", "proportional_f1", "binary_f1"] = "f1"
     """With `proportional_f1` or `binary_f1` as the leading score, all three are reported."""
     model: TaggerModel = TaggerModel()
+    balance: bool = True
+    """After training, fit the score of O on held-out labels, to balance precision and recall."""
 
 
 class SpanMetric(Metric[T, list[WordSpan]]):
@@ -166,7 +168,7 @@ class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
     tokenized = teachable = True
     aliases, labelled = ("ner", "opinion"), "spans of type"
     answer = {"spans": [QUOTE | LABEL]}
-    wider = "spans"
+    wider, version = "spans", 2
 
     def read_splits(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> Splits[Sentence]:
         splits = super().read_splits(dataset, notes)

@@ -1,18 +1,18 @@
 """A passage's pieces, cut into what a transformer can read at once."""
 
-import json
-from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 import regex
-from tokenizers import Tokenizer
 
+from unrolled.data.passages import filled
 from unrolled.data.vocabulary import Window, WordPieces
-from unrolled.embeddings.transformer.published import asset
 
 CONTEXT = -1  # the owner of a piece that is read only for its neighbours' sake
+INT8_BATCH = 384  # pieces
+States = TypeVar("States")
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\uff01-\uff65]"
 _ADDED_SPACE = regex.compile(  # by splitting a text into words and joining those again
     r" (?=[.,;:!?%)\]}]+(?: |$)|(?i:n't|'(?:s|re|ve|ll|d|m))\b)"
@@ -46,18 +46,6 @@ class Windows:
         return windows
 
 
-@cache
-def load_windows(folder: Path, revision: str, size: int) -> Windows:
-    def make() -> bytes:
-        from unrolled.embeddings.transformer.encoder import describe_tokenizer
-
-        return json.dumps(describe_tokenizer(folder)).encode()
-
-    saved = json.loads(asset("tokenizer.json", revision, make).read_bytes())
-    pieces = WordPieces(Tokenizer.from_str(saved["rules"]), saved["unknown"])
-    return Windows(pieces, min(size, saved["longest"]))
-
-
 class TextWindows(Windows):
     """For a sentence encoder, which reads running text, after its prompt in every window."""
 
@@ -74,3 +62,15 @@ class TextWindows(Windows):
 
     def _ids(self, text: str) -> list[int]:
         return self.pieces.of_text(text.lower() if self.lowercase else text)
+
+
+def by_length(
+    read: Callable[[list[Window]], Iterable[States]], windows: list[Window], pieces: int
+) -> list[States]:
+    """Reads batches that need no padding, and gives the results in the windows' own order."""
+    lengths, states = [len(window.ids) for window in windows], dict[int, States]()
+    order = sorted(range(len(windows)), key=lengths.__getitem__)
+    for _, alike in groupby(order, lengths.__getitem__):
+        for batch in filled(alike, lengths.__getitem__, pieces):
+            states |= zip(batch, read([windows[index] for index in batch]), strict=True)
+    return [states[index] for index in range(len(windows))]
