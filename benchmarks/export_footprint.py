@@ -21,7 +21,7 @@ from unrolled.runtime.exported import load_export
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.task_data import TaskData
 
-STUDENT = Path("results/teach/students/quick-student-1")
+STUDENT = Path("results/teach/students/few-student")
 # A child's peak would count this process's own memory, so a small process stands between.
 MEASURE = """
 import resource, subprocess, sys

@@ -1,11 +1,15 @@
 """The teach study's exported students against spaCy and their teachers, on one core.
 
-Speed is from raw text to spans with offsets, on the last file of Reuters-21578, where each text
-is ten paragraphs. No paragraph comes twice, and each pass starts from a newly loaded model, so
-every distinct word is new once. Each side has three passes and keeps its best; spaCy's have three
-batch sizes. F1 is on the given words of CoNLL-2003's test set. spaCy needs its own environment,
-and is trained at the first run, which takes some twenty minutes. Students that have not been
-trained are left out.
+The taggers have a tenth of CoNLL-2003's labels. Their speed is from raw text to spans with offsets,
+on the last file of Reuters-21578, where each text is ten paragraphs. No paragraph comes twice, and
+each pass starts from a newly loaded model, so every distinct word is new once. Each side has three
+passes and keeps its best; spaCy's have three batch sizes. F1 is on the given words of CoNLL-2003's
+test set.
+
+How often a student asks its teacher depends on the text. So that curve has both its scores and its
+speeds from the given words of the test set, as the mean of the study's three seeds.
+
+spaCy needs its own environment, and is trained at the first run on the labels of the first seed.
 
     python3 -m venv ../spacy && ../spacy/bin/pip install spacy
     make STUDY=studies/teach.yaml
@@ -17,7 +21,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -34,13 +41,17 @@ from unrolled.data.readers.text import read_paragraphs
 from unrolled.data.tags import WordSpan
 from unrolled.export.stages import Export
 from unrolled.export.write import export_model
-from unrolled.scoring.results import Results
-from unrolled.storage import visible_files
+from unrolled.runtime.exported import load_export
+from unrolled.runtime.predictor import Predictor
+from unrolled.scoring.results import Results, seed_folder
+from unrolled.storage import read_jsonl, visible_files, write_jsonl
 from unrolled.tasks.kind import metric_of
+from unrolled.tasks.picking import fraction_of
 from unrolled.tasks.task_data import TaskData
 
 RESULTS, PREPARED = Path("results/teach"), Path("data/prepared/teach/tasks")
-SPACY = Path("results/.cache/spacy-ner")
+SPACY = Path("results/.cache/spacy-ner-tenth")
+SHARES = (0, 0.1, 0.2, 0.25, 0.3, 0.5)
 
 
 class Timed:
@@ -58,13 +69,12 @@ class Timed:
 
 def size(folder: Path) -> str:
     """Of all that a model needs, without the predictions that a study keeps beside it."""
-    kept = (f for f in visible_files(folder) if f.suffix != ".jsonl" and "models" not in f.parts)
-    published = (
-        Results.load(folder).details.get("published_bytes", 0)
-        if (folder / "metrics.json").exists()
-        else 0
+    kept = (
+        f
+        for f in visible_files(folder)
+        if f.suffix != ".jsonl" and not {"models", "runs", "seed2", "seed3"} & set(f.parts)
     )
-    return f"{(published + sum(file.stat().st_size for file in kept)) / 1e6:.1f} MB"
+    return f"{sum(file.stat().st_size for file in kept) / 1e6:.1f} MB"
 
 
 def best_pass(folder: Path, texts: list[str]) -> float:
@@ -97,36 +107,66 @@ def tagging(scratch: Path, spacy_python: str) -> None:
     print(f"{words(texts):,} words, {distinct:,} of them distinct")
     (scratch / "texts.json").write_text(json.dumps([texts, sentences]))
     if not (SPACY / "model-best").exists():
-        spacy("train", PREPARED / "ner")
-    found = [[WordSpan(*s) for s in own] for own in json.loads(spacy("tag", PREPARED / "ner"))]
-    f1 = metric_of("tagging", TaskData(PREPARED / "ner").examples("test"), "f1").score(found)
+        for split in ("train", "dev"):
+            tenth = fraction_of(read_jsonl(PREPARED / f"ner/{split}.jsonl"), 0.1, 1)
+            write_jsonl(scratch / f"{split}.jsonl", tenth)
+        spacy("train", scratch)
+    test, tagged = (
+        TaskData(PREPARED / "ner").examples("test"),
+        json.loads(spacy("tag", PREPARED / "ner")),
+    )
+    f1 = metric_of("tagging", test, "f1").score(
+        [[WordSpan(*s) for s in own] for own in tagged["spans"]]
+    )
     theirs = json.loads(spacy("time", scratch / "texts.json"))
     rival = words(texts) / theirs["seconds"]
     print(
         f"spaCy: F1 {f1:.2f}, {size(SPACY / 'model-best')}, {rival:,.0f} words/s, "
         f"{1000 * theirs['latency']:.2f} ms a sentence"
     )
+    student = RESULTS / "students/few-student"
+    for name, int8 in (("float32", False), ("int8", True)):
+        export_model(student, scratch / name, Export(int8=int8), [])
+    export_model(
+        RESULTS / "students/all-student", scratch / "all-labels-int8", Export(int8=True), []
+    )
+    for folder in (scratch / "int8", scratch / "float32", student, scratch / "all-labels-int8"):
+        rate = words(texts) / best_pass(folder, texts)
+        each = latency(unrolled.load(folder).predict, sentences)
+        print(
+            f"{folder.name}: F1 {score(folder, 'ner', 'tagging', 'f1'):.2f}, {size(folder)}, "
+            f"{rate:,.0f} words/s ({rate / rival:.1f} times spaCy), "
+            f"{1000 * each:.2f} ms a sentence ({each / theirs['latency']:.2f} of spaCy's)"
+        )
+    scorer = (model := unrolled.load(scratch / "int8"))._predictor.scorer
+    graphs = scorer.words, scorer.sentences = Timed(scorer.words), Timed(scorer.sentences)
+    whole = seconds(model.predict, texts)
+    print(f"outside the network: {1 - sum(graph.seconds for graph in graphs) / whole:.0%}")
+    asking(scratch / "asking", student, test, (f1, tagged["seconds"]))
 
-    teacher = RESULTS / "variants/all-teacher-1"
-    slow = words(texts[:20]) / best_pass(teacher, texts[:20])
-    print(f"teacher: F1 {stored_score(teacher, 'f1'):.2f}, {size(teacher)}, {slow:,.0f} words/s")
-    students = (RESULTS / "students" / name for name in ("all-student-1", "quick-student-1"))
-    for student in filter(Path.exists, students):
-        for name, int8 in (("float32", False), ("int8", True)):
-            export_model(student, scratch / name, Export(int8=int8), [])
-        for folder in (student, scratch / "float32", scratch / "int8"):
-            rate = words(texts) / best_pass(folder, texts)
-            each = latency(unrolled.load(folder).predict, sentences)
-            print(
-                f"{folder.name}: F1 {score(folder, 'ner', 'tagging', 'f1'):.2f}, {size(folder)}, "
-                f"{rate:,.0f} "
-                f"words/s ({rate / rival:.1f} times spaCy, {rate / slow:.0f} times the teacher), "
-                f"{1000 * each:.2f} ms a sentence ({each / theirs['latency']:.2f} of spaCy's)"
-            )
-        scorer = (model := unrolled.load(scratch / "int8"))._predictor.scorer
-        graphs = scorer.words, scorer.sentences = Timed(scorer.words), Timed(scorer.sentences)
-        whole = seconds(model.predict, texts)
-        print(f"outside the network: {1 - sum(graph.seconds for graph in graphs) / whole:.0%}")
+
+def asking(export: Path, student: Path, test: list[Any], spacy: tuple[float, float]) -> None:
+    runs: dict[str, list[tuple[float, float]]] = defaultdict(list, {"spaCy": [spacy]})
+
+    def add(name: str, predictor: Predictor) -> None:
+        started = time.process_time()
+        predicted, spent = predictor.predict(test), time.process_time() - started
+        runs[name].append((metric_of("tagging", test, "f1").score(predicted), spent))
+
+    for seed in (1, 2, 3):
+        export_model(seed_folder(student, seed), export, Export(int8=True, with_teacher=True), [])
+        for share in SHARES:
+            add(f"share {share:g}", predictor := load_export(export, teacher_share=share))
+        add("teacher", replace(predictor, **predictor.scorer.teacher._asdict()))
+    words = sum(len(sentence.words) for sentence in test)
+    rates = {name: words / fmean(spent for _, spent in own) for name, own in runs.items()}
+    print(f"\nWith its teacher: {size(export)}. On the {words:,} words of test:")
+    for name, own in runs.items():
+        print(
+            f"{name}: F1 {fmean(f1 for f1, _ in own):.2f}, {rates[name]:,.0f} words/s "
+            f"({rates[name] / rates['teacher']:.1f} times the teacher)"
+        )
+    print()
 
 
 def published_minilm(texts: list[str], file: str) -> float:
@@ -149,11 +189,11 @@ def published_minilm(texts: list[str], file: str) -> float:
 
 def classifying(scratch: Path) -> None:
     texts = [one.text for one in TaskData(PREPARED / "intents").examples("test")]
-    export_model(RESULTS / "students/intents-student-1", scratch / "intents", Export(int8=True), [])
+    export_model(RESULTS / "students/intents-student", scratch / "intents", Export(int8=True), [])
     ours = best_pass(scratch / "intents", texts)
     accuracy = score(scratch / "intents", "intents", "classification", "accuracy")
     print(f"banking77 student, int8: accuracy {accuracy:.2f}, {len(texts) / ours:,.0f} texts/s")
-    print(f"its teacher: {stored_score(RESULTS / 'variants/intents-teacher-1', 'accuracy'):.2f}")
+    print(f"its teacher: {stored_score(RESULTS / 'variants/intents-teacher', 'accuracy'):.2f}")
     for file in ("model.onnx", "model_quantized.onnx"):
         theirs = published_minilm(texts, file)
         print(f"MiniLM, {file}: {len(texts) / theirs:,.0f} texts/s ({theirs / ours:.1f} times)")
@@ -163,5 +203,5 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         tagging(Path(folder), sys.argv[1])
-        if (RESULTS / "students/intents-student-1").exists():
+        if (RESULTS / "students/intents-student").exists():
             classifying(Path(folder))

@@ -49,6 +49,14 @@ CATALOG = {
     "conll": "conll2003",
     "clinc": "clinc150",
     "banking": "banking77",
+    "opener": "opener_en",
+    "portuguese": "uner_portuguese",
+}
+ENTITIES = {  # the files of train, dev and test
+    "conll": ("eng.train", "eng.testa", "eng.testb"),
+    "ncbi": tuple(f"NCBI{part}set_corpus.txt" for part in ("train", "develop", "test")),
+    "opener": ("train.json", "dev.json", "test.json"),
+    "portuguese": tuple(f"pt_bosque-ud-{part}.iob2" for part in ("train", "dev", "test")),
 }
 ROUNDS = ("ncbi-400", "clinc-600")  # that get more labels, and can be timed under `--released`
 ASIDE, MORE = 600, 50
@@ -79,11 +87,12 @@ def joined(sentences: list[Any], merged: bool) -> Row:
 def entities(
     name: str, folder: Path, size: int, words: int, draw: random.Random, dev: bool
 ) -> Files:
-    files = ["eng.train", "eng.testa" if dev else "eng.testb"]
-    if name == "ncbi":
-        files = [f"NCBI{part}set_corpus.txt" for part in ("train", "develop" if dev else "test")]
-    train, published = (LooseFiles.at([folder / f], "tagging", {}).examples() for f in files)
+    files = [ENTITIES[name][0], ENTITIES[name][1 if dev else 2]]
+    options = {"format": "opinions"} if name == "opener" else {}
+    train, published = (LooseFiles.at([folder / f], "tagging", options).examples() for f in files)
     documents = [list(own) for _, own in groupby(train, lambda one: one.document)]
+    if len(documents) == 1:  # its file marks none
+        documents = [train[at : at + 10] for at in range(0, len(train), 10)]
     draw.shuffle(documents)
     while sum(len(one.words) for own in documents for one in own) > words:
         documents.pop()
@@ -91,8 +100,10 @@ def entities(
     picked = draw.sample(pool, size + MORE + ASIDE)
     rows, aside = [joined([one], name == "ncbi") for one in picked], set(map(id, picked[-ASIDE:]))
     text = "\n\n".join("\n".join(s.text for s in own if id(s) not in aside) for own in documents)
-    if name == "conll":  # with its own sentences and documents
+    if name in ("conll", "portuguese"):  # with its own sentences and documents
         test = [{"file": str(folder / files[1])}]
+    elif name == "opener":
+        test = [joined([one], False) for one in published]
     else:
         test = [joined(list(own), True) for _, own in groupby(published, lambda s: s.document)]
     return Files(rows[:size], rows[size:-ASIDE], rows[-ASIDE:], test, text)
@@ -129,14 +140,14 @@ def intents(
     return Files(labels, rest[:MORE], aside, test, "\n".join(row["text"] for row in rest))
 
 
-def write_files(work: Path, folder: Path, project: str, draw: int, dev: bool) -> None:
+def write_files(work: Path, folder: Path, project: str, words: int, draw: int, dev: bool) -> None:
     name, size = project.split("-")
     if not (data := work / "data" / name).exists():
         (partial := folder / "download").mkdir()
         fetch_dataset(Job(partial, partial), ROOT / "data/catalog" / CATALOG[name])
         shutil.copytree(partial, data, dirs_exist_ok=True)
-    read = entities if name in ("ncbi", "conll") else intents
-    files = read(name, data, int(size), PROJECTS[project], random.Random(f"{project} {draw}"), dev)
+    read = entities if name in ENTITIES else intents
+    files = read(name, data, int(size), words, random.Random(f"{project} {draw}"), dev)
     (folder / "text.txt").write_text(files.text + "\n", "utf-8")
     for part in ("labels", "more", "aside", "published"):
         rows = getattr(files, part)
@@ -160,8 +171,9 @@ def timed(source: Path, where: Path, *command: str) -> tuple[float, str]:
 
 def started(source: Path, folder: Path, name: str) -> Path:
     shutil.rmtree(folder / name, ignore_errors=True)
-    task = "ner" if folder.name.startswith(("ncbi", "conll")) else "classification"
-    files = ("--text", "text.txt", "--train", "labels.jsonl")
+    task = "ner" if folder.name.startswith(tuple(ENTITIES)) else "classification"
+    files = ["--text", "text.txt", "--train", "labels.jsonl"]
+    files += ["--language", "pt"] if folder.name.startswith("portuguese") else []
     timed(source, folder, "unrolled", "init", name, "--task", task, *files, "--teacher", "auto")
     return folder / name
 
@@ -247,7 +259,7 @@ def main() -> None:
         if not (folder / "text.txt").exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)
-            write_files(given.folder, folder, project, given.draw, given.dev)
+            write_files(given.folder, folder, project, PROJECTS[project], given.draw, given.dev)
         path = folder / ("released.json" if given.released else "figures.json")
         if not path.exists():
             found = measure_released(folder, given.released) if given.released else measure(folder)

@@ -1,7 +1,7 @@
 """spaCy's side of `export_speed.py`. It runs in spaCy's own environment.
 
 spacy_ner.py train PREPARED MODEL   its default efficiency NER, until its own patience ends
-spacy_ner.py tag PREPARED MODEL     spans for the test sentences, from their given words
+spacy_ner.py tag PREPARED MODEL     spans for the test sentences' given words, and their time
 spacy_ner.py time TEXTS MODEL
 """
 
@@ -47,10 +47,11 @@ def train(prepared, model):
 
 def tag(prepared, model):
     nlp = spacy.load(model / "model-best")
-    docs = nlp.pipe(doc for doc, _ in passages(prepared / "test.jsonl", nlp.vocab))
+    given, docs = [doc for doc, _ in passages(prepared / "test.jsonl", nlp.vocab)], []
+    spent = seconds(docs.extend, nlp.pipe(given, batch_size=32))
     sentences = (sentence for doc in docs for sentence in doc.sents)
     found = [[(e.start - s.start, e.end - s.start, e.label_) for e in s.ents] for s in sentences]
-    print(json.dumps(found))
+    print(json.dumps({"spans": found, "seconds": spent}))
 
 
 def time(path, model):
