@@ -21,8 +21,8 @@ transformers:
     precision: bfloat16
 
 pieces:
-  cased: {transformer: roberta}
-  uncased: {transformer: minilm}
+  cased: {transformer: roberta, size: 192}
+  uncased: {transformer: minilm, size: 192}
 
 stacks:
   tables: {of: [cased, word2vec]}
@@ -32,6 +32,7 @@ stacks:
 tasks:
   ner:
     kind: tagging
+    balance: false
     data: {source: conll2003}
     model: {hidden: 128, document_votes: 2}
     fractions: [0.01, 0.02, 0.03, 0.05, 0.1]
@@ -48,13 +49,14 @@ unlabelled:
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
 
-variants:  # the teachers are those of teach.yaml
+variants:
   teacher-1: &teacher
     task: ner
     embedding: roberta
     system: teacher
     change: &head
-      model: {word_size: 0, characters: null, shortcut: true, hidden: 64, dropout: 0.5, scheme: bio}
+      model: {word_size: 0, characters: null, shortcut: true, hidden: 64, dropout: 0.5, scheme: bio,
+              heads: 1}
       training: {epochs: 5, batch_tokens: 256, learning_rate: 0.002, evaluations_per_epoch: 0.2}
       keep_models: true
   teacher-2: {<<: *teacher, seed: 2}
@@ -70,7 +72,7 @@ variants:  # the teachers are those of teach.yaml
     <<: *teacher
     system: all-labels
     change:
-      model: {word_size: 0, characters: null, shortcut: true, dropout: 0.3}
+      model: {word_size: 0, characters: null, shortcut: true, dropout: 0.3, heads: 1}
       training: {epochs: 3, batch_tokens: 512, learning_rate: 0.003, evaluations_per_epoch: 0.334}
       fractions: [1]
   all-teacher-2: {<<: *all-teacher, seed: 2}
@@ -126,6 +128,8 @@ students:
     system: student
     teachers: [teacher-1]
     text: news
+    gold_share: 0.2
+    recased: 0
     change: &pupil
       model: {layers: 1, output: softmax, dropout: 0.35, word_dropout: 0.6, min_count: 2}
       training: {epochs: 4, batch_tokens: 768, learning_rate: 0.005, evaluations_per_epoch: 0.25}
@@ -146,6 +150,8 @@ students:
     system: student
     teachers: [intents-teacher-1]
     text: questions
+    gold_share: 0.2
+    recased: 0
     vector_weight: 8
     change: &small
       model: {dropout: 0.1, word_dropout: 0.4, min_count: 2, characters: null, pooling: mean}

@@ -14,7 +14,7 @@ transformers:
     precision: bfloat16
 
 pieces:
-  cased: {transformer: roberta}
+  cased: {transformer: roberta, size: 192}
 
 stacks:
   tables: {of: [cased, word2vec]}
@@ -46,7 +46,7 @@ variants:
     embedding: roberta
     system: teacher
     change:
-      model: {word_size: 0, layers: 1, shortcut: true, dropout: 0.3}
+      model: {word_size: 0, layers: 1, heads: 1, shortcut: true, dropout: 0.3}
       training: {epochs: 6, learning_rate: 0.003, evaluations_per_epoch: 0.334}
   entities-teacher-2: {<<: *entities-teacher, seed: 2}
   entities-teacher-3: {<<: *entities-teacher, seed: 3}

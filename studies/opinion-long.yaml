@@ -14,6 +14,7 @@ stacks:
 tasks:
   dse: &expressions
     kind: tagging
+    balance: false
     data: {source: mpqa_opexps, layer: dse, folds: 10}
     metric: proportional_f1
     model: {hidden: 64, layers: 2, min_count: 2, word_dropout: 0.5, dropout: 0.4, outside_weight: 0.5}

@@ -14,6 +14,7 @@ stacks:
 tasks:
   dse: &expressions
     kind: tagging
+    balance: false
     data: {source: mpqa_opexps, layer: dse, folds: 10}
     metric: proportional_f1
     model:
@@ -24,11 +25,13 @@ tasks:
     data: {source: mpqa_opexps, layer: ese, folds: 10}
   targets:  # entity-level sentiment
     kind: tagging
+    balance: false
     data: {source: opener_en}
     model: {hidden: 64, layers: 2, word_dropout: 0.2, dropout: 0.4}
     training: {epochs: 12, batch_tokens: 512, learning_rate: 0.006}
   depth:  # Irsoy and Cardie's network, on DSE
     kind: tagging
+    balance: false
     data: {source: mpqa_opexps, layer: dse, folds: 3}
     metric: proportional_f1
     model:

@@ -14,6 +14,7 @@ stacks:
 tasks:
   ner:
     kind: tagging
+    balance: false
     data: {source: conll2003}
     model:
       hidden: 128

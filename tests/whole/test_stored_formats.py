@@ -17,7 +17,7 @@ from unrolled.reporting.analysis import audits as section
 from unrolled.scoring.results import Results, results_in
 from unrolled.storage import read_json
 from unrolled.study import load_study
-from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.task_data import TaskData, unseen_in
 from unrolled.teaching.back_translation import synthetic_pairs
 from unrolled.teaching.raw_text import VARIED, RawText
 
@@ -59,6 +59,23 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
     with pytest.raises(unrolled.UserError, match=r"model\.json: has format 2.*Upgrade"):
         unrolled.load(path.parent)
+
+
+def test_doubted_text_and_an_export_with_its_teacher_open(tmp_path):
+    """As release 0.2 stored them."""
+    subprocess.run(["tar", "-xJf", FIRST / "asking.tar.xz", "-C", tmp_path], check=True)
+    stored = json.loads((tmp_path / "answers.json").read_text())
+    for name, share, answer in stored["answers"]:
+        found = unrolled.load(tmp_path / name, teacher_share=share).tag(stored["text"])
+        assert flat(found) == pytest.approx(answer, abs=0.02)
+    text = RawText(tmp_path / "unlabelled").picked_in(labels := tmp_path / "labelled")
+    chunk = text.gathered[-1]
+    words = sum(len(s) for one in text.documents(chunk) for s in one)
+    assert chunk.startswith("doubted/")
+    assert len(load_file(labels / f"{chunk}.safetensors")["chances"]) == words
+    assert RawText(tmp_path / "unlabelled/pool").about["words"] > text.about["words"]
+    assert read_json(tmp_path / "unlabelled/counts.json")["words"]["Oslo"] > 1
+    assert unseen_in(tmp_path / "unlabelled", "tagging")[0].words
 
 
 def test_a_project_with_folds_seeds_and_variations_opens(tmp_path, monkeypatch):

@@ -18,6 +18,7 @@ from unrolled.project.scaffold import INPUTS
 from unrolled.settings.base import between
 from unrolled.tasks.kind import teachable_kinds
 from unrolled.tasks.sizes import of_network, of_student, of_teacher
+from unrolled.teaching.raw_text import POOLED
 
 # By whether words are marked and whether they are English. All are under the MIT or the Apache
 # licence, and none was trained on a task's labels.
@@ -104,12 +105,17 @@ class Plan:
         data, kind = self.data, self.data.labels["train"].kind
         tokens, runs = max(1, data.tokens), data.folds + 1 if data.folds else len(sizes.seeds(data))
         weights = 12 * self.width**2 * self.depth
-        seconds = (self.taught_words + data.held_tokens) * weights / _WEIGHTS
+        seconds = (self.taught_words + 1.6 * data.held_tokens) * weights / _WEIGHTS
+        if self.words < data.words:  # first students read the pool, and each picks other text
+            pickers, pool = 1 if data.folds else runs, min(data.words, POOLED * self.words)
+            seconds += pickers * (pool / _LABELLED + 0.6 * self.words * weights / _WEIGHTS)
         if data.text:
             read = sizes.bilm_epochs(data.words, self.pretraining_words) * data.words
             seconds += 1.2 * read / _PRETRAINED
         rivals = (1 + bool(data.text)) * of_network(kind, tokens).epochs * tokens
-        head = 2 * of_teacher(kind, tokens).epochs * tokens  # with its curve, and the audit
+        teacher = of_teacher(kind, tokens)
+        heads = 1 + (teacher.heads - 1) * (2 / runs if data.folds else 1)  # a fold's has one
+        head = (1 + heads) * teacher.epochs * tokens  # with its curve, and the audit
         student = 1.25 * of_student(self.taught_words).epochs * self.taught_words
         student *= 0.6 if data.folds else 1  # a fold's trains half as long
         seconds += runs * ((rivals + head + student) / _TRAINED + self.taught_words / _LABELLED)

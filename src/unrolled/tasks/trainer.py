@@ -186,7 +186,8 @@ class Trainer:
     def sizes(self, kind: str, labelled: list[Example]) -> Sizes:
         words = max(1, sum(len(words) for one in labelled for words in one.sentences))
         rule = sizes.of_teacher if published_bytes(self.embedding) else sizes.of_network
-        return rule(kind, words)
+        found = rule(kind, words)
+        return found._replace(heads=1) if "of_folds" in self.data.about else found  # for speed
 
     def created(self, settings: Task, embedding: Embedder, met: list[Example]) -> TaskNetwork:
         return network_of(settings.kind).create(settings, embedding, self.data, met)

@@ -38,7 +38,7 @@ CHUNK = 10_000  # words: what labelling holds in memory, and the most work that 
 OWN, SPARE = "train", "spare"  # the task's training text, and what `per_class` left of it
 VARIED = "varied"  # altered copies of the training texts, each with the key of its original
 POOL, DOUBTED = "pool", "doubted"  # folders: what a first student reads, and what it picked
-_POOLED = 25  # times the words that are labelled. A student reads them in about a teacher's time.
+POOLED = 25  # times the words that are labelled. A student reads them in about a teacher's time.
 _FIRST = 4  # the first student learns from one in so many of the typical chunks
 _ONE_IN, _UNSEEN_WORDS = 30, 4000  # of the documents that are set aside, and their most
 _COUNTED = 50  # chunks, at most, in which words are counted
@@ -156,10 +156,8 @@ def gather_text(
                 yield from as_documents(kept, by_sentence, has_documents)
 
     unseen: list[Document] = []  # in place of dev, to balance a student and measure its doubt
-    write_jsonl(
-        pool := job.scratch / "pool.jsonl",
-        _less_some(documents(), unseen) if data.has_every_label else documents(),
-    )
+    lacks_dev, pool = not data.about["examples"]["dev"], job.scratch / "pool.jsonl"
+    write_jsonl(pool, _less_some(documents(), unseen) if lacks_dev else documents())
     if unseen:
         rows = ({"words": s, "document": str(n)} for n, one in enumerate(unseen) for s in one)
         write_jsonl(job.output / UNSEEN, rows)
@@ -169,7 +167,7 @@ def gather_text(
         ranks, most = _ranks(pool, own), settings.words
         if kind.teachable and settings.picking == "doubted" and ranks.max(initial=0) > most:
             (job.output / POOL).mkdir()
-            write_text(job.output / POOL, compress(_stored(pool), ranks <= _POOLED * most), {})
+            write_text(job.output / POOL, compress(_stored(pool), ranks <= POOLED * most), {})
         write_text(job.output, compress(_stored(pool), ranks <= most), {"removed": removed})
     else:
         write_text(job.output, _stored(pool), {"removed": removed})
