@@ -1,4 +1,4 @@
-"""The teach study's CoNLL-2003 student as a wheel, in a fresh environment, against `unrolled tag`.
+"""The asking study's CoNLL-2003 student as a wheel, in a fresh environment, against `unrolled tag`.
 
 Size is of all that pip adds. Start is the median of five whole processes that tag one sentence.
 Memory is the peak on one file of Reuters-21578, and on ten. Then the float32 export's spans are
@@ -21,7 +21,7 @@ from unrolled.runtime.exported import load_export
 from unrolled.tasks.tagging.model import TaggerNetwork
 from unrolled.tasks.task_data import TaskData
 
-STUDENT = Path("results/teach/students/few-student")
+STUDENT = Path("results/asking/students/student")
 # A child's peak would count this process's own memory, so a small process stands between.
 MEASURE = """
 import resource, subprocess, sys
@@ -58,7 +58,7 @@ def footprint(scratch: Path) -> None:
     )
     ours, before = (median(measured(*own, text)[0] for _ in range(5)) for own in commands)
     print(f"start: {ours:.2f} s against {before:.2f} s ({ours / before:.2f})")
-    files = sorted(Path("data/raw/teach/reuters21578").glob("*.sgm"))
+    files = sorted(Path("data/raw/asking/reuters21578").glob("*.sgm"))
     for count in (1, 10):
         paragraphs = (own for file in files[:count] for own in read_paragraphs(file, "latin-1"))
         text.write_text("".join(" ".join(own.split()) + "\n" for own in paragraphs))
@@ -69,7 +69,7 @@ def footprint(scratch: Path) -> None:
 def agreement(scratch: Path) -> None:
     export_model(STUDENT, scratch / "float32", Export(), [])
     original, exported = TaggerNetwork.load(STUDENT), load_export(scratch / "float32")
-    test = TaskData(Path("data/prepared/teach/tasks/ner")).examples("test")
+    test = TaskData(Path("data/prepared/asking/tasks/ner")).examples("test")
     expected = original.predict(test)
     for exported.scorer.batch_tokens in (1, 1024, 16384):
         same = sum(a == b for a, b in zip(exported.predict(test), expected, strict=True))

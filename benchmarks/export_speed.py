@@ -1,4 +1,4 @@
-"""The teach study's exported students against spaCy and their teachers, on one core.
+"""The asking study's exported student against spaCy and its teacher, on one core.
 
 The taggers have a tenth of CoNLL-2003's labels. Their speed is from raw text to spans with offsets,
 on the last file of Reuters-21578, where each text is ten paragraphs. No paragraph comes twice, and
@@ -10,9 +10,10 @@ How often a student asks its teacher depends on the text. So that curve has both
 speeds from the given words of the test set, as the mean of the study's three seeds.
 
 spaCy needs its own environment, and is trained at the first run on the labels of the first seed.
+If the teach study has been trained, its banking77 student is timed too.
 
     python3 -m venv ../spacy && ../spacy/bin/pip install spacy
-    make STUDY=studies/teach.yaml
+    make STUDY=studies/asking.yaml
     python benchmarks/export_speed.py ../spacy/bin/python
 """
 
@@ -49,7 +50,8 @@ from unrolled.tasks.kind import metric_of
 from unrolled.tasks.picking import fraction_of
 from unrolled.tasks.task_data import TaskData
 
-RESULTS, PREPARED = Path("results/teach"), Path("data/prepared/teach/tasks")
+RESULTS, PREPARED = Path("results/asking"), Path("data/prepared/asking/tasks")
+TEACH = Path("results/teach")
 SPACY = Path("results/.cache/spacy-ner-tenth")
 SHARES = (0, 0.1, 0.2, 0.25, 0.3, 0.5)
 
@@ -81,8 +83,7 @@ def best_pass(folder: Path, texts: list[str]) -> float:
     return min(seconds(unrolled.load(folder).predict, texts) for _ in range(3))
 
 
-def score(folder: Path, task: str, kind: str, metric: str) -> float:
-    test = TaskData(PREPARED / task).examples("test")
+def score(folder: Path, test: list[Any], kind: str, metric: str) -> float:
     return metric_of(kind, test, metric).score(unrolled.load(folder)._predictor.predict(test))
 
 
@@ -99,7 +100,7 @@ def tagging(scratch: Path, spacy_python: str) -> None:
     def words(texts: list[str]) -> int:
         return sum(len(tokenizer.words(text)) for text in texts)
 
-    news = read_paragraphs(Path("data/raw/teach/reuters21578/reut2-021.sgm"), "latin-1")
+    news = read_paragraphs(Path("data/raw/asking/reuters21578/reut2-021.sgm"), "latin-1")
     paragraphs = list(dict.fromkeys(" ".join(own.split()) for own in news))
     texts = ["\n\n".join(paragraphs[at : at + 10]) for at in range(0, len(paragraphs), 10)]
     sentences = [own[a:b] for own in paragraphs for a, b in tokenizer.sentences(own)][:1000]
@@ -124,17 +125,14 @@ def tagging(scratch: Path, spacy_python: str) -> None:
         f"spaCy: F1 {f1:.2f}, {size(SPACY / 'model-best')}, {rival:,.0f} words/s, "
         f"{1000 * theirs['latency']:.2f} ms a sentence"
     )
-    student = RESULTS / "students/few-student"
+    student = RESULTS / "students/student"
     for name, int8 in (("float32", False), ("int8", True)):
         export_model(student, scratch / name, Export(int8=int8), [])
-    export_model(
-        RESULTS / "students/all-student", scratch / "all-labels-int8", Export(int8=True), []
-    )
-    for folder in (scratch / "int8", scratch / "float32", student, scratch / "all-labels-int8"):
+    for folder in (scratch / "int8", scratch / "float32", student):
         rate = words(texts) / best_pass(folder, texts)
         each = latency(unrolled.load(folder).predict, sentences)
         print(
-            f"{folder.name}: F1 {score(folder, 'ner', 'tagging', 'f1'):.2f}, {size(folder)}, "
+            f"{folder.name}: F1 {score(folder, test, 'tagging', 'f1'):.2f}, {size(folder)}, "
             f"{rate:,.0f} words/s ({rate / rival:.1f} times spaCy), "
             f"{1000 * each:.2f} ms a sentence ({each / theirs['latency']:.2f} of spaCy's)"
         )
@@ -188,12 +186,13 @@ def published_minilm(texts: list[str], file: str) -> float:
 
 
 def classifying(scratch: Path) -> None:
-    texts = [one.text for one in TaskData(PREPARED / "intents").examples("test")]
-    export_model(RESULTS / "students/intents-student", scratch / "intents", Export(int8=True), [])
+    test = TaskData(Path("data/prepared/teach/tasks/intents")).examples("test")
+    texts = [one.text for one in test]
+    export_model(TEACH / "students/intents-student-1", scratch / "intents", Export(int8=True), [])
     ours = best_pass(scratch / "intents", texts)
-    accuracy = score(scratch / "intents", "intents", "classification", "accuracy")
+    accuracy = score(scratch / "intents", test, "classification", "accuracy")
     print(f"banking77 student, int8: accuracy {accuracy:.2f}, {len(texts) / ours:,.0f} texts/s")
-    print(f"its teacher: {stored_score(RESULTS / 'variants/intents-teacher', 'accuracy'):.2f}")
+    print(f"its teacher: {stored_score(TEACH / 'variants/intents-teacher-1', 'accuracy'):.2f}")
     for file in ("model.onnx", "model_quantized.onnx"):
         theirs = published_minilm(texts, file)
         print(f"MiniLM, {file}: {len(texts) / theirs:,.0f} texts/s ({theirs / ours:.1f} times)")
@@ -203,5 +202,5 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         tagging(Path(folder), sys.argv[1])
-        if (RESULTS / "students/intents-student").exists():
+        if (TEACH / "students/intents-student-1").exists():
             classifying(Path(folder))
