@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import PlainSerializer, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from unrolled.settings.base import Settings
+from unrolled.settings.base import AUTO, Settings
 from unrolled.settings.study import Study
 from unrolled.study import WholeStudy
 
@@ -178,6 +178,8 @@ def allowed(annotation: object, constraints: tuple[object, ...] = ()) -> str:
 def default(field: FieldInfo) -> str:
     if field.is_required():
         return "required"
+    if field.default == AUTO and any(isinstance(one, PlainSerializer) for one in field.metadata):
+        return "`auto`"
     text = json.dumps(field.default, default=lambda model: model.model_dump(exclude_unset=True))
     if text in ("{}", "[]", '""', '[""]', "null"):
         return ""

@@ -208,6 +208,7 @@ def test_a_study_trains_a_saved_model_further_with_a_new_label(trained, models, 
     names.write_text(names.read_text().replace("today\tO", "Monday\tB-DAY"))
     project.set("pretrained.saved", {"from": str(models["ner"])})
     project.set("tasks.ner.model", {"hidden": 99, "dropout": 0})
+    project.set("tasks.ner.balance", False)
     still = {"training": {"epochs": 0.1, "learning_rate": 1e-9}}
     project.set("variants.still", {"task": "ner", "embedding": "saved", "change": still})
     project.set("variants.further", {"task": "ner", "embedding": "saved"})

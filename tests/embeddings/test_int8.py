@@ -76,7 +76,7 @@ import pathlib, unrolled
 from unrolled.embeddings.pieces.extract import extract_pieces
 from unrolled.declaration import Job
 folder, pieces = map(pathlib.Path, {[str(folder := pinned()), str(tmp_path / "pieces")]})
-extract_pieces(Job(pieces, pieces), folder, 4)
+extract_pieces(Job(pieces, pieces), folder, [], 4)
 print(float(unrolled.load(folder).embed(["Ada"])[0].flatten()[0]))
 """
     own = os.environ | {"HF_ASSETS_CACHE": constants.HF_ASSETS_CACHE}

@@ -125,7 +125,7 @@ def test_long_text_and_words_without_a_piece_get_vectors(pinned, unfreeze):
 
 
 def test_a_mark_in_a_users_text_is_text(pinned):
-    assert load_embedding(pinned())._windows.of(["[SEP]"])[0].ids.count(3) == 1
+    assert load_embedding(pinned()).windows.of(["[SEP]"])[0].ids.count(3) == 1
 
 
 def test_a_sentence_is_read_in_its_document_and_stored_once(pinned, tmp_path, monkeypatch):
@@ -196,7 +196,7 @@ def test_what_cannot_be_read_safely_is_refused(pinned, encoder, tmp_path, change
 def test_a_table_of_pieces_keeps_the_likeness_of_the_transformers(pinned, job, encoder):
     from safetensors.torch import load_file
 
-    extract_pieces(own := job(), pinned(), size=16)
+    extract_pieces(own := job(), pinned(), [], size=16)
     table = load_file(encoder / "model.safetensors")["embeddings.word_embeddings.weight"]
     table = torch.nn.functional.normalize(table)
     ours = load_file(own.output / "weights.safetensors")["vectors"].float()
@@ -211,7 +211,7 @@ def rewrite(path, **change):
 
 
 def test_a_table_of_pieces_old_or_new_does_not_say_where_the_transformer_was(pinned, job, encoder):
-    extract_pieces(own := job(), pinned(), size=4)
+    extract_pieces(own := job(), pinned(), [], size=4)
     assert read_json(own.output / "model.json")["model"] == encoder.name
     rewrite(own.output / "model.json", model=str(encoder))
     load_embedding(own.output).save(own.scratch / "saved")
@@ -356,7 +356,7 @@ def test_only_a_sentence_encoder_is_read_to_its_top_by_default(job, tmp_path):
 
 def test_a_prefix_that_only_the_card_gives_opens_every_window(pinned, sentences):
     (sentences / "README.md").write_text('Each text should start with "query: " or "passage: ".')
-    windows = classifier(pinned(sentences)).embedding._windows
+    windows = classifier(pinned(sentences)).embedding.windows
     found = windows.of(["Ada"] * 100)
     assert len(found) > 1
     assert all(len(one.ids) <= 64 for one in found)

@@ -209,7 +209,7 @@ def test_the_same_holds_for_every_kind_of_stage(tmp_path, monkeypatch):
 def test_writing_out_any_default_reruns_nothing(after, monkeypatch):
     walk = Walk(after("dvc"), monkeypatch)
     for where, value, _ in leaves(walk.before.study):
-        ledger = Ledger(graph := walk.first_valid(where, [value]))
+        ledger = Ledger(graph := walk.first_valid(where, [value, "auto"]))  # which is held as 0
         for stage in graph.stages.values():
             assert not ledger.differences(stage, read_record(stage.record)), where
 

@@ -19,6 +19,8 @@ from fixtures.tiny_encoder import add_modules, write_encoder
 from fixtures.tiny_study import PEOPLE, PLACES, Project, needed, run, tagged_sentences, write_inputs
 from safetensors.torch import load_file
 
+import unrolled
+from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan, tag_set, to_tags
 from unrolled.errors import UserError
 from unrolled.pipeline.run import run_shard
@@ -28,8 +30,10 @@ from unrolled.project.teaching import Plan
 from unrolled.runtime.decoders import in_scheme
 from unrolled.scoring.results import Results
 from unrolled.storage import digest
+from unrolled.tasks.kind import metric_of
 from unrolled.tasks.model import network_of
 from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.word_network import WordNetwork
 from unrolled.teaching import label, raw_text, student
 from unrolled.teaching.raw_text import RawText
 
@@ -80,19 +84,32 @@ def test_the_report_has_size_and_speed_and_the_best_model_is_small(taught):
     assert not best_models(dict([next(iter(runs.items()))]), {"ner": "f1"})
 
 
-def test_a_student_finds_names_in_another_case_and_the_report_says_so(copy):
-    def in_capitals():
-        return min(
-            r["recased"]["capitals"] for r in Results.load(copy.root / PUPIL).details["runs"]
-        )
-
-    page, taught = (copy.root / "reports/tiny/tables.md").read_text(), in_capitals()
+def test_the_report_scores_a_student_in_other_cases_and_with_its_teachers_help(taught):
+    page = (taught.root / "reports/tiny/tables.md").read_text()
     assert "| system | labels | as written | lower case | capitals |" in page
     assert "| system | labels | 0% | 10% | 20% | 30% | 100% |" in page
-    assert (copy.root / "reports/tiny/asking-ner.png").exists()
-    copy.set("students.pupil.recased", 0)
+    assert (taught.root / "reports/tiny/asking-ner.png").exists()
+    model, gold = unrolled.load(taught.root / PUPIL)._predictor, taught.root / PUPIL / "test.jsonl"
+    rows = map(json.loads, gold.read_text().splitlines())
+    lower = [Sentence([w.lower() for w in r["words"]], r["spans"], r["document"]) for r in rows]
+    expected = metric_of("tagging", lower, "f1").score(model.predict(lower))
+    details = Results.load(taught.root / PUPIL).details["runs"][0]
+    assert details["recased"]["lower case"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_student_is_shown_its_share_of_text_in_each_case(copy, monkeypatch):
+    shown, real = Counter(), WordNetwork.inputs
+
+    def noting(network, sentences):
+        texts = map(" ".join, sentences if network.training else ())
+        shown.update((text.islower(), text.isupper()) for text in texts)
+        return real(network, sentences)
+
+    monkeypatch.setattr(WordNetwork, "inputs", noting)
+    copy.set("students.pupil.recased", 0.4)
     copy.build("teach@pupil")
-    assert in_capitals() < taught - 10
+    shares = [shown[case] / shown.total() for case in ((True, False), (False, True))]
+    assert shares == pytest.approx([0.2, 0.2], abs=0.03)
 
 
 def test_a_student_needs_neither_its_teacher_nor_transformers(taught, tmp_path):

@@ -29,9 +29,10 @@ def of_teacher(kind: str, words: int) -> Sizes:
     """Of the head on a transformer."""
     if not task_kind(kind).tokenized:
         return of_network(kind, words)._replace(epochs=between(5, 3000 / words**0.5, 40))
+    heads = _HEADS if task_kind(kind).teachable else 1
     if words < PLENTY:
-        return Sizes(64, between(5, 2000 / words**0.5, 50), between(64, words / 8, 256), _HEADS)
-    return Sizes(128, 3, 512, _HEADS)
+        return Sizes(64, between(5, 2000 / words**0.5, 50), between(64, words / 8, 256), heads)
+    return Sizes(128, 3, 512, heads)
 
 
 def of_student(words: int) -> Sizes:
