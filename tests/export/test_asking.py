@@ -116,6 +116,7 @@ def test_the_share_is_of_the_words_and_goes_to_the_most_doubtful(tmp_path, share
 def project(tmp_path_factory):
     project = set_up(Project.create(tmp_path_factory.mktemp("asking") / "project"))
     project.set("tasks.ner.fractions", [1])
+    project.set("compute.checkpoint_seconds", 60)
     project.set("transformers.encoder.precision", "int8")
     project.build(*needed(project, "train_final@ner"), *needed(project, "teach@pupil"))
     out = project.root / "out"

@@ -107,6 +107,7 @@ def test_a_student_is_shown_its_share_of_text_in_each_case(copy, monkeypatch):
 
     monkeypatch.setattr(WordNetwork, "inputs", noting)
     copy.set("students.pupil.recased", 0.4)
+    copy.set("compute.checkpoint_seconds", 60)
     copy.build("teach@pupil")
     shares = [shown[case] / shown.total() for case in ((True, False), (False, True))]
     assert shares == pytest.approx([0.2, 0.2], abs=0.03)
