@@ -80,6 +80,7 @@ def test_what_a_page_shows_is_held_to_what_is_printed():
 
 @pytest.mark.ci
 @pytest.mark.slow
+@pytest.mark.xdist_group("export")  # large groups start first, and this is the longest test
 def test_the_walk_through_prints_what_it_shows(installed, tmp_path):
     subprocess.run([sys.executable, ROOT / "examples/sample.py", tmp_path / "own"], check=True)
     page = (ROOT / "docs/walk-through.md").read_text()
