@@ -317,7 +317,8 @@ def test_snakemake_builds_the_model_alone_and_before_any_comparison(study, tmp_p
         re.findall(r"stage\.py params\.yaml (\S+)", project.run("snakemake", "-np", "model"))
     )
     assert planned == {
-        *("copy@labels", "prepare@multilabel", "gather_text@raw", "train_final@multilabel", "model")
+        *("copy@labels", "prepare@multilabel", "gather_text@raw", "extract_pieces@pieces"),
+        *("train_final@multilabel", "model"),
     }
     printed = project.run("snakemake")
     done = re.findall(r"^\[ ?\d+/\d+\] (\S+)", printed, re.MULTILINE)

@@ -349,7 +349,6 @@ def test_init_plans_for_the_cores_that_it_may_use(planned, tmp_path, monkeypatch
     assert planned(write_encoder(tmp_path / "own")).cores == 1
 
 
-@pytest.mark.ci
 @pytest.mark.runners
 def test_init_teaches_a_student_by_a_real_encoder_in_shards(tmp_path):
     write_inputs(tmp_path / "in")

@@ -119,7 +119,6 @@ def test_a_project_may_leave_out_its_datasets(tmp_path, monkeypatch):
     assert (tmp_path / "dvc.yaml").read_bytes() == (FILES / "dvc.yaml").read_bytes()
 
 
-@pytest.mark.ci
 @pytest.mark.runners
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_a_runner_redoes_what_status_lists_and_nothing_else(released, runner):
