@@ -68,7 +68,7 @@ def dvc_stages(monkeypatch, project):
 @pytest.mark.parametrize(
     "study",
     [
-        *(pytest.param(study, marks=[pytest.mark.ci, pytest.mark.runners]) for study in STUDIES),
+        *(pytest.param(study, marks=pytest.mark.runners) for study in STUDIES),
         "every kind of stage",
         "no tasks",
     ],
