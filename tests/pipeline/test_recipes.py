@@ -177,7 +177,7 @@ def assert_every_change_reruns_the_right_stages(walk):
     for where, value, annotation in leaves(study):
         if not (graph := walk.first_valid(where, other_values(value, annotation, names))):
             # A name may have no rival, and these are tied to another key.
-            tied = where[-1] in ("format", "shared", "refit", "variations")
+            tied = where[-1] in ("format", "shared", "refit", "variations", "with_teacher")
             assert tied or not isinstance(value, int | float), where
             continue
         changed, ledger = changed + 1, Ledger(graph)
