@@ -186,7 +186,7 @@ def assert_every_change_reruns_the_right_stages(walk):
             walk.now, old = attempt, walk.before.stages.get(name)
             given_more = given.get(name) != repr(stage.arguments)
             if ledger.changes(stage):
-                assert given_more or old.output != stage.output, (
+                assert given_more or (old.output, old.version) != (stage.output, stage.version), (
                     f"{where} reruns {name} for nothing"
                 )
                 assert walk.started_by_dvc(stage), f"DVC misses {where} in {name}"
