@@ -106,7 +106,7 @@ def adjust(folder: Path, fitted: OutOfFold) -> None:
         weights = load_file(folder / "weights.safetensors")
         if "thresholds" in weights:
             weights["thresholds"] = np.array(in_order_of(labels, fitted["thresholds"]), np.float32)
-        elif "others.0.output.bias" not in weights:  # several heads have balanced each other
+        elif "others.0.output.bias" not in weights:  # one head's balance does not suit several
             weights["output.bias"][0] -= fitted["thresholds"][OUTSIDE]
         with replacing(folder / "weights.safetensors") as partial:
             save_file(weights, partial)

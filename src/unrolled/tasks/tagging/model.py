@@ -87,7 +87,7 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
 
     def tune(self, train: list[Sentence], dev: list[Sentence]) -> None:
         """With several heads, each training sentence is held out too, by one of them."""
-        if self.heads == 1 or not self.threshold_by_label():
+        if self.heads == 1 or not (dev and self.threshold_by_label()):
             super().tune(train, dev)
             return
 
