@@ -20,9 +20,6 @@ from unrolled.tasks.kind import metric_of
 from unrolled.tasks.tagging.spec import TaggerModel
 from unrolled.tasks.word_network import Transduced, Transducer, WordNetwork
 
-_PLENTY = 1500  # held-out sentences, for fitting one number
-_OF_HEADS = 1.0  # The mean of several loses the spans that they disagree on, and needs O lower.
-
 
 class TagChain(CRF):
     """Spans as a chain of tags: which tags there are, their loss, and their decoder."""
@@ -85,21 +82,6 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
     def decoder(self) -> Tags:
         return self.crf.decoder()
 
-    def tune(self, train: list[Sentence], dev: list[Sentence]) -> None:
-        """With several heads, each training sentence is held out too, by one of them."""
-        if self.heads == 1 or not (dev and self.threshold_by_label()):
-            super().tune(train, dev)
-            return
-
-        def spared(batch: list[Sentence]) -> list[Tensor]:
-            scores = self(batch).scores.unflatten(0, (self.heads, -1)).float().cpu()
-            scores[..., 0] += _OF_HEADS
-            return [scores[self.spared_head(s), n, : len(s.words)] for n, s in enumerate(batch)]
-
-        train = train[: max(0, _PLENTY - len(dev))]
-        rows = [*self.in_batches(spared, train), *self.each_rows(dev)]
-        self._balance([*train, *dev], torch.cat(rows).numpy(), _OF_HEADS)
-
     def tune_by(self, teacher: WordNetwork, unseen: list[Sentence]) -> None:
         """The least change with which it finds as many spans as its teacher, but for chance."""
         if not self.threshold_by_label():
@@ -128,14 +110,14 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
             head.output.bias[0] -= thresholds[OUTSIDE] - self._lowered
         self._lowered = thresholds[OUTSIDE]
 
-    def _balance(self, held_out: list[Sentence], scores: Floats, usual: float = 0) -> None:
+    def _balance(self, held_out: list[Sentence], scores: Floats) -> None:
         metric, found = (
             metric_of(self.task.kind, held_out, self.task.metric),
             self._shifted(held_out, scores),
         )
         spans = sum(len(sentence.spans) for sentence in held_out)
-        shift = best_shift(lambda shift: metric.score(found(usual + shift)), spans)
-        self.set_thresholds({OUTSIDE: self._lowered + usual + shift})
+        shift = best_shift(lambda shift: metric.score(found(shift)), spans)
+        self.set_thresholds({OUTSIDE: self._lowered + shift})
 
     def _shifted(
         self, examples: list[Sentence], scores: Floats
