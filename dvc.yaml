@@ -49,7 +49,7 @@ stages:
   copy:  # Copy your own file or folder into the study.
     foreach: ${files}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml copy@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml copy@${key} --version 1 --defaults 4
       params: ["files.${key}"]
       deps:
         - ${item}
@@ -60,7 +60,7 @@ stages:
   tokenize:  # Turn raw text into a corpus of word ids, without any task's dev and test.
     foreach: ${corpora}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml tokenize@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml tokenize@${key} --version 2 --defaults 4
       params: ["corpora.${key}"]
       deps:
         - data/raw/${name}
@@ -71,7 +71,7 @@ stages:
   prepare:  # Read, split and check a task's labelled files.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml prepare@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml prepare@${key} --version 3 --defaults 4
       params: ["tasks.${key}.kind", "tasks.${key}.data"]
       deps:
         - data/raw/${name}/${item.data.source}
@@ -93,7 +93,7 @@ stages:
   train_word2vec:  # Train CBOW or skip-gram vectors on a tokenized corpus.
     foreach: ${word2vec}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml train_word2vec@${key} --version 2 --defaults 4
       params: ["word2vec.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
@@ -104,7 +104,7 @@ stages:
   train_bilm:  # Pretrain a biLM on a tokenized corpus.
     foreach: ${bilm}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key} --version 2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_bilm@${key} --version 2 --defaults 4 --compute ${compute}
       params: ["bilm.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
@@ -115,7 +115,7 @@ stages:
   pin_transformer:  # Download a transformer, and record which revision of it is read.
     foreach: ${transformers}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml pin_transformer@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml pin_transformer@${key} --version 3 --defaults 4
       params: ["transformers.${key}"]
       outs:
         - results/${name}/embeddings/${key}: *kept
@@ -124,7 +124,7 @@ stages:
   extract_pieces:  # Take a transformer's table of pieces, and make it narrow.
     foreach: ${pieces}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml extract_pieces@${key} --version 3 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml extract_pieces@${key} --version 4 --defaults 4
       params: [{params.yaml: }]
       deps:
         - results/${name}/embeddings/${item.transformer}
@@ -136,7 +136,7 @@ stages:
   stack:  # Put two embeddings side by side.
     foreach: ${stacks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml stack@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml stack@${key} --version 1 --defaults 4
       params: ["stacks.${key}"]
       deps:
         - results/${name}/embeddings/${item.of[0]}
@@ -154,7 +154,7 @@ stages:
   reuse:  # Take a finished embedding, or a task's model, from elsewhere.
     foreach: ${pretrained}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml reuse@${key} --version 2 --defaults 4
       params: ["pretrained.${key}"]
       deps:
         - ${item.from}
@@ -165,7 +165,7 @@ stages:
   continue_bilm:  # Go on pretraining a biLM, on a task's training text.
     foreach: ${continued}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key} --version 2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml continue_bilm@${key} --version 2 --defaults 4 --compute ${compute}
       params: ["continued.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -177,7 +177,7 @@ stages:
   score_baseline:  # Score the simple systems that a task's models have to beat.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key} --version 2 --defaults 4
       params: ["tasks.${key}"]
       deps:
         - data/prepared/${name}/tasks/${key}
@@ -188,7 +188,7 @@ stages:
   score_averaged:  # Score an MLP on the mean of a text's vectors.
     foreach: ${averaged}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml score_averaged@${key} --version 2 --defaults 4
       params: ["averaged.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -200,7 +200,7 @@ stages:
   score_predictions:  # Score another tool's predictions.
     foreach: ${predictions}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_predictions@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml score_predictions@${key} --version 2 --defaults 4
       params: ["predictions.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -214,7 +214,7 @@ stages:
       task: ${grid.tasks}
       embedding: ${grid.embeddings}
       seed: ${grid.seeds}
-    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 2,tagging=2,labelling=2,spans=2 --defaults 3 --compute ${compute}
+    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
     params: ["tasks.${item.task}"]
     deps:
       - data/prepared/${name}/tasks/${item.task}
@@ -226,7 +226,7 @@ stages:
   finetune_variant:  # Train and score a task's model with changed settings.
     foreach: ${variants}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 2,tagging=2,labelling=2,spans=2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "variants.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -238,7 +238,7 @@ stages:
   gather_text:  # Choose raw text for a task, split as its labels are, without dev and test.
     foreach: ${unlabelled}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key} --version 3 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key} --version 4 --defaults 4
       params: ["unlabelled.${key}", "tasks.${item.task}.data"]
       deps:
         - data/raw/${name}
@@ -250,7 +250,7 @@ stages:
   label_text:  # Have a student's teachers label the raw text.
     foreach: ${students}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml label_text@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml label_text@${key} --version 2 --defaults 4
       params: ["students.${key}", "tasks.${item.task}", "unlabelled.${item.text}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -264,7 +264,7 @@ stages:
   teach:  # Train and score a student, on true labels and on its teachers'.
     foreach: ${students}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 3,tagging=2,labelling=2,spans=2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 3,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "students.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -279,7 +279,7 @@ stages:
   back_translate:  # Train a translator the other way round, and have it translate the raw text.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 2,tagging=2,labelling=2,spans=2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -292,7 +292,7 @@ stages:
   finetune_back_translated:  # Train and score a translator, on true pairs and on back-translated ones.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 2,tagging=2,labelling=2,spans=2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -305,7 +305,7 @@ stages:
   audit:  # Rank the training examples that are likeliest to be labelled wrongly.
     foreach: ${audits}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 2,tagging=2,labelling=2,spans=2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
       params: [{params.yaml: }]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -317,7 +317,7 @@ stages:
   train_language_model:  # Train and score a Kneser-Ney or neural language model.
     foreach: ${language_models}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_language_model@${key} --version 1 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_language_model@${key} --version 1 --defaults 4 --compute ${compute}
       params: ["language_models.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
@@ -328,7 +328,7 @@ stages:
   adapt:  # Score a language model that goes on learning from what it has scored.
     foreach: ${adapted}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml adapt@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml adapt@${key} --version 1 --defaults 4
       params: ["adapted.${key}"]
       deps:
         - data/prepared/${name}/corpora
@@ -340,7 +340,7 @@ stages:
   mix:  # Interpolate language models, with weights fitted on dev.
     foreach: ${mixtures}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml mix@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml mix@${key} --version 1 --defaults 4
       params: ["mixtures.${key}"]
       deps:
         - results/${name}/language_models
@@ -351,7 +351,7 @@ stages:
   sample:  # Generate text for the report.
     foreach: ${samples}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml sample@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml sample@${key} --version 1 --defaults 4
       params: ["samples.${key}"]
       deps:
         - results/${name}/language_models/trained/${item.model}
@@ -362,7 +362,7 @@ stages:
   probe_labels:  # Train a linear classifier on each layer of an embedding.
     foreach: ${probes.labels}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key} --version 2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_labels@${key} --version 2 --defaults 4 --compute ${compute}
       params: ["probes.labels.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -374,7 +374,7 @@ stages:
   probe_senses:  # Find word senses by the nearest centroid in each layer.
     foreach: ${probes.senses}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_senses@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_senses@${key} --version 1 --defaults 4
       params: ["probes.senses.${key}"]
       deps:
         - data/raw/${name}/${item.train}
@@ -387,7 +387,7 @@ stages:
   find_contexts:  # Find a word's nearest uses in other sentences.
     foreach: ${probes.contexts}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml find_contexts@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml find_contexts@${key} --version 1 --defaults 4
       params: ["probes.contexts.${key}"]
       deps:
         - data/prepared/${name}/corpora/${item.corpus}
@@ -400,7 +400,7 @@ stages:
   probe_translators:  # Collect sample translations, attention maps and encoder states.
     foreach: ${probes.translators}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml probe_translators@${key} --version 1 --defaults 4
       params: ["probes.translators.${key}"]
       deps:
         - results/${name}/variants
@@ -411,7 +411,7 @@ stages:
   run_ensemble:  # Translate with several models that search together.
     foreach: ${ensembles}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml run_ensemble@${key} --version 3 --defaults 4
       params: ["ensembles.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -423,7 +423,7 @@ stages:
   rescore:  # Rank n-best lists anew, with weights tuned on dev.
     foreach: ${rescoring}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key} --version 2 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml rescore@${key} --version 3 --defaults 4
       params: ["rescoring.${key}", "tasks.${item.task}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -437,7 +437,7 @@ stages:
   measure_jacobians:  # Measure how far back a language model's gradient reaches.
     foreach: ${jacobians}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml measure_jacobians@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml measure_jacobians@${key} --version 1 --defaults 4
       params: ["jacobians.${key}"]
       deps:
         - results/${name}/language_models/trained
@@ -449,7 +449,7 @@ stages:
   train_recall:  # Train a cell to recall a symbol over growing distances.
     foreach: ${recall}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_recall@${key} --version 1 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml train_recall@${key} --version 1 --defaults 4
       params: ["recall.${key}"]
       outs:
         - results/${name}/recall/${key}: *kept
@@ -458,7 +458,7 @@ stages:
   train_final:  # Where there are folds, train the system that is expected to win on every label.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_final@${key} --version 2,tagging=2,labelling=2,spans=2 --defaults 3 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_final@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
       params: [{params.yaml: }]
       deps:
         - data/prepared/${name}
@@ -468,7 +468,7 @@ stages:
         - records/${name}/train_final@${key}.json: *kept
 
   register:  # Keep each task's best model, in a folder and in MLflow's registry.
-    cmd: python3 workflow/scripts/stage.py params.yaml register --version 2 --defaults 3
+    cmd: python3 workflow/scripts/stage.py params.yaml register --version 2 --defaults 4
     params: [{params.yaml: }]
     deps:
       - results/${name}
@@ -477,7 +477,7 @@ stages:
       - records/${name}/register.json: *kept
 
   report:  # Write the tables, the figures and the page.
-    cmd: python3 workflow/scripts/stage.py params.yaml report --version 6 --defaults 3
+    cmd: python3 workflow/scripts/stage.py params.yaml report --version 6 --defaults 4
     params: [{params.yaml: }]
     deps:
       - results/${name}
@@ -488,7 +488,7 @@ stages:
   export:  # Write a task's best model as ONNX, and check it on dev.
     foreach: ${exports}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml export@${key} --version 3 --defaults 3
+      cmd: python3 workflow/scripts/stage.py params.yaml export@${key} --version 3 --defaults 4
       params: ["exports.${key}"]
       deps:
         - best/${name}

@@ -1,5 +1,6 @@
 """The ``unrolled`` command."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -47,6 +48,7 @@ for panel, commands in _PANELS.items():
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a large file's examples are millions of objects to walk
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -86,10 +86,10 @@ def test_opinion_targets_take_their_polarity_and_odd_ones_are_counted(file):
     notes = Counter()
     (sentence,) = read_opinions(file(json.dumps(records)), "utf-8", notes)
     assert sentence.spans == [(1, 2, "Positive"), (3, 4, "Negative"), (5, 6, "Negative")]
+    assert sentence.inexact == [(13, 15, "Negative")]
     assert sentence.document == "hotel"
     assert sorted(note.split()[0] for note in +notes) == [
         "discontinuous",
-        "spans",
         "targets",
     ]
 

@@ -89,12 +89,12 @@ def test_spans_that_do_not_fit_words_are_counted(file):
     text = "Oslo-based Ada Lee left. Then Mrs. Chen came. She stayed."
     spans = [[0, 4, "LOC"], [11, 18, "PER"], [15, 18, "PER"], [35, 49, "X"], [24, 25, "X"]]
     records = [{"text": text, "label": spans}, {"text": "No.", "answer": "reject"}]
-    found, warnings = read(file(jsonl(records)))
+    found, warnings = read(file(jsonl(records)), tokenizing=[])
     quotes = [[" ".join(s.words[a:b]) for a, b, _ in s.spans] for s in found]
-    assert quotes == [["Oslo-based", "Ada Lee", "Lee"], ["Chen came . She"]]
+    assert quotes == [["Ada Lee", "Lee"], []]
+    assert [s.inexact for s in found] == [[(0, 4, "LOC")], [(35, 49, "X")]]
     assert len({s.document for s in found}) == 1
     assert warnings == {
-        "spans widened to whole words": 1,
         "spans that overlap an earlier one, and are scored but not learned (see `kind: spans`)": 1,
         "spans dropped for holding no word": 1,
         "records dropped for being rejected or ignored": 1,

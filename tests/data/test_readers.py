@@ -94,7 +94,8 @@ def test_conll_round_trips_awkward_words(file, drawn, scheme, gap):
         "".join(f"{w}{gap}{t}\n" for w, t in zip(ws, to_tags(spans, len(ws), scheme), strict=True))
         for ws, spans in expected
     )
-    assert conll(file("\n".join(blocks)), word_column=1) == expected
+    seen = [([w.replace("\u200b", "").rstrip("\ufeff") for w in ws], s) for ws, s in expected]
+    assert conll(file("\n".join(blocks)), word_column=1) == seen
 
 
 @pytest.mark.parametrize(
@@ -173,14 +174,13 @@ def test_offset_labels_and_a_changed_text(file):
     digest = hashlib.sha256(text.encode()).hexdigest()
     labels = file(f"document\tone.txt\tdev\t{digest}\n6\t28\t6:13:PER\t10:13:X\t23:25:LOC\n")
     file(text, "one.txt")
-    notes = Counter()
-    (sentence,) = read_standoff(labels, notes)["dev"]
-    assert sentence.spans == [(0, 2, "PER"), (1, 2, "X"), (5, 6, "LOC")]
+    (sentence,) = read_standoff(labels)["dev"]
+    assert sentence.spans == [(0, 2, "PER"), (1, 2, "X")]
     assert [text[a:b] for a, b in sentence.offsets] == sentence.words
-    assert notes == {"spans widened to whole words": 1}
+    assert sentence.inexact == [(23, 25, "LOC")]
     file(text + " ", "one.txt")
     with pytest.raises(InputError, match=r"data:1: one\.txt has changed"):
-        read_standoff(labels, notes)
+        read_standoff(labels)
 
 
 def test_mpqa_folds(file):

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from unrolled.data.examples import Sentence
+from unrolled.data.habits import habits_of
 from unrolled.data.tokenizer import _pattern, normalize, sentences, tokenize, unit_of, words
-from unrolled.project.own_data import habits_of
 from unrolled.tasks.translation.subwords import Subwords
 
 AWKWARD = st.lists(
@@ -41,8 +42,8 @@ def test_words(text, expected):
 def test_each_habit_changes_its_own_rule_and_is_told_from_labels(habit, expected):
     text = "It’s @a_b #c, not x@y, so we can't co-sign 3.5-fold"
     assert words(text, unit_of("en", [habit])) == expected.split()
-    assert habits_of([expected.split()] * 5, "en") == [habit]
-    assert habits_of([words(text)] * 5, "en") == []
+    assert habits_of([Sentence(expected.split())] * 5, "en") == [habit]
+    assert habits_of([Sentence(list(words(text)))] * 5, "en") == []
 
 
 def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not():

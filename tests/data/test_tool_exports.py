@@ -245,7 +245,7 @@ def test_minus_one_is_no_label_unless_it_is_a_class(file, labels, kept):
             ":1: has the path of an upload",
         ),
         ("text,label\na,x\nb,x\n", "has only the class 'x'"),
-        (b"PAR1\x15\x04\x15", "is Parquet, which is not read. Write it as JSON lines"),
+        (b"PAR1\x15\x04\x15", "is Parquet, but cannot be read"),
         (b"%PDF-1.7\n", "is PDF"),
         ('<?xml version="1.0"?>\n<xmi:XMI>', "is UIMA's XMI.*Export WebAnno TSV 3"),
         ("<tmx>\n<body></tmx>", ":2: is not XML"),
@@ -277,7 +277,7 @@ def test_what_cannot_be_read_is_named(file, content, message):
             None,
             "differ only by a tag's prefix ('B-X', 'I-X')",
         ),
-        ("source\ttarget\nAda left\tB-PER O\n", None, "whose target looks like tags"),
+        ("source\ttarget\nAda left\tB-PER O\n", "translation", "whose target looks like tags"),
         (
             jsonl([{"text": "a", "label": [], "more": {"x": [{"begin": 0, "stop": 1}]}}]),
             "tagging",

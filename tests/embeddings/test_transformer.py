@@ -17,8 +17,10 @@ from typer.testing import CliRunner
 import unrolled
 from unrolled.cli import app
 from unrolled.data.examples import Classified, Sentence
-from unrolled.data.passages import in_context
+from unrolled.data.passages import as_written, in_context
+from unrolled.data.tokenizer import tokens_of, unit_of
 from unrolled.data.tokenizer import words as words_of
+from unrolled.data.vocabulary import WordPieces
 from unrolled.data.windows import CONTEXT, TextWindows, Windows
 from unrolled.embeddings.interface import Words, load_embedding
 from unrolled.embeddings.layer_cache import LayerCache
@@ -109,7 +111,7 @@ def test_windows_fit_and_own_every_piece_once_amid_its_neighbours(passage, size)
     owned = [
         (chr(i), o) for window in windows for i, o in zip(*window[:2], strict=True) if o != CONTEXT
     ]
-    assert owned == [(letter, n) for n, word in enumerate(passage) for letter in word]
+    assert owned == [(letter, range(n, n + 1)) for n, word in enumerate(passage) for letter in word]
     assert all("".join(map(chr, ids[1:-1])) in text for ids, *_ in windows)
     assert all(set(owners[: 1 + size // 8]) == {CONTEXT} for _, owners, _ in windows[1:])
     assert (len(windows) == 1) == (len(text) <= size - 2)
@@ -357,7 +359,7 @@ def test_only_a_sentence_encoder_is_read_to_its_top_by_default(job, tmp_path):
 def test_a_prefix_that_only_the_card_gives_opens_every_window(pinned, sentences):
     (sentences / "README.md").write_text('Each text should start with "query: " or "passage: ".')
     windows = classifier(pinned(sentences)).embedding.windows
-    found = windows.of(["Ada"] * 100)
+    found = windows.of(["Ada", *[" Ada"] * 99])
     assert len(found) > 1
     assert all(len(one.ids) <= 64 for one in found)
     assert {windows.pieces.tokenizer.decode(one.ids[1:6]) for one in found} == {"q ##u ##e ##r ##y"}
@@ -370,10 +372,10 @@ def test_a_sentence_encoder_is_given_the_text_as_it_was_written(text):
     class Characters(Letters):
         of_text = Letters.of
 
-    (window,) = TextWindows(Characters(), 64, "", False).of(
-        words_of(text, "elided" if text.startswith("l'") else "words")
-    )
-    assert "".join(map(chr, window.ids[1:-1])) == text
+    words = words_of(text, "elided" if text.startswith("l'") else "words")
+    for written, passage in ((True, as_written(words)), (False, words)):
+        (window,) = TextWindows(Characters(), 64, "", False, written).of(passage)
+        assert "".join(map(chr, window.ids[1:-1])) == text
 
 
 def test_a_sentence_encoder_in_a_stack_reads_a_phrase_as_a_text(pinned, sentences, tmp_path):
@@ -401,3 +403,54 @@ def test_a_stored_sentence_encoder_gives_the_vector_that_it_gave():
     (embedder := load_embedding(FIRST / "sentence-encoder")).read_whole_texts()
     found = embedder(Words(TEXT[:1], CPU))[0, 0, :4]
     assert found.tolist() == pytest.approx([-0.5101, -0.1192, 0.414, 0.0198], abs=1e-3)
+
+
+@pytest.mark.parametrize("habits", [[], ["split_symbols"], ["characters", "spaces"]])
+def test_text_is_read_as_written_and_its_pieces_go_to_the_words_by_offsets(pinned, encoder, habits):
+    from transformers import AutoModel, AutoTokenizer
+
+    text = "Ada visits Oslo.Chen doesn't [likes] Limas"
+    tokens = tokens_of(text, unit_of("en", habits))
+    network, tokenizer = (kind.from_pretrained(encoder) for kind in (AutoModel, AutoTokenizer))
+    split = tokenizer(text, return_offsets_mapping=True, return_tensors="pt")
+    states, (starts, ends) = (
+        network(split.input_ids).last_hidden_state[0],
+        split.offset_mapping[0].T,
+    )
+    expected = [states[(starts < b) & (a < ends)].mean(0) for _, a, b in tokens.each()]
+    found = load_embedding(pinned(layers=[3])).eval().layers(Words([tokens.words], CPU))
+    assert_close(found[0, :, 0], torch.stack(expected), atol=5e-3, rtol=5e-3)
+
+
+@given(st.text("AaChnde.é ", min_size=1, max_size=9))
+def test_the_short_way_for_plain_letters_gives_the_tokenizers_own_pieces(
+    tokenizers_of_each_kind, word
+):
+    for rules in tokenizers_of_each_kind:
+        wanted = rules.encode(" " + word, add_special_tokens=False).ids
+        assert WordPieces(rules, 0).split(word) == (wanted or [0])
+
+
+@pytest.fixture(scope="module")
+def tokenizers_of_each_kind():
+    from tokenizers import Tokenizer, implementations
+
+    kinds = ("ByteLevelBPETokenizer", "SentencePieceUnigramTokenizer", "SentencePieceBPETokenizer")
+    made = [getattr(implementations, kind)() for kind in kinds]
+    made += [implementations.BertWordPieceTokenizer(lowercase=lower) for lower in (True, False)]
+    for one in made:
+        one.train_from_iterator(
+            ["Ada and Chen had a dance. Cane, café"] * 3, vocab_size=300, show_progress=False
+        )
+    return [Tokenizer.from_str(one.to_str()) for one in made]
+
+
+def test_a_stored_teacher_that_read_word_by_word_still_does(pinned):
+    folder, words = pinned(), tokens_of("Ada visits", "words+characters").words
+    now = load_embedding(folder).eval().layers(Words([words, list(words)], CPU))
+    description = read_json(folder / "model.json")
+    del description["as_written"]
+    write_json(folder / "model.json", description)
+    then = load_embedding(folder).eval().layers(Words([words], CPU))
+    assert_close(then[0], now[1], atol=5e-3, rtol=5e-3)
+    assert not torch.allclose(then[0], now[0], atol=0.1)

@@ -78,6 +78,21 @@ def test_doubted_text_and_an_export_with_its_teacher_open(tmp_path):
     assert unseen_in(tmp_path / "unlabelled", "tagging")[0].words
 
 
+def test_a_project_of_characters_whose_teacher_reads_text_as_written_opens(tmp_path):
+    """As release 0.2 stored it."""
+    subprocess.run(["tar", "-xJf", FIRST / "characters.tar.xz", "-C", tmp_path], check=True)
+    stored = json.loads((tmp_path / "answers.json").read_text())
+    for share, answer in stored["answers"]:
+        found = unrolled.load(tmp_path / "export", teacher_share=share).tag(stored["text"])
+        assert flat(found) == pytest.approx(answer, abs=0.02)
+    data = TaskData(tmp_path / "task")
+    assert data.habits == ["characters", "spaces"]
+    (missed,) = (one for one in data.examples("test") if one.inexact)
+    assert (missed.words.text, missed.inexact) == ("Ada left. Chen came.", [[4, 14, "PER"]])
+    (words,), *_ = RawText(tmp_path / "unlabelled").documents("000000")
+    assert "".join(words).replace("▁", " ") == words.text
+
+
 def test_a_project_with_folds_seeds_and_variations_opens(tmp_path, monkeypatch):
     """As release 0.2 stored it."""
     subprocess.run(["tar", "-xJf", FIRST / "folds-project.tar.xz", "-C", tmp_path], check=True)

@@ -5,6 +5,7 @@ a pulled clone lacks, and the report's figures. They are never regenerated.
 """
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -44,9 +45,9 @@ def with_reason(project, reason):
 def test_status_gives_each_reason_and_spares_what_nothing_affects(released):
     status = released.run("unrolled", "status", succeed=False)
     assert status.endswith("Run `unrolled init .` to renew it. Stages of your own are kept.\n")
-    assert "prepare@ner: version (copies, documents and groups stay in one split" in status
+    assert "prepare@ner: version (copies stay in one split" in status
     assert "parameters (tasks.ner.calibrate, whose default changed)" in status
-    assert "tokenize@plain: inputs (data/raw/tiny/_held_out/ner" in status
+    assert re.search(r"tokenize@plain: .*inputs \(data/raw/tiny/_held_out/ner", status)
     assert "version\n" not in status
     assert "version," not in status
     for name in ("copy@names", "fetch@shelf", "skip_pretraining", "reuse@glove", "train_recall@"):

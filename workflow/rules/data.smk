@@ -62,7 +62,7 @@ rule _tokenize:
     priority: 3
     threads: pipeline.threads("tokenize@{name}")
     shell:
-        "{STAGE} tokenize@{wildcards.name} --version 1 2>&1 | {TEE} {log}"
+        "{STAGE} tokenize@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
 
 
 rule _prepare:
@@ -82,7 +82,7 @@ rule _prepare:
         name=one_of(study.tasks),
     priority: 3
     shell:
-        "{STAGE} prepare@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} prepare@{wildcards.name} --version 3 2>&1 | {TEE} {log}"
 
 
 rule _hold_out:

@@ -21,4 +21,4 @@ rule _extract_pieces:
     wildcard_constraints:
         name=one_of(study.pieces),
     shell:
-        "{STAGE} extract_pieces@{wildcards.name} --version 3 2>&1 | {TEE} {log}"
+        "{STAGE} extract_pieces@{wildcards.name} --version 4 2>&1 | {TEE} {log}"

@@ -19,4 +19,4 @@ rule _pin_transformer:
     priority: 3
     localrule: True
     shell:
-        "{STAGE} pin_transformer@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} pin_transformer@{wildcards.name} --version 3 2>&1 | {TEE} {log}"

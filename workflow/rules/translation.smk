@@ -25,7 +25,7 @@ rule _run_ensemble:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} run_ensemble@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} run_ensemble@{wildcards.name} --version 3 2>&1 | {TEE} {log}"
 
 
 rule _rescore:
@@ -56,4 +56,4 @@ rule _rescore:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} rescore@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} rescore@{wildcards.name} --version 3 2>&1 | {TEE} {log}"

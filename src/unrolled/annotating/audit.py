@@ -40,7 +40,7 @@ def suspects(predictor: Predictor, examples: Sequence[Audited]) -> list[Record]:
     kind, rows = task_kind(predictor.kind), []
     predictions, each = predictor.predict(examples), probabilities_of(predictor, examples)
     for index, example in enumerate(examples):
-        given, guessed = kind.marks(example, predictions[index])
+        given, guessed = kind.marks(_widened(example), predictions[index])
         if set(given) != set(guessed):
             least = float(of_given(predictor, example, each[index]).min())
             row: Record = {"number": index + 1, "chance": least}
@@ -49,6 +49,10 @@ def suspects(predictor: Predictor, examples: Sequence[Audited]) -> list[Record]:
                 row[key] = "; ".join(differing) or NONE
             rows.append(row | {"text": example.text})
     return rows
+
+
+def _widened(example: Audited) -> Audited:
+    return example.learnable() if isinstance(example, Sentence) else example
 
 
 def ranked(rows: list[Record]) -> list[Record]:
@@ -93,7 +97,7 @@ def inconsistent(kind: str, examples: Sequence[Audited]) -> list[Record]:
             uses[tuple(example.words)][", ".join(example.labels) or NONE] += 1
             continue
         labels = defaultdict(list)
-        for start, end, label in task_kind(kind).marks(example, [])[0]:
+        for start, end, label in task_kind(kind).marks(_widened(example), [])[0]:
             labels[start, end].append(label)
         for (start, end), own in labels.items():
             uses[tuple(example.words[start:end])][" + ".join(sorted(own))] += 1

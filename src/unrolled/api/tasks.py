@@ -113,6 +113,7 @@ class TaskModel(methods.ModelMethods):
         if home := home_of(self._folder).data():
             repeats = len(examples) - len(unseen(examples, home.examples("train")))
             files.notes["examples that the model was trained on, which flatter it"] = repeats
+        files.notes.update(task_kind(self.kind).doubts(examples) if self.labels else {})
         lacking = Counter({label: met[label] for label in sorted(set(met) - set(self.labels))})
         files.notes.update(summed(lacking, "uses of the label {}, which the model lacks"))
         for note, count in files.warnings().items():

@@ -57,7 +57,7 @@ def suggest(
         options.say("warning: the model's study is not at hand. Give its labels with --known.")
     with options.device_for(model, cores) as device:
         loaded = load_scorer(model, device)
-        rules = loaded.task.data.model_dump(include={"language", "tokenizing"}, exclude_unset=True)
+        rules = loaded.task.data.model_dump(include={"language", "tokenizing"}, exclude_none=True)
         unit = unit_of(loaded.task.data.language, rules.get("tokenizing", ()))
         listed = WordList(names, encoding, unit) if names else None
         given = options.data_options(changes, format=form, encoding=encoding)

@@ -84,7 +84,8 @@ def _compare(
     if kind not in kinds_answering("words"):
         kind, *_ = kinds_answering("spans")
     files = [LooseFiles.at([path], kind, data) for path in (gold, predicted)]
-    right, found = (own.examples() for own in files)
+    habits = task_kind(kind).habits([*files[0].as_read, *files[1].as_read], files[0].settings)
+    right, found = (own.split(habits) for own in files)
     for number, pair in enumerate(zip_longest(right, found), 1):
         if None in pair or pair[0].words != pair[1].words:
             wanted, met = (repr(one.text[:200]) if one else "nothing" for one in pair)
@@ -92,5 +93,5 @@ def _compare(
             raise InputError(predicted, None, f"{problem} Tag the same words in the same order.")
     notes = {f"{own.files[0]}: {note}": n for own in files for note, n in own.warnings().items()}
     metric = task_kind(kind).settings.model_fields["metric"].default
-    answers = [getattr(example, "spans", example.labels) for example in found]
+    answers = [e.learnable().spans if hasattr(e, "spans") else e.labels for e in found]
     return metric_of(kind, right, metric).all_scores(answers), notes

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 Model = Annotated[Path, typer.Argument(help="The model's folder.")]
 Lines = Annotated[Path, typer.Argument(help="A text a line; - is standard input.")]
+LinesOrFolder = Annotated[
+    Path, typer.Argument(help="A text a line, or a folder of such files; - is standard input.")
+]
 Each = Annotated[
     Path | None, typer.Option("--file", help="Take one from each line; - is standard input.")
 ]

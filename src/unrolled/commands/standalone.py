@@ -10,8 +10,9 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from unrolled.data.readers.lines import name_of, read_blocks
+from unrolled.data.readers.lines import inputs_at, name_of, read_blocks
 from unrolled.errors import InputError, UserError
 from unrolled.runtime.exported import load_export
 from unrolled.runtime.methods import ClassifierMethods, MultilabelMethods, TaggerMethods
@@ -20,14 +21,20 @@ from unrolled.runtime.predictor import Predictor, Record
 _MODEL = Path(__file__).parent.parent / "model"
 
 
+class Answer(NamedTuple):
+    place: Record  # the file and the line, if a folder was given
+    read: Record  # what the model read of that line
+    found: Record
+
+
 def answers(
-    model: Predictor, file: Path, encoding: str, records: bool, threshold: float, top: int = 1
-) -> Iterator[tuple[Record, Record]]:
-    """What the model read of each line, and what it found."""
+    model: Predictor, path: Path, encoding: str, records: bool, threshold: float, top: int = 1
+) -> Iterator[Answer]:
     fields = model.tokenizer.fields
     records = records or len(fields) > 1
     answer = partial(model.ranked, top=top) if top > 1 else model.answers
-    for block in read_blocks(file, encoding):
+    blocks = ((f, own, block) for f, own in inputs_at(path) for block in read_blocks(f, encoding))
+    for file, source, block in blocks:
         read, requests = [], []
         for number, line in block:
             if records and not line.strip():
@@ -40,8 +47,10 @@ def answers(
                 requests.append(model.request(record, str(number)))
             except ValueError as error:
                 raise InputError(name_of(file), number, str(error)) from None
-            read.append({field: record[field] for field in fields})
-        yield from zip(read, answer(requests, threshold=threshold), strict=True)
+            place = source | {"line": number} if source else {}
+            read.append((place, {field: record[field] for field in fields}))
+        for (place, record), found in zip(read, answer(requests, threshold=threshold), strict=True):
+            yield Answer(place, record, found)
 
 
 def load(
@@ -58,7 +67,7 @@ def main() -> None:
         f"python -m {__name__.partition('.')[0]}",
         description="Read a text from each line, and print one JSON object for each.",
     )
-    parser.add_argument("file", type=Path, nargs="?", default="-", help="- is standard input")
+    parser.add_argument("file", type=Path, nargs="?", default="-", help="or a folder; - is stdin")
     parser.add_argument("--jsonl", action="store_true", help="lines are objects with a `text`")
     parser.add_argument("--encoding", default="utf-8")
     parser.add_argument("--threshold", type=float, default=0, help="abstain below this confidence")
@@ -69,8 +78,10 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         model = load_export(_MODEL, given.cores, given.teacher_share)
-        for _, found in answers(model, given.file, given.encoding, given.jsonl, given.threshold):
-            print(json.dumps(found, ensure_ascii=False))
+        for place, _, found in answers(
+            model, given.file, given.encoding, given.jsonl, given.threshold
+        ):
+            print(json.dumps(place | found, ensure_ascii=False))
     except UserError as error:
         sys.exit(f"error: {error}")
     except BrokenPipeError:  # whatever reads the output has had enough

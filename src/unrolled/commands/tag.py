@@ -2,10 +2,8 @@
 
 import json
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
-from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -22,13 +20,23 @@ from unrolled.commands.options import (
 )
 from unrolled.data import tokenizer
 from unrolled.data.readers.columns import untagged
-from unrolled.data.readers.lines import STDIN, checked, in_blocks, name_of, opened_input
-from unrolled.data.tags import WordSpan, stacked_tags
+from unrolled.data.readers.lines import (
+    STDIN,
+    checked,
+    in_blocks,
+    inputs_at,
+    is_idle,
+    name_of,
+    opened_input,
+)
+from unrolled.data.readers.wrapping import is_wrapped
+from unrolled.data.tags import stacked_tags, touched
 from unrolled.data.tokenizer import Tokens
-from unrolled.runtime.predictor import Predictor, Record
+from unrolled.runtime.predictor import Predictor, Record, Request
 from unrolled.tasks.kind import kinds_answering
 
-_PIECE = 20_000
+_PIECE, _HELD = 20_000, 100  # characters, and lines
+_GIVEN = ("tokenized", "conll")
 _CUTS = [re.compile(p, re.DOTALL) for p in (r".*[.!?]\s+(?=[^a-z\s])|.*[。！？]", r".*\s")]
 
 
@@ -43,11 +51,13 @@ Split = tuple[Piece, list[Tokens]]  # with its sentences
 
 def tag(
     model: Model,
-    file: Annotated[Path, typer.Argument(help="The text; - is standard input.")] = STDIN,
+    path: Annotated[
+        Path, typer.Argument(metavar="[FILE]", help="The text, or a folder; - is standard input.")
+    ] = STDIN,
     reading: Annotated[
-        Literal["lines", "paragraphs", "tokenized", "conll"],
-        typer.Option("--input", help="Use paragraphs if sentences run over line breaks."),
-    ] = "lines",
+        Literal["auto", "lines", "paragraphs", "tokenized", "conll"],
+        typer.Option("--input", help="auto takes each line, but joins those that were wrapped."),
+    ] = "auto",
     writing: Annotated[
         Literal["text", "jsonl", "conll"], typer.Option("--format", help="Of the output.")
     ] = "text",
@@ -59,22 +69,41 @@ def tag(
 ) -> None:
     """Find spans. Prints each one's start, end, label, confidence and text.
 
-    Offsets count characters from the start of the input.
+    Offsets count characters from the start of the file. For a folder, the file's name comes first.
 
     echo "We met Ada in Oslo." | unrolled tag best/starter/ner
     """
     with opened_model(model, kinds_answering("spans", "words"), cores, teacher_share) as predictor:
-        pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
-        found = _columns(pieces) if reading == "conll" else _split(pieces, reading, predictor)
-        for block in in_blocks(file, found, lambda split: len(split[0].text)):
-            asked = [predictor.marking(p.text, split, str(p.offset)) for p, split in block]
-            answers = predictor.answers(asked, threshold)
-            for (piece, sentences), result in zip(block, answers, strict=True):
-                ((key, marks),) = result.items()
-                if writing == "conll" and not as_json:
-                    _print_conll(piece.text, sentences, marks, key == "words")
-                else:
-                    _print_spans(piece, marks, as_json or writing == "jsonl")
+        for file, source in inputs_at(path):
+            if writing == "conll" and source and not as_json:
+                print(f"# file = {' '.join(source['file'].split())}")
+            pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
+            pieces = _unwrapped(file, pieces) if reading == "auto" else pieces
+            found = _columns(pieces) if reading == "conll" else _split(pieces, reading, predictor)
+            for block in in_blocks(file, found, lambda split: len(split[0].text)):
+                asked = [_request(predictor, *split, reading) for split in block]
+                for split, result in zip(block, predictor.answers(asked, threshold), strict=True):
+                    ((key, marks),) = result.items()
+                    if writing == "conll" and not as_json:
+                        _print_conll(split[0].text, split[1], marks, key == "words")
+                    else:
+                        _print_spans(source, split[0], marks, as_json or writing == "jsonl")
+
+
+def _request(predictor: Predictor, piece: Piece, sentences: list[Tokens], reading: str) -> Request:
+    """Words that come already split are split further, if those that it learned from were."""
+    rules = predictor.tokenizer
+    if (
+        reading in _GIVEN
+        and predictor.decoder.key == "spans"
+        and tokenizer.splits_given(rules.habits)
+    ):
+        habits = [habit for habit in rules.habits if habit != "spaces" or reading != "conll"]
+        found = tokenizer.tokens_of(piece.text, tokenizer.unit_of(rules.language, habits))
+        sentences = [found._replace(words=list(found.words))] if found.words else []
+    elif reading in _GIVEN:
+        sentences = [tokens._replace(words=list(tokens.words)) for tokens in sentences]
+    return predictor.marking(piece.text, sentences, str(piece.offset))
 
 
 def read_pieces(path: Path, encoding: str, paragraphs: bool = False) -> Iterator[Piece]:
@@ -92,6 +121,26 @@ def read_pieces(path: Path, encoding: str, paragraphs: bool = False) -> Iterator
                 held, first, offset = held[end:], first + held.count("\n", 0, end), offset + end
         if held:
             yield Piece(first, offset, held.rstrip("\r\n"))
+
+
+def _unwrapped(path: Path, lines: Iterator[Piece]) -> Iterator[Piece]:
+    """The lines between blank ones, together if they were wrapped. Nobody at a pipe has to wait."""
+    held: list[Piece] = []
+    for line in chain(lines, [None]):
+        if line and line.text.strip():
+            held.append(line)
+            is_full = len(held) >= (_HELD if line.text.rstrip().endswith(".") else 2 * _HELD)
+            if not (is_full or len(line.text) > _PIECE // 4 or (path == STDIN and is_idle())):
+                continue
+            line = None
+        if is_wrapped([one.text for one in held]):
+            breaks = (b.offset - a.offset - len(a.text) for a, b in pairwise(held))
+            text = "".join(
+                a.text + "\r" * (size - 1) + "\n" for a, size in zip(held, breaks, strict=False)
+            )
+            held = [held[0]._replace(text=text + held[-1].text)]
+        yield from [*held, line] if line else held
+        held = []
 
 
 def _split(pieces: Iterator[Piece], reading: str, predictor: Predictor) -> Iterator[Split]:
@@ -113,24 +162,30 @@ def _columns(lines: Iterator[Piece]) -> Iterator[Split]:
         offset += size
 
 
-def _print_spans(piece: Piece, marks: list[Record], as_json: bool) -> None:
+def _print_spans(source: dict[str, str], piece: Piece, marks: list[Record], as_json: bool) -> None:
     spans = [
         {"start": piece.offset + mark["start"], "end": piece.offset + mark["end"]}
         | {key: mark[key] for key in ("label", "confidence", "text")}
         for mark in marks
     ]
     if as_json:
-        print(json.dumps(piece._asdict() | {"spans": spans}, ensure_ascii=False))
+        print(json.dumps(source | piece._asdict() | {"spans": spans}, ensure_ascii=False))
     else:
         for span in spans:  # no cell can hold a tab or a line break
-            print("\t".join(" ".join(str(cell).split()) for cell in span.values()))
+            print("\t".join(" ".join(str(cell).split()) for cell in (source | span).values()))
 
 
 def _print_conll(text: str, sentences: list[Tokens], marks: list[Record], by_word: bool) -> None:
-    starts = [start for tokens in sentences for start in tokens.starts]
-    word_at = partial(bisect_left, starts)
-    spans = [WordSpan(word_at(m["start"]), word_at(m["end"]), m["label"]) for m in marks]
-    labels = dict.fromkeys(range(len(starts)), "_") | {span.start: span.label for span in spans}
-    tags = iter(labels.values() if by_word else stacked_tags(spans, len(starts)))
+    places = [pair for one in sentences for pair in zip(one.starts, one.ends, strict=True)]
+    spans = [touched((mark["start"], mark["end"], mark["label"]), places) for mark in marks]
+    labels = dict.fromkeys(range(len(places)), "_") | {span.start: span.label for span in spans}
+    tags = iter(labels.values() if by_word else stacked_tags(spans, len(places)))
     for tokens in sentences:
-        print("".join(f"{text[start:end]}\t{next(tags)}\n" for _, start, end in tokens.each()))
+        print(
+            "".join(f"{_cell(text[start:end])}\t{next(tags)}\n" for _, start, end in tokens.each())
+        )
+
+
+def _cell(word: str) -> str:
+    """A wrapper may have broken it."""
+    return re.sub(r"\r?\n[ \t]*", "", word)

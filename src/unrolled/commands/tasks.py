@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from unrolled.commands import options
-from unrolled.commands.options import AsJson, Cores, Encoding, Lines, Model, TeacherShare, Threshold
+from unrolled.commands.options import (
+    AsJson,
+    Cores,
+    Encoding,
+    Lines,
+    LinesOrFolder,
+    Model,
+    TeacherShare,
+    Threshold,
+)
 from unrolled.data.readers.lines import STDIN, name_of, read_blocks
 from unrolled.errors import InputError, UserError
 from unrolled.kinds import TASKS
@@ -21,7 +30,7 @@ if TYPE_CHECKING:
 
 def predict(
     model: Model,
-    file: Lines = STDIN,
+    file: LinesOrFolder = STDIN,
     records: Annotated[
         bool, typer.Option("--jsonl", help="Lines are JSON objects, as they always are for pairs.")
     ] = False,
@@ -37,13 +46,13 @@ def predict(
     from unrolled.commands.standalone import answers
 
     with options.opened_model(model, TASKS, cores, teacher_share) as loaded:
-        for _, result in answers(loaded, file, encoding, records, threshold):
-            options.print_json(result)
+        for place, _, result in answers(loaded, file, encoding, records, threshold):
+            options.print_json(place | result)
 
 
 def classify(
     model: Model,
-    file: Lines = STDIN,
+    file: LinesOrFolder = STDIN,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     threshold: Threshold = 0,
@@ -62,17 +71,17 @@ def classify(
     with options.opened_model(
         model, kinds_answering("label", "labels"), cores, teacher_share
     ) as loaded:
-        for record, result in answers(loaded, file, encoding, False, threshold, top):
+        for place, record, result in answers(loaded, file, encoding, False, threshold, top):
             if as_json:
-                options.print_json(result | record)
+                options.print_json(place | result | record)
             elif "labels" in result:
                 labels = result["top" if top > 1 else "labels"]
                 columns = ([str(label[key]) for label in labels] for key in ("label", "confidence"))
-                options.print_cells([*map(",".join, columns), *record.values()])
+                options.print_cells([*place.values(), *map(",".join, columns), *record.values()])
             else:
                 others = [value for one in result.get("top", [])[1:] for value in one.values()]
                 cells = [result["label"] or "", result["confidence"], *others, *record.values()]
-                options.print_cells(cells)
+                options.print_cells([*place.values(), *cells])
 
 
 def evaluate(

@@ -12,14 +12,15 @@ from unrolled.data.readers import classes, table
 from unrolled.data.readers.columns import DOCUMENT, header_row, read_rows, rows_of
 from unrolled.data.readers.conllu import entity_key
 from unrolled.data.readers.lines import is_named_json, read_lines
-from unrolled.data.readers.records import TEXT_KEYS, is_json, read_records
+from unrolled.data.readers.records import TEXT_KEYS, WORD_KEYS, first_lines, is_json, read_records
 from unrolled.data.readers.reviewed import MARK, Record
-from unrolled.data.readers.spans import WORD_KEYS, marked_as, with_lists
-from unrolled.data.readers.workbook import is_workbook, read_sheets
+from unrolled.data.readers.spans import marked_as, with_lists, words_beside_tags
+from unrolled.data.readers.workbook import Row, is_workbook, read_sheets
 from unrolled.data.tags import TAG
 from unrolled.errors import InputError
 
 _HEAD = 1000  # lines
+_PROSE = re.compile(r"^(?!\S*[\d_]\S*$).*[^\W\d]")  # letters, and no lone code
 _HEADERS = {
     Content.LABELLED_PAIRS: {
         key: classes.NAMES[key] for key in ("premise_column", "hypothesis_column", "label_column")
@@ -58,8 +59,7 @@ class Head:
         self.path, self.encoding = path, encoding
         self.gettext = path.suffix.lower() in (".po", ".pot", ".mo")
         self.workbook = is_workbook(path)
-        lines = () if self.gettext or self.workbook else read_lines(path, encoding)
-        self.lines = [line for _, line in islice(lines, _HEAD)]
+        self.lines = [] if self.gettext or self.workbook else first_lines(path, encoding, _HEAD)
         self.filled = [line for line in self.lines if line.strip() and line[0] != "#"]
         self.json = is_json(path, self.lines)
         self.conllu = self.mostly(r"\s*\d[-.\d]*(\t[^\t]+){9}\s*")
@@ -105,12 +105,21 @@ class Head:
     def _rows(self) -> list[Record]:
         wanted = {"": [*TEXT_KEYS, *WORD_KEYS]}
         if not self.workbook:
-            return table.first_rows(self.lines, wanted)
+            headed = table.first_rows(self.lines, wanted)
+            return headed or [record for _, record in words_beside_tags(self._grid())]
         try:
             rows = table.read_named(self.path, self.encoding, wanted, Counter())
             return [record for _, record in rows[:_HEAD]]
         except InputError:
             return []
+
+    def _grid(self) -> list[Row]:
+        """Its first rows, whatever its header. Faulty ones are passed over."""
+        delimiter, width = table.layout(self.lines)
+        rows = (table.cells_of(line, delimiter) for line in self.lines)
+        unquoted = (line.split("\t") for line in self.lines)
+        found = enumerate(unquoted if delimiter == "\t" else rows, 1)
+        return [(number, cells) for number, cells in found if len(cells) == width > 1]
 
     @cached_property
     def sentence_rows(self) -> Content | None:
@@ -156,13 +165,32 @@ class Head:
         if not (self.workbook or self.delimited()):
             return None
         rows = [cells for _, cells in table.read_grid(self.path, self.encoding)[:_HEAD]]
-        has_labels = classes.label_column(rows) is not None
-        return Content.LABELLED_TEXTS if has_labels else Content.TRANSLATIONS
+        if classes.label_column(rows) is None and _are_translations(rows):
+            return Content.TRANSLATIONS
+        is_raw = (
+            bool(rows) and table.places(rows[0], {"": TEXT_KEYS}) and not _has_classes(rows[1:])
+        )
+        return None if is_raw else Content.LABELLED_TEXTS  # whose reader asks for its columns
 
     def delimited(self) -> bool:
         """Prose has commas too, so they count only in a file that is named as a table."""
         delimiter, width = table.layout(self.lines)
         return width > 1 and (delimiter == "\t" or ".csv" in map(str.lower, self.path.suffixes))
+
+
+def _are_translations(rows: list[list[str]]) -> bool:
+    """By a header of languages, or by two columns of text that grow and shrink together."""
+    if not rows or sum(map(table.is_language, rows[0])) > 1:
+        return bool(rows)
+    if len(rows[0]) > 2 and not rows[0][2].startswith("CC-BY"):  # Tatoeba credits its writers
+        return False
+    sides = [[len(cells[side].encode()) for cells in rows] for side in (0, 1)]
+    is_text = all(_most(bool(_PROSE.search(cells[side])) for cells in rows) for side in (0, 1))
+    return is_text and _most(a < 3 * b + 5 and b < 3 * a + 5 for a, b in zip(*sides, strict=True))
+
+
+def _has_classes(rows: list[list[str]]) -> bool:
+    return any(1 < len(set(column)) <= len(rows) / 2 for column in zip(*rows, strict=True))
 
 
 def _most(found: Iterable[bool]) -> bool:

@@ -1,11 +1,12 @@
 """What every labelled example has, and the examples that several kinds of task share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Protocol, TypeGuard, TypeVar
+from typing import Any, Protocol, Self, TypeGuard, TypeVar
 
-from unrolled.data.tags import WordSpan
+from unrolled.data.tags import WordSpan, in_order, touched
+from unrolled.data.tokenizer import Quoted, quote_of
 
 SUGGESTED = "suggested:"  # how the document of an example that `unrolled suggest` chose is named
 _GROUP_END = "\t"  # follows the value of `group_column` in the name of an example's document
@@ -69,17 +70,36 @@ class Sentence(OneSentence):
     spans: list[WordSpan] = field(default_factory=list)
     document: str = ""
     offsets: list[tuple[int, int]] | None = None  # into the document, where there is raw text
+    # Spans that start or end inside a word, or that hold the end of a sentence, at their offsets.
+    inexact: Sequence[tuple[int, int, str]] = ()
 
     def __post_init__(self) -> None:
-        self.spans = [WordSpan(*span) for span in self.spans]
+        self.spans = [span if type(span) is WordSpan else WordSpan(*span) for span in self.spans]
 
     @property
     def labels(self) -> list[str]:
-        return [span.label for span in self.spans]
+        return [label for _, _, label in (*self.spans, *self.inexact)]
+
+    def widened(self) -> list[WordSpan]:
+        """The words that each inexact span touches."""
+        return [touched(mark, self.offsets or []) for mark in self.inexact]
+
+    def learnable(self) -> Self:
+        """An inexact span is nearer to the words that it touches than to none."""
+        if not self.inexact:
+            return self
+        return replace(self, spans=in_order([*self.spans, *self.widened()]), inexact=())
+
+    def wanted(self) -> list[WordSpan]:
+        """Every span, for counting exact matches. No prediction equals an inexact one."""
+        nowhere = (WordSpan(-n, -n, mark[2]) for n, mark in enumerate(self.inexact, 1))
+        return [*self.spans, *nowhere]
 
     def bracketed(self) -> str:
         words = list(self.words)
-        for start, end, label in sorted(self.spans, key=lambda span: span.end - span.start):
+        for start, end, label in sorted(
+            self.learnable().spans, key=lambda span: span.end - span.start
+        ):
             words[start] = f"[{words[start]}"
             words[end - 1] += f"]{label}"
         return " ".join(words)
@@ -118,6 +138,19 @@ class Categorised(OneSentence):
     words: list[str]
     labels: list[str] = field(default_factory=list)
     document: str = ""
+
+
+def row_of(example: Example) -> dict[str, Any]:
+    """As it is stored, with the text that each field of words was split from."""
+    row = {key: value for key, value in vars(example).items() if value != ()}
+    written = {key: text for key, value in row.items() if (text := quote_of(value))}
+    return row | {"written": written} if written else row
+
+
+def example_of(kind: type[E], row: dict[str, Any]) -> E:
+    fields = {key: value for key, value in row.items() if key not in ("written", "predicted")}
+    quoted = {key: Quoted(row[key], text) for key, text in row.get("written", {}).items()}
+    return kind(**fields | quoted)
 
 
 def labels_of(example: Example) -> Sequence[str]:

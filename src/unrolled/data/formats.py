@@ -32,6 +32,10 @@ class Format(Detectable, Generic[S, E]):
     content: Content | None = None  # its kind gets the files that hold this and have no signature
     # Of a split's files, those to read. It is for a format that keeps an example in several.
     select: Callable[[list[Path], Counter[str]], list[Path]] = lambda paths, notes: paths
+    # Of a format that only several files together show: which of some files are in it, by their
+    # encoding, and how those are read. ``read`` then refuses a file that comes alone.
+    takes: Callable[[list[Path], str], list[Path]] = lambda paths, encoding: []
+    read_together: Callable[[list[Path], Dataset[S], Counter[str]], list[E]] = lambda *given: []
 
 
 F = TypeVar("F", bound=Detectable)

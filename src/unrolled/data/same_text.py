@@ -8,6 +8,7 @@ import regex
 _RUN = 10  # words in a row, which two texts hardly share by chance
 _SHORTEST = 4  # words, below which a text is only sought as a whole sentence
 _LEAD = 10  # characters, by which most places in a text are ruled out at one look
+_IN_ASCII = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))).ljust(256)
 _MARKS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
 
@@ -17,7 +18,9 @@ def key_of(words: Iterable[str]) -> str:
 
 
 def _plain(words: Iterable[str]) -> list[str]:
-    text = unicodedata.normalize("NFKC", " ".join(words)).casefold()
+    if (text := " ".join(words)).isascii():  # the same, several times as fast
+        return text.encode().translate(_IN_ASCII).decode().split() or text.split()
+    text = unicodedata.normalize("NFKC", text).casefold()
     return _MARKS.sub(" ", text).split() or text.split()
 
 

@@ -68,19 +68,22 @@ class SplitAssignments:
         return split in self._known.values()
 
     def of(self, example: Example) -> str | None:
+        if not self._known:
+            return None
         return self._known.get(_key(example, True)) or self._known.get(_key(example, False))
 
     def note(self, splits: Mapping[str, Sequence[Example]]) -> None:
         """What was held out once is never noted as train, even while its split is not drawn."""
-        met_in = defaultdict(set)
+        holders = Counter(text for own in splits.values() for text in {one.text for one in own})
+        is_first = not self._known
         for split, examples in splits.items():
             for example in examples:
-                met_in[example.text].add(split)
-        for split, examples in splits.items():
-            for example in examples:
-                is_placed = len(met_in[example.text]) > 1 or _key(example, True) in self._known
-                key = _key(example, is_placed)
-                self._known[key] = self.of(example) or split if split == "train" else split
+                is_placed = holders[example.text] > 1
+                if is_first and not is_placed:
+                    self._known[_key(example, False)] = split
+                else:
+                    key = _key(example, is_placed or _key(example, True) in self._known)
+                    self._known[key] = self.of(example) or split if split == "train" else split
 
 
 def _key(example: Example, placed: bool) -> str:
@@ -133,6 +136,8 @@ def _known_splits(
 
     A text that other groups have too says nothing about a group that has new ones.
     """
+    if not any(map(assignments.has, _SPLITS)):
+        return dict.fromkeys(group[0] for group in grouped)
     holders = Counter(text for group in grouped for text in {train[index].text for index in group})
     known: dict[int, str | None] = {}
     for group in grouped:

@@ -5,11 +5,15 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress
+from operator import itemgetter
 from typing import NamedTuple
+
+from unrolled.data.tokenizer import Quoted
 
 _PREFIXED = re.compile(r"O|[BIESLU](?:[-_]\S.*)?", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(\S.*)[-_]([BIESLUMW])")
 TAG = re.compile(rf"(?i:{_PREFIXED.pattern})|M|[MW][-_]\S.*|{_SUFFIXED.pattern}")
+_TYPE = re.compile(r"[^\W\d][\w/-]+")
 _SYNONYMS = {"M": "I", "W": "S"}  # the middle of a span, and the whole of it
 _STACKED = re.compile(r"\|(?=[BIESLUMW][-_]|O(?:\||$))")
 
@@ -20,6 +24,16 @@ class WordSpan(NamedTuple):
     start: int
     end: int
     label: str
+
+
+def are_tags(cells: Sequence[object]) -> bool:
+    return bool(cells) and all(isinstance(cell, str) and TAG.fullmatch(cell) for cell in cells)
+
+
+def has_bare_types(tags: Iterable[object]) -> bool:
+    """Whether all but O are types with no prefix, as Stanford's IO tags are."""
+    marked = set(map(str, tags)) - {"O"}
+    return bool(marked) and all(_TYPE.fullmatch(tag) and not TAG.fullmatch(tag) for tag in marked)
 
 
 def standard(tag: str) -> str:
@@ -35,9 +49,11 @@ def to_spans(tags: Sequence[str], unnamed: str = "SPAN") -> list[WordSpan]:
     """Read IO, IOB1, IOB2, BIOES or BILOU tags by conlleval's rules: a stray I opens a span."""
     spans: list[WordSpan] = []
     is_open = False
-    for index, tag in enumerate(map(standard, tags)):
-        prefix = tag[0].upper()
-        if prefix != "O":
+    for index, tag in enumerate(tags):
+        if tag == "O":
+            is_open = False
+            continue
+        if (prefix := (tag := standard(tag))[0].upper()) != "O":
             label = (tag[2:].upper() if tag[0].islower() else tag[2:]) or unnamed
             if is_open and prefix in "IEL" and label == spans[-1].label:
                 spans[-1] = spans[-1]._replace(end=index + 1)
@@ -52,7 +68,7 @@ def stacked_spans(cells: Sequence[str]) -> list[WordSpan]:
 
     Where two spans of a type could go on, the one that began first does.
     """
-    if not any(map(_STACKED.search, cells)):
+    if "|" not in "".join(cells) or not any(map(_STACKED.search, cells)):
         return to_spans(cells)
     spans: list[WordSpan] = []
     going: list[int] = []
@@ -87,32 +103,22 @@ def flattened(spans: Sequence[WordSpan]) -> list[WordSpan]:
 def without_blanks(
     words: list[str], spans: list[WordSpan], notes: Counter[str]
 ) -> tuple[list[str], list[WordSpan]]:
-    if all(word.strip(" \t\r\n") for word in words):
+    if all(map(str.strip, words)) or all(word.strip(" \t\r\n") for word in words):
         return words, spans
     is_word = [bool(word.strip(" \t\r\n")) for word in words]
     places = list(accumulate(is_word, initial=0))
     kept = [WordSpan(places[a], places[b], label) for a, b, label in spans if places[a] < places[b]]
-    notes["empty words dropped"] += is_word.count(False)
+    is_spelt = max(map(len, words)) == 1  # a character a row, and so spaces too
+    notes["empty words dropped"] += 0 if is_spelt else is_word.count(False)
     notes["spans dropped for holding no word"] += len(spans) - len(kept)
-    return list(compress(words, is_word)), kept
+    text = "".join(word or " " for word in words) if is_spelt else ""
+    return Quoted(compress(words, is_word), text), kept
 
 
-def word_spans(
-    marks: Sequence[tuple[int, int, str]],
-    offsets: Sequence[tuple[int, int]],
-    notes: Counter[str],
-) -> list[WordSpan]:
-    """From sorted character ranges. One that touches no word is a ValueError."""
-    spans: list[WordSpan] = []
-    for first, last, label in marks:
-        start = bisect_right(offsets, first, key=lambda word: word[1])
-        end = bisect_left(offsets, last, key=lambda word: word[0])
-        if start >= end:
-            raise ValueError(f"no word lies at {first}:{last}")
-        if first > offsets[start][0] or last < offsets[end - 1][1]:
-            notes["spans widened to whole words"] += 1
-        spans.append(WordSpan(start, end, label))
-    return in_order(spans)
+def touched(mark: tuple[int, int, str], offsets: Sequence[Sequence[int]]) -> WordSpan:
+    """The words that a range of characters has a part in, which may be none."""
+    start = bisect_right(offsets, mark[0], key=itemgetter(1))
+    return WordSpan(start, bisect_left(offsets, mark[1], key=itemgetter(0)), mark[2])
 
 
 def to_tags(spans: Sequence[WordSpan], length: int, scheme: str) -> list[str]:

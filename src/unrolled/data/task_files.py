@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
+from itertools import chain, compress
 from operator import not_
 from pathlib import Path
 from typing import Any
@@ -40,13 +40,18 @@ def read_splits(
     splits: Splits[E] = {split: [] for split in SPLITS}
     for split in SPLITS:
         selected = paths = dataset.files(split)
+        found: list[list[E] | Splits[E]] = []
+        for name, taken in taken_together(formats, paths, dataset.settings).items():
+            found.append(formats[name].read_together(taken, dataset, notes))
+            _check_lengths(taken[0], found[-1])
+            selected = sorted(set(selected) - set(taken))
         for _, form in formats.named:
             selected = form.select(selected, notes)
         for path in selected:
-            found = read(path)
-            for stated, examples in found.items() if isinstance(found, dict) else [(split, found)]:
-                for words in (words for example in examples for words in example.sentences):
-                    limits.check_sentence(path, None, words, limits.LABELLED_SENTENCE)
+            found.append(read(path))
+            _check_lengths(path, found[-1])
+        for one in found:
+            for stated, examples in one.items() if isinstance(one, dict) else [(split, one)]:
                 splits[stated if split == "train" else split] += examples
         splits[split] = dataset.copies.settled(splits[split], notes)
         if paths and not splits[split]:
@@ -58,6 +63,22 @@ def read_splits(
     merge_spellings(every, notes)
     _note_doubts(every, notes)
     return splits
+
+
+def taken_together(
+    formats: Formats[Format[S, E]], paths: list[Path], settings: TaskSource
+) -> dict[str, list[Path]]:
+    """The first format that takes some of the files, with those."""
+    for name, form in formats.named if len(paths) > 1 else ():
+        if settings.format in ("auto", name) and (taken := form.takes(paths, settings.encoding)):
+            return {name: taken}
+    return {}
+
+
+def _check_lengths(path: Path, found: list[E] | Splits[E]) -> None:
+    for example in chain(*found.values()) if isinstance(found, dict) else found:
+        for words in example.sentences:
+            limits.check_sentence(path, None, words, limits.LABELLED_SENTENCE)
 
 
 def folds_of(

@@ -5,26 +5,46 @@ Words follow the Penn Treebank habits that the benchmark sets share: ``do n't``,
 French, Italian and Catalan also lose their elided articles: ``l' Europe``.
 
 A *unit* names a set of rules: ``words`` or ``elided``, and then any habits, as in
-``words+handles``.
+``words+handles``. Characters that cannot be seen are passed over, though offsets count them.
 """
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import regex
 import sentencex
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTER = rf"[\w--{_UNSPACED}]"
+SPACE = "▁"  # with the habit `spaces`, it starts a token that follows one
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ〆〱-〵]"
+_LETTER = rf"[\w--{UNSPACED}]"
+_ALPHABETIC = rf"[[\p{{L}}\p{{M}}\u200c\u200d]--{UNSPACED}]"
+_IN_ADDRESS = rf"[\w--{UNSPACED}--\p{{Hangul}}]"
+_STEP = rf"(?:{_IN_ADDRESS}|[-/:%?#=&+~@!$*']|[.,;](?![A-Z][a-z]))"
+ADDRESS = rf"https?://(?:{_STEP}|\({_STEP}*\))+(?<=[\w/)])"
+# Joiners shape the letters of other scripts, and emoji. A wrapper may break a word at its hyphen.
+_UNSEEN = regex.compile(
+    r"\xad\r?\n[ \t]*|(?<=\p{L}-)\r?\n[ \t]*(?=\p{L})"
+    r"|[\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+    r"|(?<![\p{Extended_Pictographic}\p{Sk}\p{M}\u0600-\u0dff])[\u200c\u200d]"
+)
+_MAY_HIDE = re.compile(r"[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _CLITIC = r"(?i:['’](?:s|re|ve|ll|d|m)\b)"
 _NOT = r"(?i:n['’]t\b)"
 _SHORT = "Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Gen|Sen|Rep|Gov|Lt|Col|Sgt|Capt|Inc|Corp|Co|Ltd|vs"
 _ELIDED = r"(?i:[cdjlmnst]|[a-z]*qu|(?:a|da|de|ne|que|su)ll|quest|un)['’](?=\p{L})"
-_IN_ASCII = {_LETTER: r"\w", r"\p{Lu}": "[A-Z]", r"\p{L}": "[A-Za-z]", r"\X": "."}
+_IN_ASCII = {_LETTER: r"\w", _IN_ADDRESS: r"\w", _ALPHABETIC: "[A-Za-z]"}
+_IN_ASCII |= {r"\p{Lu}": "[A-Z]", r"\p{L}": "[A-Za-z]", r"\X": "."}
+# What stands before a name, and so ends no sentence: an initial, or a short word with no vowel.
+_BEFORE_NAME = regex.compile(
+    r"(?r)(?<![\p{Latin}\p{Cyrillic}\p{Greek}\d'’])(?:\p{Lu}\p{M}*|[A-Z][b-df-hj-np-tv-xz]{1,3}"
+    r"|Ste|Sta|Sto|Mme|Mlle|Sra|Dra|Prof|Dott|Univ|Dept|Inst|Bros|Pte|Pty|Assoc)\.\s*"
+)
+_CAPITALISED = regex.compile(r"(?r)\b\p{Lu}[\w-]*[.!?]\s*")
+_OF_SENTENCES = {"whole_posts", "whole_names", "split_again"}  # habits that change no word
 _SPACED = re.compile(r"([^ \t\r\n]+)")
 _INK = r"[\S\x1c-\x1f]"  # Unicode's white space lacks these four, which Python's has
 _PARAGRAPH = re.compile(rf"{_INK}.*(?:\n[^\S\n\x1c-\x1f]*{_INK}.*)*")
@@ -58,7 +78,7 @@ class Token(NamedTuple):
 class Tokens(NamedTuple):
     """A sentence's words and their offsets, without an object for each."""
 
-    words: list[str]
+    words: list[str]  # `Quoted`, if they come from raw text
     starts: list[int]
     ends: list[int]
 
@@ -66,9 +86,36 @@ class Tokens(NamedTuple):
         return list(map(Token, *self))
 
 
+class Quoted(list[str]):
+    """Words that know how they were written. The text is empty if that is not known."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, words: Iterable[str], text: str) -> None:
+        super().__init__(words)
+        self.text = text
+
+
+def quote_of(words: Sequence[str]) -> str:
+    return words.text if isinstance(words, Quoted) else ""
+
+
 def normalize(word: str) -> str:
-    """Give one spelling to words that differ only in quote style or accent encoding."""
-    return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN)
+    """Give one spelling to words that differ only in quotes, accent encoding or what is unseen."""
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", visible(word) or word).translate(_PLAIN)
+
+
+def visible(text: str) -> str:
+    may_hide = "-\n" in text or "-\r" in text or (not text.isascii() and _MAY_HIDE.search(text))
+    return _UNSEEN.sub("", text) if may_hide else text
+
+
+def _places(text: str) -> list[int]:
+    """Where each character of its visible part stands."""
+    edges = [0, *(edge for found in _UNSEEN.finditer(text) for edge in found.span()), len(text)]
+    return [at for a, b in zip(edges[::2], edges[1::2], strict=True) for at in range(a, b)]
 
 
 def unescaped(word: str) -> str:
@@ -89,7 +136,7 @@ def fault_of_language(language: str) -> str:
 def unit_of(language: str, habits: Sequence[str] = ()) -> str:
     """Which rules split a language's words."""
     elides = language.lower().replace("_", "-").split("-")[0] in _ELIDING
-    return "+".join(["elided" if elides else "words", *sorted(set(habits) - {"whole_posts"})])
+    return "+".join(["elided" if elides else "words", *sorted(set(habits) - _OF_SENTENCES)])
 
 
 @cache
@@ -98,21 +145,13 @@ def _pattern(unit: str, is_ascii: bool) -> "regex.Pattern[str] | re.Pattern[str]
     if unit == "spaced":
         return _SPACED
     rules = unit.split("+")
-    splits_hyphens, splits_clitics = "split_hyphens" in rules, "whole_clitics" not in rules
-    joints = "[&'’]" if splits_hyphens else "[-&'’]"
-    before_joint = f"(?!{_CLITIC})" if splits_clitics else ""
-    choices = [
-        _ELIDED if "elided" in rules else "",
-        r"[A-Za-z][a-z]++(?=[ ,])",  # the commonest case first, for speed
-        r'https?://[^\s<>"]*[\w/]',
-        r"(?<!\w)[@#]\w+" if "handles" in rules else "",
-        rf"(?:[A-Za-z]\.){{2,}}|(?:{_SHORT})\.|\p{{Lu}}\.(?= \p{{Lu}})",
-        r"\d+(?:[.,:/]\d+)+" + ("" if splits_hyphens else rf"(?:-{_LETTER}+)*"),
-        rf"[A-Za-z]+(?={_NOT})|{_NOT}|(?<=[\w.]){_CLITIC}" if splits_clitics else "",
-        rf"{_LETTER}+(?:{before_joint}{joints}{_LETTER}+)*",
-        r"--+|\.\.+",
-        r"(?![\s\ufeff\u200b])\X",
-    ]
+    if "characters" in rules:
+        choices = []
+    elif "split_symbols" in rules:
+        choices = [f"{_ALPHABETIC}+", r"\d+"]
+    else:
+        choices = _words(rules)
+    choices.append(r"(?!\s)\X")
     pattern = f"({'|'.join(filter(None, choices))})"
     if not is_ascii:
         return regex.compile(pattern, regex.VERSION1)
@@ -121,21 +160,52 @@ def _pattern(unit: str, is_ascii: bool) -> "regex.Pattern[str] | re.Pattern[str]
     return re.compile(rf"(?=\S){pattern}", re.ASCII)
 
 
+def _words(rules: list[str]) -> list[str]:
+    splits_hyphens, splits_clitics = "split_hyphens" in rules, "whole_clitics" not in rules
+    joints = "[&'’]" if splits_hyphens else "[-&'’]"
+    before_joint = f"(?!{_CLITIC})" if splits_clitics else ""
+    return [
+        _ELIDED if "elided" in rules else "",
+        r"[A-Za-z][a-z]++(?=[ ,])",  # the commonest case first, for speed
+        ADDRESS,
+        r"(?<!\w)[@#]\w+" if "handles" in rules else "",
+        rf"(?:[A-Za-z]\.){{2,}}|(?:{_SHORT})\.|\p{{Lu}}\.(?=\s+\p{{Lu}})",
+        r"\d+(?:[.,:/]\d+)+" + ("" if splits_hyphens else rf"(?:-{_LETTER}+)*"),
+        rf"[A-Za-z]+(?={_NOT})|{_NOT}|(?<=[\w.]){_CLITIC}" if splits_clitics else "",
+        rf"{_LETTER}+(?:{before_joint}{joints}{_LETTER}+)*",
+        r"--+|\.\.+",
+    ]
+
+
 def tokenize(text: str, unit: str = "words") -> list[Token]:
     """Split one sentence into words with offsets."""
     return tokens_of(text, unit).each()
 
 
 def tokens_of(text: str, unit: str = "words", offset: int = 0) -> Tokens:
+    if unit != "spaced" and len(seen := visible(text)) < len(text):
+        (found, starts, ends), places = _tokens(seen, unit, 0), _places(text)
+        ends = [offset + places[end - 1] + 1 for end in ends]
+        return Tokens(Quoted(found, text), [offset + places[start] for start in starts], ends)
+    return _tokens(text, unit, offset)
+
+
+def _tokens(text: str, unit: str, offset: int) -> Tokens:
     parts = _pattern(unit, text.isascii()).split(text)  # gaps and words by turns
     edges, found = list(accumulate(map(len, parts), initial=offset)), parts[1::2]
-    return Tokens(found if text.isascii() else [*map(normalize, found)], edges[1:-1:2], edges[2::2])
+    if not text.isascii():
+        found = list(map(normalize, found))
+    if "+spaces" in unit:
+        gaps = zip(parts[2::2], found[1:], strict=False)
+        found[1:] = [SPACE + word if gap else word for gap, word in gaps]
+    return Tokens(Quoted(found, text), edges[1:-1:2], edges[2::2])
 
 
 def words(text: str, unit: str = "words") -> list[str]:
     """The words of :func:`tokenize` without their offsets, which is faster."""
-    found: list[str] = _pattern(unit, text.isascii()).findall(text)
-    return found if text.isascii() else [normalize(word) for word in found]
+    if not text.isascii() or "\n" in text or "+spaces" in unit:
+        return tokens_of(text, unit).words
+    return Quoted(_pattern(unit, True).findall(text), text)
 
 
 def spaced_words(text: str) -> list[str]:
@@ -153,14 +223,22 @@ def split(text: str, unit: str) -> list[str]:
 
 def sentences(text: str, language: str = "en", habits: Sequence[str] = ()) -> list[tuple[int, int]]:
     """The start and end of each sentence. A blank line ends one; a single line break does not."""
-    found = []
+    if len(seen := visible(text)) < len(text):
+        places = _places(text)
+        return [(places[a], places[b - 1] + 1) for a, b in _sentences(seen, language, habits)]
+    return _sentences(text, language, habits)
+
+
+def _sentences(text: str, language: str, habits: Sequence[str]) -> list[tuple[int, int]]:
+    found, going_on = [], _CAPITALISED if "whole_names" in habits else _BEFORE_NAME
     for paragraph in _PARAGRAPH.finditer(text):
         flat = paragraph[0].replace("\r", " ").replace("\n", " ")
         whole = "whole_posts" in habits
         bounds = () if whole else sentencex.get_sentence_boundaries(language, flat)
-        cuts = [bound["start_index"] for bound in bounds]
         # Cutting at the starts alone means that no character can fall between two sentences.
-        for start, end in zip([0, *cuts[1:]], [*cuts[1:], len(flat)], strict=True):
+        starts = (bound["start_index"] for bound in bounds[1:])
+        cuts = [at for at in starts if not going_on.match(flat, 0, at)]
+        for start, end in pairwise([0, *cuts, len(flat)]):
             piece = flat[start:end]
             if piece.strip():
                 first = paragraph.start() + start + len(piece) - len(piece.lstrip())
@@ -173,6 +251,11 @@ def split_sentences(text: str, language: str = "en", habits: Sequence[str] = ())
     unit = unit_of(language, habits)
     found = (tokens_of(text[a:b], unit, a) for a, b in sentences(text, language, habits))
     return [tokens for tokens in found if tokens.words]
+
+
+def splits_given(habits: Sequence[str]) -> bool:
+    """Whether words that come already split are split further."""
+    return "characters" in habits or "split_again" in habits
 
 
 def tokenized_sentences(

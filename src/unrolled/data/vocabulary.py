@@ -1,18 +1,21 @@
 """Words to ids: by a vocabulary, by their bytes, or by the pieces of a published tokenizer."""
 
+import string
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
+from unrolled.data.tokenizer import SPACE, UNSPACED
 from unrolled.storage import read_json, write_json
 
 if TYPE_CHECKING:  # only a model that reads pieces needs it
-    from tokenizers import Tokenizer
+    from tokenizers import Encoding, Tokenizer
 
 UNKNOWN = 0
 
@@ -67,11 +70,13 @@ def spelt(words: Sequence[str], max_bytes: int) -> NDArray[np.int32]:
 
 
 MOST_PIECES = 16  # pieces of a word
+_LETTERS = string.ascii_letters * 2  # a word with every change of case
+_JOINED = regex.compile(rf"{UNSPACED}|\p{{Hangul}}")
 
 
 class Window(NamedTuple):
     ids: list[int]
-    owners: list[int]  # each piece's word, counted from the passage's start
+    owners: list[range]  # each piece's words, counted from the passage's start
     prompt: int = 0  # pieces up to the end of a prompt
 
 
@@ -85,23 +90,54 @@ class WordPieces:
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # a `[SEP]` in a user's text is text
         self.tokenizer, self.unknown, self.any_case = tokenizer, unknown, any_case
+        self._model = tokenizer.model
+        self._added = [
+            piece.content.strip() for piece in tokenizer.get_added_tokens_decoder().values()
+        ]
         self.of = lru_cache(1 << 16)(self.split)
 
     def split(self, word: str) -> list[int]:
         """Never none: tokenizers drop control characters and lone accents."""
-        ids = self.of_text(" " + word)  # as it stands inside a sentence
+        if self.any_case and not word.isascii():
+            if _JOINED.fullmatch(word) and (alone := self.tokenizer.token_to_id(word)) is not None:
+                return [alone]  # as it stands inside a word
+            word = word.removeprefix(SPACE) or word
+        ids = self._of_word(word)
         if len(ids) > 1 and self.any_case and (word.islower() or word.isupper()):
             for form in (word.title(), word.lower()):
-                if form != word and 0 < len(other := self.of_text(" " + form)) < len(ids):
+                if form != word and 0 < len(other := self._of_word(form)) < len(ids):
                     ids = other
                 if len(ids) == 1:
                     break
         return ids[:MOST_PIECES] or [self.unknown]
 
+    def _of_word(self, word: str) -> list[int]:
+        """As it stands inside a sentence."""
+        if self._opening is None or not (word.isascii() and word.isalpha()):
+            return self.of_text(" " + word)
+        return [piece.id for piece in self._model.tokenize(self._opening + word)]
+
+    @cached_property
+    def _opening(self) -> str | None:
+        """The mark of a word's start, if adding it is all that is done to plain letters.
+
+        The steps before the tokenizer's model take most of its time, and can then be skipped.
+        """
+        rules = (self.tokenizer.normalizer, self.tokenizer.pre_tokenizer)
+        if not rules[1] or any(piece.isalpha() for piece in self._added):
+            return None
+        text = rules[0].normalize_str(" " + _LETTERS) if rules[0] else " " + _LETTERS
+        parts = [part for part, _ in rules[1].pre_tokenize_str(text)]
+        is_plain = len(parts) == 1 and parts[0].endswith(_LETTERS)
+        return str(parts[0].removesuffix(_LETTERS)) if is_plain else None
+
     def of_text(self, text: str) -> list[int]:
-        text = text if text.isascii() else text.encode(errors="replace").decode()
-        ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
+        ids: list[int] = self.encoded(text).ids
         return ids
+
+    def encoded(self, text: str) -> "Encoding":
+        text = text if text.isascii() else text.encode(errors="replace").decode()
+        return self.tokenizer.encode(text, add_special_tokens=False)
 
     def edges(self) -> tuple[list[int], list[int]]:
         """The marks that open and close a window."""

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from unrolled.data.examples import Labelled, Worded
+from unrolled.data.examples import Labelled, Worded, example_of
 from unrolled.data.vocabulary import MOST_PIECES, Vocabulary
 from unrolled.embeddings.bilm.model import BiLMEmbedder
 from unrolled.embeddings.bilm.network import TIED_SCALE
@@ -261,7 +261,7 @@ def dev_examples(model: Exportable, prepared: Path | None, files: list[Path]) ->
     if files:
         return LooseFiles.for_task(files, model.task, {}).examples()
     rows, example = read_jsonl(prepared) if prepared else [], task_kind(model.task.kind).example
-    return [example(**{k: v for k, v in row.items() if k != "predicted"}) for row in rows]
+    return [example_of(example, row) for row in rows]
 
 
 def check(

@@ -90,6 +90,7 @@ def _written_encoder(encoder: TransformerEmbedder, folder: Path) -> Record:
     windows = encoder.windows
     windows.pieces.tokenizer.save(str(folder / ENCODER_PIECES), pretty=False)
     rules: Record = {"unknown": windows.pieces.unknown, "window": windows.size}
+    rules["as_written"] = windows.written
     rules |= {"documents": encoder.reads_documents, "outputs": [f"layer_{n}" for n in encoder.read]}
     if encoder.sentence:
         keys = {"prompt", "include_prompt", "lowercase", "pooling"}

@@ -212,7 +212,7 @@ def _rules(model: Exportable, int8: bool) -> Record:
         "kind": task.kind,
         "int8": int8,
         "language": task.data.language,
-        "tokenizing": getattr(task.data, "tokenizing", []),
+        "tokenizing": getattr(task.data, "tokenizing", None) or [],
         **decoding_rules(model),
         "calibration": model.calibration._asdict(),
         "task": {key: task.saved()[key] for key in ("kind", "data", "metric")},

@@ -23,7 +23,7 @@ Value = str | float | list["Value"] | dict[str, "Value"] | None
 Values = dict[str, Value]  # by the keys that the stage reads
 Digests = dict[str, str | None]  # by paths
 
-DEFAULTS = 3  # rises when any default changes, so that DVC has every stage look at its record
+DEFAULTS = 4  # rises when any default changes, so that DVC has every stage look at its record
 # What the records of release 0.1 left out, for they have only what was written. It never grows.
 _DEFAULTS_OF_0_1 = {
     "bilm.*.model.tied_words": False,

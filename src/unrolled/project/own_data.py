@@ -2,15 +2,13 @@
 
 import math
 import os
-import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 from pathlib import Path
 
-from unrolled.data import tokenizer
 from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import class_of, has_one_label, is_suggested, labels_of
@@ -23,7 +21,7 @@ from unrolled.project.scaffold import INPUTS
 from unrolled.settings.data import Habit, TaskSource
 from unrolled.tasks.kind import TaskKind, task_kind
 from unrolled.tasks.metric import is_imbalanced
-from unrolled.tasks.reading.loose_files import LooseFiles, Options, kind_named, needs_wider
+from unrolled.tasks.reading.loose_files import LooseFiles, Options, kind_named
 from unrolled.tasks.reading.prepare import last_check
 from unrolled.tasks.starting import LabelCounts, StartingSettings
 from unrolled.tasks.translation.parallel import Pair
@@ -36,9 +34,6 @@ _MACRO = "macro_f1"
 _FOLDS, _FEWEST_FOLDS = 4, 3
 _IMBALANCED = "imbalanced classes, so macro F1 chooses the model; examples of {!r} among {:,}"
 _LEFT = "words of text that are not in the target language, and too few to pretrain on"
-_SAMPLE = 2000  # sentences
-_ENOUGH = 3  # occurrences
-_CLITIC = r"(?i:n't|'(?:s|re|ve|ll|d|m))"
 _PAIRS, _PASSAGES = 5000, 200  # that are read to tell a language
 _CHARACTERS = 2000  # of each
 _CLEARLY = 0.3  # nats a trigram. Text in either language is several times as far from zero.
@@ -133,37 +128,41 @@ class OwnData:
     def _read_labels(
         self, paths: dict[str, list[Path]], task: str | None, options: Options
     ) -> Splits:
-        kind = kind_named(task) if task else LooseFiles.at(paths["train"], None, options).kind
-        if kind == "text":
+        train = LooseFiles.at(paths["train"], task and kind_named(task), options)
+        if (kind := train.kind) == "text":
             remedy = "Name its task with --task, or give it as --text."
             raise InputError(paths["train"][0], None, f"does not look labelled. {remedy}")
         self.task = task or kind
         self.labels = {s: LooseFiles.at(paths[s], kind, options) for s in SPLITS if paths[s]}
         held = {path for s, files in self.labels.items() if s != "train" for path in files.files}
-        train = self.labels["train"]
-        train.groups = [[path for path in group if path not in held] for group in train.groups]
+        if not held.isdisjoint(train.files):
+            train = replace(
+                train, groups=[[p for p in own if p not in held] for own in train.groups]
+            )
+        self.labels["train"] = train
         if not all(train.groups):
             raise UserError("--train names only files of --dev or --test. Give it others.")
+        base = os.path.commonpath([path.absolute() for path in train.files])
         for path in (path for group in train.groups if len(group) > 1 for path in group):
-            if HELD_OUT.search(path.name):
+            below = path.absolute().relative_to(base)
+            if HELD_OUT.search(path.name) or any(map(HELD_OUT.fullmatch, below.parts)):
                 remedy = "Give it as --dev or --test, or name each training file by itself."
                 raise InputError(path, None, f"looks like held-out data. {remedy}")
-        splits = {s: self.labels[s].examples() if s in self.labels else [] for s in SPLITS}
+        self.habits = self.kind.habits(train.as_read, train.settings)
+        splits = {s: self.labels[s].split(self.habits) if s in self.labels else [] for s in SPLITS}
         for split, files in self.labels.items():
             path, is_train = files.files[0], split == "train"
-            files.notes.update(last_check(path, kind, splits[split], files.settings, is_train))
+            files.notes.update(
+                last_check(path, kind, splits[split], files.settings, self.habits, is_train)
+            )
             self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
         if self.kind.labelled and not any(example.labels for example in splits["train"]):
             lacking = "spans" if self.kind.tokenized else "labels"
             raise InputError(paths["train"][0], None, f"has no {lacking}. See `unrolled inspect`.")
         splits = self._split(splits, Dataset(paths["train"][0], train.settings, ""))
         self._count(splits)
-        if task and needs_wider(kind, train.files, options):
+        if task and train.widened(options):
             self.wider = self.kind.wider
-        if self.kind.tokenized:
-            given = (ex for ex in splits["train"] if not getattr(ex, "offsets", None))
-            habits = habits_of([example.words for example in given], train.settings.language)
-            self.habits = train.settings.tokenizing if "tokenizing" in options else habits
         return splits
 
     def _count(self, splits: Splits) -> None:
@@ -237,24 +236,6 @@ def _copy(files: list[Path], target: Path) -> None:
         copy = target.joinpath(*(part.lstrip(".") for part in file.relative_to(base).parts))
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
-
-
-def habits_of(sentences: list[list[str]], language: str) -> list[Habit]:
-    """Those in which most of the evidence goes against our own rules."""
-    sample = sentences[:: 1 + len(sentences) // _SAMPLE]
-    text = "\n".join(map(" ".join, sample))
-
-    def count(pattern: str) -> int:
-        return len(re.findall(rf"(?<!\S)(?:{pattern})(?!\S)", text))
-
-    several = sum(len(tokenizer.sentences(" ".join(words), language)) > 1 for words in sample)
-    evidence: dict[Habit, tuple[float, float]] = {  # for, and against
-        "whole_posts": (several, 0.15 * len(sample)),
-        "handles": (count(r"[@#]\w+"), count(r"[@#] \w+")),
-        "whole_clitics": (count(rf"(?!{_CLITIC}\s)\w+{_CLITIC}"), count(_CLITIC)),
-        "split_hyphens": (count(r"[a-z]+ - [a-z]+"), 2 * count(r"[a-z]+-[a-z]+") + _ENOUGH),
-    }
-    return [habit for habit, (pro, con) in evidence.items() if pro >= _ENOUGH and pro > con]
 
 
 def has_a_text_a_line(path: Path, encoding: str) -> bool:

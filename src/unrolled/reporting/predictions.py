@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from unrolled.data.examples import example_of
 from unrolled.reporting.figures import embedded, grid
 from unrolled.reporting.markdown import bullets, escape, pipe_table
 from unrolled.reporting.summary import Table, named, subject
@@ -58,7 +59,7 @@ class Chosen:
         self.rows = [row for path in model.predictions() for row in read_jsonl(path)]
         rows = [dict(row) for row in self.rows]
         self.predicted = [row.pop("predicted") for row in rows]
-        self.test = [self.kind.example(**row) for row in rows]
+        self.test = [example_of(self.kind.example, row) for row in rows]
 
     @cached_property
     def by_label(self) -> dict[str, Counts]:

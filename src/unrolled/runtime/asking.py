@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unrolled.data.examples import Worded
+from unrolled.data.tokenizer import Quoted, quote_of
 from unrolled.runtime.decoders import AnyDecoder, Floats, Ints, softmax
 from unrolled.runtime.predictor import Scorer
 
@@ -77,7 +78,7 @@ def _row_counts(decoder: AnyDecoder, examples: Sequence[Worded]) -> Ints:
 def _alone(example: Worded) -> Worded:
     """Without the passage that it may have been placed in."""
     own = copy(example)
-    own.words = list(example.words)
+    own.words = Quoted(example.words, quote_of(example.words))
     return own
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from unrolled.data.passages import place_of
 from unrolled.data.vocabulary import Window, WordPieces
-from unrolled.data.windows import INT8_BATCH, TextWindows, Windows, by_length
+from unrolled.data.windows import INT8_BATCH, TextWindows, Windows, by_length, ownership
 from unrolled.runtime.decoders import Floats, Ints
 from unrolled.runtime.predictor import Record
 
@@ -25,14 +25,14 @@ class ExportedEncoder:
         pieces, size = WordPieces(tokenizer, rules["unknown"]), rules["window"]
         self.run, self.outputs, self.sentence = run, rules["outputs"], rules.get("sentence")
         self.reads_documents: bool = rules["documents"]
-        self.windows = Windows(pieces, size)
+        self.windows = Windows(pieces, size, written := rules.get("as_written", False))
         if self.sentence:
             prompt, lowercase = self.sentence["prompt"], self.sentence["lowercase"]
-            self.windows = TextWindows(pieces, size, prompt, lowercase)
+            self.windows = TextWindows(pieces, size, prompt, lowercase, written)
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> Floats:
         """(words, layers, width). Every word gets a sentence encoder's vector for its text."""
-        places = [place_of(s) if self.reads_documents else (tuple(s), 0) for s in sentences]
+        places = [place_of(s, self.windows.written, not self.reads_documents) for s in sentences]
         split = {passage: self.windows.of(passage) for passage, _ in places}
         states = iter(by_length(self._states, list(chain(*split.values())), INT8_BATCH))
         rows = {
@@ -51,9 +51,9 @@ class ExportedEncoder:
         if self.sentence:
             pooled = [_pooled(rows, w, self.sentence) for rows, w in zip(own, windows, strict=True)]
             return np.repeat(np.mean(pooled, 0, keepdims=True), words, 0)
-        owners = np.concatenate([window.owners for window in windows])
-        counts = np.bincount(owners[owners >= 0])
-        sums = np.add.reduceat(np.concatenate(own)[owners >= 0], counts.cumsum() - counts)
+        pieces, owners = ownership(windows)
+        counts = np.bincount(owners)
+        sums = np.add.reduceat(np.concatenate(own)[pieces], counts.cumsum() - counts)
         return np.asarray(sums / counts[:, None, None], np.float32)
 
 

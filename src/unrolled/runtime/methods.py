@@ -40,7 +40,7 @@ class Verdict:
     """A label that a `Classifier` or a `MultilabelClassifier` gives to a text.
 
     Attributes:
-        label: The label's name.
+        label: The label's name. It is `None` for a blank text.
         confidence: The probability that it is right. See docs/using-models.md#confidence.
 
     Example:
@@ -48,7 +48,7 @@ class Verdict:
         'passcode_forgotten'
     """
 
-    label: str
+    label: str | None
     confidence: float
 
 

@@ -94,7 +94,9 @@ class Predictor:
         if self.decoder.by_word:
             return self.marking(text, self.tokenizer.sentences(text), name)
         example = Labelled(self.tokenizer.words(text))
-        return [example], (some_labels if self.decoder.yes_or_no else one_label)
+        return [
+            example
+        ] if example.words else [], some_labels if self.decoder.yes_or_no else one_label
 
     def marking(self, text: str, sentences: list[Tokens], name: str) -> Request:
         """For the spans or the words of a text that is already split."""
@@ -125,11 +127,12 @@ class Predictor:
 
     def ranked(self, requests: list[Request], top: int, threshold: float = 0) -> list[Record]:
         """Of a classifier: the answers, with the likeliest labels under ``top``."""
-        tops = [self._likeliest(row, top) for row in self.scorer.scores(_examples(requests))]
+        rows = iter(self.scorer.scores(_examples(requests)))
+        tops = [self._likeliest(next(rows), top) if asked else [] for asked, _ in requests]
         if self.decoder.yes_or_no:
             answers = self.answers(requests, threshold)
         else:
-            answers = [_abstaining(labels[0], threshold) for labels in tops]
+            answers = [_abstaining(one[0], threshold) if one else one_label([]) for one in tops]
         return [answer | {"top": labels} for answer, labels in zip(answers, tops, strict=True)]
 
     def _likeliest(self, scores: Floats, top: int) -> list[Record]:
@@ -158,13 +161,16 @@ def _abstaining(record: Record, threshold: float) -> Record:
 
 
 def one_label(decoded: list[Decoded[str]]) -> Record:
+    """A blank text has none."""
+    if not decoded:
+        return {"label": None, "confidence": 0.0}
     ((label, (confidence,)),) = decoded
     return with_label(label, confidence)
 
 
 def some_labels(decoded: list[Decoded[list[str]]]) -> Record:
     """The likeliest first."""
-    ranked = sorted(zip(*decoded[0], strict=True), key=lambda pair: -pair[1])
+    ranked = sorted(zip(*decoded[0], strict=True) if decoded else [], key=lambda pair: -pair[1])
     return {"labels": [with_label(*pair) for pair in ranked]}
 
 

@@ -7,7 +7,17 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 from unrolled.kinds import FORMATS
 from unrolled.settings.base import Encoding, Label, Name, Patterns, Settings
 
-Habit = Literal["whole_posts", "handles", "whole_clitics", "split_hyphens"]
+Habit = Literal[
+    "whole_posts",
+    "whole_names",
+    "handles",
+    "whole_clitics",
+    "split_hyphens",
+    "split_symbols",
+    "split_again",
+    "characters",
+    "spaces",
+]
 
 
 def format_names(kind: str) -> object:
@@ -32,14 +42,9 @@ class Source(Settings):
     """The language code that picks the rules for splitting raw text into sentences and words."""
 
 
-class TokenizedSource(Source):
-    overlapping: ClassVar[bool] = False  # whether its model learns spans that overlap
-
+class TextSource(Source):
     tokenizing: list[Habit] = []
-    """The habits by which your data splits text differently. See docs/data.md#tokenizing."""
-
-
-class TextSource(TokenizedSource):
+    """The habits by which this text is split differently. See docs/data.md#tokenizing."""
     format: format_names("text") = "auto"  # type: ignore[valid-type]
     """How the raw text is laid out. `auto` detects it. See docs/data.md#your-own-files."""
     text_column: str | None = None
@@ -76,7 +81,11 @@ class TaskSource(Source):
     """A column or JSON key, such as a patient's id. Rows that share a value go to one split."""
 
 
-class ColumnData(TaskSource, TokenizedSource):
+class ColumnData(TaskSource):
+    overlapping: ClassVar[bool] = False  # whether its model learns spans that overlap
+
+    tokenizing: list[Habit] | None = None
+    """How text is split. Left out, the labels decide. See docs/data.md#tokenizing."""
     word_column: PositiveInt | None = None
     """In `conll` files, the column of the words, counted from 1. Left out, it is detected."""
     tag_column: PositiveInt | None = None
@@ -88,6 +97,8 @@ class MarkedData(ColumnData):
     """The column or JSON key that holds the text. Left out, the usual names are tried."""
     tag_names: list[str] = []
     """If the tags in a `spans` file are numbers: the tag that each stands for, from 0."""
+    relabel: dict[Label, Label | None] = {}
+    """New names for types of span. A type that is renamed to `null` has its spans removed."""
 
 
 class TableData(TaskSource):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from unrolled.data.examples import row_of
 from unrolled.data.groups import independent
 from unrolled.scoring.bootstrap import Tallies, run_name, save_tallies
 from unrolled.scoring.results import Results, Score, run_folder
@@ -41,7 +42,7 @@ class Scoresheet:
         folder.mkdir(parents=True, exist_ok=True)
         for split in filter(predictions.get, SCORED):
             examples, predicted = data.examples(split), predictions[split]
-            rows = (vars(e) | {"predicted": p} for e, p in zip(examples, predicted, strict=True))
+            rows = (row_of(e) | {"predicted": p} for e, p in zip(examples, predicted, strict=True))
             write_jsonl(folder / f"{split}.jsonl", rows)
             scorer = metric_of(about["kind"], examples, self.metric)
             for metric, value in scorer.all_scores(predicted).items():

@@ -11,6 +11,7 @@ from unrolled.data.dataset import SPLITS, open_dataset
 from unrolled.data.examples import Example, Sentence, has_one_label, labels_of
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.tags import WordSpan, in_order
+from unrolled.data.tokenizer import SPACE
 from unrolled.declaration import Job
 from unrolled.errors import InputError
 from unrolled.settings.data import Source
@@ -78,7 +79,7 @@ def _aligned(
 
 def _squeezed(words: list[str]) -> str:
     """Without spaces, and with one kind of quote, since tokenizers rewrite them."""
-    return "".join(part for word in words for part in _QUOTES.sub("'", word).split())
+    return "".join(part for word in words for part in _QUOTES.sub("'", word.lstrip(SPACE)).split())
 
 
 def _labels(given: Sequence[Example], test: Sequence[Example]) -> list[_Prediction | None]:
@@ -98,7 +99,7 @@ def _marks(
     text, marks, whole = "", [], dict[str, int]()
     for one in given:
         edges = _edges(one.sentences[0], len(text))
-        spans = kind.marks(one, []).gold
+        spans = kind.marks(one.learnable() if isinstance(one, Sentence) else one, []).gold
         marks += sorted(WordSpan(edges[start], edges[end], label) for start, end, label in spans)
         whole.setdefault(_squeezed(one.sentences[0]), len(text))
         text += _squeezed(one.sentences[0])

@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import ClassVar, Generic, NamedTuple, Protocol, cast, get_args
 
 from unrolled.data.dataset import Dataset
-from unrolled.data.detect import holds_suggestions
-from unrolled.data.examples import class_of
+from unrolled.data.detect import Head, holds_suggestions
+from unrolled.data.examples import Worded, class_of
 from unrolled.data.formats import Format, Formats
+from unrolled.data.habits import habits_of
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import S, Splits, check_labels, folds_of, read_splits
 from unrolled.kinds import TASKS, imported
 from unrolled.runtime.predictor import Fields, Record, Request
 from unrolled.scoring.results import RunDetails
+from unrolled.settings.data import Habit
 from unrolled.settings.tasks import Calibrated, Task
 from unrolled.tasks.comparison import Line
 from unrolled.tasks.metric import E, Metric, P
@@ -83,6 +85,10 @@ class TaskKind(Generic[S, E, P]):
     def baseline_systems(self) -> tuple[str, ...]:
         return (self.baseline.system,)
 
+    def may_need_wider(self, examples: list[E], head: Head) -> bool:
+        """Whether its reader may have lost labels that the ``wider`` kind's would keep."""
+        return True
+
     def is_needed_for(self, examples: list[E]) -> bool:
         """Of a kind that is another's ``wider`` one."""
         return False
@@ -110,6 +116,15 @@ class TaskKind(Generic[S, E, P]):
     def folds(self, dataset: Dataset[S], notes: Counter[str]) -> dict[int | None, Splits[E]]:
         """Each with all three splits. One that is no fold of a cross-validation is called None."""
         return folds_of(self.read_splits(dataset, notes), dataset, notes, self.teachable)
+
+    def habits(self, train: list[E], settings: S) -> list[Habit]:
+        """Those under its data's `tokenizing`, if it has that key. Left out, the labels decide."""
+        given: list[Habit] | None = getattr(settings, "tokenizing", [])
+        return habits_of(cast(list[Worded], train), settings.language) if given is None else given
+
+    def split_by(self, examples: list[E], settings: S, habits: list[Habit]) -> list[E]:
+        """Examples as they were read, with the words that raw text has by those habits."""
+        return examples
 
     def prepare(
         self, dataset: Dataset[S], splits: Splits[E], notes: Counter[str], folder: Path

@@ -56,7 +56,7 @@ def predictor_of(scorer: TaskNetwork | TfidfScorer) -> Predictor:
     kind, data = task_kind(scorer.task.kind), scorer.task.data
     tokenizer = Tokenizer(
         data.language,
-        getattr(data, "tokenizing", ()),
+        getattr(data, "tokenizing", None) or (),
         kind.fields,
         scorer.most_characters,
         scorer.most_words,

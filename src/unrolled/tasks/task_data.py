@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from unrolled.data.examples import Worded
+from unrolled.data.examples import Worded, example_of
 from unrolled.saved.migration import migrated_origin
 from unrolled.saved.origin import WEIGHTS, Origin
+from unrolled.settings.data import Habit
 from unrolled.storage import digest, read_json, read_jsonl
 from unrolled.tasks.kind import task_kind
 
@@ -24,7 +25,12 @@ class TaskData:
 
     def examples(self, split: str) -> list[Any]:
         kind = task_kind(self.about["kind"]).example
-        return [kind(**row) for row in read_jsonl(self.folder / f"{split}.jsonl")]
+        return [example_of(kind, row) for row in read_jsonl(self.folder / f"{split}.jsonl")]
+
+    @property
+    def habits(self) -> list[Habit]:
+        """By which its examples were split, and raw text has to be."""
+        return self.about.get("tokenizing", [])
 
     def spare(self) -> list[list[str]]:
         """The sentences of train that `per_class` left without labels."""
@@ -52,7 +58,7 @@ class TaskData:
 
 def unseen_in(folder: Path, kind: str) -> list[Worded]:
     rows = read_jsonl(folder / UNSEEN) if (folder / UNSEEN).exists() else []
-    return [task_kind(kind).example(**row) for row in rows]
+    return [example_of(task_kind(kind).example, row) for row in rows]
 
 
 @dataclass(frozen=True)

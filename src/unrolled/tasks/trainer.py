@@ -165,6 +165,9 @@ class Trainer:
         self, name: str, settings: Task, labelled: list[Example], dev: list[Example], live: bool
     ) -> Fitted:
         settings = sizes.sized(settings, self.sizes(settings.kind, labelled), len(dev))
+        if self.data.habits:  # the model keeps them, for raw text
+            data = settings.data.model_copy(update={"tokenizing": self.data.habits})
+            settings = settings.model_copy(update={"data": data})
         embedding = load_embedding(self.embedding, settings.model.unfreeze)
         torch.manual_seed(self.seed)
         met = [*labelled, *self.unlabelled]

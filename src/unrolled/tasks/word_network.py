@@ -191,7 +191,7 @@ class WordNetwork(TaskNetwork[E, P]):
         return 1 + len(self.transducer.others) if self.transducer else 1
 
     def spared_head(self, example: E) -> int:
-        """The one of several that does not learn from it, and so can be tested on it."""
+        """The one of several that does not learn from it, so that the heads differ."""
         return zlib.crc32(example.text.encode(errors="replace")) % self.heads
 
     def soft_loss(self, scores: Tensor, probabilities: Tensor) -> Tensor:

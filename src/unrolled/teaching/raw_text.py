@@ -20,10 +20,11 @@ from unrolled.data import privacy
 from unrolled.data.corpus import WITHHELD
 from unrolled.data.dataset import open_dataset
 from unrolled.data.detect import Head
-from unrolled.data.examples import Example, Worded, is_suggested
+from unrolled.data.examples import Example, Worded, is_suggested, row_of
 from unrolled.data.passages import LONGEST, filled, in_context
-from unrolled.data.readers.text import Passage, Quoted, read_passages
+from unrolled.data.readers.text import Passage, read_passages
 from unrolled.data.same_text import HeldOut, key_of
+from unrolled.data.tokenizer import Quoted, quote_of
 from unrolled.declaration import Job
 from unrolled.embeddings.pieces.spec import COUNTS
 from unrolled.runtime.decoders import Ints
@@ -53,7 +54,7 @@ def size_of(document: Document) -> int:
 def write_text(folder: Path, documents: Iterable[Document], about: dict[str, int]) -> None:
     chunks = words = 0
     for chunk in filled(documents, size_of, CHUNK):
-        write_jsonl(folder / f"{chunks:06}.jsonl", chunk)
+        write_jsonl(folder / f"{chunks:06}.jsonl", map(_row, chunk))
         chunks, words = chunks + 1, words + sum(map(size_of, chunk))
     write_json(folder / "text.json", {"chunks": chunks, "words": words, **about})
 
@@ -79,7 +80,7 @@ class RawText:
 
     def documents(self, chunk: str) -> list[Document]:
         folder = self.labels if self.labels and chunk.startswith(DOUBTED) else self.folder
-        return read_jsonl(folder / f"{chunk}.jsonl")
+        return list(_stored(folder / f"{chunk}.jsonl"))
 
     def examples(self, chunk: str, data: TaskData) -> list[Worded]:
         """Without labels. Only the task's own text differs from fold to fold."""
@@ -127,7 +128,7 @@ def as_documents(passage: Document, by_sentence: bool, has_documents: bool) -> l
 
 def written(words: list[str]) -> str:
     """On one line."""
-    return " ".join(words.text.split() if isinstance(words, Quoted) else words)
+    return " ".join(quote_of(words).split() or words)
 
 
 def gather_text(
@@ -136,7 +137,6 @@ def gather_text(
     data_folder: Path,
     settings: Unlabelled,
     language: str,
-    habits: list[Habit],
 ) -> None:
     data = TaskData(data_folder)
     held, train, removed = HeldOut(data.held_out_in_any_fold()), data.examples("train"), 0
@@ -148,7 +148,7 @@ def gather_text(
     def documents() -> Iterator[Document]:
         nonlocal removed
         for folder, text in zip(raw, settings.text, strict=True):
-            for passage in _passages(folder, text, language, habits, has_documents):
+            for passage in _passages(folder, text, language, data.habits, has_documents):
                 if kind.back_translates:  # a translator has to learn the spelling and the spacing
                     passage = [written(words).split() for words in passage]
                 kept = held.cleared(passage)
@@ -157,9 +157,10 @@ def gather_text(
 
     unseen: list[Document] = []  # in place of dev, to balance a student and measure its doubt
     lacks_dev, pool = not data.about["examples"]["dev"], job.scratch / "pool.jsonl"
-    write_jsonl(pool, _less_some(documents(), unseen) if lacks_dev else documents())
+    write_jsonl(pool, map(_row, _less_some(documents(), unseen) if lacks_dev else documents()))
     if unseen:
-        rows = ({"words": s, "document": str(n)} for n, one in enumerate(unseen) for s in one)
+        each = ((words, str(number)) for number, one in enumerate(unseen) for words in one)
+        rows = (row_of(kind.example(words, document=name)) for words, name in each)
         write_jsonl(job.output / UNSEEN, rows)
     own = [] if data.about.get("folds") else own  # every label is test once, and so chooses nothing
     counts = Counter(chain(*own))
@@ -225,9 +226,14 @@ def _variations(
             yield {"of": key_of(words), "words": varied}
 
 
-def _stored(pool: Path) -> Iterator[Document]:
-    with pool.open(encoding="utf-8", newline="\n") as file:
-        yield from map(json.loads, file)
+def _row(document: Document) -> list[object]:
+    return [{"words": s, "written": text} if (text := quote_of(s)) else s for s in document]
+
+
+def _stored(path: Path) -> Iterator[Document]:
+    with path.open(encoding="utf-8", newline="\n") as file:
+        for row in map(json.loads, file):
+            yield [Quoted(s["words"], s["written"]) if isinstance(s, dict) else s for s in row]
 
 
 def _ranks(pool: Path, own: list[list[str]]) -> Ints:

@@ -120,8 +120,8 @@ FEATURE = Feature(
             name="gather_text",
             summary="Choose raw text for a task, split as its labels are, without dev and test.",
             function="teaching.raw_text:gather_text",
-            version=3,
-            corrected="both sides of a held-out pair are left out, and students get a pool of text",
+            version=4,
+            corrected="it loses both sides of a held-out pair, and is split as the labels are",
             section="unlabelled",
             keys=("unlabelled.{name}", "tasks.{item.task}.data"),
             inputs={
@@ -132,7 +132,6 @@ FEATURE = Feature(
             arguments=lambda at: {
                 "settings": at.item,
                 "language": _language(at.study.tasks[at.item.task].data),
-                "habits": getattr(at.study.tasks[at.item.task].data, "tokenizing", []),
             },
             overrides=lambda at: [catalog_overrides(at.study, text) for text in at.item.text],
             priority=3,

@@ -8,6 +8,7 @@ from typing import TypeVar
 from unrolled.data.dataset import Dataset
 from unrolled.data.examples import OneLabel, is_suggested
 from unrolled.data.readers.label_names import plain, renamed
+from unrolled.data.readers.parquet import is_parquet
 from unrolled.data.readers.records import TEXT_KEYS, refuse_upload
 from unrolled.data.readers.reviewed import MARK, document_of, noted
 from unrolled.data.readers.table import read_cells
@@ -45,7 +46,8 @@ def read_classes(
     columns = {key: [name] if (name := getattr(settings, key)) else NAMES[key] for key in keys}
     rows, unit = read_cells(path, settings.encoding, columns, notes), unit_of(settings.language)
     counts = Counter(plain(cells[-1]) for _, cells, _ in rows)
-    unlabelled = "-1" not in map(plain, settings.relabel) and _is_no_label(counts)
+    is_named = is_parquet(path) and not any(label.isdecimal() for label in counts)
+    unlabelled = "-1" not in map(plain, settings.relabel) and _is_no_label(counts, is_named)
     for number, (*texts, label), record in rows:
         refuse_upload(path, number, texts[0])
         if plain(label) == "-1" and unlabelled and not noted(record, MARK):
@@ -58,12 +60,14 @@ def read_classes(
     return examples
 
 
-def _is_no_label(counts: Counter[str]) -> bool:
+def _is_no_label(counts: Counter[str], is_named: bool) -> bool:
     """Hugging Face numbers classes from 0. But -1 is also a common name for `negative`."""
     others = set(counts) - {"-1"}
     is_rare = counts["-1"] < 0.1 * counts.total()
-    return not others or (
-        all(map(str.isdecimal, others)) and "0" in others and (is_rare or "2" in others)
+    return (
+        not others
+        or is_named
+        or (all(map(str.isdecimal, others)) and "0" in others and (is_rare or "2" in others))
     )
 
 

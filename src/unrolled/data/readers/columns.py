@@ -2,9 +2,10 @@
 
 import csv
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,14 +30,14 @@ Wanted = tuple[re.Pattern[str], ...]  # names for the column of tags, the likeli
 
 class Row(NamedTuple):
     number: int
-    cells: list[str]  # none on a blank line
+    cells: list[str]  # none on a blank line. Equal lines may share theirs.
 
 
 def read_rows(path: Path, encoding: str, wanted: Wanted = ()) -> list[Row]:
     """A header that names the words and a ``wanted`` column leaves only those two."""
     if is_workbook(path):
         return _from_sheet([cells for _, cells in read_workbook(path)], wanted)
-    return rows_of([line for _, line in read_lines(path, encoding)], wanted)
+    return rows_of([sys.intern(line) for _, line in read_lines(path, encoding)], wanted)
 
 
 def rows_of(lines: list[str], wanted: Wanted = ()) -> list[Row]:
@@ -49,17 +50,19 @@ def rows_of(lines: list[str], wanted: Wanted = ()) -> list[Row]:
             sheet = sum(delimiter in x and "\t" not in x for x in sample) > 0.8 * len(sample)
         if sheet and any(delimiter in line for line in sample):
             return _from_sheet([_delimited(line, delimiter) for line in lines], wanted)
-    return _mended(lines, [Row(number, _cells(line)) for number, line in enumerate(lines, 1)])
+    return list(map(Row, count(1), map(_mended(Counter(lines)).__getitem__, lines)))
 
 
-def _mended(lines: list[str], rows: list[Row]) -> list[Row]:
-    """A row may be short of an empty word, or long by a space in its label."""
-    filled = [cells for _, cells in rows if len(cells) > 1]
-    outside = [cells for cells in filled if cells[-1] == "O"]
-    widths = Counter(map(len, outside or filled))
+def _mended(lines: Counter[str]) -> dict[str, list[str]]:
+    """Each line's cells. It may be short of an empty word, or long by a space in its label."""
+    rows, widths, labels = {line: _cells(line) for line in lines}, Counter[int](), Counter[str]()
+    filled = [(cells, lines[line]) for line, cells in rows.items() if len(cells) > 1]
+    for cells, times in [row for row in filled if row[0][-1] == "O"] or filled:
+        widths[len(cells)] += times
     width = widths.most_common(1)[0][0] if widths else 0
-    labels = Counter(" ".join(cells[width - 1 :])[2:] for cells in filled)
-    for line, (_, cells) in zip(lines, rows, strict=True):
+    for cells, times in filled:
+        labels[" ".join(cells[width - 1 :])[2:]] += times
+    for line, cells in rows.items():
         if len(cells) == width - 1 > 0 and (
             line[0] == "\t" or (line[0] == " " and TAG.fullmatch(cells[-1]))
         ):

@@ -4,7 +4,9 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import compress, pairwise
+from operator import eq
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,7 +21,15 @@ from unrolled.data.readers.columns import (
     is_comment,
     read_rows,
 )
-from unrolled.data.tags import TAG, WordSpan, in_order, stacked_spans, standard, without_blanks
+from unrolled.data.tags import (
+    TAG,
+    WordSpan,
+    has_bare_types,
+    in_order,
+    stacked_spans,
+    standard,
+    without_blanks,
+)
 from unrolled.data.tokenizer import normalize
 from unrolled.errors import InputError
 from unrolled.settings.data import ColumnData
@@ -28,7 +38,6 @@ _STOPS = {".", "!", "?", "。", "！", "？", "।"}
 _CLOSERS = {'"', ")", "''", "»"}
 _ONE, _LONGEST = 60, 150  # words: in a file that may be one sentence, and in one that has no stop
 _NUMBER = re.compile(r"\d+([-.]\d+)?")
-_TYPE = re.compile(r"[^\W\d][\w/-]+")  # with no prefix, as Stanford's IO tags are
 _Tagged = TypeVar("_Tagged", Sentence, Labelled)
 
 
@@ -73,24 +82,26 @@ def _read(
         del even[0]
     if word and 2 * sum(cells[0].isdigit() for cells in even) > len(even):
         rows = [row for row in rows if not (row.cells and NO_WORD.fullmatch(row.cells[0]))]
-    marked = [cells for cells in even if cells[tag] != "O"]
-    if valid is TAG and all(_TYPE.fullmatch(c[tag]) and not TAG.fullmatch(c[tag]) for c in marked):
+    marked = {id(cells): cells for cells in even if cells[tag] != "O"}.values()
+    if valid is TAG and has_bare_types(cells[tag] for cells in marked):
         for cells in marked:
             cells[tag] = f"I-{cells[tag]}"
 
-    found = []
+    found, is_valid, spelt = [], cache(valid.fullmatch), cache(normalize)
     held: list[list[str]] = []
     documents = 0
     for number, cells in [*rows, Row(0, [])]:
         if not cells or DOCUMENT in cells[: word + 1]:
             if held:
-                words = [normalize(row[word]) for row in held]
+                words = [spelt(row[word]) for row in held]
                 found.append((words, [[row[at] for row in held] for at in tags], documents))
             held = []
             documents += bool(cells)
         elif not held and is_comment(cells):
             continue
-        elif len(cells) == width and all(valid.fullmatch(cells[t]) for t in tags):
+        elif len(cells) == width and (
+            is_valid(cells[tag]) if len(tags) == 1 else all(is_valid(cells[t]) for t in tags)
+        ):
             held.append(cells)
         elif held or not cells[0].startswith("#"):  # a comment can only precede a sentence
             raise InputError(path, number, _fault(cells, width, tags))
@@ -119,15 +130,25 @@ def _columns(
     first, width = rows[0].number, len(rows[0].cells)
     if width < 2:
         raise InputError(path, first, "has one column. Separate word and tag by a tab or a space.")
-    columns = list(zip(*(row.cells for row in rows), strict=True))
+    columns = [[row.cells[at] for row in rows] for at in range(width)]
     if max(settings.word_column or 0, settings.tag_column or 0) > width:
         problem = f"has {width} columns. Correct `word_column` or `tag_column`."
         raise InputError(path, first, problem)
 
+    counts = list(map(Counter, columns))
+
     def mostly(column: int, pattern: re.Pattern[str]) -> bool:
-        return sum(bool(pattern.fullmatch(cell)) for cell in columns[column]) > len(rows) / 2
+        return (
+            sum(n for cell, n in counts[column].items() if pattern.fullmatch(cell)) > len(rows) / 2
+        )
 
     tagged = [column for column in range(width) if mostly(column, valid)]
+    if valid is TAG:  # an annotator's initial can look like a tag
+        tagged = [
+            c for c in tagged if any(cell in "Oo" or cell[1:] for cell in counts[c])
+        ] or tagged
+    if not tagged and "O" in columns[-1] and has_bare_types(columns[-1]):
+        tagged = [width - 1]
     numbered = [column for column in range(width) if mostly(column, _NUMBER)]
     if valid is not TAG and not settings.tag_column:  # any column could hold such labels
         if width - (0 in numbered) > 2:
@@ -156,11 +177,11 @@ def _columns(
     others = [column for column in range(width) if column not in tags] or [0]
     worded = [column for column in others if column not in numbered]
     # The name of a document or of a sentence stays the same from row to row.
-    varied = [c for c in worded if sum(a == b for a, b in pairwise(columns[c])) <= len(rows) / 2]
+    varied = [c for c in worded if sum(map(eq, columns[c], columns[c][1:])) <= len(rows) / 2]
     return (varied or worded or others)[0], tags
 
 
-def _rivals(columns: list[tuple[str, ...]], tagged: list[int]) -> bool:
+def _rivals(columns: list[list[str]], tagged: list[int]) -> bool:
     """Whether the last column is one of nested spans or of predictions. Chunks have other types."""
     *earlier, last = (
         {standard(tag)[2:] for tag in set(columns[c]) if TAG.fullmatch(tag) and tag[2:]}

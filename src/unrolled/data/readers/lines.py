@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from unrolled.data import limits
 from unrolled.errors import InputError, UserError
+from unrolled.storage import visible_files
 
 _COMPRESSIONS: dict[str, tuple[bytes, Any]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
@@ -31,14 +32,17 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _JSON = {".json", ".jsonl", ".ndjson"}
+_STRUCTURED = {".csv", ".tsv", ".xlsx", ".parquet", ".conll", ".conllu", ".ann", ".conf", ".xml"}
+_STRUCTURED |= {*_JSON, ".tmx", ".po", ".mo", ".yml", ".yaml"}
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _JSON_REMEDY = "Save it as UTF-8, which JSON always is."
 _LINES = "Write it as JSON lines"
+DOCUMENT = rb"PK\x03\x04.*?(word/(document|_rels)|opendocument\.text|epub\+zip)"
+_AS_TEXT = "Save it as plain text, as `pandoc --to plain --wrap none` does."
+_MAIL = ("an email with its headers (MIME)", "Save its body as plain text.")
+_BY_SUFFIX = {".eml": _MAIL, ".mbox": _MAIL} | dict.fromkeys([".html", ".htm"], ("HTML", _AS_TEXT))
 _FOREIGN = {  # formats that are not read, by their first bytes, with what to give instead
-    rb"PAR1[\0-\x1f]": (
-        "Parquet",
-        f"{_LINES}: `pandas.read_parquet(F).to_json(G, orient='records', lines=True)`.",
-    ),
+    rb"PAR1[\0-\x1f]": ("Parquet", f"Here a text a line is wanted. {_LINES}, or as plain text."),
     rb"ARROW1\0|\xff{4}..\0\0": ("Arrow", f"{_LINES}, with the dataset's `to_json`."),
     rb"\x80[\x02-\x05][\x95\]}(c]": ("a pickle", f"{_LINES}, from the program that made it."),
     rb"SQLite format 3\0": ("a database", f"{_LINES}: from Prodigy, with `prodigy db-out`."),
@@ -49,6 +53,14 @@ _FOREIGN = {  # formats that are not read, by their first bytes, with what to gi
     rb"%PDF-": ("PDF", "Save its text, as `pdftotext` does."),
     rb"\{\\rtf": ("RTF", "Save it as plain text."),
     rb"\xd0\xcf\x11\xe0": ("an older Office file", "Save it as xlsx, CSV or plain text."),
+    rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*|<!--.{0,999}?-->\s*)?"
+    rb"<(!doctype\s+html|html|head|body)[\s>]": (
+        "HTML",
+        _AS_TEXT,
+    ),
+    rb"(?i)(From [^\n]*\n)?([\w-]+:[^\n]*\n|[ \t]+\S[^\n]*\n){1,200}"
+    rb"Content-(Type: *(multipart|text/html)|Transfer-Encoding: *(quoted|base64))": _MAIL,
+    DOCUMENT: ("a Word, ODT or EPUB document", _AS_TEXT),
     rb"PK\x03\x04": (
         "a zip archive or an office file",
         "Unpack it, or save it as xlsx, CSV or plain text.",
@@ -150,6 +162,11 @@ def storage_of(path: Path, encoding: str) -> Storage:
     return Storage(compression, marked_encoding(head, encoding), newline)
 
 
+def is_plain(path: Path) -> bool:
+    """Whether its name leaves it open that it is running text."""
+    return _STRUCTURED.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:])
+
+
 def is_named_json(path: Path) -> bool:
     return not _JSON.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:])
 
@@ -168,13 +185,22 @@ def _opener(compression: str) -> Any:
 
 
 def _refuse_foreign(path: Path, head: bytes) -> None:
-    for start, (name, remedy) in _FOREIGN.items():
-        if re.match(start, head, re.DOTALL):
-            raise InputError(path, None, f"is {name}, which is not read. {remedy}")
+    found = (advice for start, advice in _FOREIGN.items() if re.match(start, head, re.DOTALL))
+    if advice := next(found, _BY_SUFFIX.get(path.suffix.lower())):
+        raise InputError(path, None, f"is {advice[0]}, which is not read. {advice[1]}")
 
 
 def name_of(path: Path) -> Path:
     return Path("standard input") if path == STDIN else path
+
+
+def inputs_at(path: Path) -> list[tuple[Path, dict[str, str]]]:
+    """A file, or those below a folder, each with what its answers say of where they are from."""
+    if path == STDIN or not path.is_dir():
+        return [(path, {})]
+    if not (files := visible_files(path)):
+        raise InputError(path, None, "holds no files. Check the path.")
+    return [(file, {"file": str(file)}) for file in files]
 
 
 def read_input(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
@@ -205,7 +231,7 @@ def in_blocks(
     for item in items:
         block.append(item)
         total += size(item) + 20
-        if total >= _BLOCK or (path == STDIN and _idle()):
+        if total >= _BLOCK or (path == STDIN and is_idle()):
             yield block
             block, total = [], 0
             sys.stdout.flush()
@@ -213,7 +239,7 @@ def in_blocks(
         yield block
 
 
-def _idle() -> bool:
+def is_idle() -> bool:
     try:
         return not select.select([sys.stdin], [], [], 0)[0]
     except (OSError, ValueError):  # it is no pipe or terminal that can be asked

@@ -1,24 +1,44 @@
-"""Spans at character offsets: where a record keeps them, and how they become spans of words."""
+"""Spans at offsets: where a record keeps them, and what its offsets count."""
 
 import hashlib
 import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import regex
 
 from unrolled.data.examples import Sentence
+from unrolled.data.marked_text import MarkedText, is_blank
 from unrolled.data.readers.reviewed import Record
-from unrolled.data.tags import word_spans
-from unrolled.data.tokenizer import Token, tokenized_sentences
-from unrolled.settings.data import TokenizedSource
+from unrolled.data.tokenizer import UNSPACED, split_sentences
+from unrolled.settings.data import ColumnData
 
-_Entry = tuple[int, int, str] | Record  # what a span should be, which `_marks` checks
-SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
+_Entry = Sequence[object] | Record  # what a span should be, which `_marks` checks
+SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "annotation", "ner")
 _SHAPE = '[START, END, "LABEL"], or an object with `start`, `end` and `label`'
 _GUESSED = re.compile(r"pred|guess|model|draft|suggest|candidate|version|auto", re.IGNORECASE)
 _OTHER = ("tokens", "sents", "sentences", "relations")
 _PLACE = re.compile(r"start|begin|offset|^span$|^points$", re.IGNORECASE)
+# The names of a span's parts, in lower case and with letters alone. Characters come before words.
+_UNITS = ("", "offset", "char", "character", "pos", "position", "idx", "index", "token", "word")
+_STARTS, _ENDS = (
+    [name for unit in _UNITS for edge in edges for name in (edge + unit, unit + edge)]
+    for edges in (("start", "begin"), ("end", "stop"))
+)
+_PAIRS = ("span", "offsets", "offset", "range", "position", "indices")
+_TYPES = ["label", "labels", "type", "entitygroup", "entitytype", "entitylabel", "category"]
+_TYPES += ["class", "entity", "entityname", "tag", "slot", "name"]
+_HINTS = ("value", "name", "word", "mention", "quote", "surface", "entity")
+# What to add to a start and to an end, for each way in which files count characters.
+_SHIFTS = {
+    "include their ends": (0, 1),
+    "count from 1 and include their ends": (-1, 0),
+    "count from 1": (-1, -1),
+}
+_IN_WORD = regex.compile(rf"[\w--{UNSPACED}--\p{{Hangul}}]{{2}}", regex.VERSION1)
+_TRIED = 500  # texts
 
 
 class Mark(NamedTuple):
@@ -26,6 +46,10 @@ class Mark(NamedTuple):
     end: int
     label: str
     quote: str | None = None  # the marked text, where the file repeats it
+    hint: str | None = None  # what may be that text, or another name for it
+
+
+Marked = tuple[str, list[Mark]]
 
 
 class BadMark(ValueError):
@@ -35,66 +59,121 @@ class BadMark(ValueError):
 
 
 def marked_sentences(
-    text: str, marks: list[Mark], rules: TokenizedSource, notes: Counter[str], usual: str = ""
+    text: str, marks: list[Mark], rules: ColumnData, notes: Counter[str], usual: str = ""
 ) -> list[Sentence]:
     """A sentence never ends inside a span. Equal texts are one document.
 
     ``usual`` is the way of counting that wins a tie.
     """
-    sentences = tokenized_sentences(text, rules.language, rules.tokenizing)
-    tokens = [token for sentence in sentences for token in sentence]
-    readings = _best_readings(text, marks, tokens)
+    readings = _best_readings(text, marks, rules.language)
     counting = usual if usual in readings else next(iter(readings))
-    notes[f"texts whose offsets count {counting}"] += bool(counting)
-    is_unsure = not usual and len({tuple(reading) for reading in readings.values()}) > 1
-    notes["texts whose offsets fit several ways of counting emoji or CRLF"] += is_unsure
+    if counting:
+        notes[f"texts whose offsets count {counting}"] += 1
+    if not usual and len({tuple(reading) for reading in readings.values()}) > 1:
+        notes["texts whose offsets fit several ways of counting emoji or CRLF"] += 1
     ranges = []
     for index, mark in enumerate(readings[counting]):
         if fault := _fault(text, mark):
             raise BadMark(index, fault)
-        first = bisect_left(tokens, mark.start + 1, key=lambda token: token.end)
-        if first == len(tokens) or tokens[first].start >= mark.end:
+        if is_blank(text[mark.start : mark.end]):
             notes["spans dropped for holding no word"] += 1
         else:
             ranges.append((mark.start, mark.end, mark.label))
-    ranges.sort(key=lambda one: (one[0], -one[1]))
-    notes["empty texts dropped"] += not sentences
-    document = hashlib.sha256(text.encode()).hexdigest()[:12]
-    found, held, taken, reach = [], list[Token](), 0, 0
-    for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
-        held += sentence
-        until = bisect_left(ranges, held[-1].end, key=lambda one: one[0])
-        reach = max([reach, *(end for _, end, _ in ranges[taken:until])])
-        if following is None or reach <= following[0].start:
-            offsets = [(token.start, token.end) for token in held]
-            spans = word_spans(ranges[taken:until], offsets, notes)
-            found.append(Sentence([token.word for token in held], spans, document, offsets))
-            held, taken = [], until
-    return found
+    marked = MarkedText(text, ranges, hashlib.sha256(text.encode()).hexdigest()[:12])
+    if not (sentences := marked.sentences(rules.language, rules.tokenizing or ())):
+        notes["empty texts dropped"] += 1
+    return sentences
 
 
-def usual_counting(texts: list[tuple[str, list[Mark]]], language: str) -> str:
+def in_characters(texts: list[Marked], notes: Counter[str]) -> list[Marked]:
+    """A file's marks, from 0 and without their ends. It counts in one way, which its texts tell."""
+    marked = [one for one in texts if one[1]]
+    sample = [one for one in marked if not _is_counted_variously(one[0])] or marked
+    sample = sample[:: 1 + len(sample) // _TRIED]
+
+    def share(move: Callable[[str, Mark], Mark], test: Callable[[str, Mark], bool]) -> float:
+        tests = [test(text, move(text, mark)) for text, marks in sample for mark in marks]
+        return sum(tests) / len(tests) if tests else 1
+
+    ways: dict[str, Callable[[str, Mark], Mark]] = {"": lambda text, mark: mark}
+    ways |= {name: _shifting(*shift) for name, shift in _SHIFTS.items()}
+    is_inclusive = includes_ends([mark for _, marks in marked for mark in marks])
+    if not is_inclusive:
+        ways["count words"] = lambda text, mark: _from_words(text, mark, False)
+    ways["count words and include their ends"] = lambda text, mark: _from_words(text, mark, True)
+    way = next((name for name in ways if share(ways[name], _is_quoted) > 0.5), None)
+    if way is None:
+        fit = share(ways[""], _fits)
+        is_doubtful = fit < 0.5 or (is_inclusive and fit < 0.99)
+        better = (name for name in ways if is_doubtful and share(ways[name], _fits) > max(0.9, fit))
+        way = next(better, "")
+    if not way:
+        return texts
+    notes[f"texts whose offsets {way}"] += len(marked)
+    return [(text, [ways[way](text, mark) for mark in marks]) for text, marks in texts]
+
+
+def includes_ends(marks: list[Mark]) -> bool:
+    """Whether enough of them would be empty otherwise. One among many is likelier a slip."""
+    empty = sum(mark.start == mark.end for mark in marks)
+    return empty >= max(2, len(marks) / 100) or 0 < len(marks) <= 5 * empty
+
+
+def _shifting(start: int, end: int) -> Callable[[str, Mark], Mark]:
+    return lambda text, mark: mark._replace(start=mark.start + start, end=mark.end + end)
+
+
+def _from_words(text: str, mark: Mark, is_inclusive: bool) -> Mark:
+    """Its tool may count punctuation as words, so a quote is sought from the words just before."""
+    every, last = list(re.finditer(r"\S+", text)), mark.end + is_inclusive
+    drift = 2 * len(re.findall(r"[^\w\s]", text)) if mark.quote else 0
+    if mark.quote and 0 <= mark.start < last <= len(every) + drift:
+        near = every[max(0, mark.start - drift) : last] or every[-1:]
+        at = text.rfind(mark.quote, near[0].start(), near[-1].end()) if near else -1
+        if at >= 0:
+            return mark._replace(start=at, end=at + len(mark.quote))
+    if not 0 <= mark.start < last <= len(every):
+        return mark._replace(start=-1, end=-1)
+    return mark._replace(start=every[mark.start].start(), end=every[last - 1].end())
+
+
+def _is_quoted(text: str, mark: Mark) -> bool:
+    return mark.start >= 0 and text[mark.start : mark.end] == (mark.quote or mark.hint or None)
+
+
+def _fits(text: str, mark: Mark) -> bool:
+    """Korean's particles and scripts without spaces say nothing of where a span may end."""
+    if _fault(text, mark) or text[mark.start].isspace():
+        return False
+    return not any(at and _IN_WORD.match(text, at - 1) for at in mark[:2])
+
+
+def usual_counting(texts: list[Marked], language: str) -> str:
     """The way of counting that most of a file's telling texts fit alone."""
     votes = Counter[str]()
     for text, marks in texts:
-        if max(text, default="") > "\uffff" or "\r\n" in text:
-            tokens = [token for part in tokenized_sentences(text, language) for token in part]
-            best = _best_readings(text, marks, tokens)
-            if len(best) == 1:
-                votes.update(list(best))
+        if _is_counted_variously(text) and len(best := _best_readings(text, marks, language)) == 1:
+            votes.update(list(best))
     return votes.most_common(1)[0][0] if votes else ""
 
 
-def _best_readings(text: str, marks: list[Mark], tokens: list[Token]) -> dict[str, list[Mark]]:
+def _is_counted_variously(text: str) -> bool:
+    return "\r\n" in text or (not text.isascii() and max(text) > "\uffff")
+
+
+def _best_readings(text: str, marks: list[Mark], language: str) -> dict[str, list[Mark]]:
     """Browsers count an emoji as two, and some tools a CRLF as one."""
     readings = {"": marks}
-    if marks and max(text, default="") > "\uffff":
+    if not (marks and _is_counted_variously(text)):
+        return readings
+    if max(text) > "\uffff":
         places = [i for i, c in enumerate(text + " ") for _ in range(1 + (c > "\uffff"))]
         readings["an emoji as two characters"] = _moved(marks, places)
-    if marks and "\r\n" in text:
+    if "\r\n" in text:
         places = [unit.start() for unit in re.finditer(r"(?s)\r\n|.", text + " ")]
         readings["CRLF as one character"] = _moved(marks, places)
-    starts, ends = {token.start for token in tokens}, {token.end for token in tokens}
+    split = split_sentences(text, language)
+    starts, ends = ({at for tokens in split for at in tokens[side]} for side in (1, 2))
 
     def fit(name: str) -> tuple[int, int]:
         sound = sum(not _fault(text, mark) for mark in readings[name])
@@ -113,6 +192,8 @@ def _moved(marks: list[Mark], places: list[int]) -> list[Mark]:
 
 def _fault(text: str, mark: Mark) -> str:
     where = f"{mark.start}:{mark.end}"
+    if mark.start == mark.end == -1:  # as the file counts, it lies nowhere
+        return f"a span of type {mark.label} is not within the text. Correct it."
     if not 0 <= mark.start < mark.end <= len(text):
         return f"the span {where} is not within the text's {len(text)} characters. Correct it."
     found = text[mark.start : mark.end]
@@ -127,24 +208,58 @@ def _fault(text: str, mark: Mark) -> str:
 def span_lists(record: Record) -> dict[str, list[_Entry]]:
     """By key. Label Studio's short export has names that the user chose, and spaCy has groups."""
     groups = record["spans"] if isinstance(record.get("spans"), dict) else {}
-    found = {}
+    found, has_usual = {}, any(isinstance(record.get(key), list | dict) for key in SPAN_KEYS)
     for key, value in (record | {f"spans.{k}": v for k, v in groups.items()}).items():
+        is_usual = key.partition(".")[0] in SPAN_KEYS
+        if is_usual and key != "spans" and isinstance(value, dict):
+            value = list(_by_type(value))
         if isinstance(value, list) and value and key not in _OTHER and not _GUESSED.search(key):
-            first, is_usual = value[0], key.partition(".")[0] in SPAN_KEYS
-            keys = set(first) if isinstance(first, dict) else set()
-            is_placed = "span" in keys or {"start", "end"} <= keys
-            is_span = is_placed and keys & {"label", "labels"}
-            if is_span or (is_usual and isinstance(first, list | dict)):
+            if not isinstance(first := value[0], list | dict):
+                continue
+            types = _TYPES[:2] if has_usual else _TYPES
+            if is_usual or (isinstance(first, dict) and is_span(first) and _under(first, types)):
                 found[key] = value
     return found
+
+
+def _by_type(places: Record) -> Iterator[Record]:
+    """From ``{TYPE: [[START, END]]}``, or from ``{TYPE: {TEXT: [[START, END]]}}``."""
+    for label, held in places.items():
+        for quote, pairs in held.items() if isinstance(held, dict) else [(None, held)]:
+            for pair in pairs if isinstance(pairs, list) else ():
+                if isinstance(pair, list):
+                    yield {"span": pair, "label": label, "text": quote}
+
+
+def is_span(entry: Record) -> bool:
+    names = _names(tuple(entry))
+    has_ends = any(name in names for name in (*_ENDS, "length"))
+    has_pair = any(isinstance(entry[names[n]], list) for n in (*_PAIRS, "points") if n in names)
+    return has_pair or (has_ends and any(name in names for name in (*_STARTS, "offset")))
+
+
+@lru_cache(256)
+def _names(keys: tuple[str, ...]) -> dict[str, str]:
+    """`start_offset`, `StartOffset` and `startOffset` are one name."""
+    return {re.sub("[^a-z]", "", key.lower()): key for key in keys}
+
+
+@lru_cache(256)
+def _key(keys: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
+    names = _names(keys)
+    return next((names[name] for name in wanted if name in names), None)
+
+
+def _under(entry: Record, names: Sequence[str]) -> Any:
+    return None if (key := _key(tuple(entry), tuple(names))) is None else entry[key]
 
 
 def marks_of(record: Record, notes: Counter[str]) -> list[Mark]:
     shift = record["offset"] if {"line", "offset"} <= set(record) else 0  # from `unrolled tag`
     lists, marks = span_lists(record), list[Mark]()
     for key in (key for key in record if key not in (*_OTHER, "spans", *lists)):
-        note = f"records whose key '{key}' holds spans that were not read"
-        notes[note] += _holds_spans(record[key])
+        if _holds_spans(record[key]):
+            notes[f"records whose key '{key}' holds spans that were not read"] += 1
     for entries in lists.values():
         earlier = {mark[:3] for mark in marks}
         marks += [mark for mark in _marks(entries, shift, notes) if mark[:3] not in earlier]
@@ -165,26 +280,36 @@ def _holds_spans(value: object, depth: int = 4) -> bool:
 def _marks(entries: list[_Entry], shift: int, notes: Counter[str]) -> Iterator[Mark]:
     for index, entry in enumerate(entries):
         try:
-            start, end, labels, quote = _parts(entry)
+            start, end, labels, *texts = _parts(entry)
             place = int(start) - shift, int(end) - shift
             if not all(isinstance(label, str | int | None) for label in labels):
                 raise ValueError
-        except (KeyError, OverflowError, TypeError, ValueError):
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
             raise BadMark(index, f"span {index + 1} should be {_SHAPE}. Correct it.") from None
         named = [name for label in labels if label is not None and (name := str(label).strip())]
         notes["spans dropped for having no label"] += not named
-        yield from (Mark(*place, label, quote) for label in named)
+        quote, hint = (text if isinstance(text, str) else None for text in texts)
+        yield from (Mark(*place, label, quote, hint) for label in named)
 
 
-def _parts(entry: _Entry) -> tuple[int | str, int | str, list[object], str | None]:
+def _parts(entry: _Entry) -> tuple[Any, Any, list[object], object, object]:
+    """The start, the end, the labels, and any quote and hint."""
     if not isinstance(entry, dict):
-        start, end, name = entry
-        return start, end, [name], None
-    ends = (entry.get(key, entry.get(f"{key}_offset")) for key in ("start", "end"))
-    start, end = entry.get("span") or list(ends)
-    keys = ("label", "labels", "type", "entity_group", "entity", "tag")
-    label = next((entry[key] for key in keys if key in entry), None)
-    if label is None and "taxonomy" in entry:
+        if isinstance(entry[0], str) and type(entry[2]) is int:  # the label comes first
+            entry = [*entry[1:3], entry[0], *entry[3:]]
+        start, end, name, *rest = entry
+        if rest and (len(rest) > 1 or not isinstance(rest[0], str)):
+            raise ValueError
+        return start, end, [name], None, next(iter(rest), None)
+    if "points" in entry:
+        (point,) = entry["points"]
+        entry = entry | point
+    if isinstance(pair := _under(entry, _PAIRS), list):
+        start, end = pair
+    else:
+        start, end = _under(entry, (*_STARTS, "offset")), _under(entry, _ENDS)
+        end = int(start) + int(_under(entry, ["length"])) if end is None else end
+    if (label := _under(entry, _TYPES)) is None and "taxonomy" in entry:
         label = ["/".join(path) for path in entry["taxonomy"]]
-    quote = entry["text"] if isinstance(entry.get("text"), str) else None
-    return start, end, label if isinstance(label, list) else [label], quote
+    labels = label if isinstance(label, list) else [label]
+    return start, end, labels, _under(entry, ["text"]), _under(entry, _HINTS)

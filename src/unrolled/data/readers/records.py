@@ -1,29 +1,46 @@
-"""JSON objects, one a line or all in a list, with the annotation tools' wrapping taken off."""
+"""Records, as JSON or Parquet holds them, with the annotation tools' wrapping taken off."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from unrolled.data.readers.lines import is_named_json, joined, read_lines
+from unrolled.data.readers.markup import is_yaml, read_rasa
+from unrolled.data.readers.offsets import is_span
+from unrolled.data.readers.parquet import is_parquet, read_parquet
 from unrolled.data.readers.reviewed import Record, unwrapped
 from unrolled.errors import InputError
 
 TEXT_KEYS = ["text", "sentence", "review", "content", "body", "tweet", "message", "comment"]
+WORD_KEYS = ("tokens", "words", "token", "word", "tokenized_text")
 _START = re.compile(r'\s*(\[\s*)*(\{\s*("|\}\s*[,\]\n])|\[\s*"([^"\\]|\\.)*"\s*,\s*\{)')
 _HALF = re.compile("[\ud800-\udfff]")
-_BESIDE_DATA = {"data", "schema", "version", "meta", "metadata"}
+_DEEPEST = 3  # objects around a list of records
 _UPLOAD = re.compile(
     r"(https?://[^/\s]+)?/(data/(upload|local-files)|storage-data)/\S+|(s3|gs|azure-blob)://\S+|https?://\S+\.txt"
 )
+_OF_A_RECORD = {"role", "from", "result", "answer_start"}  # a turn, an annotation or an answer
 _GAP = re.compile(r"[\s,]*")
 
 
 def is_json(path: Path, lines: list[str]) -> bool:
-    """By its name or its start. A bracket alone is no proof, since it can be a first word."""
-    return is_named_json(path) or bool(_START.match("\n".join(lines[:20])))
+    """Or other records, by its name or its start. A bracket alone can be a first word."""
+    return (
+        is_named_json(path)
+        or is_parquet(path)
+        or is_yaml(path)
+        or bool(_START.match("\n".join(lines[:20])))
+    )
+
+
+def first_lines(path: Path, encoding: str, count: int) -> list[str]:
+    """None of Parquet, whose rows are records too."""
+    return (
+        [] if is_parquet(path) else [line for _, line in islice(read_lines(path, encoding), count)]
+    )
 
 
 def is_squad(record: Record) -> bool:
@@ -33,10 +50,12 @@ def is_squad(record: Record) -> bool:
 
 def read_records(path: Path, encoding: str, notes: Counter[str]) -> Iterator[tuple[int, Record]]:
     """Each with the line where it starts. Those that a person rejected or skipped are counted."""
-    for number, value in _values(path, encoding):
-        if isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict):  # spaCy
-            value = {"text": value[0], **value[1]}
-        if not isinstance(value, dict):
+    read = read_rasa if is_yaml(path) else _values
+    for number, given in read_parquet(path) if is_parquet(path) else read(path, encoding):
+        if given is None:
+            notes["records dropped for being null"] += 1
+            continue
+        if (value := _as_record(given)) is None:
             raise InputError(path, number, "is not a JSON object. Write one object a line.")
         try:
             records = unwrapped(value, notes)
@@ -44,6 +63,23 @@ def read_records(path: Path, encoding: str, notes: Counter[str]) -> Iterator[tup
             problem = f"is not a task as Label Studio exports it ({error}). Export it again."
             raise InputError(path, number, problem) from error
         yield from ((number, record) for record in records)
+
+
+def _as_record(value: object) -> Record | None:
+    """A text may also stand beside its labels in a list of two, as in spaCy's examples."""
+    match value:
+        case dict():
+            return value
+        case [str(text), dict(labels)]:
+            return {"text": text, **labels}
+        case [str(text), str() | int() as label]:
+            return {"text": text, "label": label}
+    return None
+
+
+def has_text(record: Record, key: str | None = None) -> bool:
+    names = {key.casefold()} if key else {*TEXT_KEYS, "data"}
+    return any(isinstance(v, str) and k.strip().casefold() in names for k, v in record.items())
 
 
 def text_of(path: Path, number: int, record: Record, key: str | None) -> str:
@@ -69,12 +105,15 @@ def _values(path: Path, encoding: str) -> Iterator[tuple[int, object]]:
     """JSONL is read a line at a time."""
     lines = read_lines(path, encoding)
     first, line = next(((n, line) for n, line in lines if line.strip()), (0, ""))
+    if not line:
+        raise InputError(path, None, "is empty. Check the file.")
     lines = chain([(first, line)], lines)
     if re.match(r'\s*(\[(?!\s*")|\{\s*$)', line):
         found = _listed(path, first, joined(path, (line for _, line in lines)))
     else:
         found = ((n, line, _parsed(path, n, line)) for n, line in lines if line.strip("\ufeff \t"))
-    for number, source, value in chain.from_iterable(_unboxed(path, *one) for one in found):
+    head = list(islice(found, 2))
+    for number, source, value in _unboxed(path, *head[0]) if len(head) == 1 else chain(head, found):
         if "\\ud" in source.lower() and _HALF.search(json.dumps(value, ensure_ascii=False)):
             raise InputError(path, number, "has half of an emoji, as a lone \\ud… code. Remove it.")
         yield number, value
@@ -83,14 +122,42 @@ def _values(path: Path, encoding: str) -> Iterator[tuple[int, object]]:
 def _unboxed(
     path: Path, number: int, source: str, value: object
 ) -> Iterator[tuple[int, str, object]]:
-    """``{"data": [...]}`` stands for the records in its list, unless they are SQuAD's articles."""
-    box = value if isinstance(value, dict) and value.keys() <= _BESIDE_DATA else {}
-    if (rows := box.get("data")) and isinstance(rows, list) and not is_squad(box):
-        for key in re.finditer(r'"data"\s*:\s*(?=\[)', source):
-            listed, end = json.JSONDecoder(strict=False).raw_decode(source, start := key.end())
-            if listed == rows:
-                return _listed(path, number + source.count("\n", 0, start), source[start:end])
-    return iter([(number, source, value)])
+    """A file that is one object may be a box around its records. SQuAD has a reader of its own."""
+    is_box = isinstance(value, dict) and not (is_squad(value) or _has_words(value))
+    lists = list(_lists_in(value, _DEEPEST)) if is_box else []
+    worded = [(key, rows) for key, rows in lists if _has_words(_as_record(rows[0]) or {})]
+    if len(worded) > 1:
+        problem = f"has several lists of records ({', '.join(key for key, _ in worded[:8])})."
+        raise InputError(path, number, f"{problem} Save each one that you need as a file.")
+    if not lists:
+        return iter([(number, source, value)])
+    key, rows = worded[0] if worded else max(lists, key=lambda pair: len(pair[1]))
+    for found in re.finditer(rf'"{re.escape(key)}"\s*:\s*(?=\[)', source):
+        listed, end = json.JSONDecoder(strict=False).raw_decode(source, start := found.end())
+        if len(listed) >= len(rows) and rows[0] in listed[:100]:
+            return _listed(path, number + source.count("\n", 0, start), source[start:end])
+    return ((number, json.dumps(row), row) for row in rows)
+
+
+def _has_words(record: Record) -> bool:
+    """Label Studio keeps them under `data`."""
+    is_task = isinstance(record.get("data"), dict) and has_text(record["data"])
+    return is_task or has_text(record) or any(isinstance(record.get(k), list) for k in WORD_KEYS)
+
+
+def _lists_in(box: object, depth: int, name: str = "") -> Iterator[tuple[str, list[object]]]:
+    """Each list of records with its key. They may also be an object's values, under their ids."""
+    if isinstance(box, list):
+        rows = [row for row in box if row is not None]
+        first = _as_record(rows[0]) if rows else None
+        if first and not (is_span(first) or _OF_A_RECORD & first.keys()):
+            yield name, rows
+    elif isinstance(box, dict) and box and depth:
+        if len(box) > 1 and all(isinstance(one, dict) and _has_words(one) for one in box.values()):
+            yield name, list(box.values())
+        else:
+            for key, value in box.items():
+                yield from _lists_in(value, depth - 1, key)
 
 
 def _parsed(path: Path, number: int, line: str) -> object:

@@ -36,7 +36,17 @@ def unwrapped(record: Record, notes: Counter[str]) -> list[Record]:
         return _label_studio(record, notes)
     if "_input_hash" in record or record.get("answer") in ("accept", *_DECLINED):
         return _prodigy(record, notes)
+    turns = record.get("messages") or record.get("conversations")
+    if isinstance(turns, list) and all(isinstance(turn, dict) for turn in turns):
+        return [_chat(turns) | record]
     return _older_doccano(record)
+
+
+def _chat(turns: list[Record]) -> Record:
+    """As for tuning a language model: the user's last turn is a text, and the answer its label."""
+    said = {one.get("role", one.get("from")): one.get("content", one.get("value")) for one in turns}
+    text, label = said.get("user", said.get("human")), said.get("assistant", said.get("gpt"))
+    return {"text": text, "label": label}
 
 
 def _prodigy(record: Record, notes: Counter[str]) -> list[Record]:

@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 
 from unrolled.data.readers.lines import read_lines
-from unrolled.data.readers.records import is_json, read_records
+from unrolled.data.readers.records import first_lines, is_json, read_records
 from unrolled.data.readers.reviewed import (
     COLUMN,
     FORMULA,
@@ -110,10 +110,10 @@ def _under_wanted_names(record: Record, columns: Columns, notes: Counter[str]) -
 def _records(
     path: Path, encoding: str, columns: Columns, notes: Counter[str], names: Sequence[str]
 ) -> Iterator[tuple[int, Record]]:
-    lines = None if is_workbook(path) else _lines(path, encoding)
-    if lines and is_json(path, lines):
+    if not is_workbook(path) and is_json(path, first_lines(path, encoding, TITLE)):
         yield from read_records(path, encoding, notes)
         return
+    lines = None if is_workbook(path) else _lines(path, encoding)
     if lines and is_fasttext(lines):
         for number, line in ((n, line) for n, line in enumerate(lines, 1) if line.strip()):
             labels = _FASTTEXT.findall(line)
@@ -173,7 +173,9 @@ def _headed(
             if lines and (places(header, columns) or _is_own(header, columns)):
                 _note_choices(header, columns, notes)
                 return header, _rows(path, lines[number:], number, delimiter, _width(header))
-    raise NoHeader(path, None, f"has no header row with {_wanted(columns)}")
+    first = next((line for line in lines or () if line.strip()), "")
+    start = f" Its first row is {first[:80]!r}." if len(first) <= 80 and first else ""
+    raise NoHeader(path, None, f"has no header row with {_wanted(columns)}{start}")
 
 
 def read_grid(path: Path, encoding: str) -> list[Row]:
@@ -277,6 +279,21 @@ def _filled(rows: list[Row]) -> list[Row]:
 
 def _fits(cells: list[str], width: int) -> bool:
     return len(cells) >= width and not "".join(cells[width:]).strip()
+
+
+# As the headings of columns: codes on both sides, or a name on either.
+LANGUAGE_CODE = re.compile(r"[a-z]{2}([-_][a-z]{2})?|eng|deu|fra|spa|source|target", re.IGNORECASE)
+LANGUAGE = re.compile(
+    r"(english|german|french|spanish|italian|portuguese|dutch|russian|arabic|hindi|chinese|japanese)"
+    r"([ _](text|words?|sentences?)\S*)?",
+    re.IGNORECASE,
+)
+
+
+def is_language(heading: str) -> bool:
+    return heading.lower() != "id" and bool(
+        LANGUAGE_CODE.fullmatch(heading) or LANGUAGE.fullmatch(heading)
+    )
 
 
 PAIR_NAMES = {

@@ -30,14 +30,6 @@ _CONTROL = re.compile(r"&#(?:\d|[12]\d|3[01]|127);|[\x00-\x08\x0b-\x1f\x7f]")
 Passage = tuple[int | None, str]  # the line where it starts, and text that no sentence runs out of
 
 
-class Quoted(list[str]):
-    """Words that know how they were written."""
-
-    def __init__(self, words: Iterable[str], text: str) -> None:
-        super().__init__(words)
-        self.text = text
-
-
 class Splitter(NamedTuple):
     """How a file's passages become sentences. It can be sent to another process."""
 
@@ -78,7 +70,14 @@ def text_format(path: Path, settings: TextSource) -> str:
 def _by_rules(text: str, splitter: Splitter) -> Iterator[list[str]]:
     unit = tokenizer.unit_of(splitter.language, splitter.habits)
     for start, end in tokenizer.sentences(text, splitter.language, splitter.habits):
-        yield Quoted(tokenizer.words(sentence := text[start:end], unit), sentence)
+        yield tokenizer.words(text[start:end], unit)
+
+
+def _given(text: str, splitter: Splitter) -> Iterator[list[str]]:
+    if tokenizer.splits_given(splitter.habits):
+        yield tokenizer.words(text, tokenizer.unit_of(splitter.language, splitter.habits))
+    else:
+        yield tokenizer.spaced_words(text)
 
 
 def _lines(path: Path, settings: TextSource) -> Iterable[Passage]:
@@ -116,6 +115,7 @@ def _has_a_passage_a_line(head: Head) -> bool:
 
 def _is_tokenized(head: Head) -> bool:
     """A file of tags is refused here, since it has failed the tests for JSON and for tables."""
+    head.refuse_markup()
     if head.conllu or (len(head.filled) > 20 and head.columned() is Content.SPANS):
         remedy = "Use it as a task's data, or set `format: text` to read its tags as words."
         raise InputError(head.path, None, f"is labelled, and no plain text. {remedy}")
@@ -176,7 +176,7 @@ def read_paragraphs(path: Path, encoding: str) -> Iterator[str]:
 TEXT_FORMATS = Formats[TextFormat]("text")
 TEXT = TextFormat(_paragraphs)
 LINES = TextFormat(test=_has_a_passage_a_line)
-TOKENIZED = TextFormat(split=lambda text, _: [tokenizer.spaced_words(text)], test=_is_tokenized)
+TOKENIZED = TextFormat(split=_given, test=_is_tokenized)
 JSONL = TextFormat(_records, test=lambda head: head.json)
 TABLE = TextFormat(_cells, test=_is_table)
 CHARACTERS = TextFormat()

@@ -1,21 +1,25 @@
 """The cells of an xlsx file, as text."""
 
+import re
 import warnings
 from datetime import datetime, time
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from unrolled.data import limits
+from unrolled.data.readers.lines import DOCUMENT
 from unrolled.errors import InputError
 
 Row = tuple[int, list[str]]  # the line where it starts, and its cells
 
 
 def is_workbook(path: Path) -> bool:
+    """Or any other zip file, unless it is a document, which the reader of lines names."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(4) == b"PK\x03\x04"
+        start = file.read(1 << 16)
+    return start.startswith(b"PK\x03\x04") and not re.match(DOCUMENT, start, re.DOTALL)
 
 
 def read_workbook(path: Path) -> list[Row]:

@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 from unrolled.data.batching import map_batches
 from unrolled.data.passages import Passage, filled, place_of
 from unrolled.data.vocabulary import Window
-from unrolled.data.windows import INT8_BATCH, Windows, by_length
+from unrolled.data.windows import INT8_BATCH, Windows, by_length, ownership
 from unrolled.embeddings.interface import BATCH_TOKENS, Embedder, Words
 from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.embeddings.passage_cache import PassageCache
@@ -66,6 +66,7 @@ class TransformerEmbedder(Embedder):
             self.upper.blocks.requires_grad_(True)
             self.upper.own_rate = settings.learning_rate  # type: ignore[assignment]
         self._final_norm = self.description.get("final_norm", False)
+        self._as_written = self.description.get("as_written", False)
         self.sentence: SentenceReading | None = None
         self._start_mix()
         self._stored: dict[Passage, Tensor] = {}
@@ -110,7 +111,7 @@ class TransformerEmbedder(Embedder):
         way = "int8" if self._is_int8 else [str(self._dtype), self.scalars.device.type]
         reader = [_LAYOUT, made_by(), way, self.settings.revision, self.settings.window]
         reader += [self.settings.layers if self._is_int8 else None, self.frozen_layers]
-        reader += [bool(self.upper), self._final_norm]
+        reader += [bool(self.upper), self._final_norm, self._as_written]
         reader += [self.sentence.model_dump() if self.sentence else None]
         row = len(self.frozen_layers), self.description["width"] if self.upper else self.width
         self._stored = PassageCache(cache, json.dumps(reader), row).stored(
@@ -136,14 +137,14 @@ class TransformerEmbedder(Embedder):
         return 1 if self.sentence else len(passage)
 
     def _place(self, words: Sequence[str]) -> tuple[Passage, int]:
-        return place_of(words) if self.reads_documents else (tuple(words), 0)
+        return place_of(words, self._as_written, alone=not self.reads_documents)
 
     def _layers(self, sentences: Sequence[Sequence[str]]) -> Tensor:
         """(batch, time, layers, width)"""
         places, device = list(map(self._place, sentences)), self.scalars.device
         rows = self._frozen([passage for passage, _ in places])
         if self.upper:
-            split = [self.windows.of(words) for words in sentences]
+            split = [self.windows.of(passage) for passage, _ in places]
             windows = [window for parts in split for window in parts]
             whole = torch.cat([row[:, 0].float() for row in rows])  # a CPU's autocast refuses half
             pieces = whole.split([len(window.ids) for window in windows])
@@ -214,7 +215,7 @@ class TransformerEmbedder(Embedder):
 
     @cached_property
     def windows(self) -> Windows:
-        windows = self.word_windows
+        windows = Windows(self.word_windows.pieces, self.word_windows.size, self._as_written)
         return self.sentence.windows(windows) if self.sentence else windows
 
     @property
@@ -254,7 +255,7 @@ class TransformerEmbedder(Embedder):
 def _by_word(windows: list[Window], states: Iterator[Tensor]) -> Tensor:
     """Takes the next states, one for each of a passage's windows."""
     rows = torch.cat([next(states)[: len(window.ids)] for window in windows]).float()
-    owners = 1 + torch.tensor([o for window in windows for o in window.owners], device=rows.device)
-    counts = owners.bincount()
-    sums = rows.new_zeros(len(counts), *rows.shape[1:]).index_add(0, owners, rows)
-    return sums[1:] / counts[1:, None, None]
+    pieces, words = (torch.from_numpy(one).to(rows.device) for one in ownership(windows))
+    counts = words.bincount()
+    sums = rows.new_zeros(len(counts), *rows.shape[1:]).index_add(0, words, rows[pieces])
+    return sums / counts[:, None, None]

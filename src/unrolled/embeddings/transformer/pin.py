@@ -78,6 +78,7 @@ def examined(model: PublishedModel, settings: TransformerSettings) -> Pinned:
         "width": width,
         "published_bytes": sum(file.stat().st_size for file in folder.glob(WEIGHTS)),
         "licence": model.licence,
+        "as_written": True,
     }
     if int8_error is not None and int8_error < _FAR:
         description["suits_int8"] = True

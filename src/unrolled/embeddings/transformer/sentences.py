@@ -105,7 +105,7 @@ class SentenceReading(Settings):
 
     def windows(self, of_words: Windows) -> TextWindows:
         size = min(of_words.size, self.window or of_words.size)
-        return TextWindows(of_words.pieces, size, self.prompt, self.lowercase)
+        return TextWindows(of_words.pieces, size, self.prompt, self.lowercase, of_words.written)
 
     @property
     def files(self) -> list[str]:

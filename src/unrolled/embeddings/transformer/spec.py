@@ -38,6 +38,7 @@ class Pinned(TypedDict):
     width: int
     published_bytes: int
     licence: str
+    as_written: NotRequired[bool]  # it reads running text. Older ones read word by word.
     suits_int8: NotRequired[bool]
     final_norm: NotRequired[bool]  # one follows the highest layer that is read
     sentence: NotRequired[dict[str, object]]  # how a sentence encoder reads a whole text
@@ -64,8 +65,8 @@ FEATURE = Feature(
             name="pin_transformer",
             summary="Download a transformer, and record which revision of it is read.",
             function="embeddings.transformer.pin:pin_transformer",
-            version=2,
-            corrected="its own pooling and final norm are followed, and a CPU reads it in int8",
+            version=3,
+            corrected="it reads text as written, by its own pooling and final norm, and in int8",
             section="transformers",
             output="results/{study}/embeddings/{name}",
             arguments=name_and_settings,

@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from unrolled.data.dataset import Dataset
+from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Classified, Content
 from unrolled.data.formats import Format
+from unrolled.data.readers import aligned
 from unrolled.data.readers.classes import label_column, read_classes, relabelled
-from unrolled.data.readers.lines import read_lines
+from unrolled.data.readers.lines import is_plain, read_lines, read_whole
 from unrolled.data.readers.table import NoHeader, read_grid
 from unrolled.data.tags import WordSpan
 from unrolled.data.tokenizer import unescaped, unit_of, words
@@ -71,6 +74,61 @@ def _tree(line: str) -> Classified | None:
     return Classified(words, phrases[-1].label, phrases[:-1])
 
 
+def _read_aligned(paths: list[Path], dataset: _Dataset, notes: Counter[str]) -> list[Classified]:
+    settings, unit = dataset.settings, unit_of(dataset.settings.language)
+    files = aligned.read_aligned(paths, settings.encoding, aligned.are_class_lines, notes)
+    texts = [Classified(words(text, unit), label) for _, rows in files for _, text, label in rows]
+    return relabelled(texts, settings.relabel, notes)
+
+
+def _in_folders(paths: list[Path], encoding: str) -> list[Path]:
+    """Files of plain text that lie in several folders, and any that lie above those."""
+    plain = [path for path in paths if is_plain(path)]
+    firsts = {path.parent: path for path in reversed(_deepest(plain))}
+    if len(firsts) < 2 or 2 * len(plain) <= len(paths):
+        return []
+    if any(folder.name.lower() in SPLITS or HELD_OUT.fullmatch(folder.name) for folder in firsts):
+        return []
+    heads = [Head(path, encoding) for path in list(firsts.values())[:5]]
+    is_labelled = (
+        head.fasttext or head.json or _has_trees(head) or head.content() for head in heads
+    )
+    return [] if all(is_labelled) else plain
+
+
+def _deepest(paths: list[Path]) -> list[Path]:
+    """Those at the depth at which most are."""
+    depths = Counter(len(path.absolute().parts) for path in paths)
+    usual = max(depths, key=lambda depth: (depths[depth], depth), default=0)
+    return [path for path in paths if len(path.absolute().parts) == usual]
+
+
+def _read_folders(paths: list[Path], dataset: _Dataset, notes: Counter[str]) -> list[Classified]:
+    settings, unit, kept = dataset.settings, unit_of(dataset.settings.language), _deepest(paths)
+    notes["files left out for lying outside the classes' folders"] += len(paths) - len(kept)
+    texts = ((read_whole(path, settings.encoding), path.absolute().parent.name) for path in kept)
+    return relabelled(
+        [Classified(words(t, unit), name) for t, name in texts], settings.relabel, notes
+    )
+
+
+def _refusal(remedy: str) -> Callable[[Path, _Dataset, Counter[str]], list[Classified]]:
+    def refuse(path: Path, dataset: _Dataset, notes: Counter[str]) -> list[Classified]:
+        raise InputError(path, None, f"is not enough by itself. {remedy}")
+
+    return refuse
+
+
+ALIGNED = Format(
+    _refusal("Give a file with a text on each line, and one with their classes."),
+    takes=partial(aligned.taken, is_labels=aligned.are_class_lines),
+    read_together=_read_aligned,
+)
+FOLDERS = Format(
+    _refusal("Give a folder for each class, with a file of plain text for each example."),
+    takes=_in_folders,
+    read_together=_read_folders,
+)
 TABLE = Format(_read_table, Content.LABELLED_TEXTS)
 TREES = Format(
     _read_trees, test=_has_trees, signature=lambda head: _has_trees(head) and not head.json

@@ -1,11 +1,13 @@
 """What a classification task reads, how it is scored, and what it answers."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar, Generic, Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
+from unrolled.data.detect import Head
 from unrolled.data.examples import Classified
 from unrolled.data.task_files import Splits
 from unrolled.runtime.predictor import LABEL, Record
@@ -85,6 +87,11 @@ class ClassificationKind(TaskKind[ClassifiedData, Classified, str]):
     @property
     def baseline_systems(self) -> tuple[str, ...]:
         return (self.baseline.system, "naive_bayes", "perceptron", "logistic")
+
+    def may_need_wider(self, examples: list[Classified], head: Head) -> bool:
+        """A label may be several, or a text may come once for each of its labels."""
+        is_joined = any(re.search(r"[|;,#\[{]", label) for label in {one.label for one in examples})
+        return is_joined or (head.json and len({one.text for one in examples}) < len(examples))
 
     def baselines(
         self, train: list[Classified], scored: Splits[Classified], metric: str

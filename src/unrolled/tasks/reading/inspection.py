@@ -11,12 +11,13 @@ from typing import NamedTuple
 from unrolled.data.detect import is_blank
 from unrolled.data.examples import Sentence, labels_of
 from unrolled.data.readers.lines import storage_of
+from unrolled.data.readers.parquet import is_parquet
 from unrolled.data.readers.text import read_text
 from unrolled.data.readers.vectors import is_vectors, read_vectors
 from unrolled.data.readers.workbook import is_workbook
 from unrolled.errors import UserError
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.reading.loose_files import LooseFiles, Options, files_at, kind_of
+from unrolled.tasks.reading.loose_files import LooseFiles, Options, files_at, kind_of, kind_together
 from unrolled.tasks.reading.prepare import last_check
 
 _SHOWN = 3
@@ -35,7 +36,8 @@ def inspections(paths: list[Path], kind: str | None, options: Options) -> Iterat
         yield {"kind": "vectors", **shape, "samples": words[:_SHOWN]}
         return
     if kind is None and "format" not in options and any(map(Path.is_dir, paths)):
-        for path in (file for one in paths for file in files_at(one)):
+        every = [file for one in paths for file in files_at(one)]
+        for path in () if kind_together(every, encoding) else every:
             if path.suffix != ".conf" and not is_blank(path, encoding):
                 groups[kind_of(path, encoding)].append(path)
     if len(groups) < 2 or any(path.suffix == ".ann" for group in groups.values() for path in group):
@@ -54,7 +56,9 @@ def inspection(files: LooseFiles) -> Inspection:
     counts, samples = _text(files) if files.kind == "text" else _task(files)
     stored = {_stored(path, files.settings.encoding) for path in files.files}
     formats, first_files = files.formats(), dict[str, Path]()
-    for path in files.files if len(formats) > 1 and not files.may_be_paired else ():
+    for path in (
+        files.files if len(formats) > 1 and not (files.may_be_paired or files.together) else ()
+    ):
         first_files.setdefault(files.format_of(path), path)
     for path in list(first_files.values())[1:]:  # the first format has its samples
         settings = files.settings.model_copy(update={"train": ["0"]})
@@ -82,8 +86,8 @@ class _Summary(NamedTuple):
 
 
 def _stored(path: Path, encoding: str) -> str:
-    if is_workbook(path):
-        return "xlsx"
+    if is_workbook(path) or is_parquet(path):
+        return "xlsx" if is_workbook(path) else "parquet"
     compression, encoding, _ = storage_of(path, encoding)
     encoding = encoding.replace("-sig", " with a byte-order mark")
     return f"{encoding} ({compression})" if compression else encoding
@@ -108,11 +112,15 @@ def _task(files: LooseFiles) -> _Summary:
     counts |= {"sentences": len(sentences)} if kind.tokenized else {}
     counts["tokens"] = sum(map(len, sentences))
     if issubclass(kind.example, Sentence):
-        counts["spans"] = sum(len(example.spans) for example in examples)
+        counts["spans"] = sum(len(example.labels) for example in examples)
+    if files.habits:
+        counts["tokenizing"] = ", ".join(files.habits)
     if documents := {example.document for example in examples} - {""}:
         counts["documents"] = len(documents)
     if labels := Counter(x for example in examples for x in labels_of(example)):
         counts["labels"] = dict(labels.most_common())
-    files.notes.update(last_check(files.files[0], files.kind, examples, files.settings))
+    files.notes.update(
+        last_check(files.files[0], files.kind, examples, files.settings, files.habits)
+    )
     marked = [example for example in examples if getattr(example, "spans", None)] or examples
     return _Summary(counts, [kind.shown(example) for example in islice(marked, _SHOWN)])

@@ -4,6 +4,7 @@ import glob
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,18 +12,18 @@ from pydantic import ValidationError
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head, is_blank
-from unrolled.data.examples import Content, Example, labels_of
+from unrolled.data.examples import Content, labels_of
 from unrolled.data.readers.text import text_format
+from unrolled.data.task_files import taken_together
 from unrolled.errors import InputError, UserError, suggest
 from unrolled.kinds import TASKS
-from unrolled.settings.data import TaskSource, TextSource
+from unrolled.settings.data import Habit, TaskSource, TextSource
 from unrolled.settings.loading import explain
 from unrolled.settings.tasks import Task
 from unrolled.storage import visible_files
 from unrolled.tasks.kind import task_kind
 
 Options = Mapping[str, object]  # keys of a task's `data`, or of a corpus's `text`
-_SAMPLED = 50  # files
 _PAIRED = "parallel"  # the format whose files go in twos
 
 
@@ -41,6 +42,14 @@ def kind_of(path: Path, encoding: str) -> str:
     head = Head(path, encoding)
     recognising = (name for name in TASKS if task_kind(name).formats.recognise(head))
     return next(recognising, None) or _kind_for(head.content())
+
+
+def kind_together(paths: list[Path], encoding: str) -> str | None:
+    """The kind of task that has a format for these files as a whole."""
+    for name in TASKS if len(paths) > 1 else ():
+        if any(form.takes(paths, encoding) for _, form in task_kind(name).formats.named):
+            return name
+    return None
 
 
 def _kind_for(content: Content | None) -> str:
@@ -73,12 +82,19 @@ class LooseFiles:
     settings: Any  # those of `_settings_of` its kind
     groups: list[list[Path]]  # for each path that was named
     notes: Counter[str] = field(default_factory=Counter)
+    habits: list[Habit] = field(default_factory=list)  # by which `examples` were split
 
     @classmethod
     def at(cls, paths: Sequence[Path], kind: str | None, options: Options) -> "LooseFiles":
         """Without a kind, the files' own is taken."""
         groups = [files_at(path) for path in paths]
-        kind = kind or _detected(groups, options)
+        if kind:
+            return cls._of(groups, kind, options)
+        files = cls._of(groups, _detected(groups, options), options)
+        return files.widened(options) or files
+
+    @classmethod
+    def _of(cls, groups: list[list[Path]], kind: str, options: Options) -> "LooseFiles":
         model = _settings_of(kind)
         if taken := {"source", "train", "dev", "test", "folds"} & set(options):
             raise UserError(f"`{taken.pop()}` belongs in a study's parameters. Leave it out.")
@@ -94,6 +110,8 @@ class LooseFiles:
     def for_task(cls, paths: Sequence[Path], task: Task, changes: Options) -> "LooseFiles":
         """Read as a saved model's own training files were, but for ``changes``."""
         own = task.data.model_dump(exclude_unset=True, exclude={"source"})
+        if hasattr(task.data, "tokenizing"):  # other labels must not change how it splits text
+            own["tokenizing"] = task.data.tokenizing or []
         return cls.at(paths, task.kind, {**own, **changes})
 
     @property
@@ -105,17 +123,54 @@ class LooseFiles:
         """Whether its kind can take each example from two files."""
         return self.kind != "text" and _PAIRED in task_kind(self.kind).formats
 
+    @property
+    def together(self) -> dict[str, list[Path]]:
+        """The format that several of its files are in together, if any, with those."""
+        if self.kind == "text":
+            return {}
+        return taken_together(task_kind(self.kind).formats, self.files, self.settings)
+
     def format_of(self, path: Path) -> str:
         detect = text_format if self.kind == "text" else task_kind(self.kind).format_of
         return detect(path, self.settings)
 
     def formats(self) -> list[str]:
         """The commonest first."""
-        paths = [path for path in self.files if path.suffix != ".conf"]
-        found = Counter(map(self.format_of, paths))
+        found, paths = Counter[str](), {path for path in self.files if path.suffix != ".conf"}
+        for name, taken in self.together.items():
+            found[name], paths = len(taken), paths - set(taken)
+        found.update(map(self.format_of, sorted(paths)))
         return ["brat"] if "brat" in found else [name for name, _ in found.most_common()]
 
+    def widened(self, options: Options) -> "LooseFiles | None":
+        """As the wider kind, if they have spans that overlap, or several labels a text."""
+        if self.kind == "text" or not (name := task_kind(self.kind).wider):
+            return None
+        try:
+            head = Head(self.files[0], self.settings.encoding)
+            if not task_kind(self.kind).may_need_wider(own := self.as_read, head):
+                return None
+        except UserError:  # whoever reads them next says what is wrong
+            own = []
+        try:
+            examples = (wider := self._of(self.groups, name, options)).as_read
+        except UserError:
+            return None
+        several = any(len(labels_of(example)) > 1 for example in examples)
+        return wider if several and (task_kind(name).is_needed_for(examples) or not own) else None
+
     def examples(self) -> list[Any]:
+        return self.split()
+
+    def split(self, habits: list[Habit] | None = None) -> list[Any]:
+        """Its examples by these habits, or else by those of its settings or of its labels."""
+        kind, read = task_kind(self.kind), self.as_read
+        self.habits = kind.habits(read, self.settings) if habits is None else habits
+        return kind.split_by(read, self.settings, self.habits)
+
+    @cached_property
+    def as_read(self) -> list[Any]:
+        self.notes.clear()
         kind, named = task_kind(self.kind), {str(i): group for i, group in enumerate(self.groups)}
         dataset = Dataset(self.files[0].parent, self.settings, "", named)
         if len(self.groups) != 2 and self.may_be_paired and _PAIRED in self.formats():
@@ -127,22 +182,6 @@ class LooseFiles:
         return {note: count for note, count in self.notes.items() if count}
 
 
-def needs_wider(kind: str, files: list[Path], options: Options) -> bool:
-    """Whether the first of the files have spans that overlap, or several labels a text."""
-    if not (wider := task_kind(kind).wider):
-        return False
-
-    def read(name: str) -> list[Example]:
-        try:
-            return LooseFiles.at(files[:_SAMPLED], name, options).examples()
-        except UserError:  # the chosen kind's reader will say what is wrong
-            return []
-
-    examples = read(wider)
-    several = any(len(labels_of(example)) > 1 for example in examples)
-    return several and (task_kind(wider).is_needed_for(examples) or not read(kind))
-
-
 def _detected(groups: list[list[Path]], options: Options) -> str:
     try:
         "a".encode(encoding := str(options.get("encoding", "utf-8")))
@@ -151,11 +190,9 @@ def _detected(groups: list[list[Path]], options: Options) -> str:
     files = [path for group in groups for path in group]
     telling = (path for path in files if not is_blank(path, encoding))
     first = next((path for path in files if path.suffix == ".ann"), None) or next(telling, files[0])
-    found = kind_of(first, encoding)
+    found = kind_together(files, encoding) or kind_of(first, encoding)
     if found == "text" and len(groups) == len(files) == 2:
         found = _kind_for(Content.TRANSLATIONS)
-    if found != "text" and needs_wider(found, files, options):
-        found = task_kind(found).wider
     # A format or a setting that only other kinds have outweighs what the file looks like.
     for kind in (found, *TASKS, "text"):
         fields = _settings_of(kind).model_fields

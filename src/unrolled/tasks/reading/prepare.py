@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
-from unrolled.data import tokenizer
 from unrolled.data.dataset import SPLITS, open_dataset
-from unrolled.data.examples import E, Example, Sentence, labels_of
+from unrolled.data.examples import E, Example, Sentence, Worded, labels_of, row_of
+from unrolled.data.habits import unlike_raw_text
 from unrolled.data.same_text import key_of
 from unrolled.data.splits import SplitAssignments, few_labels
 from unrolled.data.task_files import Splits, listed
@@ -21,6 +22,7 @@ from unrolled.storage import write_json, write_jsonl
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.task_data import SPARE, TaskData
 
+_UNLIKE = "words that raw text cannot be split into (tag text that is tokenized in the same way)"
 _FEW = 50  # training examples
 _STRUCTURED = re.compile(r"^[\[{].*[\]}]$|__label__|^[BIO](-\S+)?([ ,]+[BIO](-\S+)?)+$", re.DOTALL)
 _AFFIX = re.compile(r"^[BIESLUM][-_](?=.)|(?<=.)[-_][BIESLUM]$")
@@ -37,7 +39,10 @@ def prepare_task(
             dataset = replace(dataset, assignments=assignments)
         folds = task_kind(kind).folds(dataset, shared)
         numbered = [fold for fold in folds if fold is not None]
-        for index, (fold, splits) in enumerate(folds.items()):
+        # Only now, so that an example stays in its split even if the habits change.
+        habits = task_kind(kind).habits(next(iter(folds.values()))["train"], dataset.settings)
+        for index, (fold, read) in enumerate(folds.items()):
+            splits = {s: task_kind(kind).split_by(read[s], dataset.settings, habits) for s in read}
             folder, notes = job.output / f"fold{fold}" if index else job.output, shared.copy()
             folder.mkdir(exist_ok=True)
             count, most = getattr(dataset.settings, "per_class", None), settings.max_examples
@@ -46,14 +51,14 @@ def prepare_task(
                 write_jsonl(folder / SPARE, (example.sentences for example in rest))
                 kept = f"{most:,}" if most else f"{count} a class"
                 notes[f"training examples left unlabelled, to keep {kept}"] = len(rest)
+            # These quote the text, so they stay out of the folder, whose warnings reach git.
+            doubts = last_check(raw, kind, splits["train"], dataset.settings, habits)
             task_kind(kind).prepare(dataset, splits, notes, folder)
             _write_splits(splits, notes, folder)
             warnings = {note: count for note, count in notes.items() if count}
-            # These quote the text, so they stay out of the folder, whose warnings reach git.
-            doubts = last_check(raw, kind, splits["train"], dataset.settings)
             for note, count in (warnings | doubts).items() if not index else ():
                 print(f"warning: {settings.source}: {note}: {count}", file=sys.stderr)
-            about = {
+            about: dict[str, object] = {
                 "kind": kind,
                 "dataset": settings.source,
                 "fold": fold,
@@ -62,6 +67,8 @@ def prepare_task(
                 "examples": {split: len(splits[split]) for split in SPLITS},
                 "warnings": warnings,
             }
+            if habits:
+                about["tokenizing"] = habits
             if index and None in folds:
                 about["of_folds"] = len(numbered)
             write_json(folder / "data.json", about)
@@ -92,14 +99,19 @@ def _earlier_assignments(path: Path, last: Path | None) -> SplitAssignments:
 def _write_splits(splits: Splits, notes: Counter[str], folder: Path) -> None:
     seen = {key_of([example.text]) for example in splits["train"]}
     for split in SPLITS:
-        write_jsonl(folder / f"{split}.jsonl", map(vars, splits[split]))
+        write_jsonl(folder / f"{split}.jsonl", map(row_of, splits[split]))
         if split != "train":  # only a published set still has any
             repeats = sum(key_of([example.text]) in seen for example in splits[split])
             notes[f"{split} sentences that are also in train"] = repeats
 
 
 def last_check(
-    path: Path, name: str, examples: list[E], settings: TaskSource, training: bool = True
+    path: Path,
+    name: str,
+    examples: list[E],
+    settings: TaskSource,
+    habits: Sequence[str],
+    training: bool = True,
 ) -> Counter[str]:
     """The warnings of a last look, so that a format that nobody foresaw fails loudly.
 
@@ -126,7 +138,7 @@ def last_check(
     if not kind.texts_recur:
         _repeats(examples, notes)
     if kind.tokenized:
-        _splitting(examples, settings, notes)
+        notes[_UNLIKE] = unlike_raw_text(cast(list[Worded], examples), settings.language, habits)
     if training and len(examples) < _FEW:
         note = f"{kind.counted_as}, which are too few to say anything (label {_FEW} at least)"
         notes[note] = len(examples)
@@ -142,11 +154,3 @@ def _repeats(examples: Sequence[Example], notes: Counter[str]) -> None:
     mixed = [text for text, labels in versions.items() if len(labels) > 1]
     note = f"texts that occur with different labels, and are all kept ({listed(mixed, 1)})"
     notes[note] = len(mixed)
-
-
-def _splitting(examples: Sequence[Example], settings: TaskSource, notes: Counter[str]) -> None:
-    words = [word for example in examples for sentence in example.sentences for word in sentence]
-    unit = tokenizer.unit_of(settings.language, getattr(settings, "tokenizing", ()))
-    split = sum(n for word, n in Counter(words).items() if len(tokenizer.words(word, unit)) > 1)
-    if split > len(words) / 10:
-        notes["words that raw text would be split inside (tag text that is tokenized)"] = split

@@ -70,7 +70,7 @@ class SpanNetwork(WordNetwork[Sentence, list[WordSpan]]):
     def fit_thresholds(self, held_out: list[Sentence]) -> None:
         self.thresholds.fill_(STEPS[0])
         decoded = self.decoder()(held_out, self.scores(held_out))
-        gold = [sentence.spans for sentence in held_out]
+        gold = [sentence.wanted() for sentence in held_out]
 
         def f1(step: float) -> float:
             pairs = (zip(*sentence, strict=True) for sentence in decoded)

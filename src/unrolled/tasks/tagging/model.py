@@ -12,7 +12,7 @@ from unrolled.data.examples import Sentence
 from unrolled.data.tags import WordSpan, flattened, tag_set, to_tags
 from unrolled.nn.crf import CRF
 from unrolled.nn.padding import padded, real_steps
-from unrolled.runtime.decoders import Floats, Tags, allowed_moves
+from unrolled.runtime.decoders import Tags, allowed_moves
 from unrolled.scoring.tuning import SHIFTS, best_shift
 from unrolled.settings.models import LabellerModel
 from unrolled.tasks.calibration import OUTSIDE, Thresholds
@@ -86,10 +86,7 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
         """The least change with which it finds as many spans as its teacher, but for chance."""
         if not self.threshold_by_label():
             return
-        wanted, found = (
-            sum(map(len, teacher.predict(unseen))),
-            self._shifted(unseen, self.scores(unseen)),
-        )
+        wanted, found = sum(map(len, teacher.predict(unseen))), self._shifted(unseen)
 
         def miss(shift: float) -> tuple[float, float]:
             return max(abs(sum(map(len, found(shift))) - wanted), wanted**0.5 / 2), abs(shift)
@@ -98,7 +95,10 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
         self._lowered = 0  # its folds fit what is left
 
     def fit_thresholds(self, held_out: list[Sentence]) -> None:
-        self._balance(held_out, self.scores(held_out))
+        metric = metric_of(self.task.kind, held_out, self.task.metric)
+        found, spans = self._shifted(held_out), sum(len(one.spans) for one in held_out)
+        shift = best_shift(lambda shift: metric.score(found(shift)), spans)
+        self.set_thresholds({OUTSIDE: self._lowered + shift})
 
     def threshold_by_label(self) -> Thresholds:
         return {OUTSIDE: self._lowered} if getattr(self.task, "balance", True) else {}
@@ -110,17 +110,7 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
             head.output.bias[0] -= thresholds[OUTSIDE] - self._lowered
         self._lowered = thresholds[OUTSIDE]
 
-    def _balance(self, held_out: list[Sentence], scores: Floats) -> None:
-        metric, found = (
-            metric_of(self.task.kind, held_out, self.task.metric),
-            self._shifted(held_out, scores),
-        )
-        spans = sum(len(sentence.spans) for sentence in held_out)
-        shift = best_shift(lambda shift: metric.score(found(shift)), spans)
-        self.set_thresholds({OUTSIDE: self._lowered + shift})
-
-    def _shifted(
-        self, examples: list[Sentence], scores: Floats
-    ) -> Callable[[float], list[list[WordSpan]]]:
+    def _shifted(self, examples: list[Sentence]) -> Callable[[float], list[list[WordSpan]]]:
+        scores = self.scores(examples)
         decoder, outside = self.decoder(), np.eye(len(self.tags), dtype=np.float32)[0]
         return lambda shift: decoder.best(examples, scores - shift * outside)

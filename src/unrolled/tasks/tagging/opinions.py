@@ -1,15 +1,16 @@
 """Two formats of opinions: SemEval-2022's structured sentiment, and an archive of MPQA."""
 
-import re
 import tarfile
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from unrolled.data.examples import Sentence
+from unrolled.data.marked_text import MarkedText, is_blank
 from unrolled.data.readers.lines import read_document
 from unrolled.data.readers.reviewed import Record
-from unrolled.data.tags import to_spans, word_spans
-from unrolled.data.tokenizer import normalize, unescaped
+from unrolled.data.tags import to_spans
+from unrolled.data.tokenizer import tokens_of, unescaped
 from unrolled.errors import InputError
 from unrolled.tasks.tagging.spec import TaggedFormat
 
@@ -33,23 +34,26 @@ def read_opinions(path: Path, encoding: str, notes: Counter[str]) -> list[Senten
 
 
 def _sentence(record: Record, notes: Counter[str]) -> Sentence:
-    tokens = list(re.finditer(r"\S+", record["text"]))
+    text: str = record["text"]
     polarities: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
     for opinion in record["opinions"]:
         quotes, parts = opinion["Target"]
         notes["discontinuous targets kept as their parts"] += len(parts) > 1
         for quote, part in zip(quotes, parts, strict=True):
             start, end = map(int, part.split(":"))
-            if (found := record["text"][start:end]) != quote:
+            if (found := text[start:end]) != quote:
                 raise ValueError(f"the text has {found!r} at {part}, not {quote!r}")
             polarities[start, end][opinion["Polarity"].strip()] += 1
     mixed = sum(len(counts) > 1 for counts in polarities.values())
     notes["targets of mixed polarity given the commonest, or else the first"] += mixed
     marks = [(*place, counts.most_common(1)[0][0]) for place, counts in polarities.items()]
-    marks.sort(key=lambda mark: (mark[0], -mark[1]))
-    spans = word_spans(marks, [token.span() for token in tokens], notes)
-    document = str(record.get("sent_id", "")).rpartition("-")[0]
-    return Sentence([normalize(token[0]) for token in tokens], spans, document)
+    document, tokens = str(record.get("sent_id", "")).rpartition("-")[0], tokens_of(text, "spaced")
+    if any(is_blank(text[start:end]) for start, end, _ in marks):
+        raise ValueError("a target holds no word")
+    if not tokens.words:
+        return Sentence([])
+    found = MarkedText(text, marks, document).sentence([tokens], marks, len(text))
+    return replace(found, words=list(found.words))  # they came split, with spaces between them
 
 
 def read_mpqa(path: Path, layer: str, fold: int) -> dict[str, list[Sentence]]:

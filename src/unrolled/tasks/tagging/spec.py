@@ -1,29 +1,38 @@
 """What a tagging task reads, how it is scored, what it has to beat, and what it answers."""
 
+import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, TypeVar
+from typing import Annotated, ClassVar, Literal, NoReturn, TypeVar
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
-from unrolled.data.examples import Content, Sentence
+from unrolled.data.examples import Content, Sentence, example_of, is_suggested
 from unrolled.data.formats import Format
+from unrolled.data.habits import split_by
+from unrolled.data.readers import aligned
+from unrolled.data.readers.columns import rows_of
 from unrolled.data.readers.conll import read_conll
 from unrolled.data.readers.conllu import read_conllu_spans
-from unrolled.data.readers.spans import read_spans
+from unrolled.data.readers.label_names import renamed
+from unrolled.data.readers.markup import has_markup, read_marked_lines
+from unrolled.data.readers.spans import read_spans, sentences_of
 from unrolled.data.splits import complete_splits
-from unrolled.data.tags import WordSpan, flattened
+from unrolled.data.tags import WordSpan, flattened, in_order
 from unrolled.data.task_files import Splits
+from unrolled.data.tokenizer import quote_of
 from unrolled.data.word_list import Phrases
-from unrolled.errors import UserError
+from unrolled.errors import InputError, UserError
 from unrolled.runtime.predictor import LABEL, QUOTE, Record
 from unrolled.scoring.results import NOTHING, WRONG_ENDS, RunDetails, SpanErrors
 from unrolled.scoring.spans import exact_scores, overlap_scores, span_counts
-from unrolled.settings.data import MarkedData, format_names
+from unrolled.settings.data import Habit, MarkedData, format_names
 from unrolled.settings.models import LabellerModel
 from unrolled.settings.tasks import Calibrated
 from unrolled.tasks.comparison import Line, compared_layers
@@ -34,6 +43,7 @@ from unrolled.tasks.starting import PLENTY, LabelCounts, StartingSettings, for_w
 _MPQA_FOLDS = 10
 T = TypeVar("T", bound=Sentence)
 _Predictions = list[list[WordSpan]]  # for each sentence
+INEXACT = "spans that no model can return exactly, which count as misses"
 _OVERLAPS = "spans that overlap an earlier one, and are scored but not learned (see `kind: spans`)"
 
 
@@ -71,15 +81,20 @@ class SpanMetric(Metric[T, list[WordSpan]]):
     notes = ("f1 counts exact matches of ends and type, by conlleval's rules.",)
 
     def count(self, metric: str, example: T, predicted: list[WordSpan]) -> list[float]:
-        return span_counts(metric, example.spans, predicted)
+        gold = example.wanted() if metric == "f1" else [*example.spans, *example.widened()]
+        return span_counts(metric, gold, predicted)
 
     def score(self, predicted: _Predictions, metric: str = "") -> float:
         return self.all_scores(predicted)[metric or self.metric]
 
     def all_scores(self, predicted: _Predictions) -> dict[str, float]:
-        gold = [sentence.spans for sentence in self.examples]
-        overlap = overlap_scores(gold, predicted) if self.metric != "f1" else {}
-        return overlap | exact_scores(gold, predicted)
+        exact = exact_scores([one.wanted() for one in self.examples], predicted)
+        if self.metric == "f1":
+            return exact
+        return (
+            overlap_scores([[*one.spans, *one.widened()] for one in self.examples], predicted)
+            | exact
+        )
 
 
 class Memoriser:
@@ -120,16 +135,18 @@ def span_errors(
     phrases: dict[str, Counter[str]] = {"seen": Counter(), "unseen": Counter()}
     confusion: dict[str, Counter[str]] = defaultdict(Counter)
     for sentence, predicted in zip(test, predictions, strict=True):
-        gold = sentence.spans
-        right = [span for span in gold if span in predicted]
+        gold = [*sentence.spans, *sentence.widened()]
+        right = [span for span in sentence.spans if span in predicted]
         for what, spans in (("right", right), ("predicted", predicted), ("gold", gold)):
             for start, end, label in spans:
                 types[label][what] += 1
                 phrases["seen" if tuple(sentence.words[start:end]) in seen else "unseen"][what] += 1
         by_place = {span[:2]: span.label for span in predicted}
-        for span in gold:
-            otherwise = WRONG_ENDS if _touches(span, predicted) else NOTHING
-            confusion[span.label][by_place.get(span[:2], otherwise)] += 1
+        for index, span in enumerate(gold):
+            found = by_place.get(span[:2]) if index < len(sentence.spans) else None
+            confusion[span.label][
+                found or (WRONG_ENDS if _touches(span, predicted) else NOTHING)
+            ] += 1
         for span in predicted:
             if not _touches(span, gold):
                 confusion[NOTHING][span.label] += 1
@@ -144,10 +161,47 @@ def overlaps(sentences: list[Sentence]) -> int:
     return sum(len(one.spans) - len(flattened(one.spans)) for one in sentences)
 
 
+def _relabel(one: Sentence, relabel: Mapping[str, str | None], notes: Counter[str]) -> None:
+    def kept(marks: Iterable[tuple[int, int, str]]) -> Iterator[WordSpan]:
+        for start, end, label in marks:
+            if new := renamed(label, relabel, is_suggested(one)):
+                yield WordSpan(start, end, new)
+            else:
+                notes[f"spans removed for the type {label}"] += 1
+
+    one.spans, one.inexact = in_order(kept(one.spans)), tuple(kept(one.inexact))
+
+
 def _is_table(head: Head) -> bool:
     """XML is refused here, before it could pass for columns."""
     head.refuse_markup()
     return not head.conllu and head.sentence_rows is not None
+
+
+def _is_inline(head: Head) -> bool:
+    is_marked = sum(map(has_markup, head.filled)) > len(head.filled) / 5
+    return is_marked and not (head.json or head.xml or head.delimited())
+
+
+def _read_inline(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> list[Sentence]:
+    return sentences_of(path, read_marked_lines(path, dataset.settings.encoding), dataset, notes)
+
+
+def _read_aligned(
+    paths: list[Path], dataset: Dataset[TaggedData], notes: Counter[str]
+) -> list[Sentence]:
+    sentences = []
+    for path, rows in aligned.read_aligned(
+        paths, dataset.settings.encoding, aligned.are_tag_lines, notes
+    ):
+        records = [(n, {"tokens": re.split(r"[ \t]+", a), "tags": b.split()}) for n, a, b in rows]
+        sentences += sentences_of(path, records, dataset, notes)
+    return sentences
+
+
+def _refuse_tags_alone(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> NoReturn:
+    remedy = "Also give the file that has their words, a sentence on each line."
+    raise InputError(path, None, f"has tags alone. {remedy}")
 
 
 TaggedFormat = Format[TaggedData, Sentence]
@@ -158,6 +212,13 @@ CONLLU = TaggedFormat(
     lambda path, dataset, notes: read_conllu_spans(path, dataset.settings.encoding),
     test=lambda head: head.conllu,
 )
+ALIGNED = TaggedFormat(
+    _refuse_tags_alone,
+    signature=lambda head: not head.json and aligned.are_tag_lines(head.lines),
+    takes=partial(aligned.taken, is_labels=aligned.are_tag_lines),
+    read_together=_read_aligned,
+)
+INLINE = TaggedFormat(_read_inline, signature=_is_inline)
 SPANS_IN_TABLE = TaggedFormat(read_spans, test=_is_table)
 SPANS_IN_JSON = TaggedFormat(read_spans, test=lambda head: head.json)
 
@@ -172,9 +233,36 @@ class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
 
     def read_splits(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> Splits[Sentence]:
         splits = super().read_splits(dataset, notes)
+        if relabel := dataset.settings.relabel:
+            for one in chain(*splits.values()):
+                _relabel(one, relabel, notes)
         if not dataset.settings.overlapping:
             notes[_OVERLAPS] += overlaps(list(chain(*splits.values())))
         return splits
+
+    def may_need_wider(self, examples: list[Sentence], head: Head) -> bool:
+        rows = [] if head.json else [row.cells for row in rows_of(head.lines)]
+        types = (sum(cell == "O" or cell[:2] in ("B-", "I-") for cell in cells) for cells in rows)
+        has_layers = 2 * sum(count > 1 for count in types) > len(rows)
+        has_chunks = any("B-NP" in cells or "I-NP" in cells for cells in rows)
+        return (has_layers and not has_chunks) or head.workbook or overlaps(examples) > 0
+
+    def split_by(
+        self, examples: list[Sentence], settings: TaggedData, habits: list[Habit]
+    ) -> list[Sentence]:
+        if settings.tokenizing is not None and all(one.offsets for one in examples):
+            return examples  # the readers went by those
+        return split_by(examples, settings.language, habits)
+
+    def doubts(self, examples: list[Sentence]) -> dict[str, int]:
+        inexact = [(one, mark) for one in examples for mark in one.inexact]
+        if not inexact:
+            return {}
+        one, (start, end, _) = inexact[0]
+        first = (one.offsets or [])[0][0]
+        text = quote_of(one.words)[start - first : end - first]
+        around = " ".join(one.words[slice(*one.widened()[0][:2])])
+        return {f"{INEXACT} (such as {text[:40]!r} in {around[:60]!r})": len(inexact)}
 
     def prepare(
         self,
@@ -183,7 +271,10 @@ class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
         notes: Counter[str],
         folder: Path,
     ) -> None:
-        """Dev and test keep every span, so that one which tags cannot spell counts as missed."""
+        """Dev and test keep every span, so that one which no model can give counts as missed."""
+        for split in ("dev", "test"):
+            notes[f"{split} {INEXACT}"] = sum(len(one.inexact) for one in splits[split])
+        splits["train"] = [one.learnable() for one in splits["train"]]
         if not dataset.settings.overlapping:
             splits["train"] = [replace(one, spans=flattened(one.spans)) for one in splits["train"]]
         super().prepare(dataset, splits, notes, folder)
@@ -207,13 +298,14 @@ class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
         return {"errors": span_errors(train, test, predicted)} if metric == "f1" else {}
 
     def marks(self, example: Sentence, predicted: list[WordSpan]) -> Marks:
-        return Marks(example.spans, [WordSpan(*span) for span in predicted])
+        return Marks(example.wanted(), [WordSpan(*span) for span in predicted])
 
     def shown(self, example: Sentence) -> str:
         return example.bracketed()
 
     def compared(self, row: Record) -> list[Line]:
-        return compared_layers(row["words"], row["spans"], row["predicted"])
+        gold = example_of(Sentence, row).learnable().spans
+        return compared_layers(row["words"], gold, row["predicted"])
 
     def starting_settings(self, labels: LabelCounts) -> StartingSettings:
         start = for_words(labels, {"document_votes": 2} if labels.has_documents else {})

@@ -8,10 +8,10 @@ from pathlib import Path
 from unrolled.data.dataset import SPLITS, Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Sentence
+from unrolled.data.marked_text import MarkedText, is_blank
 from unrolled.data.readers.lines import read_lines, read_whole
 from unrolled.data.readers.offsets import BadMark, Mark, marked_sentences
-from unrolled.data.tags import word_spans
-from unrolled.data.tokenizer import tokenize
+from unrolled.data.tokenizer import tokens_of
 from unrolled.errors import InputError
 from unrolled.tasks.tagging.spec import TaggedData, TaggedFormat
 
@@ -24,7 +24,7 @@ def _is_standoff(head: Head) -> bool:
     return any(re.fullmatch(r"document\t.+\t\w+\t\w{64}\s*", line) for line in head.filled)
 
 
-def read_standoff(path: Path, notes: Counter[str]) -> dict[str, list[Sentence]]:
+def read_standoff(path: Path) -> dict[str, list[Sentence]]:
     """Tab-separated rows: ``document NAME SPLIT SHA256`` for a text file that lies beside it, then
     ``START END START:END:LABEL...`` for each of its sentences.
     """
@@ -39,7 +39,7 @@ def read_standoff(path: Path, notes: Counter[str]) -> dict[str, list[Sentence]]:
                 _, name, split, digest = cells
                 text = _document(path, number, name, digest)
             else:
-                splits[split].append(_sentence(text, name, cells, notes))
+                splits[split].append(_sentence(text, name, cells))
         except (ValueError, KeyError):
             problem = (
                 "should be `document NAME train|dev|test SHA256` or, after that, "
@@ -60,17 +60,15 @@ def _document(path: Path, number: int, name: str, digest: str) -> str:
     return raw.decode()
 
 
-def _sentence(text: str, document: str, cells: list[str], notes: Counter[str]) -> Sentence:
+def _sentence(text: str, document: str, cells: list[str]) -> Sentence:
     start, end = map(int, cells[:2])
-    tokens = tokenize(text[start:end])
-    if not tokens or not 0 <= start < end <= len(text):
+    tokens = tokens_of(text[start:end], offset=start)
+    if not tokens.words or not 0 <= start < end <= len(text):
         raise ValueError
-    offsets = [(start + token.start, start + token.end) for token in tokens]
     marks = sorted((int(a), int(b), label) for a, b, label in (c.split(":", 2) for c in cells[2:]))
-    if any(not label or first < start or last > end for first, last, label in marks):
+    if any(not label or a < start or b > end or is_blank(text[a:b]) for a, b, label in marks):
         raise ValueError
-    spans = word_spans(marks, offsets, notes)
-    return Sentence([token.word for token in tokens], spans, document, offsets)
+    return MarkedText(text, marks, document).sentence([tokens], marks, tokens.ends[-1])
 
 
 def _brat_files(paths: list[Path], notes: Counter[str]) -> list[Path]:
@@ -149,6 +147,6 @@ def _read_pubtator(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]
     return sentences
 
 
-STANDOFF = TaggedFormat(lambda path, _, notes: read_standoff(path, notes), signature=_is_standoff)
+STANDOFF = TaggedFormat(lambda path, dataset, notes: read_standoff(path), signature=_is_standoff)
 BRAT = TaggedFormat(_read_brat, select=_brat_files, signature=_is_brat)
 PUBTATOR = TaggedFormat(_read_pubtator, signature=_is_pubtator)

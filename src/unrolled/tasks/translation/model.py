@@ -27,6 +27,7 @@ from unrolled.settings.tasks import Task
 from unrolled.tasks.model import TaskNetwork
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.translation import sentences
+from unrolled.tasks.translation.copying import Copying
 from unrolled.tasks.translation.encoder_decoder import DecoderOutput, EncoderDecoder, Memory
 from unrolled.tasks.translation.parallel import Pair
 from unrolled.tasks.translation.sentences import Candidate
@@ -189,16 +190,17 @@ def n_best(
 def search(
     models: Sequence[TranslatorNetwork], sources: list[str], decoding: Decoding, count: int = 1
 ) -> list[list[Candidate]]:
-    """The same for one batch. A blank source has a blank translation."""
-    hypotheses = Hypotheses(models, sources, decoding.beam)
+    """The same for one batch. A source with nothing to translate comes back as it is."""
+    copyings = list(map(Copying, sources))
+    hypotheses = Hypotheses(models, [copying.shown for copying in copyings], decoding.beam)
     pieces = torch.stack([memory.real.sum(1) for memory in hypotheses.memories]).amax(0)
     limits, marks = 2 * pieces + 10, (START, END)
     outputs = beam_search(hypotheses, limits, decoding.beam, decoding.length_penalty, marks, count)
     lists = []
-    for source, ranked in zip(sources, outputs, strict=True):
-        scores: dict[str, float] = {} if source.strip() else {"": 0}
-        for tokens, score in ranked if source.strip() else ():
-            scores.setdefault(models[0].target.decode(tokens), score)
+    for copying, ranked in zip(copyings, outputs, strict=True):
+        scores: dict[str, float] = {copying.mended(""): 0} if copying.is_all_kept else {}
+        for tokens, score in () if copying.is_all_kept else ranked:
+            scores.setdefault(copying.mended(models[0].target.decode(tokens)), score)
         lists.append([Candidate(*entry) for entry in scores.items()])
     return lists
 

@@ -18,17 +18,17 @@ from unrolled.data.examples import Content
 from unrolled.data.formats import Format
 from unrolled.data.readers.lines import read_lines, read_whole
 from unrolled.data.readers.reviewed import document_of
-from unrolled.data.readers.table import PAIR_NAMES, NoHeader, read_cells, read_grid
+from unrolled.data.readers.table import (
+    LANGUAGE,
+    LANGUAGE_CODE,
+    PAIR_NAMES,
+    NoHeader,
+    read_cells,
+    read_grid,
+)
 from unrolled.errors import InputError
 from unrolled.tasks.translation.settings import ParallelData
 
-# As the headings of columns: codes on both sides, or a name on either.
-_CODE = re.compile(r"[a-z]{2}([-_][a-z]{2})?|eng|deu|fra|spa|source|target", re.IGNORECASE)
-_LANGUAGE = re.compile(
-    r"(english|german|french|spanish|italian|portuguese|dutch|russian|arabic|hindi|chinese|japanese)"
-    r"([ _](text|words?|sentences?)\S*)?",
-    re.IGNORECASE,
-)
 _DEFAULT = re.compile(r'^Default: "(.*)"$', re.MULTILINE | re.DOTALL)
 _IDENTIFIER = re.compile(r"[a-z0-9]+(_\w+)+")
 _XML_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -81,7 +81,7 @@ def _read_table(path: Path, dataset: Dataset[ParallelData], notes: Counter[str])
         rows = [cells for _, cells in read_grid(path, settings.encoding)]
         if not rows:
             raise
-        headed = all(map(_CODE.fullmatch, rows[0])) or any(map(_LANGUAGE.fullmatch, rows[0]))
+        headed = all(map(LANGUAGE_CODE.fullmatch, rows[0])) or any(map(LANGUAGE.fullmatch, rows[0]))
         if headed and named:
             raise
         if len(rows[0]) > 2 and not rows[0][2].startswith("CC-BY"):

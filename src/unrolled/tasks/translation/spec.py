@@ -147,6 +147,7 @@ class TranslationMetric(Metric[Pair, str]):
 class TranslationKind(TaskKind[ParallelData, Pair, str]):
     settings, example, network = Translation, Pair, "TranslatorNetwork"
     metric, baseline = TranslationMetric, Copier
+    version = 2
     files, counted_as = ("source.spm", "target.spm"), "pairs"
     answer, back_translates = {"translation": "a"}, True
 

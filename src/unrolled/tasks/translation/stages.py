@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from unrolled.declaration import COPIES_GROUPED, Entry, Feature, Some, StageKind, name_and_settings
+from unrolled.declaration import Entry, Feature, Some, StageKind, name_and_settings
 from unrolled.language.stages import LanguageSections
 from unrolled.settings.base import Name
 from unrolled.settings.loading import Problem, Where, check_name
@@ -61,8 +61,8 @@ FEATURE = Feature(
             name="run_ensemble",
             summary="Translate with several models that search together.",
             function="tasks.translation.rescoring:run_ensemble",
-            version=2,
-            corrected=COPIES_GROUPED,
+            version=3,
+            corrected="intervals keep copies together, and numbers and placeholders are copied",
             section="ensembles",
             keys=("ensembles.{name}", "tasks.{item.task}"),
             inputs={
@@ -78,8 +78,8 @@ FEATURE = Feature(
             name="rescore",
             summary="Rank n-best lists anew, with weights tuned on dev.",
             function="tasks.translation.rescoring:rescore",
-            version=2,
-            corrected=COPIES_GROUPED,
+            version=3,
+            corrected="intervals keep copies together, and numbers and placeholders are copied",
             section="rescoring",
             keys=("rescoring.{name}", "tasks.{item.task}"),
             inputs={
