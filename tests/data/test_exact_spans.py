@@ -88,6 +88,12 @@ def test_a_few_slips_leave_words_whole_and_count_as_misses(file):
     assert "count as misses (such as 'Peru' in 'Peruvian')" in warning
 
 
+def test_offsets_that_fit_no_word_are_pointed_out(file):
+    rows = marked("We m{et Ad}a today.", "Then B{o le}ft us.")
+    shown = inspection(LooseFiles.at([file(jsonl(rows))], None, {}))
+    assert any("among a word's letters" in note and "'et Ad'" in note for note in shown["warnings"])
+
+
 def test_two_spans_in_one_word_are_two_misses(file):
     examples, _ = read(file, marked("The {UK}-{Peru} talks."), tokenizing=[])
     counts = metric_of("tagging", examples, "f1").counts([examples[0].learnable().spans])

@@ -216,6 +216,17 @@ def test_a_folder_for_each_class(tmp_path, project):
     assert sum(about["examples"].values()) == 30
 
 
+def test_two_sides_of_a_translation_in_two_folders_are_no_classes(tmp_path):
+    written(
+        tmp_path,
+        {"en/a.txt": "the red door\na blue car", "fr/a.txt": "la porte rouge\nune voiture bleue"},
+    )
+    assert (
+        LooseFiles.at([tmp_path / "en/a.txt", tmp_path / "fr/a.txt"], None, {}).kind
+        == "translation"
+    )
+
+
 def test_the_folders_of_train_and_test_are_not_pooled(tmp_path):
     names = (
         f"{split}/{label}/{n}.txt"

@@ -16,7 +16,7 @@ from unrolled.data.readers.records import TEXT_KEYS, WORD_KEYS, first_lines, is_
 from unrolled.data.readers.reviewed import MARK, Record
 from unrolled.data.readers.spans import marked_as, with_lists, words_beside_tags
 from unrolled.data.readers.workbook import Row, is_workbook, read_sheets
-from unrolled.data.tags import TAG
+from unrolled.data.tags import TAG, are_tags
 from unrolled.errors import InputError
 
 _HEAD = 1000  # lines
@@ -116,10 +116,12 @@ class Head:
     def _grid(self) -> list[Row]:
         """Its first rows, whatever its header. Faulty ones are passed over."""
         delimiter, width = table.layout(self.lines)
-        rows = (table.cells_of(line, delimiter) for line in self.lines)
-        unquoted = (line.split("\t") for line in self.lines)
-        found = enumerate(unquoted if delimiter == "\t" else rows, 1)
-        return [(number, cells) for number, cells in found if len(cells) == width > 1]
+        lines = [line.rstrip(delimiter) for line in self.lines]
+        if delimiter == "\t" and not _most(line.endswith('"') for line in lines if line):
+            rows = [line.split("\t") for line in lines]  # a quote may be a sentence's first word
+        else:
+            rows = [table.cells_of(line, delimiter) for line in lines]
+        return [(number, cells) for number, cells in enumerate(rows, 1) if len(cells) == width > 1]
 
     @cached_property
     def sentence_rows(self) -> Content | None:
@@ -158,6 +160,10 @@ class Head:
             if _most(bool(TAG.fullmatch(cell)) for cell in column) and set(column) != {"I"}:
                 return Content.SPANS
         breaks = sum(not row.cells for row in rows)
+        if breaks and header_row(
+            [table.cells_of(self.filled[0], x) for x in table.DELIMITERS if self.filled]
+        ):
+            return Content.WORD_LABELS
         few = len(set(columns[-1])) <= len(set(columns[-2]))
         return Content.WORD_LABELS if width <= 3 and few and 0 < breaks < len(plain) / 2 else None
 
@@ -185,8 +191,12 @@ def _are_translations(rows: list[list[str]]) -> bool:
     if len(rows[0]) > 2 and not rows[0][2].startswith("CC-BY"):  # Tatoeba credits its writers
         return False
     sides = [[len(cells[side].encode()) for cells in rows] for side in (0, 1)]
-    is_text = all(_most(bool(_PROSE.search(cells[side])) for cells in rows) for side in (0, 1))
+    is_text = all(_most(_is_prose(cells[side]) for cells in rows) for side in (0, 1))
     return is_text and _most(a < 3 * b + 5 and b < 3 * a + 5 for a, b in zip(*sides, strict=True))
+
+
+def _is_prose(cell: str) -> bool:
+    return bool(_PROSE.search(cell)) and not (" " in cell and are_tags(cell.split()))
 
 
 def _has_classes(rows: list[list[str]]) -> bool:

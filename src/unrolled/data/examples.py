@@ -80,6 +80,11 @@ class Sentence(OneSentence):
     def labels(self) -> list[str]:
         return [label for _, _, label in (*self.spans, *self.inexact)]
 
+    def ranges(self) -> list[tuple[int, int, str]]:
+        """Every span at its character offsets, which it must have."""
+        at = self.offsets or []
+        return [*((at[a][0], at[b - 1][1], label) for a, b, label in self.spans), *self.inexact]
+
     def widened(self) -> list[WordSpan]:
         """The words that each inexact span touches."""
         return [touched(mark, self.offsets or []) for mark in self.inexact]

@@ -90,11 +90,8 @@ def _follows(one: Sentence, before: Sentence) -> bool:
 
 
 def _text_of(run: list[Sentence]) -> MarkedText:
-    ranges, start = list[Range](), (run[0].offsets or [])[0][0]
-    for one in run:
-        offsets = one.offsets or []
-        own = ((offsets[a][0], offsets[b - 1][1], label) for a, b, label in one.spans)
-        ranges += [(a - start, b - start, label) for a, b, label in (*own, *one.inexact)]
+    start = (run[0].offsets or [])[0][0]
+    ranges = [(a - start, b - start, label) for one in run for a, b, label in one.ranges()]
     return MarkedText("".join(quote_of(one.words) for one in run), ranges, run[0].document, start)
 
 

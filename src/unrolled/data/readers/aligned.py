@@ -36,7 +36,7 @@ def paired(paths: list[Path], encoding: str, is_labels: Test) -> dict[Path, Path
     plain = [path for path in paths if is_plain(path)]
     if not 1 < len(plain) <= _MOST:
         return {}
-    heads = {path: first_lines(path, encoding, _HEAD) for path in plain}
+    heads = {path: [*filter(str.strip, first_lines(path, encoding, _HEAD))] for path in plain}
     texts = [path for path, lines in heads.items() if _are_texts(lines)]
     found = {}
     for labels in (path for path, lines in heads.items() if is_labels(lines)):

@@ -44,7 +44,10 @@ def unwrapped(record: Record, notes: Counter[str]) -> list[Record]:
 
 def _chat(turns: list[Record]) -> Record:
     """As for tuning a language model: the user's last turn is a text, and the answer its label."""
-    said = {one.get("role", one.get("from")): one.get("content", one.get("value")) for one in turns}
+    roles = (str(one.get("role", one.get("from"))).strip().lower() for one in turns)
+    said = {
+        role: one.get("content", one.get("value")) for role, one in zip(roles, turns, strict=True)
+    }
     text, label = said.get("user", said.get("human")), said.get("assistant", said.get("gpt"))
     return {"text": text, "label": label}
 

@@ -85,7 +85,7 @@ def _in_folders(paths: list[Path], encoding: str) -> list[Path]:
     """Files of plain text that lie in several folders, and any that lie above those."""
     plain = [path for path in paths if is_plain(path)]
     firsts = {path.parent: path for path in reversed(_deepest(plain))}
-    if len(firsts) < 2 or 2 * len(plain) <= len(paths):
+    if not 1 < len(firsts) < len(plain) or 2 * len(plain) <= len(paths):
         return []
     if any(folder.name.lower() in SPLITS or HELD_OUT.fullmatch(folder.name) for folder in firsts):
         return []

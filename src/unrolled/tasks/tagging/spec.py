@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, NoReturn, TypeVar
 
+import regex
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from unrolled.data.dataset import Dataset
@@ -40,7 +41,8 @@ from unrolled.tasks.kind import Marks, TaskKind
 from unrolled.tasks.metric import Metric
 from unrolled.tasks.starting import PLENTY, LabelCounts, StartingSettings, for_words
 
-_MPQA_FOLDS = 10
+_MPQA_FOLDS, _SAMPLE = 10, 2000
+_LETTERS = regex.compile(r"\p{Ll}{2}")
 T = TypeVar("T", bound=Sentence)
 _Predictions = list[list[WordSpan]]  # for each sentence
 INEXACT = "spans that no model can return exactly, which count as misses"
@@ -161,6 +163,16 @@ def overlaps(sentences: list[Sentence]) -> int:
     return sum(len(one.spans) - len(flattened(one.spans)) for one in sentences)
 
 
+def _quoted(one: Sentence, mark: tuple[int, int, str]) -> str:
+    first = (one.offsets or [])[0][0]
+    return quote_of(one.words)[mark[0] - first : mark[1] - first]
+
+
+def _cuts_letters(one: Sentence, mark: tuple[int, int, str]) -> bool:
+    places = (edge - (one.offsets or [])[0][0] for edge in mark[:2])
+    return any(at and _LETTERS.match(quote_of(one.words), at - 1) for at in places)
+
+
 def _relabel(one: Sentence, relabel: Mapping[str, str | None], notes: Counter[str]) -> None:
     def kept(marks: Iterable[tuple[int, int, str]]) -> Iterator[WordSpan]:
         for start, end, label in marks:
@@ -255,14 +267,19 @@ class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
         return split_by(examples, settings.language, habits)
 
     def doubts(self, examples: list[Sentence]) -> dict[str, int]:
-        inexact = [(one, mark) for one in examples for mark in one.inexact]
-        if not inexact:
-            return {}
-        one, (start, end, _) = inexact[0]
-        first = (one.offsets or [])[0][0]
-        text = quote_of(one.words)[start - first : end - first]
-        around = " ".join(one.words[slice(*one.widened()[0][:2])])
-        return {f"{INEXACT} (such as {text[:40]!r} in {around[:60]!r})": len(inexact)}
+        found = {}
+        if inexact := [(one, mark) for one in examples for mark in one.inexact]:
+            around = inexact[0][0].words[slice(*inexact[0][0].widened()[0][:2])]
+            such = f"{_quoted(*inexact[0])[:40]!r} in {' '.join(around)[:60]!r}"
+            found[f"{INEXACT} (such as {such})"] = len(inexact)
+        sample = [one for one in examples[:: 1 + len(examples) // _SAMPLE] if one.offsets]
+        marks = [(one, mark) for one in sample for mark in one.ranges()]
+        cutting = [pair for pair in marks if _cuts_letters(*pair)]
+        if len(cutting) > len(marks) / 4:
+            such = _quoted(*cutting[0])[:40]
+            note = f"spans that end among a word's letters, like {such!r} (was the text edited?)"
+            found[note] = len(cutting)
+        return found
 
     def prepare(
         self,
