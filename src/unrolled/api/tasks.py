@@ -1,18 +1,23 @@
 """The models of tasks."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import ClassVar, overload
 
 from unrolled.data.examples import is_suggested
-from unrolled.errors import UserError
+from unrolled.errors import InputError, UserError
 from unrolled.kinds import TASKS
 from unrolled.runtime import methods
 from unrolled.runtime.exported import checked_share, load_export
+from unrolled.runtime.guest import at_work
 from unrolled.runtime.predictor import Predictor
-from unrolled.saved.folders import ExportFolder, Location, is_export, model_kind
+from unrolled.saved.folders import MANIFEST, ExportFolder, Location, is_export, model_kind
+from unrolled.saved.origin import WEIGHTS
+from unrolled.storage import digest
 from unrolled.tasks.kind import kinds_answering, task_kind
 
 
@@ -36,10 +41,36 @@ def load_predictor(
     return predictor_of(load_scorer(folder, named_device(device)))
 
 
+def _stamp(folder: Path) -> str | None:
+    """It tells one model from another that was trained into the same folder."""
+    return digest(folder / (MANIFEST if is_export(folder) else WEIGHTS))
+
+
+@lru_cache(4)
+def _reopened(
+    kind: "type[TaskModel]", folder: Path, stamp: str, device: str, cores: int, share: float | None
+) -> "TaskModel":
+    """A pool sends the model with every task, so a process opens it only once."""
+    if _stamp(folder) != stamp:
+        problem = "no longer holds the model that was pickled. Put it back, or load the new one."
+        raise InputError(folder, None, problem)
+    return kind(folder, device=device, cores=cores, teacher_share=share)
+
+
+@cache
+def _spare_children_threads() -> None:
+    """OpenMP's threads do not survive a fork, and a child would wait for them for ever."""
+    import torch
+
+    os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
+
+
 class TaskModel(methods.ModelMethods):
     """The trained model of any task, or its export.
 
-    A method that takes one text also takes a list of them. That is faster, and gives a list.
+    A method that takes one text also takes any iterable of them. That is faster, and gives a list.
+    A model can be pickled, copied, and used from threads and after a fork. A pickle only names its
+    folder, which has to stay as it is.
 
     Args:
         path: The folder of the model or the export.
@@ -67,12 +98,15 @@ class TaskModel(methods.ModelMethods):
     ) -> None:
         self._folder = Path(path)
         predictor = load_predictor(self._folder, self._KINDS, device, cores, teacher_share)
+        folder = self._folder.resolve()
+        reopening = (_reopened, (type(self), folder, _stamp(folder), device, cores, teacher_share))
         if is_export(self._folder):
-            super().__init__(predictor)
+            super().__init__(predictor, reopening)
         else:
             from unrolled.training.device import without_tf32
 
-            super().__init__(predictor, without_tf32)
+            super().__init__(predictor, reopening, without_tf32)
+            _spare_children_threads()
 
     def evaluate(self, *paths: Location, **data: object) -> dict[str, float]:
         r"""Score the model on labelled files. Warnings about them go to standard error.
@@ -118,7 +152,7 @@ class TaskModel(methods.ModelMethods):
         files.notes.update(summed(lacking, "uses of the label {}, which the model lacks"))
         for note, count in files.warnings().items():
             print(f"warning: {note}: {count}", file=sys.stderr)
-        with self._running():
+        with at_work(), self._running():
             predicted = self._predictor.predict(examples)
         return metric_of(self.kind, examples, task.metric).all_scores(predicted)
 

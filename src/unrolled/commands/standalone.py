@@ -8,7 +8,7 @@ import io
 import json
 import sys
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,9 +57,17 @@ def load(
     *, cores: int = 1, teacher_share: float | None = None
 ) -> TaggerMethods | ClassifierMethods | MultilabelMethods:
     predictor = load_export(_MODEL, cores, teacher_share)
+    reopening = (_reopened, (cores, teacher_share))
     if predictor.decoder.by_word:
-        return TaggerMethods(predictor)
-    return (MultilabelMethods if predictor.decoder.yes_or_no else ClassifierMethods)(predictor)
+        return TaggerMethods(predictor, reopening)
+    kind = MultilabelMethods if predictor.decoder.yes_or_no else ClassifierMethods
+    return kind(predictor, reopening)
+
+
+@lru_cache(4)
+def _reopened(cores: int, teacher_share: float | None) -> object:
+    """A pool sends the model with every task, so a process opens it only once."""
+    return load(cores=cores, teacher_share=teacher_share)
 
 
 def main() -> None:

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import accumulate, chain, pairwise
+from html import escape
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -33,6 +34,7 @@ from unrolled.data.readers.wrapping import is_wrapped
 from unrolled.data.tags import stacked_tags, touched
 from unrolled.data.tokenizer import Tokens
 from unrolled.runtime.predictor import Predictor, Record, Request
+from unrolled.runtime.showing import PAGE, Mark, Masker, as_html
 from unrolled.tasks.kind import kinds_answering
 
 _PIECE, _HELD = 20_000, 100  # characters, and lines
@@ -44,6 +46,12 @@ class Piece(NamedTuple):
     line: int
     offset: int  # in characters of the whole input, after any byte-order mark
     text: str
+    ending: str = "\n"  # the line breaks after it
+
+
+def _piece(line: int, offset: int, text: str) -> Piece:
+    bare = text.rstrip("\r\n")
+    return Piece(line, offset, bare, text[len(bare) :])
 
 
 Split = tuple[Piece, list[Tokens]]  # with its sentences
@@ -59,7 +67,10 @@ def tag(
         typer.Option("--input", help="auto takes each line, but joins those that were wrapped."),
     ] = "auto",
     writing: Annotated[
-        Literal["text", "jsonl", "conll"], typer.Option("--format", help="Of the output.")
+        Literal["text", "jsonl", "conll", "html", "masked"],
+        typer.Option(
+            "--format", help="html shows the spans in their text, and masked replaces them."
+        ),
     ] = "text",
     as_json: AsJson = False,
     encoding: Encoding = "utf-8",
@@ -74,20 +85,46 @@ def tag(
     echo "We met Ada in Oslo." | unrolled tag best/starter/ner
     """
     with opened_model(model, kinds_answering("spans", "words"), cores, teacher_share) as predictor:
+        form, mask = "jsonl" if as_json else writing, Masker()
+        if form == "html":
+            print(PAGE)
         for file, source in inputs_at(path):
-            if writing == "conll" and source and not as_json:
-                print(f"# file = {' '.join(source['file'].split())}")
-            pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
-            pieces = _unwrapped(file, pieces) if reading == "auto" else pieces
-            found = _columns(pieces) if reading == "conll" else _split(pieces, reading, predictor)
-            for block in in_blocks(file, found, lambda split: len(split[0].text)):
-                asked = [_request(predictor, *split, reading) for split in block]
-                for split, result in zip(block, predictor.answers(asked, threshold), strict=True):
-                    ((key, marks),) = result.items()
-                    if writing == "conll" and not as_json:
-                        _print_conll(split[0].text, split[1], marks, key == "words")
-                    else:
-                        _print_spans(source, split[0], marks, as_json or writing == "jsonl")
+            _print_heading(form, source)
+            for (piece, sentences), result in _tagged(
+                predictor, file, encoding, reading, threshold
+            ):
+                ((key, marks),) = result.items()
+                places = [(mark["start"], mark["end"], mark["label"]) for mark in marks]
+                if form == "conll":
+                    _print_conll(piece.text, sentences, places, key == "words")
+                elif form == "html":
+                    print(as_html(piece.text or " ", places))
+                elif form == "masked":
+                    print(mask(piece.text, places), end=piece.ending)
+                else:
+                    _print_spans(source, piece, marks, form == "jsonl")
+
+
+def _tagged(
+    predictor: Predictor, file: Path, encoding: str, reading: str, threshold: float
+) -> Iterator[tuple[Split, Record]]:
+    pieces = read_pieces(file, encoding, paragraphs=reading == "paragraphs")
+    pieces = _unwrapped(file, pieces) if reading == "auto" else pieces
+    found = _columns(pieces) if reading == "conll" else _split(pieces, reading, predictor)
+    for block in in_blocks(file, found, lambda split: len(split[0].text)):
+        asked = [_request(predictor, *split, reading) for split in block]
+        yield from zip(block, predictor.answers(asked, threshold), strict=True)
+
+
+def _print_heading(form: str, source: dict[str, str]) -> None:
+    name = " ".join(source.get("file", "").split())
+    headings = {
+        "conll": f"# file = {name}",
+        "html": f"<h3>{escape(name)}</h3>",
+        "masked": f"==> {name} <==",
+    }
+    if name and form in headings:
+        print(headings[form])
 
 
 def _request(predictor: Predictor, piece: Piece, sentences: list[Tokens], reading: str) -> Request:
@@ -117,10 +154,10 @@ def read_pieces(path: Path, encoding: str, paragraphs: bool = False) -> Iterator
             if ended or len(held) >= _PIECE:
                 cuts = (found.end() for cut in _CUTS if (found := cut.match(held, _PIECE // 2)))
                 end = len(held) if ended else next(cuts, len(held))
-                yield Piece(first, offset, held[:end].rstrip("\r\n"))
+                yield _piece(first, offset, held[:end])
                 held, first, offset = held[end:], first + held.count("\n", 0, end), offset + end
         if held:
-            yield Piece(first, offset, held.rstrip("\r\n"))
+            yield _piece(first, offset, held)
 
 
 def _unwrapped(path: Path, lines: Iterator[Piece]) -> Iterator[Piece]:
@@ -134,11 +171,7 @@ def _unwrapped(path: Path, lines: Iterator[Piece]) -> Iterator[Piece]:
                 continue
             line = None
         if is_wrapped([one.text for one in held]):
-            breaks = (b.offset - a.offset - len(a.text) for a, b in pairwise(held))
-            text = "".join(
-                a.text + "\r" * (size - 1) + "\n" for a, size in zip(held, breaks, strict=False)
-            )
-            held = [held[0]._replace(text=text + held[-1].text)]
+            held = [_piece(*held[0][:2], "".join(one.text + one.ending for one in held))]
         yield from [*held, line] if line else held
         held = []
 
@@ -169,15 +202,16 @@ def _print_spans(source: dict[str, str], piece: Piece, marks: list[Record], as_j
         for mark in marks
     ]
     if as_json:
-        print(json.dumps(source | piece._asdict() | {"spans": spans}, ensure_ascii=False))
+        place = {"line": piece.line, "offset": piece.offset, "text": piece.text}
+        print(json.dumps(source | place | {"spans": spans}, ensure_ascii=False))
     else:
         for span in spans:  # no cell can hold a tab or a line break
             print("\t".join(" ".join(str(cell).split()) for cell in (source | span).values()))
 
 
-def _print_conll(text: str, sentences: list[Tokens], marks: list[Record], by_word: bool) -> None:
+def _print_conll(text: str, sentences: list[Tokens], marks: list[Mark], by_word: bool) -> None:
     places = [pair for one in sentences for pair in zip(one.starts, one.ends, strict=True)]
-    spans = [touched((mark["start"], mark["end"], mark["label"]), places) for mark in marks]
+    spans = [touched(mark, places) for mark in marks]
     labels = dict.fromkeys(range(len(places)), "_") | {span.start: span.label for span in spans}
     tags = iter(labels.values() if by_word else stacked_tags(spans, len(places)))
     for tokens in sentences:

@@ -96,6 +96,9 @@ class WordPieces:
         ]
         self.of = lru_cache(1 << 16)(self.split)
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return WordPieces, (self.tokenizer, self.unknown, self.any_case)
+
     def split(self, word: str) -> list[int]:
         """Never none: tokenizers drop control characters and lone accents."""
         if self.any_case and not word.isascii():

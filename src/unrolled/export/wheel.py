@@ -17,7 +17,7 @@ from unrolled.errors import UserError
 from unrolled.export.sources import PACKAGE, imported_by, source_file
 from unrolled.saved.folders import MANIFEST
 
-_ENTRY = "commands.standalone"
+_ENTRY = "commands.spacy_component"  # which imports all the rest
 _NEEDED = ("numpy", "onnxruntime", "regex", "sentencex")
 _RANGES = {"numpy": ">=2,<3", "onnxruntime": ">=1.19,<2", "regex": ">=2024.4"}
 # What some version of a wheel's requirements brings along, and what often stands beside a model.
@@ -90,6 +90,8 @@ def write_wheel(
     ]
     files[f"{about}/METADATA"] = "\n".join(headers).encode() + (folder / "README.md").read_bytes()
     files[f"{about}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    factory = f"[spacy_factories]\n{package} = {package}.{_ENTRY}:component\n"
+    files[f"{about}/entry_points.txt"] = factory.encode()
     record = [f"{name},sha256={_hash(content)},{len(content)}\n" for name, content in files.items()]
     files[f"{about}/RECORD"] = "".join([*record, f"{about}/RECORD,,\n"]).encode()
     path = folder / f"{package}-{version}-py3-none-any.whl"

@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, compress, groupby, pairwise, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -109,9 +109,9 @@ class NetworkScorer:
         if len(sentences) == 1:  # as a server is often asked
             with self.lock:
                 rows = self.cache.rows(sentences[0])[:, None]
-                return self._run(self.cache.tables, rows, np.array([len(rows)])).reshape(
-                    -1, self.width
-                )
+                found = self._run(self.cache.tables, rows, np.array([len(rows)]))
+                self.cache.shrink()
+                return found.reshape(-1, self.width)
         scores = [np.zeros((0, self.width), np.float32)]
         with self.lock:
             # A part has no more words than the cache holds, unless it is one sentence.
@@ -120,6 +120,7 @@ class NetworkScorer:
             for part in (sentences[first:last] for first, last in pairwise(cuts)):
                 rows = self.cache.rows(list(chain.from_iterable(part)))
                 scores.append(self._part(part, self.cache.tables, rows))
+            self.cache.shrink()
         return np.concatenate(scores)
 
     def _sentences(self, examples: Sequence[Worded]) -> list[list[str]]:
@@ -170,7 +171,13 @@ class TeacherScorer(NetworkScorer):
         super().__init__(folder, rules, cores)
         self.encoder = None
         if "encoder" in rules:
-            run = _session(folder, ENCODER, threads=cores).run
+            # Its threads do not survive a fork, so each process has a session of its own.
+            of_process = cache(lambda process: _session(folder, ENCODER, threads=cores))
+
+            def run(outputs: list[str], inputs: dict[str, Ints]) -> list[Floats]:
+                return of_process(os.getpid() if cores > 1 else 0).run(outputs, inputs)
+
+            of_process(os.getpid() if cores > 1 else 0)  # so that a damaged file shows at once
             self.encoder = ExportedEncoder(
                 rules["encoder"], _tokenizer(folder, ENCODER_PIECES), run
             )
@@ -248,6 +255,11 @@ class WordCache:
         np.add.at(self._uses, rows, 1)
         return rows
 
+    def shrink(self) -> None:
+        """After a sentence with more distinct words than it holds."""
+        if len(self._uses) > self.size:
+            self._empty(self.size)
+
     def _empty(self, size: int) -> None:
         shapes = self._shapes.items()
         self.tables = {name: np.empty((size, width), dtype) for name, (width, dtype) in shapes}
@@ -310,6 +322,7 @@ def _session(folder: ExportFolder, name: str, threads: int = 1) -> Session:
 
     path, options = folder.file(name), onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.enable_cpu_mem_arena = False  # it would keep the most that it ever needed
     options.enable_mem_pattern = False  # it is kept for each shape, and shapes seldom recur
     try:
         return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])

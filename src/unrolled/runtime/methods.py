@@ -3,12 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from itertools import tee
 from typing import TypeGuard, overload
 
 from unrolled.errors import UserError
+from unrolled.runtime.guest import at_work, give_memory_back
 from unrolled.runtime.predictor import Fields, Predictor, Record, Request
+from unrolled.runtime.showing import as_html
 
 Given = str | Fields
+_LONG = 5000  # words of a sentence
 _BLOCK = 200_000  # characters that are worked on together
 
 
@@ -40,7 +45,7 @@ class Verdict:
     """A label that a `Classifier` or a `MultilabelClassifier` gives to a text.
 
     Attributes:
-        label: The label's name. It is `None` for a blank text.
+        label: The label's name. It is `None` for a blank text, and below a `threshold`.
         confidence: The probability that it is right. See docs/using-models.md#confidence.
 
     Example:
@@ -52,8 +57,19 @@ class Verdict:
     confidence: float
 
 
+class Spans(list[Span]):
+    """A list that a notebook shows inside its text."""
+
+    text = ""
+
+    def _repr_html_(self) -> str:
+        return as_html(self.text, ((span.start, span.end, span.label) for span in self))
+
+
 def is_one(given: object) -> TypeGuard[str]:
     """Whatever is no collection of texts is taken for one, and refused if it is none."""
+    if hasattr(given, "columns"):  # it would give their names
+        raise UserError('A table is no text. Give one column, as in frame["text"].')
     return isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
 
 
@@ -63,9 +79,11 @@ class ModelMethods:
     def __init__(
         self,
         predictor: Predictor,
+        reopening: tuple[Callable[..., object], tuple[object, ...]],
         running: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         self.kind, self._predictor, self._running = predictor.kind, predictor, running
+        self._reopening = reopening  # a function and its arguments, which stand for it in a pickle
 
     @property
     def labels(self) -> list[str]:
@@ -80,15 +98,21 @@ class ModelMethods:
         """
         return list(self._predictor.decoder.labels)
 
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
+        return self._reopening
+
     @overload
-    def predict(self, records: Given) -> Record: ...  # type: ignore[overload-overlap]
+    def predict(self, records: Given, *, threshold: float = 0) -> Record: ...  # type: ignore[overload-overlap]
     @overload
-    def predict(self, records: Iterable[Given]) -> list[Record]: ...
-    def predict(self, records: Given | Iterable[Given]) -> Record | list[Record]:
+    def predict(self, records: Iterable[Given], *, threshold: float = 0) -> list[Record]: ...
+    def predict(
+        self, records: Given | Iterable[Given], *, threshold: float = 0
+    ) -> Record | list[Record]:
         """Answer as the command `unrolled predict` does. This works for every kind of task.
 
         Args:
             records: A text, a mapping such as `{"premise": …, "hypothesis": …}`, or a list of them.
+            threshold: Give no answer whose confidence is below this.
 
         Returns:
             A dictionary, or one for each record. For each kind's keys, see
@@ -99,10 +123,40 @@ class ModelMethods:
             [{'text': 'Israel', 'start': 14, 'end': 20, 'label': 'LOC', 'confidence': 0.9654}]
         """
         if is_one(records):
-            return self.predict([records])[0]
-        with self._running():
-            blocks = map(self._predictor.answers, self._blocks(records))
-            return [answer for block in blocks for answer in block]
+            return self.predict([records], threshold=threshold)[0]
+        return list(self.stream(records, threshold=threshold))
+
+    def stream(self, records: Iterable[Given], *, threshold: float = 0) -> Iterator[Record]:
+        """Answer as `predict` does, but lazily, so that the texts need not fit in memory.
+
+        Args:
+            records: Any iterable of what `predict` takes, such as an open file. It is read about
+                200,000 characters ahead.
+            threshold: Give no answer whose confidence is below this.
+
+        Returns:
+            An iterator of dictionaries, one for each record.
+
+        Example:
+            >>> [len(answer["spans"]) for answer in model.stream(["We stand with Israel.", "Yes."])]
+            [1, 0]
+        """
+        if not 0 <= threshold <= 1:
+            raise UserError(f"threshold is {threshold}. Give one from 0 to 1.")
+        given = [records] if is_one(records) else records
+        return self._answers(given, partial(self._predictor.answers, threshold=threshold))
+
+    def _answers(
+        self, records: Iterable[Given], answer: Callable[[list[Request]], list[Record]]
+    ) -> Iterator[Record]:
+        for block in self._blocks(records):
+            with at_work(), self._running():
+                answers = answer(block)
+            lengths = [len(words) for asked, _ in block for one in asked for words in one.sentences]
+            if sum(lengths) > 10 * _LONG or max(lengths, default=0) > _LONG:
+                block.clear()
+                give_memory_back()
+            yield from answers
 
     def _blocks(self, records: Iterable[Given]) -> Iterator[list[Request]]:
         requests, size = [], 0
@@ -125,25 +179,34 @@ class ModelMethods:
 
 class TaggerMethods(ModelMethods):
     @overload
-    def tag(self, text: str) -> list[Span]: ...  # type: ignore[overload-overlap]
+    def tag(self, text: str, *, threshold: float = 0) -> list[Span]: ...  # type: ignore[overload-overlap]
     @overload
-    def tag(self, text: Iterable[str]) -> list[list[Span]]: ...
-    def tag(self, text: str | Iterable[str]) -> list[Span] | list[list[Span]]:
+    def tag(self, text: Iterable[str], *, threshold: float = 0) -> list[list[Span]]: ...
+    def tag(
+        self, text: str | Iterable[str], *, threshold: float = 0
+    ) -> list[Span] | list[list[Span]]:
         """Find the spans in raw text. In the kind `labelling`, every word is a span.
 
         Args:
             text: Raw text of any number of sentences, or a list of such texts.
+            threshold: Leave out the spans whose confidence is below this.
 
         Returns:
             A list of `Span`, in the text's order. For a list of texts, one such list for each.
+            A notebook shows such a list inside its text.
 
         Example:
             >>> tagger.tag("We stand with Israel.")
             [Span(text='Israel', start=14, end=20, label='LOC', confidence=0.9654)]
         """
         if is_one(text):
-            return self.tag([text])[0]
-        return [[Span(**s) for s in next(iter(answer.values()))] for answer in self.predict(text)]
+            return self.tag([text], threshold=threshold)[0]
+        texts, kept = tee(text)
+        found = []
+        for answer, own in zip(self.stream(texts, threshold=threshold), kept, strict=True):
+            found.append(spans := Spans(Span(**span) for span in next(iter(answer.values()))))
+            spans.text = own if isinstance(own, str) else own["text"]
+        return list(found)
 
 
 class _Ranking(ModelMethods):
@@ -171,22 +234,24 @@ class _Ranking(ModelMethods):
             return self.rank([text], top)[0]
         if top < 1:
             raise UserError(f"top is {top}. Ask for one label or more.")
-        with self._running():
-            blocks = [self._predictor.ranked(block, top) for block in self._blocks(text)]
-        return [[Verdict(**one) for one in answer["top"]] for block in blocks for answer in block]
+        answers = self._answers(text, partial(self._predictor.ranked, top=top))
+        return [[Verdict(**one) for one in answer["top"]] for answer in answers]
 
 
 class ClassifierMethods(_Ranking):
     @overload
-    def classify(self, text: Given) -> Verdict: ...  # type: ignore[overload-overlap]
+    def classify(self, text: Given, *, threshold: float = 0) -> Verdict: ...  # type: ignore[overload-overlap]
     @overload
-    def classify(self, text: Iterable[Given]) -> list[Verdict]: ...
-    def classify(self, text: Given | Iterable[Given]) -> Verdict | list[Verdict]:
+    def classify(self, text: Iterable[Given], *, threshold: float = 0) -> list[Verdict]: ...
+    def classify(
+        self, text: Given | Iterable[Given], *, threshold: float = 0
+    ) -> Verdict | list[Verdict]:
         """Give a text its likeliest label.
 
         Args:
             text: Raw text, or a list of texts. For entailment, each is a mapping with a `premise`
                 and a `hypothesis`.
+            threshold: Give no label if the confidence is below this.
 
         Returns:
             A `Verdict`, or a list with one for each text.
@@ -196,20 +261,23 @@ class ClassifierMethods(_Ranking):
             Verdict(label='card_arrival', confidence=0.6724)
         """
         if is_one(text):
-            return self.classify([text])[0]
-        return [Verdict(**answer) for answer in self.predict(text)]
+            return self.classify([text], threshold=threshold)[0]
+        return [Verdict(**answer) for answer in self.stream(text, threshold=threshold)]
 
 
 class MultilabelMethods(_Ranking):
     @overload
-    def classify(self, text: str) -> list[Verdict]: ...  # type: ignore[overload-overlap]
+    def classify(self, text: str, *, threshold: float = 0) -> list[Verdict]: ...  # type: ignore[overload-overlap]
     @overload
-    def classify(self, text: Iterable[str]) -> list[list[Verdict]]: ...
-    def classify(self, text: str | Iterable[str]) -> list[Verdict] | list[list[Verdict]]:
+    def classify(self, text: Iterable[str], *, threshold: float = 0) -> list[list[Verdict]]: ...
+    def classify(
+        self, text: str | Iterable[str], *, threshold: float = 0
+    ) -> list[Verdict] | list[list[Verdict]]:
         """Give a text every label that passes its threshold.
 
         Args:
             text: Raw text, or a list of texts.
+            threshold: Also leave out the labels whose confidence is below this.
 
         Returns:
             A list of `Verdict`, the likeliest first, which may be empty. For a list of texts, one
@@ -220,5 +288,8 @@ class MultilabelMethods(_Ranking):
             [Verdict(label='passcode_forgotten', confidence=0.9987)]
         """
         if is_one(text):
-            return self.classify([text])[0]
-        return [[Verdict(**one) for one in answer["labels"]] for answer in self.predict(text)]
+            return self.classify([text], threshold=threshold)[0]
+        return [
+            [Verdict(**one) for one in answer["labels"]]
+            for answer in self.stream(text, threshold=threshold)
+        ]
