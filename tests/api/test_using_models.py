@@ -114,7 +114,8 @@ def test_classifiers_translators_and_language_models(models):
         vars(v) | {"text": x} for v, x in zip(classifier.classify(lines), lines, strict=True)
     ]
     assert records("classify", models["own-moods"], stdin=stdin) == verdicts
-    assert all(0 < v["confidence"] < 1 for v in verdicts)
+    assert [0 < v["confidence"] < 1 for v in verdicts] == [True, False, True]
+    assert (verdicts[1]["label"], classifier.rank(" ")) == (None, [])
     assert classifier.classify(lines[0]) == classifier.rank(lines[0])[0]
     assert run("classify", models["own-moods"], stdin=stdin).count("\t") == 6
     assert run("translate", models["translator"], stdin=stdin).splitlines() == translator.translate(

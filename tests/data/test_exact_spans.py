@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from unrolled.data import tokenizer
 from unrolled.data.habits import unlike_raw_text
 from unrolled.data.passages import as_written
-from unrolled.data.readers.wrapping import is_wrapped
+from unrolled.data.readers.lines import is_wrapped
 from unrolled.tasks.kind import metric_of
 from unrolled.tasks.reading.inspection import inspection
 from unrolled.tasks.reading.loose_files import LooseFiles

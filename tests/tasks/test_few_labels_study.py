@@ -118,7 +118,7 @@ def test_the_saved_tfidf_gives_scikit_learns_answers(study):
     assert np.array(binned(judged)) == pytest.approx(
         np.array(saved["confidence"]["calibrated"]), abs=0.01
     )
-    assert model.classify("").label in model.labels
+    assert model.classify("?").label in model.labels
 
 
 @pytest.mark.parametrize("folder", ["best/tiny/asks", "results/tiny/tasks/asks/word2vec/seed1"])

@@ -77,7 +77,7 @@ def texts_in(result, source):
     if isinstance(result, dict) and "start" in result:
         assert source[result["start"] : result["end"]] == result["text"]
         return [" ".join(result["text"].split())]
-    if isinstance(result, float):  # a confidence
+    if isinstance(result, float | None):  # a confidence, or the label of a blank text
         return []
     parts = result.values() if isinstance(result, dict) else result
     return [result] if isinstance(result, str) else [t for p in parts for t in texts_in(p, source)]

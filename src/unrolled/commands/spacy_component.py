@@ -14,6 +14,7 @@ from unrolled.runtime.methods import Span, TaggerMethods
 class Component:
     def __init__(self, name: str, threshold: float, teacher_share: float | None) -> None:
         self.name, self.threshold, self.model = name, threshold, load(teacher_share=teacher_share)
+        self.finds_entities = "spans" in self.model.predict("")
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -41,7 +42,7 @@ class Component:
         ]
         doc.spans[self.name] = found
         doc.spans[self.name].attrs["scores"] = [span.confidence for span in spans]
-        if self.model.kind != "labelling":
+        if self.finds_entities:
             taken = {token.i for span in found for token in span}
             earlier = [one for one in doc.ents if taken.isdisjoint(range(one.start, one.end))]
             doc.ents = filter_spans([*found, *earlier])
@@ -57,8 +58,9 @@ def _split_at(doc: Doc, edges: set[int]) -> None:
                 retokenizer.split(token, parts, [head, *[(token, 0)] * len(cuts)])
 
 
-@Language.factory(
-    __name__.partition(".")[0], default_config={"threshold": 0.0, "teacher_share": None}
-)
 def component(nlp: Language, name: str, threshold: float, teacher_share: float | None) -> Component:
     return Component(name, threshold, teacher_share)
+
+
+_SETTINGS = {"threshold": 0.0, "teacher_share": None}
+Language.factory(__name__.partition(".")[0], default_config=_SETTINGS, func=component)

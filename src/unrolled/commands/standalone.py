@@ -21,7 +21,7 @@ from unrolled.runtime.predictor import Predictor, Record
 _MODEL = Path(__file__).parent.parent / "model"
 
 
-class Answer(NamedTuple):
+class AnsweredLine(NamedTuple):
     place: Record  # the file and the line, if a folder was given
     read: Record  # what the model read of that line
     found: Record
@@ -29,7 +29,7 @@ class Answer(NamedTuple):
 
 def answers(
     model: Predictor, path: Path, encoding: str, records: bool, threshold: float, top: int = 1
-) -> Iterator[Answer]:
+) -> Iterator[AnsweredLine]:
     fields = model.tokenizer.fields
     records = records or len(fields) > 1
     answer = partial(model.ranked, top=top) if top > 1 else model.answers
@@ -50,7 +50,7 @@ def answers(
             place = source | {"line": number} if source else {}
             read.append((place, {field: record[field] for field in fields}))
         for (place, record), found in zip(read, answer(requests, threshold=threshold), strict=True):
-            yield Answer(place, record, found)
+            yield AnsweredLine(place, record, found)
 
 
 def load(

@@ -27,10 +27,10 @@ from unrolled.data.readers.lines import (
     in_blocks,
     inputs_at,
     is_idle,
+    is_wrapped,
     name_of,
     opened_input,
 )
-from unrolled.data.readers.wrapping import is_wrapped
 from unrolled.data.tags import stacked_tags, touched
 from unrolled.data.tokenizer import Tokens
 from unrolled.runtime.predictor import Predictor, Record, Request

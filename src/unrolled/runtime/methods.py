@@ -57,10 +57,11 @@ class Verdict:
     confidence: float
 
 
-class Spans(list[Span]):
+class SpanList(list[Span]):
     """A list that a notebook shows inside its text."""
 
-    text = ""
+    __slots__ = ("text",)
+    text: str
 
     def _repr_html_(self) -> str:
         return as_html(self.text, ((span.start, span.end, span.label) for span in self))
@@ -202,11 +203,11 @@ class TaggerMethods(ModelMethods):
         if is_one(text):
             return self.tag([text], threshold=threshold)[0]
         texts, kept = tee(text)
-        found = []
+        found: list[list[Span]] = []
         for answer, own in zip(self.stream(texts, threshold=threshold), kept, strict=True):
-            found.append(spans := Spans(Span(**span) for span in next(iter(answer.values()))))
+            found.append(spans := SpanList(Span(**span) for span in next(iter(answer.values()))))
             spans.text = own if isinstance(own, str) else own["text"]
-        return list(found)
+        return found
 
 
 class _Ranking(ModelMethods):

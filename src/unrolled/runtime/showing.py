@@ -1,8 +1,9 @@
 """A text with its spans shown in it, or hidden."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from html import escape
 
 from unrolled.data.tokenizer import normalize, visible
@@ -30,12 +31,12 @@ def as_html(text: str, marks: Iterable[Mark]) -> str:
     return _BLOCK.format("".join(parts))
 
 
+@dataclass
 class Masker:
     """A name has one placeholder, whatever its case or spacing, and whatever type it has later."""
 
-    def __init__(self) -> None:
-        self._placeholders: dict[str, str] = {}
-        self._counts: dict[str, int] = defaultdict(int)
+    _placeholders: dict[str, str] = field(default_factory=dict)
+    _counts: Counter[str] = field(default_factory=Counter)
 
     def __call__(self, text: str, marks: Iterable[Mark]) -> str:
         parts, at = [], 0

@@ -1,4 +1,4 @@
-"""The lines of a text file or of standard input, however compressed, encoded or ended."""
+"""The lines of a file or of standard input, however compressed, encoded, ended or wrapped."""
 
 import bz2
 import codecs
@@ -13,8 +13,10 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
+from unicodedata import east_asian_width
 
 from unrolled.data import limits
 from unrolled.errors import InputError, UserError
@@ -69,6 +71,10 @@ _FOREIGN = {  # formats that are not read, by their first bytes, with what to gi
 }
 STDIN = Path("-")
 _BLOCK = 100_000  # characters, which is enough to batch well
+_STOP = re.compile(r"[.!?…:。！？][\"'”’»)\]」]*$")
+_FIRST = re.compile(r"\s*([!-˿]+|\S)")  # a word, or a character of a script without spaces
+_NARROWEST, _USUAL, _WIDEST = 20, 55, 160  # columns
+_FEW = 8  # lines, whose lengths say little
 Item = TypeVar("Item")
 
 
@@ -188,6 +194,36 @@ def _refuse_foreign(path: Path, head: bytes) -> None:
     found = (advice for start, advice in _FOREIGN.items() if re.match(start, head, re.DOTALL))
     if advice := next(found, _BY_SUFFIX.get(path.suffix.lower())):
         raise InputError(path, None, f"is {advice[0]}, which is not read. {advice[1]}")
+
+
+def is_wrapped(lines: list[str]) -> bool:
+    """A wrapper fills its lines, and breaks them in the middle of sentences.
+
+    Posts and queries may lack their stops and capitals too, but their lengths differ more.
+    """
+    lines = [line.rstrip() for line in lines]
+    pairs, margin = list(pairwise(lines)), max(map(_width, lines), default=0)
+    broken = [(line, after) for line, after in pairs if not _STOP.search(line)]
+    if not broken or margin > _WIDEST or not any(map(_STOP.search, lines[1:])) or "\t" in lines[-1]:
+        return False
+    going_on = sum(after.lstrip()[:1].islower() or line[-1] in ",-\xad" for line, after in broken)
+    starts = ((line, found[1]) for line, after in broken if (found := _FIRST.match(after)))
+    full = sum(_width(f"{line} {word}") > 0.9 * margin for line, word in starts)
+    is_filled = full >= 0.9 * len(broken)
+    if len(lines) >= _FEW:
+        is_cased = any(line[:1].islower() for line in lines)
+        return (
+            is_filled
+            and margin >= (_NARROWEST if is_cased else _USUAL)
+            and 2 * len(broken) > len(pairs)
+        )
+    if lines[0].lstrip()[:1].islower() or not _STOP.search(lines[-1]):
+        return False
+    return bool(going_on) or (is_filled and margin >= _USUAL)
+
+
+def _width(line: str) -> int:
+    return len(line) + (0 if line.isascii() else sum(east_asian_width(c) in "WF" for c in line))
 
 
 def name_of(path: Path) -> Path:

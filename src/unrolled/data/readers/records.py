@@ -22,7 +22,7 @@ _DEEPEST = 3  # objects around a list of records
 _UPLOAD = re.compile(
     r"(https?://[^/\s]+)?/(data/(upload|local-files)|storage-data)/\S+|(s3|gs|azure-blob)://\S+|https?://\S+\.txt"
 )
-_OF_A_RECORD = {"role", "from", "result", "answer_start"}  # a turn, an annotation or an answer
+_OF_A_RECORD = ("messages", "conversations", "answers", "completions", "predictions")
 _GAP = re.compile(r"[\s,]*")
 
 
@@ -113,7 +113,11 @@ def _values(path: Path, encoding: str) -> Iterator[tuple[int, object]]:
     else:
         found = ((n, line, _parsed(path, n, line)) for n, line in lines if line.strip("\ufeff \t"))
     head = list(islice(found, 2))
-    for number, source, value in _unboxed(path, *head[0]) if len(head) == 1 else chain(head, found):
+    is_paged = any(isinstance(one, dict) and isinstance(one.get("data"), list) for *_, one in head)
+    found = chain(head, found)
+    if len(head) == 1 or is_paged:
+        found = chain.from_iterable(_unboxed(path, *one) for one in found)
+    for number, source, value in found:
         if "\\ud" in source.lower() and _HALF.search(json.dumps(value, ensure_ascii=False)):
             raise InputError(path, number, "has half of an emoji, as a lone \\ud… code. Remove it.")
         yield number, value
@@ -123,7 +127,7 @@ def _unboxed(
     path: Path, number: int, source: str, value: object
 ) -> Iterator[tuple[int, str, object]]:
     """A file that is one object may be a box around its records. SQuAD has a reader of its own."""
-    is_box = isinstance(value, dict) and not (is_squad(value) or _has_words(value))
+    is_box = isinstance(value, dict) and not (is_squad(value) or _is_record(value))
     lists = list(_lists_in(value, _DEEPEST)) if is_box else []
     worded = [(key, rows) for key, rows in lists if _has_words(_as_record(rows[0]) or {})]
     if len(worded) > 1:
@@ -139,10 +143,14 @@ def _unboxed(
     return ((number, json.dumps(row), row) for row in rows)
 
 
+def _is_record(value: Record) -> bool:
+    """Label Studio's has its text under `data`, by any name."""
+    is_task = isinstance(value.get("data"), dict) and "annotations" in value
+    return is_task or _has_words(value)
+
+
 def _has_words(record: Record) -> bool:
-    """Label Studio keeps them under `data`."""
-    is_task = isinstance(record.get("data"), dict) and has_text(record["data"])
-    return is_task or has_text(record) or any(isinstance(record.get(k), list) for k in WORD_KEYS)
+    return has_text(record) or any(isinstance(record.get(k), list) for k in WORD_KEYS)
 
 
 def _lists_in(box: object, depth: int, name: str = "") -> Iterator[tuple[str, list[object]]]:
@@ -150,7 +158,7 @@ def _lists_in(box: object, depth: int, name: str = "") -> Iterator[tuple[str, li
     if isinstance(box, list):
         rows = [row for row in box if row is not None]
         first = _as_record(rows[0]) if rows else None
-        if first and not (is_span(first) or _OF_A_RECORD & first.keys()):
+        if first and name not in _OF_A_RECORD and (name == "data" or not is_span(first)):
             yield name, rows
     elif isinstance(box, dict) and box and depth:
         if len(box) > 1 and all(isinstance(one, dict) and _has_words(one) for one in box.values()):

@@ -52,8 +52,8 @@ def _sentence(record: Record, notes: Counter[str]) -> Sentence:
         raise ValueError("a target holds no word")
     if not tokens.words:
         return Sentence([])
-    found = MarkedText(text, marks, document).sentence([tokens], marks, len(text))
-    return replace(found, words=list(found.words))  # they came split, with spaces between them
+    marked = MarkedText(text, marks, document).sentence([tokens], marks, len(text))
+    return replace(marked, words=list(marked.words))  # they came split, with spaces between them
 
 
 def read_mpqa(path: Path, layer: str, fold: int) -> dict[str, list[Sentence]]:
