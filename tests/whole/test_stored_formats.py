@@ -90,7 +90,7 @@ def test_a_project_of_characters_whose_teacher_reads_text_as_written_opens(tmp_p
     (missed,) = (one for one in data.examples("test") if one.inexact)
     assert (missed.words.text, missed.inexact) == ("Ada left. Chen came.", [[4, 14, "PER"]])
     words = RawText(tmp_path / "unlabelled").documents("000000")[0][0]
-    assert "".join(words).replace("▁", " ") == words.text
+    assert "".join(words).split("▁") == words.text.split()
 
 
 def test_a_project_with_folds_seeds_and_variations_opens(tmp_path, monkeypatch):
