@@ -1,35 +1,28 @@
 """What a tagging task reads, how it is scored, what it has to beat, and what it answers."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, NoReturn, TypeVar
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 import regex
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
-from unrolled.data.examples import Content, Sentence, example_of, is_suggested
+from unrolled.data.examples import Sentence, example_of, is_suggested
 from unrolled.data.formats import Format
 from unrolled.data.habits import split_by
-from unrolled.data.readers import aligned
 from unrolled.data.readers.columns import rows_of
-from unrolled.data.readers.conll import read_conll
-from unrolled.data.readers.conllu import read_conllu_spans
 from unrolled.data.readers.label_names import renamed
-from unrolled.data.readers.markup import has_markup, read_marked_lines
-from unrolled.data.readers.spans import read_spans, sentences_of
 from unrolled.data.splits import complete_splits
 from unrolled.data.tags import WordSpan, flattened, in_order
 from unrolled.data.task_files import Splits
 from unrolled.data.tokenizer import quote_of
 from unrolled.data.word_list import Phrases
-from unrolled.errors import InputError, UserError
+from unrolled.errors import UserError
 from unrolled.runtime.predictor import LABEL, QUOTE, Record
 from unrolled.scoring.results import NOTHING, WRONG_ENDS, RunDetails, SpanErrors
 from unrolled.scoring.spans import exact_scores, overlap_scores, span_counts
@@ -184,55 +177,7 @@ def _relabel(one: Sentence, relabel: Mapping[str, str | None], notes: Counter[st
     one.spans, one.inexact = in_order(kept(one.spans)), tuple(kept(one.inexact))
 
 
-def _is_table(head: Head) -> bool:
-    """XML is refused here, before it could pass for columns."""
-    head.refuse_markup()
-    return not head.conllu and head.sentence_rows is not None
-
-
-def _is_inline(head: Head) -> bool:
-    is_marked = sum(map(has_markup, head.filled)) > len(head.filled) / 5
-    return is_marked and not (head.json or head.xml or head.delimited())
-
-
-def _read_inline(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> list[Sentence]:
-    return sentences_of(path, read_marked_lines(path, dataset.settings.encoding), dataset, notes)
-
-
-def _read_aligned(
-    paths: list[Path], dataset: Dataset[TaggedData], notes: Counter[str]
-) -> list[Sentence]:
-    sentences = []
-    for path, rows in aligned.read_aligned(
-        paths, dataset.settings.encoding, aligned.are_tag_lines, notes
-    ):
-        records = [(n, {"tokens": re.split(r"[ \t]+", a), "tags": b.split()}) for n, a, b in rows]
-        sentences += sentences_of(path, records, dataset, notes)
-    return sentences
-
-
-def _refuse_tags_alone(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> NoReturn:
-    remedy = "Also give the file that has their words, a sentence on each line."
-    raise InputError(path, None, f"has tags alone. {remedy}")
-
-
 TaggedFormat = Format[TaggedData, Sentence]
-CONLL = TaggedFormat(
-    lambda path, dataset, notes: read_conll(path, dataset.settings, notes), Content.SPANS
-)
-CONLLU = TaggedFormat(
-    lambda path, dataset, notes: read_conllu_spans(path, dataset.settings.encoding),
-    test=lambda head: head.conllu,
-)
-ALIGNED = TaggedFormat(
-    _refuse_tags_alone,
-    signature=lambda head: not head.json and aligned.are_tag_lines(head.lines),
-    takes=partial(aligned.taken, is_labels=aligned.are_tag_lines),
-    read_together=_read_aligned,
-)
-INLINE = TaggedFormat(_read_inline, signature=_is_inline)
-SPANS_IN_TABLE = TaggedFormat(read_spans, test=_is_table)
-SPANS_IN_JSON = TaggedFormat(read_spans, test=lambda head: head.json)
 
 
 class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
