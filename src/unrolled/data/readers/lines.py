@@ -169,8 +169,9 @@ def storage_of(path: Path, encoding: str) -> Storage:
 
 
 def is_plain(path: Path) -> bool:
-    """Whether its name leaves it open that it is running text."""
-    return _STRUCTURED.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:])
+    """Whether its name leaves it open that it is running text, and none of brat's."""
+    is_named = not _STRUCTURED.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:])
+    return not (is_named or path.with_suffix(".ann").exists())
 
 
 def is_named_json(path: Path) -> bool:
