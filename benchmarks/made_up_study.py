@@ -51,7 +51,7 @@ def measured(*command: str) -> tuple[float, float]:
     settings = {"UNROLLED_FORCE": "all", "OMP_NUM_THREADS": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
     environment = {k: v for k, v in os.environ.items() if k != "MLFLOW_TRACKING_URI"} | settings
     with Path("messages.log").open("w") as log:
-        process = subprocess.Popen(command, env=environment, stderr=log)
+        process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
         _, process.returncode, used = os.wait4(process.pid, 0)
     if process.returncode:
         sys.exit(Path("messages.log").read_text())
