@@ -177,7 +177,7 @@ stages:
   score_baseline:  # Score the simple systems that a task's models have to beat.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key} --version 2 --defaults 4
+      cmd: python3 workflow/scripts/stage.py params.yaml score_baseline@${key} --version 3 --defaults 4
       params: ["tasks.${key}"]
       deps:
         - data/prepared/${name}/tasks/${key}
@@ -214,7 +214,7 @@ stages:
       task: ${grid.tasks}
       embedding: ${grid.embeddings}
       seed: ${grid.seeds}
-    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
+    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
     params: ["tasks.${item.task}"]
     deps:
       - data/prepared/${name}/tasks/${item.task}
@@ -226,11 +226,12 @@ stages:
   finetune_variant:  # Train and score a task's model with changed settings.
     foreach: ${variants}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "variants.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
         - results/${name}/embeddings/${item.embedding}
+        - data/prepared/${name}
       outs:
         - results/${name}/variants/${key}: *kept
         - records/${name}/finetune_variant@${key}.json: *kept
@@ -238,7 +239,7 @@ stages:
   gather_text:  # Choose raw text for a task, split as its labels are, without dev and test.
     foreach: ${unlabelled}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key} --version 4 --defaults 4
+      cmd: python3 workflow/scripts/stage.py params.yaml gather_text@${key} --version 5 --defaults 4
       params: ["unlabelled.${key}", "tasks.${item.task}.data"]
       deps:
         - data/raw/${name}
@@ -264,7 +265,7 @@ stages:
   teach:  # Train and score a student, on true labels and on its teachers'.
     foreach: ${students}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 3,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 3,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "students.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -279,7 +280,7 @@ stages:
   back_translate:  # Train a translator the other way round, and have it translate the raw text.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -292,7 +293,7 @@ stages:
   finetune_back_translated:  # Train and score a translator, on true pairs and on back-translated ones.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -305,7 +306,7 @@ stages:
   audit:  # Rank the training examples that are likeliest to be labelled wrongly.
     foreach: ${audits}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
       params: [{params.yaml: }]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -458,7 +459,7 @@ stages:
   train_final:  # Where there are folds, train the system that is expected to win on every label.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_final@${key} --version 2,tagging=2,labelling=2,translation=2,spans=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_final@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
       params: [{params.yaml: }]
       deps:
         - data/prepared/${name}

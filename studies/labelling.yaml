@@ -41,6 +41,7 @@ tasks:
     kind: classification
     data: {source: banking77}
     fractions: [0.02, 0.035, 0.05, 0.075, 0.1]
+    self_training: false
     tfidf: false
 
 unlabelled:

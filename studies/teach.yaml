@@ -36,6 +36,7 @@ tasks:
   intents:
     kind: classification
     data: {source: banking77, per_class: 10}
+    self_training: false
   sst2:
     kind: classification
     data: {source: sst, relabel: {"0": negative, "1": negative, "2": null, "3": positive, "4": positive}}

@@ -121,6 +121,10 @@ def test_classifiers_translators_and_language_models(models):
     assert run("translate", models["translator"], stdin=stdin).splitlines() == translator.translate(
         lines
     )
+    for options in ({"beam": 1}, {"beam": 3, "length_penalty": 10}):
+        flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+        printed = run("translate", models["translator"], *flags, stdin=stdin)
+        assert printed.splitlines() == translator.translate(lines, **options)
     scored = [vars(kn.score(line)) | {"text": line} for line in lines]
     assert records("perplexity", models["kn"], stdin=stdin) == scored
     written = records("generate", models["kn"], "--file", "-", stdin="Ada\nChen\n")

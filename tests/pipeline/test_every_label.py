@@ -9,20 +9,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from fixtures.data_files import conll, jsonl, made_up
-from fixtures.tiny_encoder import write_encoder
-from fixtures.tiny_study import Project, run, tagged_sentences
+from fixtures.own_project import started
+from fixtures.tiny_study import run, tagged_sentences
 from safetensors.numpy import load_file
-from typer.testing import CliRunner
 
 import unrolled
-from unrolled.cli import app
 from unrolled.data.examples import Classified
 from unrolled.errors import UserError
 from unrolled.pipeline import early
 from unrolled.pipeline.records import Ledger
-from unrolled.project import scaffold
 from unrolled.scoring.best import BEST, EXPECTED, SURELY_BETTER, Favourite, best_models
 from unrolled.scoring.bootstrap import run_name, save_tallies
 from unrolled.scoring.results import Results, Score, results_in
@@ -32,7 +28,6 @@ from unrolled.tasks.task_data import TaskData
 from unrolled.teaching.raw_text import OWN, VARIED, RawText
 
 pytestmark = pytest.mark.xdist_group("every label")
-QUICK = {"hidden": 8, "word_size": 8, "characters": None}
 
 
 def topics(count, seed):
@@ -40,30 +35,6 @@ def topics(count, seed):
     for _ in range(count):
         labels = sorted(rng.sample(["Oslo", "Lima", "Chen"], rng.randint(1, 2)))
         yield {"text": f"{' '.join(labels)} {made_up(rng)}", "label": labels}
-
-
-def started(folder, *arguments):
-    """`init`'s project, with a tiny teacher and networks that train in a moment."""
-    write_encoder(folder / "encoder")
-    with chdir(folder), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scaffold, "start_versioning", lambda root, alone: "")
-        words = ["init", "mine", "--text", "text.txt", "--teacher", "encoder", *arguments]
-        assert not CliRunner().invoke(app, words, catch_exceptions=False).exit_code
-    project = Project(folder / "mine")
-    written = (project.root / "params.yaml").read_text()
-    parameters = yaml.safe_load(written)
-    for section in ("corpora", "word2vec", "bilm", "stacks"):
-        del parameters[section]
-    (project.root / "params.yaml").write_text(yaml.safe_dump(parameters))
-    (task,) = parameters["tasks"]
-    project.set("grid.embeddings", ["random"])
-    project.set("transformers.encoder.precision", "float32")
-    project.set(f"tasks.{task}.model", QUICK)
-    project.set(f"tasks.{task}.training.epochs", 2)
-    project.set("students.student.change.model.hidden", 8)
-    project.set("students.student.change.training.epochs", 2)
-    project.run("git", "init", "-q")
-    return project, written
 
 
 @pytest.fixture(scope="module")

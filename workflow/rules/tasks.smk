@@ -18,7 +18,7 @@ rule _score_baseline:
     wildcard_constraints:
         name=one_of(study.tasks),
     shell:
-        "{STAGE} score_baseline@{wildcards.name} --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} score_baseline@{wildcards.name} --version 3 2>&1 | {TEE} {log}"
 
 
 rule _score_averaged:
@@ -92,7 +92,7 @@ rule _finetune:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} --version 2,tagging=2,labelling=2,translation=2,spans=2 2>&1 | {TEE} {log}"
+        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"
 
 
 rule _finetune_variant:
@@ -103,6 +103,7 @@ rule _finetune_variant:
     input:
         data=lambda w: ancient(f"data/prepared/{NAME}/tasks/{study.variants[w.name].task}"),
         embedding=lambda w: ancient(f"results/{NAME}/embeddings/{study.variants[w.name].embedding}"),
+        text=pipeline.inputs("finetune_variant@{name}", "text_folder"),
         stale=pipeline.stale("finetune_variant@{name}"),
     output:
         result=update(directory(f"results/{NAME}/variants/{{name}}")),
@@ -118,4 +119,4 @@ rule _finetune_variant:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune_variant@{wildcards.name} --version 2,tagging=2,labelling=2,translation=2,spans=2 2>&1 | {TEE} {log}"
+        "{STAGE} finetune_variant@{wildcards.name} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"

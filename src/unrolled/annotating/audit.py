@@ -2,16 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 
-from unrolled.data.examples import Categorised, Classified, Labelled, Sentence
+from unrolled.data.dataset import CLASSES, SILVER
+from unrolled.data.examples import Categorised, Classified, Example, Labelled, Sentence
 from unrolled.data.groups import independent
+from unrolled.data.passages import in_context
 from unrolled.data.readers.table import write_csv
 from unrolled.data.tags import WordSpan, to_tags
 from unrolled.declaration import Job
+from unrolled.embeddings.layer_cache import LayerCache
 from unrolled.errors import UserError
 from unrolled.runtime.decoders import Floats, Tags
 from unrolled.runtime.predictor import Predictor, Record
@@ -21,6 +25,7 @@ from unrolled.settings.training import Compute
 from unrolled.storage import write_json
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.loading import predictor_of
+from unrolled.tasks.model import Unchecked
 from unrolled.tasks.picking import probabilities_of
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Trainer
@@ -129,22 +134,40 @@ def audit_labels(
     if getattr(settings.model, "heads", None) == AUTO:  # each fold would pay for them
         settings = settings.changed({"model": {"heads": 1}})
     with claim_device(compute, seed) as device:
-        trainer = Trainer(job, data, 1, embedding_folder, compute, device, seed)
+        trainer = _Auditing(job, data, 1, embedding_folder, compute, device, seed)
         train, dev = cast(list[Audited], trainer.examples["train"]), trainer.examples["dev"]
-        units = independent(train, folds)
-        if len(units) < folds:
+        every: list[Audited] = [*train, *in_context(data.unchecked(SILVER))]
+        units = independent(every, folds)
+        if len(units) < folds and not settings.data.has_unchecked:
             problem = f"'{task}' has {len(units)} distinct examples."
             raise UserError(f"{problem} Lower the audit's `folds`.")
-        for fold in range(folds):
+        for fold in range(min(folds, len(units))):
             judged = sorted(index for unit in units[fold::folds] for index in unit)
-            seen = [train[index] for index in sorted(set(range(len(train))) - set(judged))]
-            if not any(example.labels for example in seen):
+            rest = sorted(set(range(len(every))) - set(judged))
+            if not any(every[index].labels for index in rest):
                 continue
-            model = trainer.fit(str(fold), settings, list(seen), dev, False).model
+            seen: list[Example] = [every[index] for index in rest if index < len(train)]
+            trainer.silver = [every[index] for index in rest[len(seen) :]]
+            model = trainer.fit(str(fold), settings, seen, dev, False).model
             model.tune(seen, dev)
-            found = suspects(predictor_of(model), [train[index] for index in judged])
+            model.precompute(every, LayerCache.of(job, compute))
+            found = suspects(predictor_of(model), [every[index] for index in judged])
             rows += [row | {"number": judged[row["number"] - 1] + 1} for row in found]
-    about = {"task": task, "examples": len(train), "folds": folds, "disputed": len(rows)}
+    silver = [row | {"number": n} for row in rows if (n := row["number"] - len(train)) > 0]
+    rows = [row for row in rows if row["number"] <= len(train)]
+    about: Record = {"task": task, "examples": len(train), "folds": folds, "disputed": len(rows)}
     worst, phrases = ranked(rows)[:_KEPT], inconsistent(settings.kind, train)[:_KEPT]
+    if count := len(every) - len(train):
+        first = ranked(silver)[:_KEPT]
+        about[SILVER] = {"examples": count, "disputed": len(silver), "suspects": first}
+        write_csv(job.output / "silver.csv", _COLUMNS, first)
     write_json(job.output / "audit.json", about | {"suspects": worst, "phrases": phrases})
     write_csv(job.output / "suspects.csv", _COLUMNS, worst)
+
+
+@dataclass
+class _Auditing(Trainer):
+    silver: list[Example] = field(default_factory=list)  # those that are not being judged
+
+    def unchecked(self, settings: Task) -> Unchecked[Example]:
+        return Unchecked(self.data.unchecked(CLASSES), self.silver, [])

@@ -14,11 +14,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
+from zlib import crc32
 
 from unrolled.data import tokenizer
 from unrolled.data.examples import Worded
 from unrolled.data.passages import filled, in_context
-from unrolled.data.readers.reviewed import COLUMN, FLAG, MARK, NO_LABEL, ROUND, UNREVIEWED
+from unrolled.data.readers.reviewed import CHANCE, COLUMN, FLAG, MARK, NO_LABEL, ROUND, UNREVIEWED
 from unrolled.data.readers.table import write_csv
 from unrolled.data.same_text import HeldOut, key_of
 from unrolled.data.splits import SplitAssignments
@@ -56,6 +57,11 @@ class Suggester:
     def predictor(self) -> Predictor:
         return predictor_of(self.model)
 
+    @property
+    def by_chance(self) -> bool:
+        """A model that has no score needs texts that can give it one."""
+        return bool(self.data and self.data.is_unscored)
+
     def best(self, pool: LooseFiles, wanted: int) -> list[Suggestion]:
         """Memory holds one chunk of the pool, and the most doubtful texts so far."""
         held: list[tuple[float, int, str, Suggestion]] = []
@@ -63,10 +69,17 @@ class Suggester:
         for one in self._candidates(pool):
             if (key := key_of(one.words)) not in keys:
                 keys.add(key)
-                heapq.heappush(held, (sum(one.doubt.values()), next(order), key, one))
+                worth = (
+                    crc32(key.encode(errors="replace"))
+                    if self.by_chance
+                    else sum(one.doubt.values())
+                )
+                heapq.heappush(held, (worth, next(order), key, one))
                 if len(held) > _HELD * wanted:
                     keys.remove(heapq.heappop(held)[2])
         held.sort(reverse=True)
+        if self.by_chance:
+            return [entry[3] for entry in held[:wanted]]
         picks = varied([entry[2] for entry in held], [entry[3].doubt for entry in held])
         return [held[index][3] for index, _ in zip(picks, range(wanted), strict=False)]
 
@@ -138,13 +151,19 @@ def remember(data: TaskData, root: Path, picked: Iterable[Suggestion]) -> None:
 
 
 def write_for_tools(
-    folder: Path, answers: list[Record], labels: list[str], several: bool, column: str | None = None
+    folder: Path,
+    answers: list[Record],
+    labels: list[str],
+    several: bool,
+    column: str | None = None,
+    by_chance: bool = False,
 ) -> None:
     """With ``several``, a text has any number of labels. ``column`` is the task's `label_column`.
 
     The JSON is ASCII and the CSV has a byte-order mark, so no project's `encoding` misreads them.
     """
     marks, about = "spans" in answers[0], {COLUMN: column} if column else {}
+    about |= {CHANCE: "yes"} if by_chance else {}
     (folder / ".gitignore").write_text("# These files quote your text.\n*\n", "utf-8")
     (folder / "label-studio.xml").write_text(_configuration(labels, marks, several), "utf-8")
     tasks = ",\n".join(json.dumps(_label_studio(one, about)) for one in answers)

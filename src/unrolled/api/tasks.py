@@ -4,9 +4,11 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import ClassVar, overload
+from typing import ClassVar, cast, overload
 
 from unrolled.data.examples import is_suggested
 from unrolled.errors import InputError, UserError
@@ -19,6 +21,8 @@ from unrolled.saved.folders import MANIFEST, ExportFolder, Location, is_export, 
 from unrolled.saved.origin import WEIGHTS
 from unrolled.storage import digest
 from unrolled.tasks.kind import kinds_answering, task_kind
+
+_FEW, _UNLIKE = 3, 0.2  # texts out of scope, and their share of a file, which are no surprise
 
 
 def load_predictor(
@@ -150,10 +154,14 @@ class TaskModel(methods.ModelMethods):
         files.notes.update(task_kind(self.kind).doubts(examples) if self.labels else {})
         lacking = Counter({label: met[label] for label in sorted(set(met) - set(self.labels))})
         files.notes.update(summed(lacking, "uses of the label {}, which the model lacks"))
+        with at_work(), self._running():
+            scores, in_scope = self._predictor.in_scope(examples)
+            predicted = self._predictor.decoder.best(examples, scores)
+        if (unlike := in_scope.count(False)) > max(_FEW, _UNLIKE * len(examples)):
+            note = f"texts unlike those that the model learned from, among {len(examples):,}"
+            files.notes[note] = unlike
         for note, count in files.warnings().items():
             print(f"warning: {note}: {count}", file=sys.stderr)
-        with at_work(), self._running():
-            predicted = self._predictor.predict(examples)
         return metric_of(self.kind, examples, task.metric).all_scores(predicted)
 
 
@@ -197,14 +205,27 @@ class Translator(TaskModel):
     _KINDS = kinds_answering("translation")
 
     @overload
-    def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
+    def translate(  # type: ignore[overload-overlap]
+        self, text: str, *, beam: int | None = None, length_penalty: float | None = None
+    ) -> str: ...
     @overload
-    def translate(self, text: Iterable[str]) -> list[str]: ...
-    def translate(self, text: str | Iterable[str]) -> str | list[str]:
+    def translate(
+        self, text: Iterable[str], *, beam: int | None = None, length_penalty: float | None = None
+    ) -> list[str]: ...
+    def translate(
+        self,
+        text: str | Iterable[str],
+        *,
+        beam: int | None = None,
+        length_penalty: float | None = None,
+    ) -> str | list[str]:
         """Translate a text, a sentence at a time.
 
         Args:
             text: Raw text in the source language, or a list of such texts.
+            beam: The width of the search, from 1 to 1,000. Left out, it is the model's own.
+            length_penalty: A hypothesis's log-probability is divided by its length to this power,
+                from 0 to 10. Left out, it is the model's own.
 
         Returns:
             The sentences' translations, joined by spaces. For a list, one such text for each.
@@ -213,6 +234,11 @@ class Translator(TaskModel):
             >>> translator.translate("Close all tabs")
             'Fermer tous les onglets'
         """
+        from unrolled.tasks.translation.model import TranslatorNetwork
+
         if methods.is_one(text):
-            return self.translate([text])[0]
-        return [answer["translation"] for answer in self.predict(text)]
+            return self.translate([text], beam=beam, length_penalty=length_penalty)[0]
+        network = copy(cast(TranslatorNetwork, self._predictor.scorer))  # other threads share it
+        network.decoding = network.decoding.changed(beam, length_penalty)
+        answers = self._answers(text, replace(self._predictor, decoder=network.decoder()).answers)
+        return [answer["translation"] for answer in answers]

@@ -74,11 +74,14 @@ def suggest(
     labels = list(dict.fromkeys([*loaded.labels, *(listed.types.values() if listed else ())]))
     with replacing_folder(out) as partial:
         column = getattr(loaded.task.data, "label_column", None)
-        write_for_tools(partial, answers, labels, kind in kinds_answering("labels"), column)
-    if data:
+        several = kind in kinds_answering("labels")
+        write_for_tools(partial, answers, labels, several, column, suggester.by_chance)
+    if data and not suggester.by_chance:
         remember(data, home.root, picked)
     words = sum(len(one.words) for one in picked)
     print(f"Wrote {len(picked):,} texts of {words:,} words to {out}. The pool had {met}.")
+    if suggester.by_chance:
+        print("The model has no score yet, so these were picked by chance, to give it one.")
 
 
 def audit(

@@ -10,7 +10,7 @@ from unrolled.commands import options
 from unrolled.commands.options import Changes, Format, Language
 from unrolled.errors import UserError
 
-_LISTS = ("--text", "--train", "--dev", "--test")
+_LISTS = ("--text", "--train", "--dev", "--test", "--silver", "--out-of-scope")
 Parameters = Annotated[Path, typer.Argument(help="The study's parameter file.")]
 DEFAULT = Path("params.yaml")
 _REDO = """\
@@ -44,6 +44,16 @@ def init(
     ] = None,
     dev: Annotated[list[Path] | None, typer.Option(help="By default a tenth of train.")] = None,
     test: Annotated[list[Path] | None, typer.Option(help="Likewise.")] = None,
+    classes: Annotated[
+        Path | None,
+        typer.Option(help="A class on each line, and after a tab its description if it has one."),
+    ] = None,
+    silver: Annotated[
+        list[Path] | None, typer.Option(help="Labelled files that no person checked.")
+    ] = None,
+    out_of_scope: Annotated[
+        list[Path] | None, typer.Option(help="For a classifier: texts that it should reject.")
+    ] = None,
     language: Language = None,
     encoding: Annotated[str | None, typer.Option(help="Of the files, if not UTF-8.")] = None,
     form: Format = None,
@@ -62,14 +72,19 @@ def init(
 
     unrolled init mine --text notes/ --task ner --train labels.conll
     """
+    from unrolled.data.dataset import CLASSES, OUT_OF_SCOPE, SILVER
     from unrolled.project import scaffold
     from unrolled.project.new_project import write_project
     from unrolled.project.own_data import OwnData
 
     paths = {"text": text or [], "train": train or [], "dev": dev or [], "test": test or []}
+    paths |= {SILVER: silver or [], CLASSES: [classes] if classes else []}
+    paths[OUT_OF_SCOPE] = out_of_scope or []
     given = any(paths.values()) or bool(task or teacher)
     if minutes and not teacher:
         raise UserError("--minutes sizes a study with a teacher. Add --teacher auto.")
+    if classes and not (train or silver or (text and teacher)):
+        raise UserError("Names alone take raw text and a teacher. Add --text and --teacher auto.")
     if scaffold.is_project(folder) and not given:
         scaffold.write_workflow(folder)
         print(f"Renewed the workflow files in {folder}. Its parameters and results are untouched.")

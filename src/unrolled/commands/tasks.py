@@ -1,6 +1,5 @@
 """Commands for any task's model, for classifiers and for translators."""
 
-import math
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,7 +18,7 @@ from unrolled.commands.options import (
     Threshold,
 )
 from unrolled.data.readers.lines import STDIN, name_of, read_blocks
-from unrolled.errors import InputError, UserError
+from unrolled.errors import InputError
 from unrolled.kinds import TASKS
 from unrolled.saved.folders import model_kind
 from unrolled.tasks.kind import kinds_answering
@@ -162,19 +161,15 @@ def translate(
     from unrolled.tasks.translation.model import n_best as translated
     from unrolled.tasks.translation.rescoring import load_ensemble, nbest_lines
     from unrolled.tasks.translation.sentences import best_joined
-    from unrolled.tasks.translation.settings import Decoding
     from unrolled.training.device import claim_device
 
-    if not math.isfinite(length_penalty or 0) or (length_penalty or 0) > 10:
-        raise UserError("--length-penalty must lie between 0 and 10. Most models want about 1.")
     folders = [model, *(others or [])]
     for folder in folders:
         model_kind(folder, kinds_answering("translation"))
     with claim_device(Compute(), 0) as device:
         models = load_ensemble(folders, device)
         predictor, usual = predictor_of(models[0]), models[0].decoding
-        penalty = usual.length_penalty if length_penalty is None else length_penalty
-        how = Decoding(beam=beam or max(usual.beam, n_best or 1), length_penalty=penalty)
+        how = usual.changed(beam or max(usual.beam, n_best or 1), length_penalty)
         for block in read_blocks(file, encoding):
             split = [_sentences(predictor, file, number, line) for number, line in block]
             lists = iter(translated(models, [*chain(*split)], how, n_best or 1))

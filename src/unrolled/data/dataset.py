@@ -17,6 +17,7 @@ from unrolled.storage import read_json, visible_files
 
 ABOUT = "_source.json"
 SPLITS = ("train", "dev", "test")
+SILVER, CLASSES, OUT_OF_SCOPE = "silver", "classes", "out_of_scope"  # files that are in no split
 HELD_OUT = re.compile(r"(?<![a-z])(dev|val|valid|validation|test[ab]?)(?![a-z])", re.IGNORECASE)
 S = TypeVar("S", bound=Source)
 
@@ -48,10 +49,12 @@ class Dataset(Generic[S]):
         raise InputError(self.folder, None, f"has no file that matches '{pattern}'. {advice}")
 
     def files(self, split: str, language: str = "{language}") -> list[Path]:
-        """The files of a split. One that dev or test claims is never in train."""
-        patterns = [p.replace("{language}", language) for p in getattr(self.settings, split)]
+        """The files of a split. One that any other key claims is never in train."""
+        patterns = [p.replace("{language}", language) for p in getattr(self.settings, split, ())]
+        if split == "train" and getattr(self.settings, "has_unchecked", False):
+            patterns = [p for p in patterns if not p.endswith("/**/*") or any(self.folder.glob(p))]
         found = dict.fromkeys(path for pattern in patterns for path in self.matching(pattern))
-        claimants = ("dev", "test") if split == "train" else ()
+        claimants = ("dev", "test", SILVER, CLASSES, OUT_OF_SCOPE) if split == "train" else ()
         held = {path for other in claimants for path in self.files(other, language)}
         return [path for path in found if path not in held]
 

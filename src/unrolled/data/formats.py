@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from unrolled.data.dataset import Dataset, S
 from unrolled.data.detect import Head
 from unrolled.data.examples import Content, E
+from unrolled.errors import InputError
 from unrolled.kinds import FORMATS, imported
 
 
@@ -36,6 +37,15 @@ class Format(Detectable, Generic[S, E]):
     # encoding, and how those are read. ``read`` then refuses a file that comes alone.
     takes: Callable[[list[Path], str], list[Path]] = lambda paths, encoding: []
     read_together: Callable[[list[Path], Dataset[S], Counter[str]], list[E]] = lambda *given: []
+
+
+def refusing(problem: str) -> Callable[[Path, object, object], NoReturn]:
+    """The ``read`` of a format whose files only mean something together."""
+
+    def refuse(path: Path, dataset: object, notes: object) -> NoReturn:
+        raise InputError(path, None, problem)
+
+    return refuse
 
 
 F = TypeVar("F", bound=Detectable)

@@ -11,10 +11,10 @@ from typing import Any
 from typing_extensions import TypeVar
 
 from unrolled.data import limits
-from unrolled.data.dataset import SPLITS, Dataset
+from unrolled.data.dataset import CLASSES, SILVER, SPLITS, Dataset
 from unrolled.data.examples import E, Example, Labelled, Sentence, group_of, is_suggested, labels_of
 from unrolled.data.formats import Format, Formats
-from unrolled.data.groups import unseen
+from unrolled.data.groups import divisible, groups, unseen
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.splits import complete_splits, fold_splits
 from unrolled.errors import InputError
@@ -24,6 +24,7 @@ S = TypeVar("S", bound=TaskSource, default=Any)  # a kind's `data` settings
 T = TypeVar("T", default=Any)
 Splits = dict[str, list[T]]  # examples, or predictions for them, by the name of their split
 FEW = 2000  # examples, below which a tenth of them is too small a dev set to choose by
+SCORABLE = 20  # checked examples, below which a model of unchecked ones goes unscored
 _LONG, _NAMED = 400, 5
 _UNSCORED = {
     "dev": "dev examples left unscored, since train or test has their text or group",
@@ -86,7 +87,8 @@ def folds_of(
 ) -> dict[int | None, Splits[E]]:
     """With ``has_final``, a user's folds come after one called None, which trains on them all."""
     assignments, stratify = dataset.assignments, getattr(dataset.settings, "stratify", False)
-    if (column := dataset.settings.group_column) and not any(map(group_of, splits["train"])):
+    column, has_unchecked = dataset.settings.group_column, dataset.settings.has_unchecked
+    if column and splits["train"] and not any(map(group_of, splits["train"])):
         remedy = "Correct `group_column`, which needs a row or a record for each text."
         raise InputError(dataset.folder, None, f"has no values under '{column}'. {remedy}")
     for split in ("dev", "test"):
@@ -97,6 +99,8 @@ def folds_of(
     chosen = [is_suggested(one) or assignments.was_suggested(one) for one in splits["train"]]
     suggested = list(compress(splits["train"], chosen))
     splits = splits | {"train": list(compress(splits["train"], map(not_, chosen)))}
+    if has_unchecked and (whole := _undivided(splits, suggested, dataset)):
+        return {None: whole}
     if suggested and not splits["train"] and not (splits["dev"] and splits["test"]):
         remedy = "Also label some examples picked by chance, for dev and test."
         raise InputError(dataset.folder, None, f"has only suggested examples. {remedy}")
@@ -134,10 +138,23 @@ def folds_of(
     return folds
 
 
+def _undivided(splits: Splits[E], suggested: list[E], dataset: Dataset[S]) -> Splits[E] | None:
+    """Where checked examples are too few to hold any out, a model learns from them all."""
+    train, folds = splits["train"], dataset.settings.folds
+    if len(train) >= SCORABLE and len(divisible(train, groups(train))) >= (folds or 3):
+        return None
+    if not (folds or splits["test"]):
+        remedy = f"Set `folds`, which score it once there are {SCORABLE}, or name a `test` set."
+        raise InputError(dataset.folder, None, f"has too few checked labels to score by. {remedy}")
+    train, test = train + suggested, [] if folds else splits["test"]
+    return {"train": train, "dev": unseen(splits["dev"], train + test), "test": unseen(test, train)}
+
+
 def check_labels(
     dataset: Dataset[S], splits: Splits[E], labelled: str, notes: Counter[str]
 ) -> None:
-    known = {label for example in splits["train"] for label in labels_of(example)}
+    learned = (splits.get(part, []) for part in ("train", SILVER, CLASSES))
+    known = {label for example in chain(*learned) for label in labels_of(example)}
     if not known:
         problem = "has no labels. Check its columns."
         if hasattr(dataset.settings, "tag_column"):

@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 from statistics import fmean
 
 from unrolled.data.catalog import CATALOG, ENTRY, load_entry
+from unrolled.data.dataset import CLASSES, SILVER
 from unrolled.data.privacy import FEWEST_TEXTS
 from unrolled.embeddings.bilm.model import BiLMEmbedder
 from unrolled.embeddings.word2vec.model import VectorEmbedder
@@ -20,6 +21,10 @@ from unrolled.storage import read_json
 from unrolled.tasks.loading import TfidfScorer
 from unrolled.tasks.task_data import Home, home_of
 
+_UNCHECKED = {
+    SILVER: "No person checked {:,} of its examples.",
+    CLASSES: "It learned from the names of its classes, and any descriptions.",
+}
 _UNPUBLISHED = "our own models"
 
 
@@ -40,7 +45,9 @@ def history_of(folder: Path) -> History:
         return history
     history.teachers, results = _teachers(home, origin), Results.load(home.scored)
     if not (scores := _scores(origin, results)):
-        history.data = ["It learned from every label, and its folds had not been scored yet."]
+        history.data = ["It learned from every label, and had not been scored yet."]
+        given = results.details.get("final", {}).get("unchecked", {})
+        history.data += [_UNCHECKED[part].format(count) for part, count in given.items()]
         return history
     history.scores = scores
     history.data = [_credit(home.root, scores[0].dataset), *filterfalse(is_warning, results.notes)]
@@ -186,4 +193,9 @@ def stored_text(model: Exportable, counted: bool) -> list[str]:
                 "pretrained, in the clear. They were asked for, so none is left out, however rare."
             )
     own = [f"{len(words):,} words, in the clear. {rule}"] if words else []
+    if model.clusters and model.least_likeness is not None:
+        count = len(model.clusters.directions)
+        own.append(
+            f"{count} vectors, each the mean of at least {FEWEST_TEXTS} texts', for its scope."
+        )
     return [*own, *files, _WEIGHTS]

@@ -33,6 +33,7 @@ from unrolled.tasks.classification.model import Acceptor
 from unrolled.tasks.kind import metric_of, task_kind
 from unrolled.tasks.loading import TfidfScorer
 from unrolled.tasks.reading.loose_files import LooseFiles
+from unrolled.tasks.scope import Clusters
 from unrolled.tasks.word_network import SHORTCUT, Transducer, WordNetwork
 
 Exportable = WordNetwork | TfidfScorer
@@ -42,8 +43,10 @@ _TOLERATED = {False: 0.002, True: 0.1}  # by int8
 
 def converted(model: Exportable, int8: bool, prefix: str = "") -> tuple[Files, Record]:
     """The graphs and the files that they need, and the rules for their inputs and outputs."""
+    has_scope = model.least_likeness is not None and not prefix  # a teacher is not asked about it
+    scope = {"least_likeness": model.least_likeness} if has_scope else {}
     if isinstance(model, TfidfScorer):
-        return _tfidf(model, int8), {"inputs": {}, "scores": len(model.labels)}
+        return _tfidf(model, int8), {"inputs": {}, "scores": len(model.labels)} | scope
     graphs, by_word = Graphs(int8, prefix), model.decoder().by_word
     x, heads = inputs(graphs, model), list[Vectors]()
     for layers in model.children():  # in the order in which they run
@@ -53,14 +56,18 @@ def converted(model: Exportable, int8: bool, prefix: str = "") -> tuple[Files, R
             case BandedBiaffine():
                 heads = [_of_spans(graphs, layers, head) for head in heads]
             case Acceptor():
-                heads = [_of_texts(graphs, layers, x)]
+                pooled = _pooled(graphs, layers, x)
+                heads = [graphs.linear(pooled, layers.output.weight, layers.output.bias)]
     names, width = [head.name for head in heads], heads[0].width
     shape = ("time", "batch", width) if by_word else ("batch", width)
     mean = graphs.sentences.Mean(*names) if len(names) > 1 else names[0]
     graphs.sentences.output(mean, FLOAT, shape, "scores")
+    if model.clusters and has_scope:
+        likeness = _likeness(graphs.sentences, model.clusters, pooled)
+        graphs.sentences.output(likeness, FLOAT, ("batch",), "likeness")
     models = {WORDS: graphs.words.model("words"), SENTENCES: graphs.sentences.model("sentences")}
     files = graphs.files | {prefix + name: content for name, content in models.items()}
-    return files, {"inputs": graphs.inputs, "scores": width}
+    return files, {"inputs": graphs.inputs, "scores": width} | scope
 
 
 def write_files(files: Files, folder: Path) -> None:
@@ -107,7 +114,7 @@ def _of_spans(graphs: Graphs, biaffine: BandedBiaffine, both: Vectors) -> Vector
     return Vectors(scores, width * labels)
 
 
-def _of_texts(graphs: Graphs, model: Acceptor, words: Vectors) -> Vectors:
+def _pooled(graphs: Graphs, model: Acceptor, words: Vectors) -> Vectors:
     states = recurrent(graphs, model.stack, words) if model.stack else graphs.spread(words)
     graph, x, settings = graphs.sentences, states.name, model.settings
     times = graph.Range(0, graph.Gather(graph.Shape(graphs.rows), 0), 1)
@@ -122,7 +129,13 @@ def _of_texts(graphs: Graphs, model: Acceptor, words: Vectors) -> Vectors:
         liking = graph.linear(x, model.attention.weight) if model.attention else 0.0
         shares = graph.Softmax(graph.Where(real, liking, -np.inf), axis=0)
         pooled = graph.ReduceSum(graph.Mul(x, shares), [0], keepdims=0)
-    return graphs.linear(Vectors(pooled, states.width), model.output.weight, model.output.bias)
+    return Vectors(pooled, states.width)
+
+
+def _likeness(graph: OnnxGraph, clusters: Clusters, pooled: Vectors) -> str:
+    away = graph.Sub(pooled.name, clusters.centre)
+    nearest = graph.ReduceMax(graph.MatMul(away, clusters.directions.T), axes=[1], keepdims=0)
+    return graph.Div(nearest, graph.Max(graph.ReduceL2(away, axes=[1], keepdims=0), 1e-9))
 
 
 def _tfidf(model: TfidfScorer, int8: bool) -> Files:

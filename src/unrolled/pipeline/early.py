@@ -9,7 +9,7 @@ import sys
 from unrolled.declaration import Job, Stage
 from unrolled.pipeline.graph import Graph
 from unrolled.reporting.keeping import favourites
-from unrolled.scoring.best import ASKED, EXPECTED, ScoredModel, best_models
+from unrolled.scoring.best import best_models
 from unrolled.scoring.results import results_in
 from unrolled.storage import replacing_folder
 
@@ -34,16 +34,10 @@ def first_stages(graph: Graph) -> list[Stage]:
 def publish(graph: Graph) -> None:
     from unrolled.reporting.register import copy_kept
 
-    study, kept = graph.study, {}
+    study = graph.study
     metrics = {name: task.metric for name, task in study.tasks.items()}
     scored = results_in([stage.output for stage in first_stages(graph)])
-    for task, favourite in favourites(study).items():
-        if (final := favourite.final) and favourite.systems:
-            system = favourite.systems[0]
-            seed = int(graph.producers[final].tags["seed"]) or None
-            reason = ASKED if favourite.is_firm else EXPECTED
-            kept[task] = ScoredModel(final, final, system, seed, 1, "test", {}, reason)
-    models = best_models(scored, metrics, favourites(study)) | kept
+    models = best_models(scored, metrics, favourites(study))
     with replacing_folder(graph.best) as folder:
         copy_kept(models, folder)
     for stage in graph.stages.values():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, StrictUndefined
 
+from unrolled.data.task_files import SCORABLE
 from unrolled.errors import InputError
 from unrolled.project import FILES, scaffold, sizes
 from unrolled.project.own_data import OwnData
@@ -46,6 +47,9 @@ def write_project(folder: Path, data: OwnData, plan: "Plan | None") -> str:
         lines.append(
             "With few labels, --teacher auto usually gives a much better model. It downloads one."
         )
+    if data.folds and data.examples < SCORABLE and (data.silver or data.classes):
+        later = (folder / scaffold.INPUTS / "labels/train").as_posix()
+        lines.append(f"Nothing can be scored until {later} has {SCORABLE} checked examples.")
     lines += ["", f"  cd {shlex.quote(str(folder))}"]
     if data.folds or plan:
         lines.append(f"  snakemake model    # only the model, in best/{study}/{data.task}")
@@ -57,7 +61,9 @@ def _subject(data: OwnData) -> str:
     parts = {
         f"{data.words:,} words of text": data.text,
         f"{data.target_words:,} words to back-translate": data.target_text,
-        f"{data.examples:,} training examples for {data.task}": data.labels,
+        f"{data.examples:,} training examples for {data.task}": data.examples,
+        f"{data.silver:,} silver examples": data.silver,
+        f"the names of {data.classes:,} classes": data.classes,
     }
     return " and ".join(part for part, files in parts.items() if files) or "the starter study"
 

@@ -6,10 +6,10 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
-from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
+from unrolled.data.dataset import CLASSES, HELD_OUT, OUT_OF_SCOPE, SILVER, SPLITS, Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import class_of, has_one_label, is_suggested, labels_of
 from unrolled.data.groups import divisible, groups
@@ -19,13 +19,15 @@ from unrolled.data.task_files import FEW, Splits, folds_of
 from unrolled.errors import InputError, UserError
 from unrolled.project.scaffold import INPUTS
 from unrolled.settings.data import Habit, TaskSource
-from unrolled.tasks.kind import TaskKind, task_kind
+from unrolled.tasks.kind import TaskKind, task_kind, teachable_kinds
 from unrolled.tasks.metric import is_imbalanced
-from unrolled.tasks.reading.loose_files import LooseFiles, Options, kind_named
+from unrolled.tasks.reading.loose_files import LooseFiles, Options, files_at, kind_named
 from unrolled.tasks.reading.prepare import last_check
+from unrolled.tasks.reading.unchecked import read_unchecked
 from unrolled.tasks.starting import LabelCounts, StartingSettings
 from unrolled.tasks.translation.parallel import Pair
 
+_UNCHECKED, _CLASSIFICATION = (CLASSES, SILVER, OUT_OF_SCOPE), "classification"
 _SHARED = ("encoding", "language")  # between the text and the labels
 _MANY_TYPES, _MANY_CLASSES = 40, 500  # a CRF costs the square of its tags
 _LEAST, _PLENTY = 100, 100_000  # words
@@ -47,6 +49,10 @@ class OwnData:
     target_text: LooseFiles | None = None  # the files that are in a translation's target language
     target_words: int = 0
     labels: dict[str, LooseFiles] = field(default_factory=dict)  # by split
+    unchecked: dict[str, list[Path]] = field(default_factory=dict)  # by the key that names them
+    silver: int = 0  # examples
+    silver_tokens: int = 0
+    classes: int = 0  # that are listed
     words: int = 0  # of the text
     distinct: set[str] = field(default_factory=set)  # likewise, up to a number that is plenty
     examples: int = 0  # for training
@@ -62,11 +68,14 @@ class OwnData:
 
     @classmethod
     def read(cls, paths: dict[str, list[Path]], task: str | None, options: Options) -> "OwnData":
-        """``paths`` are by split, and under ``text``."""
-        if not paths["train"] and (task or paths["dev"] or paths["test"]):
-            raise UserError("A task needs labelled files. Name them with --train.")
+        """``paths`` are by split, under ``text``, and by the keys of what is unchecked."""
         data = cls(options)
-        splits = data._read_labels(paths, task, options) if paths["train"] else {}
+        for key in filter(paths.get, _UNCHECKED):
+            data.unchecked[key] = [file for path in paths[key] for file in files_at(path)]
+        has_task = paths["train"] or SILVER in data.unchecked or CLASSES in data.unchecked
+        if not has_task and (task or paths["dev"] or paths["test"] or data.unchecked):
+            raise UserError("A task needs labels. Name them with --train, --silver or --classes.")
+        splits = data._read_labels(paths, task, options) if has_task else {}
         if not (text := paths["text"]):
             return data
         shared = {k: v for k, v in options.items() if k in _SHARED or not data.labels}
@@ -89,7 +98,9 @@ class OwnData:
         return bool(self.labels) and self.kind.teachable
 
     def starting_settings(self) -> StartingSettings:
-        counts = LabelCounts(self.task, self.tokens, self.has_documents, self.widest)
+        counts = LabelCounts(
+            self.task, self.tokens or self.silver_tokens, self.has_documents, self.widest
+        )
         start = self.kind.starting_settings(counts)
         keys = {"tokenizing": self.habits, "folds": self.folds}
         start.data = {key: value for key, value in keys.items() if value} | start.data
@@ -128,47 +139,69 @@ class OwnData:
     def _read_labels(
         self, paths: dict[str, list[Path]], task: str | None, options: Options
     ) -> Splits:
-        train = LooseFiles.at(paths["train"], task and kind_named(task), options)
+        named = kind_named(task) if task else _CLASSIFICATION if CLASSES in self.unchecked else None
+        first = paths["train"] or paths.get(SILVER) or paths[CLASSES]
+        train = LooseFiles.at(first, named, options)
         if (kind := train.kind) == "text":
             remedy = "Name its task with --task, or give it as --text."
-            raise InputError(paths["train"][0], None, f"does not look labelled. {remedy}")
-        self.task = task or kind
+            raise InputError(first[0], None, f"does not look labelled. {remedy}")
+        self.task, labelled = task or kind, train if paths["train"] or paths.get(SILVER) else None
+        train = train if paths["train"] else replace(train, groups=[])
         self.labels = {s: LooseFiles.at(paths[s], kind, options) for s in SPLITS if paths[s]}
         held = {path for s, files in self.labels.items() if s != "train" for path in files.files}
+        held.update(chain(*self.unchecked.values()))
         if not held.isdisjoint(train.files):
             train = replace(
                 train, groups=[[p for p in own if p not in held] for own in train.groups]
             )
         self.labels["train"] = train
         if not all(train.groups):
-            raise UserError("--train names only files of --dev or --test. Give it others.")
-        base = os.path.commonpath([path.absolute() for path in train.files])
+            raise UserError("--train names only files that another option names. Give it others.")
+        base = os.path.commonpath([path.absolute() for path in train.files or first])
         for path in (path for group in train.groups if len(group) > 1 for path in group):
             below = path.absolute().relative_to(base)
             if HELD_OUT.search(path.name) or any(map(HELD_OUT.fullmatch, below.parts)):
                 remedy = "Give it as --dev or --test, or name each training file by itself."
                 raise InputError(path, None, f"looks like held-out data. {remedy}")
-        self.habits = self.kind.habits(train.as_read, train.settings)
+        dataset = self._dataset(first[0], train.settings)
+        checked = [one for files in self.labels.values() for one in files.as_read]
+        unchecked = read_unchecked(self.kind, dataset, checked, self.notes)
+        silver = unchecked.get(SILVER, [])
+        self.habits = self.kind.habits(train.as_read or silver, train.settings)
         splits = {s: self.labels[s].split(self.habits) if s in self.labels else [] for s in SPLITS}
         for split, files in self.labels.items():
-            path, is_train = files.files[0], split == "train"
+            path, is_train = (files.files or first)[0], split == "train"
             files.notes.update(
-                last_check(path, kind, splits[split], files.settings, self.habits, is_train)
+                last_check(path, kind, splits[split], dataset.settings, self.habits, is_train)
             )
             self.notes.update({f"{split}: {note}": n for note, n in files.warnings().items()})
-        if self.kind.labelled and not any(example.labels for example in splits["train"]):
+        learned = [*splits["train"], *silver, *unchecked.get(CLASSES, [])]
+        if self.kind.labelled and not any(example.labels for example in learned):
             lacking = "spans" if self.kind.tokenized else "labels"
-            raise InputError(paths["train"][0], None, f"has no {lacking}. See `unrolled inspect`.")
-        splits = self._split(splits, Dataset(paths["train"][0], train.settings, ""))
-        self._count(splits)
-        if task and train.widened(options):
+            raise InputError(first[0], None, f"has no {lacking}. See `unrolled inspect`.")
+        splits = self._split(splits, dataset)
+        self._count(splits, unchecked)
+        if task and labelled and labelled.widened(options):
             self.wider = self.kind.wider
         return splits
 
-    def _count(self, splits: Splits) -> None:
-        train = splits["train"]
-        self.examples = len(train)
+    def _dataset(self, path: Path, settings: TaskSource) -> Dataset[TaskSource]:
+        """With the files that are unchecked, as the study will have it."""
+        for key in self.unchecked:
+            if key not in type(settings).model_fields or not self.kind.teachable:
+                kinds = (k for k in teachable_kinds() if key in task_kind(k).data.model_fields)
+                option = key.replace("_", "-")
+                raise UserError(f"--{option} is for {', '.join(kinds)}. Leave it out.")
+        keys = {key: [key] for key in self.unchecked}
+        return Dataset(path, settings, "", self.unchecked).having(**keys)
+
+    def _count(self, splits: Splits, unchecked: Splits) -> None:
+        train, silver = splits["train"], unchecked.get(SILVER, [])
+        self.examples, self.silver = len(train), len(silver)
+        self.classes = len(set(map(class_of, unchecked.get(CLASSES, []))))
         self.tokens = sum(len(words) for example in train for words in example.sentences)
+        self.silver_tokens = sum(len(example.words) for example in silver)
+        train = [*train, *silver, *unchecked.get(CLASSES, [])]
         held_out = splits["dev"] + splits["test"]
         self.held_tokens = sum(len(words) for example in held_out for words in example.sentences)
         self.has_documents = any(example.document for example in train)
@@ -191,6 +224,7 @@ class OwnData:
             unpicked = [example for example in train if not is_suggested(example)]
             units = len(divisible(unpicked, groups(unpicked)))
             self.folds = min(_FOLDS, units) if units >= _FEWEST_FOLDS else None
+            self.folds = _FOLDS if dataset.settings.has_unchecked else self.folds
         folds = folds_of(splits, dataset.having(folds=self.folds), self.notes, has_final=True)
         return folds[None]
 
@@ -200,9 +234,9 @@ class OwnData:
             _copy(self.text.files, root / INPUTS / "text")
         if self.target_text:
             _copy(self.target_text.files, root / INPUTS / "target_text")
-        patterns = {}
+        patterns, folder = {}, root / INPUTS / "labels"
         for split, labelled in self.labels.items():
-            folder = root / INPUTS / "labels"
+            (folder / split).mkdir(parents=True, exist_ok=True)  # for labels that come later
             if "parallel" in labelled.formats():
                 sides = dict(zip(("source", "target"), labelled.groups, strict=True))
             else:
@@ -212,6 +246,10 @@ class OwnData:
                 more = filter(Path.is_file, beside) if labelled.formats() == ["brat"] else ()
                 _copy([*files, *more], folder / split / side)
             patterns[split] = [f"{Path(split, side).as_posix()}/**/*" for side in sides]
+        for key, files in self.unchecked.items():
+            beside = (f.with_suffix(".txt") for f in files if f.suffix == ".ann")
+            _copy([*files, *filter(Path.is_file, beside)], folder / key)
+            patterns[key] = [f"{key}/**/*"]
         return patterns
 
 
@@ -230,6 +268,8 @@ def _only_looks_wrapped(text: LooseFiles) -> bool:
 
 def _copy(files: list[Path], target: Path) -> None:
     """They keep their places below the deepest folder that holds them all."""
+    if not files:
+        return
     files = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 (links keep their names)
     base = os.path.commonpath([file.parent for file in files])
     for file in files:

@@ -17,7 +17,7 @@ from unrolled.project.own_data import OwnData
 from unrolled.project.scaffold import INPUTS
 from unrolled.settings.base import between
 from unrolled.tasks.kind import teachable_kinds
-from unrolled.tasks.sizes import of_network, of_student, of_teacher
+from unrolled.tasks.sizes import SILVER_WORDS, of_network, of_student, of_teacher
 from unrolled.teaching.raw_text import POOLED
 
 # By whether words are marked and whether they are English. All are under the MIT or the Apache
@@ -62,8 +62,11 @@ class Plan:
         _, width = shape_of(teacher)
         if not teacher.folder:
             print(f"Fetching {teacher.name} ({teacher.size / 1e6:,.0f} MB) to try it.", flush=True)
-        pinned = examined(teacher, TransformerSettings(model=teacher.name))["settings"]
-        depth = pinned["layers"][-1]
+        pinned = examined(teacher, TransformerSettings(model=teacher.name))
+        if data.classes and not (data.examples or data.silver or "sentence" in pinned):
+            problem = f"{teacher.name} is no sentence encoder, so names alone tell it too little."
+            raise UserError(f"{problem} Use --teacher auto.")
+        depth = pinned["settings"]["layers"][-1]
         return cls(data, teacher, depth, width, 60 * minutes, cores, gpus > 0)._cut_to_time()
 
     def _cut_to_time(self) -> "Plan":
@@ -97,7 +100,7 @@ class Plan:
 
     @property
     def taught_words(self) -> int:
-        return self.words + self.data.tokens * (1 + self.variations)
+        return (self.words or self.data.silver_tokens) + self.data.tokens * (1 + self.variations)
 
     @property
     def estimate(self) -> float:
@@ -105,14 +108,19 @@ class Plan:
         data, kind = self.data, self.data.labels["train"].kind
         tokens, runs = max(1, data.tokens), data.folds + 1 if data.folds else len(sizes.seeds(data))
         weights = 12 * self.width**2 * self.depth
-        seconds = (self.taught_words + 1.6 * data.held_tokens) * weights / _WEIGHTS
+        read = (
+            self.taught_words + 1.6 * data.held_tokens + (data.silver_tokens if self.words else 0)
+        )
+        seconds = read * weights / _WEIGHTS
+        runs = runs if data.examples or not data.folds else 1
         if self.words < data.words:  # first students read the pool, and each picks other text
             pickers, pool = 1 if data.folds else runs, min(data.words, POOLED * self.words)
             seconds += pickers * (pool / _LABELLED + 0.6 * self.words * weights / _WEIGHTS)
-        if data.text:
+        if pretrains := bool(data.text and data.examples):
             read = sizes.bilm_epochs(data.words, self.pretraining_words) * data.words
             seconds += 1.2 * read / _PRETRAINED
-        rivals = (1 + bool(data.text)) * of_network(kind, tokens).epochs * tokens
+        rivals = (1 + pretrains) * of_network(kind, tokens).epochs * tokens
+        rivals += (4 + pretrains) * min(SILVER_WORDS, 10 * data.silver_tokens)  # and every head
         teacher = of_teacher(kind, tokens)
         heads = 1 + (teacher.heads - 1) * (2 / runs if data.folds else 1)  # a fold's has one
         head = (1 + heads) * teacher.epochs * tokens  # with its curve, and the audit

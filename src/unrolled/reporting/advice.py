@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unrolled.data.corpus import Corpus
+from unrolled.data.dataset import CLASSES, SILVER
+from unrolled.data.task_files import SCORABLE
 from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pipe_table
 from unrolled.reporting.predictions import Chosen
 from unrolled.reporting.stages import BACK_TRANSLATED, STUDENT, TEACHER
@@ -14,14 +16,21 @@ from unrolled.reporting.summary import OUTCOMES, Table, named, subject
 from unrolled.reporting.tables import cell, verdict
 from unrolled.reporting.teaching import score_by_share
 from unrolled.runtime.asking import USUAL_SHARE
-from unrolled.scoring.best import ASKED, BEST, EXPECTED, SURELY_BETTER
+from unrolled.scoring.best import ASKED, BEST, EXPECTED, SURELY_BETTER, ScoredModel
 from unrolled.scoring.bootstrap import GAIN, LOSS, TOO_FEW, UNSURE, Estimate, paired_gain
+from unrolled.tasks.task_data import TaskData
 
 _ANSWERS = {
     GAIN: "{} pays",
     UNSURE: "No sure gain from {}",
     LOSS: "{} does harm",
     TOO_FEW: "Too few runs to tell whether {} pays",
+}
+_SILVER = {
+    GAIN: "The silver labels pay",
+    UNSURE: "There is no sure gain from the silver labels",
+    LOSS: "The silver labels do harm, so remove them from the task's data",
+    TOO_FEW: "The runs are too few to tell whether the silver labels pay",
 }
 _DESCRIPTIONS = {
     STUDENT: "a small network that learned from the teacher",
@@ -56,7 +65,8 @@ class Advice(NamedTuple):
     def markdown(self) -> list[str]:
         lines = [f"## {self.answer}: {self.title}", ""]
         lines += [*paragraph(escape(self.use)), *paragraph(self.sentence)]
-        lines += pipe_table(self.header, [list(map(escape, row)) for row in self.rows], 4)
+        if self.rows:
+            lines += pipe_table(self.header, [list(map(escape, row)) for row in self.rows], 4)
         for title, items in (("Weak spots:", self.weak_spots), ("Next:", self.steps)):
             lines += [title, "", *bullets(items)] if items else []
         return lines
@@ -86,10 +96,13 @@ class Adviser:
         header = ["system", "what it is", f"test {table.metric}", "its model"]
         spots = list(self._weak_spots(self.chosen)) if self.chosen else []
         answer, sentence = self._answer()
+        sentence = " ".join([sentence, *self._silver()])
         use, steps = self._use(), list(self._steps())
         return Advice(table.title, answer, use, sentence, header, rows, spots, steps)
 
     def _described(self, system: str) -> str:
+        if twin := self.table.without_silver.get(system):
+            return f"{subject(twin)} without the silver labels"
         if self.roles.get(system) in _DESCRIPTIONS:
             return _DESCRIPTIONS[self.roles[system]]
         if system in self.table.pretrained:
@@ -113,6 +126,7 @@ class Adviser:
         what, systems = (what, taught) if taught else ("pretraining", [*table.pretrained])
         teachers = self._of_role(TEACHER)
         rivals = [s for s in table.details if s not in (*systems, *teachers)] if taught else []
+        rivals = [system for system in rivals if system not in table.without_silver]
         rivals += [s for s in ("random", table.simple) if s and s in table.ours]
         gain = None
         if systems and rivals:
@@ -129,6 +143,12 @@ class Adviser:
         if rival == table.simple and gain.outcome in (LOSS, UNSURE):
             answer = f"{rival} beats {what}" if gain.outcome == LOSS else f"{answer} over {rival}"
         return answer, " ".join(said)
+
+    def _silver(self) -> Iterator[str]:
+        for without, twin in self.table.without_silver.items():
+            if twin in self.table.values and (gain := self.table.interval(twin, without)):
+                said = _in_words(named(twin), gain, "the same system without them")
+                yield f"{_SILVER[gain.outcome]}: {said}"
 
     def _use(self) -> str:
         if not self.chosen or (system := self.chosen.model.system) not in self.table.tallies:
@@ -230,6 +250,27 @@ class Adviser:
             yield "Raw text to pretrain on, which this study lacks."
         elif 0 < words < _PLENTY and self._outcome(table.best(pretrained), "random") == GAIN:
             yield f"More raw text: pretraining on only {words:,} words already helps the network."
+
+
+def unscored(task: str, best_folder: Path, model: ScoredModel, data: TaskData) -> Advice:
+    given, checked = data.about.get("unchecked", {}), data.about["examples"]["train"]
+    sources = {
+        "the names of the classes": CLASSES in given,
+        f"{given.get(SILVER, 0):,} examples whose labels no person checked": SILVER in given,
+        f"{checked:,} checked examples": checked,
+    }
+    use = (
+        f"Nobody knows yet how good {best_folder.as_posix()} is, and its confidences are not "
+        f"calibrated. It ({named(model.system)}) learned from "
+        f"{' and '.join(source for source, is_given in sources.items() if is_given)}."
+    )
+    sentence = f"A score takes at least {SCORABLE} checked examples that were picked by chance."
+    steps = [
+        f"Get the first texts to label: unrolled suggest {best_folder.as_posix()} TEXT -n 100",
+        "Correct them, put the file with the task's training files (inputs/labels/train in a "
+        "project of init's), and run snakemake again. They then score the model, and improve it.",
+    ]
+    return Advice(task, "Nothing has been scored", use, sentence, [], [], [], steps)
 
 
 def _in_words(system: str, gain: Estimate, other: str) -> str:

@@ -16,6 +16,7 @@ from unrolled.reporting.markdown import bullets, escape, paragraph, percent, pip
 from unrolled.reporting.summary import Table, named, subject
 from unrolled.reporting.tables import cell, gain_cell, verdict
 from unrolled.reporting.tracked import tracked
+from unrolled.runtime.predictor import Record
 from unrolled.scoring.results import NOTHING, WRONG_ENDS
 from unrolled.storage import read_json
 
@@ -145,25 +146,36 @@ def contexts(folders: list[Path], out: Path) -> list[str]:
 def audits(folders: list[Path], out: Path) -> list[str]:
     lines = []
     for folder in folders:
-        audit, name = read_json(folder / "audit.json"), escape((folder / "suspects.csv").as_posix())
-        rows = [[_cell(row[key]) for key in _SUSPECT] for row in audit["suspects"][:_SHOWN]]
+        audit = read_json(folder / "audit.json")
+        task, folds = audit["task"], audit["folds"]
+        if audit["examples"]:
+            lines += tracked([f"## Labels to check: {task}", ""])
+            lines += _suspects(audit, folds, folder / "suspects.csv", "training", "train")
         phrases = [
             [_cell(row["phrase"]), _cell(", ".join(f"{k} {n}" for k, n in row["labels"].items()))]
             for row in audit["phrases"][:_SHOWN]
         ]
-        note = (
-            f"In {audit['folds']} folds, models that had not seen them would label "
-            f"{audit['disputed']:,} of the {audit['examples']:,} training examples otherwise. "
-            f"Often the model is the one that is wrong. {name} has the first "
-            f"{len(audit['suspects']):,}, each with its number in the prepared train.jsonl."
-        )
-        lines += tracked([f"## Labels to check: {audit['task']}", ""])
-        lines += pipe_table(_SUSPECT, rows, text_columns=3) if rows else []
-        lines += tracked(bullets([note]))
         if phrases:
             lines += ["These are labelled in more than one way, which may be right:", ""]
             lines += pipe_table(["phrase", "labels"], phrases, text_columns=2)
+        if silver := audit.get("silver"):
+            lines += tracked([f"## Silver labels to check first: {task}", ""])
+            lines += _suspects(silver, folds, folder / "silver.csv", "silver", "silver")
     return lines
+
+
+def _suspects(found: Record, folds: int, listed: Path, called: str, file: str) -> list[str]:
+    rows = [[_cell(row[key]) for key in _SUSPECT] for row in found["suspects"][:_SHOWN]]
+    note = (
+        f"In {folds} folds, models that had not seen them would label "
+        f"{found['disputed']:,} of the {found['examples']:,} {called} examples otherwise. "
+        f"Often the model is the one that is wrong. {escape(listed.as_posix())} has the first "
+        f"{len(found['suspects']):,}, each with its number in the prepared {file}.jsonl."
+    )
+    return [
+        *(pipe_table(_SUSPECT, rows, text_columns=3) if rows else []),
+        *tracked(bullets([note])),
+    ]
 
 
 def _cell(text: str) -> str:

@@ -33,7 +33,7 @@ def _small_runs(study: KeepingSections, task: str) -> list[Variant]:
 def favourite_of(study: KeepingSections, task: str) -> Favourite:
     """A student wins most often. Without one, TF-IDF does on few labels, or else a stack.
 
-    A task with a dev set and no student has no favourite.
+    A task that is sure to have a dev set, and that has no student, has no favourite.
     """
     settings, runs = study.tasks[task], _small_runs(study, task)
     final = Path("results", study.name, "models", task) if has_final(study, task) else None
@@ -41,7 +41,7 @@ def favourite_of(study: KeepingSections, task: str) -> Favourite:
         return Favourite([settings.keep], True, final)
     if students := [str(run.system) for run in runs if isinstance(run, Student)]:
         return Favourite(students[:1] if final else list(dict.fromkeys(students)), False, final)
-    if not (final and runs):
+    if not (runs and (final or (settings.data.has_unchecked and not settings.data.dev))):
         return Favourite()
     if getattr(settings, TFIDF, False):
         return Favourite([TFIDF], False, final)

@@ -33,6 +33,12 @@ _CALIBRATION = (
     "Under a threshold are the share of predictions that --threshold keeps, and how many of "
     "those are right."
 )
+_SCOPE = {
+    True: "The threshold best tells held-out texts from your texts that are out of scope. "
+    "Each half of those was judged by the threshold that the other half gave.",
+    False: "The threshold is set to keep 95% of held-out texts. To see what it rejects, "
+    "name a file of texts that fit no class under the task's data, as out_of_scope.",
+}
 
 
 class Counts(NamedTuple):
@@ -164,6 +170,19 @@ def reliability(table: Table, chosen: str, out: Path) -> list[str]:
         *bullets([_CALIBRATION]),
         *embedded(figure, out / f"reliability-{table.task}.png", "Share right against confidence"),
     ]
+
+
+def out_of_scope(table: Table) -> list[str]:
+    rows = []
+    for system, runs in table.scopes.items():
+        rejected = [run["rejected"] for run in runs if "rejected" in run]
+        rows.append([named(system), f"{fmean(run['kept'] for run in runs):.1f}%"])
+        rows[-1].append(f"{fmean(rejected):.1f}%" if rejected else "not measured")
+    if not rows:
+        return []
+    header = ["system", "test texts kept", "texts out of scope rejected"]
+    note = _SCOPE[any("rejected" in runs[0] for runs in table.scopes.values())]
+    return [f"### {table.task}: out of scope", "", *pipe_table(header, rows), *bullets([note])]
 
 
 def _reliability_figure(table: Table, system: str) -> Figure:

@@ -12,11 +12,18 @@ from unrolled.declaration import Job
 from unrolled.embeddings.kind import is_contextual
 from unrolled.kinds import imported
 from unrolled.reporting import analysis, gradients, language, teaching, vectors
-from unrolled.reporting.advice import Adviser
+from unrolled.reporting.advice import Adviser, unscored
 from unrolled.reporting.figures import curve_group, draw_curves, draw_gains
 from unrolled.reporting.markdown import bullets
 from unrolled.reporting.page import Page, Provenance
-from unrolled.reporting.predictions import Chosen, class_rows, class_scores, examples, reliability
+from unrolled.reporting.predictions import (
+    Chosen,
+    class_rows,
+    class_scores,
+    examples,
+    out_of_scope,
+    reliability,
+)
 from unrolled.reporting.settings import Report
 from unrolled.reporting.stages import RunRole
 from unrolled.reporting.summary import Table, Verdicts, combines, save_verdicts, summarize
@@ -27,6 +34,7 @@ from unrolled.scoring.best import Favourite, best_models, small_models
 from unrolled.scoring.bootstrap import load_tallies
 from unrolled.scoring.results import Results, Score, meaningful, results_in
 from unrolled.storage import read_json, write_json
+from unrolled.tasks.task_data import TaskData
 
 _ONCE = "Pretraining was not repeated for {}, so the intervals leave out its noise."
 
@@ -44,6 +52,7 @@ def write_report(
     pretrained_once: Mapping[str, list[str]] = {},
     corpora: Mapping[str, list[Path]] = {},
     favourites: Mapping[str, Favourite] = {},
+    without_silver: Mapping[str, dict[str, str]] = {},
 ) -> None:
     """``own_sections`` are the functions that stages name for their part, each with its folders."""
     stored, verdicts = results_in(result_folders).items(), Verdicts()
@@ -54,6 +63,7 @@ def write_report(
     for table in every_fraction:
         read = pretrained.get(table.task, {}).items()
         table.pretrained = {s: is_contextual(folder) for s, folder in read if s in table.values}
+        table.without_silver = without_silver.get(table.task, {})
         if len(expected := favourites.get(table.task, Favourite()).systems) == 1:
             table.favourite = expected[0]
         if once := ", ".join(s for s in pretrained_once.get(table.task, []) if s in table.values):
@@ -70,7 +80,7 @@ def write_report(
     models = language.LanguageModels(scored, seconds, verdicts)
     translations = Translations(scored, metrics, seconds, verdicts)
     kept = best_models(scored, metrics, favourites)
-    chosen = {task: Chosen(model) for task, model in kept.items()}
+    chosen = {task: Chosen(model) for task, model in kept.items() if model.scores}
     advice = [
         Adviser(
             trained,
@@ -82,6 +92,16 @@ def write_report(
         ).advice()
         for task, every in by_task.items()
         if (trained := [table for table in every if table.ours])
+    ]
+    advice += [
+        unscored(
+            task,
+            Path("best", study, task),
+            model,
+            TaskData(Path("data/prepared", study, "tasks", task)),
+        )
+        for task, model in kept.items()
+        if not model.scores
     ]
     body = tracked(overview(tasks, settings.overview))
     for table in tasks:
@@ -98,6 +118,7 @@ def write_report(
             *(analysis.depth_figure(table, drawn), analysis.sweeps(table), analysis.errors(table)),
             class_scores(table.task, best),
             reliability(table, best.model.system if best else "", drawn),
+            out_of_scope(table),
         ]
         body += tracked(chain(*parts))
     body += tracked([*translations.ensembles(), *translations.rescoring()])
@@ -126,7 +147,7 @@ def write_report(
     whole = _with_most_labels(runs, tasks)
     if curved := [run for run in whole if len(run.curve) > 1]:
         draw_curves(curved, out / "curves.png", titles)
-    if metrics:
+    if tasks:
         compared = [table for table in tasks if "random" in table.values]
         draw_gains(compared or tasks, out / "pretraining.png")
     # These two are what `dvc metrics` and `dvc plots` read.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +65,7 @@ def _pretrained(study: ReportSections) -> dict[str, dict[str, Path]]:
     for task in study.tasks:
         runs = [run for run in study.runs() if run.task == task and run.embedding != RANDOM]
         runs = [run for run in runs if not isinstance(run, Student | BackTranslated)]
+        runs = [run for run in runs if run.change.get("use_silver", True)]
         plain = [run for run in runs if not run.change or run.system in study.embeddings]
         folder = Path("results", study.name, "embeddings")
         systems[task] = {str(run.system): folder / run.embedding for run in plain or runs}
@@ -95,6 +97,8 @@ def _beside_students(at: Entry[ReportSections]) -> list[RunRole]:
         if stage.tags and isinstance(run, Variant) and any(s.task == run.task for s in students):
             role = SCRATCH if run.embedding == RANDOM else PRETRAINED
             role = TEACHER if stage.name in teachers else role
+            if not at.study.varied(run).use_silver and role != TEACHER:
+                continue  # it is compared with its twin alone
             role = STUDENT if isinstance(run, Student) else role
         elif stage.tags and isinstance(run, BackTranslated):
             role = BACK_TRANSLATED
@@ -102,6 +106,22 @@ def _beside_students(at: Entry[ReportSections]) -> list[RunRole]:
             continue
         roles.append(RunRole(run.task, stage.tags["system"], role, stage.output, stage.name))
     return roles
+
+
+def _without_silver(study: ReportSections) -> dict[str, dict[str, str]]:
+    """By task, each system that leaves its silver labels out, with its twin that has them."""
+    twins: dict[str, dict[str, str]] = defaultdict(dict)
+    runs = [run for run in study.runs() if study.tasks[run.task].data.silver]
+    for run, other in permutations(runs, 2):
+        own, theirs = study.varied(run), study.varied(other)
+        is_alike = (run.task, run.embedding, own.model) == (
+            other.task,
+            other.embedding,
+            theirs.model,
+        )
+        if is_alike and theirs.use_silver > own.use_silver:
+            twins[run.task].setdefault(str(run.system), str(other.system))
+    return dict(twins)
 
 
 def _report_arguments(at: Entry[ReportSections]) -> dict[str, object]:
@@ -121,6 +141,7 @@ def _report_arguments(at: Entry[ReportSections]) -> dict[str, object]:
         "records": [stage.record for stage in at.earlier if stage.tags],
         "settings": study.report,
         "favourites": favourites(study),
+        "without_silver": _without_silver(study),
     }
 
 

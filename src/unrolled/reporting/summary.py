@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unrolled.kinds import TASKS
 from unrolled.scoring import bootstrap
 from unrolled.scoring.bootstrap import Estimate, Runs, SystemRuns, Tallies
-from unrolled.scoring.results import Reliability, Results, RunDetails, is_warning
+from unrolled.scoring.results import Reliability, Results, RunDetails, ScopeShares, is_warning
 from unrolled.storage import write_json
 from unrolled.tasks.kind import task_kind
 
@@ -96,6 +96,9 @@ class Table:
     seeded: set[str] = field(default_factory=set)  # systems that have noise of training
     outside: dict[str, None] = field(default_factory=dict)  # other tools' predictions
     confidence: dict[str, list[Reliability]] = field(default_factory=dict)  # bins for each run
+    scopes: dict[str, list[ScopeShares]] = field(default_factory=dict)  # likewise
+    # The systems that leave the silver labels out, each with its twin that has them.
+    without_silver: dict[str, str] = field(default_factory=dict)
     favourite: str = ""  # the system that was expected to win, and so owes nothing to picking
     _gains: dict[tuple[str, str], Estimate | None] = field(default_factory=dict)
 
@@ -136,8 +139,10 @@ class Table:
         return next((system for system in wanted if system in self.values), None)
 
     def best(self, systems: list[str]) -> str:
-        """On dev, or by the folds where those have none. Of equals, or with neither, the last."""
-        dev = self.lead if self.is_cross_validated else ("dev", self.metric)
+        """On dev, or on test where a task has none. Of equals, or with neither, the last."""
+        has_dev = any(("dev", self.metric) in columns for columns in self.values.values())
+        is_tested = self.is_cross_validated or (self.details and not has_dev)
+        dev = self.lead if is_tested else ("dev", self.metric)
         scored = [system for system in reversed(systems) if dev in self.values[system]]
         return max(scored, key=lambda system: self.mean(system, dev), default=systems[-1])
 
@@ -212,8 +217,11 @@ def summarize(
                     folds.setdefault(score.fold, []).append(tallies[name])
                 if network := details.get((score.fold, fraction)):
                     table.details.setdefault(system, []).append(network)
-                if bins := (network or saved.get((score.fold, system), {})).get("confidence"):
+                model = network or saved.get((score.fold, system), {})
+                if bins := model.get("confidence"):
                     table.confidence.setdefault(system, []).append(bins)
+                if shares := model.get("scope"):
+                    table.scopes.setdefault(system, []).append(shares)
     for table in tables.values():  # baselines first, however they were run
         first = [system for system in (*UNTRAINED, "random") if system in table.values]
         table.values = {system: table.values[system] for system in (*first, *table.values)}

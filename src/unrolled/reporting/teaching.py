@@ -128,6 +128,7 @@ def _asking(
 def _bytes(folder: Path) -> int:
     kind = task_kind(read_json(folder / "model.json")["kind"])
     files = [folder / name for name in ("model.json", "weights.safetensors", *kind.files)]
+    files = list(filter(Path.exists, files))
     published = Results.load(folder).details.get("published_bytes", 0)
     return published + sum(f.stat().st_size for f in files + visible_files(folder / "embedding"))
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from unrolled.data.examples import Worded
 from unrolled.data.tokenizer import Quoted, quote_of
 from unrolled.runtime.decoders import AnyDecoder, Floats, Ints, softmax
-from unrolled.runtime.predictor import Scorer
+from unrolled.runtime.predictor import ScopeScorer, Scorer
 
 USUAL_SHARE = 0.2
 _SHARES = np.linspace(0, 1, 101)
@@ -54,7 +54,15 @@ class Asking:
     share: float
 
     def scores(self, examples: Sequence[Worded]) -> Floats:
-        decoder, scores = self.student.decoder, self.student.scorer.scores(examples)
+        return self._helped(examples, self.student.scorer.scores(examples))
+
+    def scores_and_likeness(self, examples: Sequence[Worded]) -> tuple[Floats, Floats]:
+        """The student alone says what is in scope."""
+        scores, likeness = cast(ScopeScorer, self.student.scorer).scores_and_likeness(examples)
+        return self._helped(examples, scores), likeness
+
+    def _helped(self, examples: Sequence[Worded], scores: Floats) -> Floats:
+        decoder = self.student.decoder
         least = np.interp(self.share, _SHARES, self.doubt_by_share) if self.share < 1 else -np.inf
         is_asked = doubts(decoder, examples, scores) > least
         if not (asked := list(map(_alone, compress(examples, is_asked)))):

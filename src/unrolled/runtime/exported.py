@@ -25,7 +25,7 @@ from unrolled.runtime.asking import USUAL_SHARE, Asking, Model
 from unrolled.runtime.decoders import AnyDecoder, Floats, Ints
 from unrolled.runtime.encoder import ExportedEncoder
 from unrolled.runtime.predictor import Calibration, Predictor, Record, Scorer, Tokenizer
-from unrolled.runtime.terms import Weighting
+from unrolled.runtime.terms import Weighting, likeness
 from unrolled.saved.folders import RULES, ExportFolder
 from unrolled.storage import read_json
 
@@ -70,7 +70,8 @@ def load_export(path: Path, cores: int = 1, teacher_share: float | None = None) 
         teacher = Model(TeacherScorer(folder, theirs, cores), decoder_of(theirs))
         scorer = Asking(Model(scorer, decoder), teacher, theirs["doubt_by_share"], share)
     tokenizer = Tokenizer(rules["language"], rules["tokenizing"])
-    return Predictor(kind, tokenizer, scorer, decoder, Calibration(**rules["calibration"]))
+    calibration = Calibration(**rules["calibration"])
+    return Predictor(kind, tokenizer, scorer, decoder, calibration, rules.get("least_likeness"))
 
 
 def checked_share(path: Path, share: float | None, has_teacher: bool) -> float:
@@ -92,7 +93,8 @@ class NetworkScorer:
     prefix = ""  # of its files
 
     def __init__(self, folder: ExportFolder, rules: Record, cores: int) -> None:
-        self.cores, self.width = cores, rules["scores"]
+        self.cores, self.tags = cores, rules["scores"]
+        self.width = self.tags + ("least_likeness" in rules)  # that comes after a text's scores
         self.by_word, self.batch_tokens = decoder_of(rules).by_word, BATCH_TOKENS
         self.feeds = {name: _feed(folder, rule) for name, rule in rules["inputs"].items()}
         self.words = _session(folder, self.prefix + WORDS)
@@ -105,6 +107,13 @@ class NetworkScorer:
         return WordCache(self._vectors)
 
     def scores(self, examples: Sequence[Worded]) -> Floats:
+        return self._outputs(examples)[:, : self.tags]
+
+    def scores_and_likeness(self, examples: Sequence[Worded]) -> tuple[Floats, Floats]:
+        outputs = self._outputs(examples)
+        return outputs[:, :-1], outputs[:, -1]
+
+    def _outputs(self, examples: Sequence[Worded]) -> Floats:
         sentences = self._sentences(examples)
         if len(sentences) == 1:  # as a server is often asked
             with self.lock:
@@ -130,7 +139,8 @@ class NetworkScorer:
 
     def _run(self, tables: Tables, rows: Ints, lengths: Ints) -> Floats:
         """From the tables' (time, batch) rows, to (time, batch, tags) or (batch, tags)."""
-        return self.sentences.run(None, {**tables, "rows": rows, "lengths": lengths})[0]
+        outputs = self.sentences.run(None, {**tables, "rows": rows, "lengths": lengths})
+        return np.column_stack(outputs) if len(outputs) > 1 else outputs[0]
 
     def _vectors(self, words: list[str], **more: Floats) -> Tables:
         """``more`` are further inputs of the graph, with a row for each word."""
@@ -285,21 +295,27 @@ class TermScorer:
 
     def __init__(self, folder: ExportFolder, cores: int) -> None:
         self.cores, self.width = cores, folder.rules["scores"]
-        terms = read_json(folder.file(TERMS))
+        terms, self.decoder = read_json(folder.file(TERMS)), decoder_of(folder.rules)
         self.weighting, self.graph = Weighting(terms, terms["idf"]), _session(folder, TEXTS)
 
     def scores(self, examples: Sequence[Worded]) -> Floats:
+        return self.scores_and_likeness(examples)[0]
+
+    def scores_and_likeness(self, examples: Sequence[Worded]) -> tuple[Floats, Floats]:
         def run(batch: Ints) -> None:
-            rows, values, counts = self.weighting([examples[index] for index in batch])
+            rows, values, counts, known[batch] = self.weighting(
+                [examples[index] for index in batch]
+            )
             ids = np.zeros((len(batch), max(1, *counts)), np.int32)
             weights, real = np.zeros(ids.shape, np.float32), np.arange(ids.shape[1]) < np.c_[counts]
             ids[real], weights[real] = rows, values
             scores[batch] = self.graph.run(None, {"rows": ids, "weights": weights})[0]
 
         scores = np.empty((len(examples), self.width), np.float32)
+        known = np.empty(len(examples), np.float32)
         batches = sorted_batches([len(example.text) for example in examples], 64 * _TEXTS)
         list(_each(run, batches, self.cores))
-        return scores
+        return scores, likeness(self.decoder.probabilities(examples, scores), known)
 
 
 class _Output(Protocol):

@@ -47,6 +47,8 @@ class Verdict:
     Attributes:
         label: The label's name. It is `None` for a blank text, and below a `threshold`.
         confidence: The probability that it is right. See docs/using-models.md#confidence.
+        in_scope: Whether the text is like those that the model learned from, or `None` if the model
+            cannot tell. See docs/using-models.md#out-of-scope.
 
     Example:
         >>> classifier.classify("I forgot my passcode").label
@@ -55,6 +57,11 @@ class Verdict:
 
     label: str | None
     confidence: float
+    in_scope: bool | None = None
+
+
+def _verdicts(answer: Record, key: str) -> list[Verdict]:
+    return [Verdict(**one, in_scope=answer.get("in_scope")) for one in answer[key]]
 
 
 class SpanList(list[Span]):
@@ -236,7 +243,7 @@ class _Ranking(ModelMethods):
         if top < 1:
             raise UserError(f"top is {top}. Ask for one label or more.")
         answers = self._answers(text, partial(self._predictor.ranked, top=top))
-        return [[Verdict(**one) for one in answer["top"]] for answer in answers]
+        return [_verdicts(answer, "top") for answer in answers]
 
 
 class ClassifierMethods(_Ranking):
@@ -259,7 +266,7 @@ class ClassifierMethods(_Ranking):
 
         Example:
             >>> classifier.classify("My card has not arrived")
-            Verdict(label='card_arrival', confidence=0.6724)
+            Verdict(label='card_arrival', confidence=0.6724, in_scope=True)
         """
         if is_one(text):
             return self.classify([text], threshold=threshold)[0]
@@ -286,11 +293,8 @@ class MultilabelMethods(_Ranking):
 
         Example:
             >>> topics.classify("I forgot my passcode")
-            [Verdict(label='passcode_forgotten', confidence=0.9987)]
+            [Verdict(label='passcode_forgotten', confidence=0.9987, in_scope=True)]
         """
         if is_one(text):
             return self.classify([text], threshold=threshold)[0]
-        return [
-            [Verdict(**one) for one in answer["labels"]]
-            for answer in self.stream(text, threshold=threshold)
-        ]
+        return [_verdicts(answer, "labels") for answer in self.stream(text, threshold=threshold)]

@@ -7,7 +7,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
-from typing import Any, NamedTuple, Protocol
+from operator import or_
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -51,6 +52,11 @@ class Scorer(Protocol):
         """(rows, tags), where a row is a word or a whole example."""
 
 
+class ScopeScorer(Scorer, Protocol):
+    def scores_and_likeness(self, examples: Sequence[Any]) -> tuple[Floats, Floats]:
+        """Also (texts,): how like those that it learned from each text is."""
+
+
 class Calibration(NamedTuple):
     """A straight line between log-odds (Platt 1999). It rises, so no ranking changes."""
 
@@ -72,6 +78,7 @@ class Predictor:
     scorer: Scorer
     decoder: AnyDecoder
     calibration: Calibration
+    least_likeness: float | None = None  # of a text in scope, if the scorer is a `ScopeScorer`
 
     def request(self, record: object, name: str) -> Request:
         """``name`` sets the record apart as a document. A faulty record is a ValueError."""
@@ -120,20 +127,37 @@ class Predictor:
     def answers(self, requests: list[Request], threshold: float = 0) -> list[Record]:
         """It abstains where its confidence is below ``threshold``."""
         examples = _examples(requests)
-        raw = self.decoder(examples, self.scorer.scores(examples))
+        scores, scopes = self._scored(requests)
+        raw = self.decoder(examples, scores)
         decoded = (Decoded(prediction, self.calibration(each)) for prediction, each in raw)
         records = [answer(list(islice(decoded, len(asked)))) for asked, answer in requests]
+        records = list(map(or_, records, scopes)) if scopes else records
         return [_abstaining(record, threshold) for record in records] if threshold else records
 
     def ranked(self, requests: list[Request], top: int, threshold: float = 0) -> list[Record]:
         """Of a classifier: the answers, with the likeliest labels under ``top``."""
-        rows = iter(self.scorer.scores(_examples(requests)))
+        scores, scopes = self._scored(requests)
+        rows = iter(scores)
         tops = [self._likeliest(next(rows), top) if asked else [] for asked, _ in requests]
         if self.decoder.yes_or_no:
             answers = self.answers(requests, threshold)
         else:
             answers = [_abstaining(one[0], threshold) if one else one_label([]) for one in tops]
+            answers = list(map(or_, answers, scopes)) if scopes else answers
         return [answer | {"top": labels} for answer, labels in zip(answers, tops, strict=True)]
+
+    def in_scope(self, examples: Sequence[Example]) -> tuple[Floats, list[bool]]:
+        """The scores, and for each text whether it is. A model that cannot tell gives none."""
+        if self.least_likeness is None:
+            return self.scorer.scores(examples), []
+        scores, likeness = cast(ScopeScorer, self.scorer).scores_and_likeness(examples)
+        return scores, (likeness >= self.least_likeness).tolist()
+
+    def _scored(self, requests: list[Request]) -> tuple[Floats, list[Record]]:
+        """The scores, and what each answer says of its scope, if anything. A blank text is out."""
+        scores, found = self.in_scope(_examples(requests))
+        each, told = iter(found), requests if self.least_likeness is not None else []
+        return scores, [{"in_scope": bool(asked) and next(each)} for asked, _ in told]
 
     def _likeliest(self, scores: Floats, top: int) -> list[Record]:
         """The others share what the first's calibrated confidence leaves, and never pass it."""

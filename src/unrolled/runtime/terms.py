@@ -4,8 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import count, pairwise
+from typing import NamedTuple
+
+import numpy as np
 
 from unrolled.data.examples import Worded
+from unrolled.runtime.decoders import Floats
 
 
 def terms(text: Worded) -> list[str]:
@@ -22,6 +26,13 @@ def letters(text: Worded) -> list[str]:
 PARTS: dict[str, Callable[[Worded], list[str]]] = {"letters": letters, "terms": terms}
 
 
+class Weighted(NamedTuple):
+    rows: list[int]  # of the features of one text after another
+    values: list[float]
+    counts: list[int]  # of those, for each text
+    known: list[float]  # the share of each text's short runs of letters that are features
+
+
 class Weighting:
     """A text's weights for each of the two parts have a length of 1."""
 
@@ -29,9 +40,8 @@ class Weighting:
         rows = count()
         self.rows, self.idf = {p: {name: next(rows) for name in names[p]} for p in PARTS}, idf
 
-    def __call__(self, texts: Sequence[Worded]) -> tuple[list[int], list[float], list[int]]:
-        """The features' rows and their weights, and how many of them each text has."""
-        rows, values, counts = list[int](), list[float](), []
+    def __call__(self, texts: Sequence[Worded]) -> Weighted:
+        rows, values, counts, shares = list[int](), list[float](), list[int](), list[float]()
         for text in texts:
             before = len(rows)
             for part, split in PARTS.items():
@@ -41,5 +51,12 @@ class Weighting:
                 length = math.hypot(*weights)
                 rows += found
                 values += [weight / length for weight in weights]
+                if split is letters:  # three runs of up to four start at each character
+                    shares.append(found.total() / max(1, 3 * sum(map(len, text.words))))
             counts.append(len(rows) - before)
-        return rows, values, counts
+        return Weighted(rows, values, counts, shares)
+
+
+def likeness(probabilities: Floats, known: Floats | list[float]) -> Floats:
+    """TF-IDF cannot see the features that it lacks, so its confidence is cut by their share."""
+    return np.asarray(probabilities.max(1) * np.square(known))

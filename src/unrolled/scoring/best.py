@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from unrolled.scoring.bootstrap import GAIN, Runs, SystemRuns, load_tallies, paired_gain, run_name
 from unrolled.scoring.results import Results, run_folder
+from unrolled.storage import read_json
 
 ASKED, EXPECTED, SURELY_BETTER, BEST = "asked", "expected", "surely better", "best"
 
@@ -44,6 +45,10 @@ def best_models(
         favourite = favourites.get(task, Favourite())
         if models := small_models(runs, task, metric, favourite):
             kept[task] = _kept(models, metric, favourite)
+        elif (final := favourite.final) and favourite.systems:  # nothing is scored, or not yet
+            system, reason = favourite.systems[0], ASKED if favourite.is_firm else EXPECTED
+            seed = read_json(final / "origin.json")["seed"]
+            kept[task] = ScoredModel(final, final, system, seed, 1, "test", {}, reason)
     return kept
 
 

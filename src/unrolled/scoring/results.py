@@ -63,6 +63,11 @@ class TaughtWords(TypedDict):
     pool: NotRequired[int]  # words that a first student read, to pick those that it doubts
 
 
+class ScopeShares(TypedDict):
+    kept: float  # percent of the test texts, which are taken to be in scope
+    rejected: NotRequired[float]  # percent of the texts that were given as out of scope
+
+
 class RunDetails(TypedDict, total=False):
     """One model, of one fold and one fraction of the labels."""
 
@@ -79,6 +84,8 @@ class RunDetails(TypedDict, total=False):
     picked: list[int]  # the training examples, if they were suggested
     sweep: list[tuple[Change, float]]  # each trial with its dev score
     taught: TaughtWords
+    scope: ScopeShares
+    unchecked: dict[str, int]  # the `silver` examples and the `classes` that it was given
     recased: dict[str, float]  # a student's test score in "lower case" and in "capitals"
     asking: list[tuple[float, float]]  # shares of the words that its teacher reads, with the score
 
@@ -88,6 +95,7 @@ class OutOfFold(TypedDict, total=False):
 
     thresholds: dict[str, float]  # by label
     calibration: dict[str, float]
+    least_likeness: float
 
 
 class EnsembleDetails(TypedDict):

@@ -79,6 +79,13 @@ class TaskSource(Source):
     """Train on only this many examples, the same for every seed. Dev shrinks in proportion."""
     group_column: str | None = None
     """A column or JSON key, such as a patient's id. Rows that share a value go to one split."""
+    silver: Patterns = []
+    """File names or globs of labels that no person checked. See docs/no-labels.md."""
+
+    @property
+    def has_unchecked(self) -> bool:
+        """Whether a model has something to learn from, even with no checked label."""
+        return bool(self.silver or getattr(self, "classes", None))
 
 
 class ColumnData(TaskSource):

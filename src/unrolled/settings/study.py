@@ -12,7 +12,9 @@ from unrolled.settings.tasks import Part, Task
 from unrolled.settings.training import Compute
 
 RANDOM = "random"  # the embedding that is none
-Changeable = Literal[Part, "fractions", "sweep", "refit", "shrink_dev", "keep_models", "picking"]
+Changeable = Literal[
+    Part, "fractions", "sweep", "refit", "shrink_dev", "keep_models", "picking", "use_silver"
+]
 
 
 class Grid(Settings):
@@ -102,6 +104,10 @@ class Study(Settings):
     def raw_text_for(self, embedding: str) -> list[str]:
         """The names under `unlabelled` of the text that its students learn from."""
         return []
+
+    def raw_text_of(self, variant: Variant) -> str | None:
+        """The name under `unlabelled` of the text that a teacher labels."""
+        return None
 
     def named_runs(self) -> dict[tuple[str, str], Variant]:
         """By their section and name."""

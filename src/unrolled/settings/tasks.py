@@ -16,6 +16,7 @@ Change = dict[Part, dict[str, object]]
 # Keys of `data` that say nothing about how other files for a model should be read.
 _OF_FILES = {"train", "dev", "test", "folds", "fold", "format", "encoding"}
 _OF_FILES |= {"per_class", "max_examples", "stratify", "group_column"}
+_OF_FILES |= {"silver", "classes", "out_of_scope"}
 
 
 class Task(Settings):
@@ -31,6 +32,8 @@ class Task(Settings):
     """Save the model of every fold and fraction. A teacher's models are always saved."""
     picking: Literal["examples", "words", "suggested"] = "examples"
     """A fraction is picked at random, counting `examples` or `words`, or as `suggest` would."""
+    use_silver: bool = True
+    """Learn from the `silver` labels of its data. A variant without them shows what they add."""
     keep: Name | None = None
     """The system to put in `best/`. See docs/comparisons.md#which-model-is-kept for the default."""
     kind: str
@@ -45,7 +48,8 @@ class Task(Settings):
     """How the task's network is trained."""
 
     def without_effect(self) -> tuple[str, ...]:
-        return ("keep", "shrink_dev") if min(self.fractions) == 1 else ("keep",)
+        unused = {"shrink_dev": min(self.fractions) == 1, "use_silver": not self.data.silver}
+        return ("keep", *filter(unused.get, unused))
 
     def trials(self) -> list[Change]:
         keys = [(part, key) for part, lists in self.sweep.items() for key in lists]

@@ -98,9 +98,14 @@ def in_order_of(labels: list[str], thresholds: Thresholds) -> list[float]:
 
 def adjust(folder: Path, fitted: OutOfFold) -> None:
     """Give a saved model what its folds found. Its files may be links, so they are replaced."""
-    if "calibration" in fitted:
-        about = read_json(folder / "model.json")
-        write_json(folder / "model.json", about | {"calibration": fitted["calibration"]})
+    about = read_json(folder / "model.json")
+    found: dict[str, object] = (
+        {"calibration": fitted["calibration"]} if "calibration" in fitted else {}
+    )
+    if "least_likeness" in fitted and about.get("least_likeness") is None:
+        found["least_likeness"] = fitted["least_likeness"]
+    if found:
+        write_json(folder / "model.json", about | found)
     if "thresholds" in fitted:
         labels = read_json(folder / "labels.json")["labels"]
         weights = load_file(folder / "weights.safetensors")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from unrolled.data.dataset import CLASSES, SILVER
 from unrolled.data.examples import row_of
 from unrolled.data.groups import independent
 from unrolled.scoring.bootstrap import Tallies, run_name, save_tallies
@@ -63,6 +64,11 @@ def _about(about: dict[str, Any]) -> list[str]:
     unit = task_kind(about["kind"]).unit
     folds = about.get("of_folds") or len(about.get("folds", []))
     notes = [f"{unit}{f' in the first of {folds} folds' if folds else ''}: {sizes}."]
+    given = about.get("unchecked", {})
+    if SILVER in given:
+        notes.append(f"There are also {given[SILVER]:,} silver examples, which are never scored.")
+    if CLASSES in given:
+        notes.append("The names of the classes, and any descriptions, are learned as examples.")
     if labeller := about["labelled_by_model"]:
         notes.append(f"Model-labelled by {labeller}: the scores measure agreement with it.")
     warnings = about["warnings"].items()

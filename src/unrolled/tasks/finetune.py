@@ -19,6 +19,7 @@ from unrolled.tasks.evaluation import Scoresheet
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.loading import predictor_of
 from unrolled.tasks.model import TaskNetwork
+from unrolled.tasks.scope import cross_scoped
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.trainer import Round, Run, Trainer, predicted_by
 from unrolled.tasks.word_network import WordNetwork
@@ -40,6 +41,7 @@ def finetune(
     seeds: Sequence[int] = (),
     trainer: Callable[..., Trainer] = Trainer,
     parts: Parts = "both",
+    text_folder: Path | None = None,
 ) -> None:
     """The model that stands for all has every label, or else is the first fold's with the most."""
     data = TaskData(data_folder)
@@ -47,10 +49,10 @@ def finetune(
         sheet = Scoresheet(own_job.output, task, settings.metric, own_seed)
         with claim_device(compute, own_seed) as device:
             given = {"embedding": embedding_folder, "compute": compute, "device": device}
-            make = partial(trainer, own_job, **given)
-            if parts != "final":
+            make = partial(trainer, own_job, **given, text_folder=text_folder)
+            if parts != "final" and not data.is_unscored:
                 _score_folds(sheet, system, data, make, settings)
-            if data.has_every_label and parts != "folds":
+            if parts == "final" or (parts == "both" and data.has_every_label and data.folds()):
                 _train_final(sheet, make(data, max(settings.fractions), seed=own_seed), settings)
         if size := published_bytes(embedding_folder):
             sheet.results.details["published_bytes"] = size
@@ -117,6 +119,15 @@ def _fit_out_of_fold(runs: list[Run], settings: Task) -> OutOfFold:
         for run, reliability in zip(runs, each, strict=True):
             run.details.update(reliability)
         fitted["calibration"] = overall._asdict()
+    if all(run.fitted.model.clusters for run in runs):
+        models = (cast(WordNetwork, run.fitted.model) for run in runs)
+        held = [
+            r.trainer.likenesses(m, r.trainer.examples["test"])
+            for r, m in zip(runs, models, strict=True)
+        ]
+        shares, fitted["least_likeness"] = cross_scoped(held)
+        for run, scope in zip(runs, shares, strict=True):
+            run.details.setdefault("scope", scope)
     return fitted
 
 

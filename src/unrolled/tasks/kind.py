@@ -60,6 +60,7 @@ class TaskKind(Generic[S, E, P]):
     tokenized: ClassVar[bool] = False  # its files give the words, and it marks some of them
     texts_recur: ClassVar[bool] = False  # several examples are meant to share a text
     teachable: ClassVar[bool] = False  # its network scores rows that another can learn from
+    has_scope: ClassVar[bool] = False  # its models say whether a text is like those they met
     back_translates: ClassVar[bool] = False  # its raw text is like its output, not its input
     wider: ClassVar[str] = ""  # the kind to use instead, for files that it `is_needed_for`
 

@@ -11,7 +11,7 @@ from unrolled.data import limits
 from unrolled.data.examples import Worded
 from unrolled.runtime.decoders import AnyDecoder, BestLabel, Floats, SomeLabels
 from unrolled.runtime.predictor import Predictor, Tokenizer
-from unrolled.runtime.terms import Weighting
+from unrolled.runtime.terms import Weighting, likeness
 from unrolled.saved.folders import is_tfidf, read_description, read_weights
 from unrolled.storage import read_json
 from unrolled.tasks.kind import task_kind
@@ -30,15 +30,20 @@ class TfidfScorer:
         self.weighting = Weighting(read_json(folder / "vocabulary.json"), weights["idf"].tolist())
         self.weight, self.bias = weights["weight"], weights["bias"]  # (features, labels), (labels,)
         self.thresholds = weights.get("thresholds")
+        self.least_likeness: float | None = read_description(folder).get("least_likeness")
 
     def scores(self, examples: Sequence[Worded]) -> Floats:
-        rows, values, counts = self.weighting(examples)
+        return self.scores_and_likeness(examples)[0]
+
+    def scores_and_likeness(self, examples: Sequence[Worded]) -> tuple[Floats, Floats]:
+        rows, values, counts, known = self.weighting(examples)
         ids, sizes = (torch.tensor(x, dtype=torch.long) for x in (rows, counts))
         each = self.weight.new_tensor(values)
         sums = F.embedding_bag(
             ids, self.weight, sizes.cumsum(0) - sizes, mode="sum", per_sample_weights=each
         )
-        return (self.bias + sums).numpy()
+        scores = (self.bias + sums).numpy()
+        return scores, likeness(self.decoder().probabilities(examples, scores), known)
 
     def decoder(self) -> AnyDecoder:
         if self.thresholds is None:
@@ -62,4 +67,5 @@ def predictor_of(scorer: TaskNetwork | TfidfScorer) -> Predictor:
         scorer.most_words,
         special=partial(kind.request, data=data),
     )
-    return Predictor(scorer.task.kind, tokenizer, scorer, scorer.decoder(), scorer.calibration)
+    fitted = scorer.calibration, scorer.least_likeness
+    return Predictor(scorer.task.kind, tokenizer, scorer, scorer.decoder(), *fitted)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import ClassVar, Generic, Self, TypeVar
@@ -24,6 +25,7 @@ from unrolled.runtime.predictor import Calibration
 from unrolled.saved.folders import read_description, read_weights, save_model
 from unrolled.scoring.results import Shape
 from unrolled.settings.tasks import Task
+from unrolled.tasks import scope
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.metric import E, P
 from unrolled.tasks.task_data import TaskData
@@ -33,6 +35,13 @@ Result = TypeVar("Result")
 _PRETRAINED = ".pretrained."  # saved apart, as a model folder of its own
 _PART = re.compile(r"^(transducer|acceptor)\.")  # stored weights are named as the network's own
 _NEAR = 20_000  # words that are batched together where a document's layers have to be held
+
+
+@dataclass
+class Unchecked(Generic[E]):
+    classes: list[E]  # their names and descriptions, each as an example
+    silver: list[E]
+    raw: list[E]  # with no labels
 
 
 class TaskNetwork(nn.Module, Generic[E, P]):
@@ -52,6 +61,8 @@ class TaskNetwork(nn.Module, Generic[E, P]):
         self.embedding = embedding
         self.labels: list[str] = []
         self.calibration = Calibration()
+        self.clusters: scope.Clusters | None = None  # of a classifier
+        self.least_likeness: float | None = None  # of a text that is in scope
 
     @classmethod
     def create(cls, settings: Task, embedding: Embedder, data: TaskData, train: list[E]) -> Self:
@@ -92,6 +103,14 @@ class TaskNetwork(nn.Module, Generic[E, P]):
     def assess(self, batch: list[E]) -> tuple[Tensor, list[P]]:
         """For dev during training: the loss, and quick predictions."""
         return self.loss(batch), self.predict_batch(batch, quick=True)
+
+    def self_train(
+        self, labelled: list[E], unchecked: Unchecked[E], met: list[E], cache: LayerCache
+    ) -> None:
+        """After training: learn more from what has no checked label, if it has a way to.
+
+        ``met`` are the examples whose layers it has to go on holding.
+        """
 
     def tune(self, train: list[E], dev: list[E]) -> None:
         """After training: fit whatever turns scores into predictions."""
@@ -141,10 +160,18 @@ class TaskNetwork(nn.Module, Generic[E, P]):
         return {_PART.sub("", name): weight for name, weight in weights if _PRETRAINED not in name}
 
     def save(self, folder: Path) -> None:
-        description = {"kind": self.task.kind, "settings": self.task.saved(), MARK: FEWEST_TEXTS}
+        description: dict[str, object] = {
+            "kind": self.task.kind,
+            "settings": self.task.saved(),
+            MARK: FEWEST_TEXTS,
+        }
         if self.calibration != Calibration():
             description["calibration"] = self.calibration._asdict()
+        if self.clusters:
+            description["least_likeness"] = self.least_likeness
         save_model(folder, description, self.own_weights())
+        if self.clusters:
+            self.clusters.save(folder)
         self.embedding.save(folder / "embedding")
         self.write_parts(folder)
 
@@ -163,6 +190,11 @@ class TaskNetwork(nn.Module, Generic[E, P]):
             problem = "has weights that do not fit its other files, so one is damaged. Restore it."
             raise InputError(folder, None, problem) from error
         model.calibration = calibration
+        if "least_likeness" in (about := read_description(folder)):
+            model.clusters, model.least_likeness = (
+                scope.Clusters.load(folder),
+                about["least_likeness"],
+            )
         return model.eval()
 
 

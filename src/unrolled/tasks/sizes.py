@@ -7,6 +7,7 @@ from unrolled.settings.tasks import Task
 from unrolled.tasks.kind import task_kind
 from unrolled.tasks.starting import PLENTY
 
+SILVER_WORDS = 200_000  # that a model is trained on in all, before its checked labels
 _HEADS = 4  # of a teacher. They share its layers, which are most of its cost.
 _ENOUGH_DEV, _LOOKS = 200, 5  # examples, and how often they are then scored
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from unrolled import declaration
-from unrolled.declaration import GRID, Entry, Feature, S, StageKind
+from unrolled.declaration import GRID, Entry, Feature, S, Some, StageKind
 from unrolled.kinds import TASKS
 from unrolled.settings.base import AUTO, Name, Patterns, Settings
 from unrolled.settings.loading import Problem, Where, check_name, explain
@@ -62,6 +62,12 @@ def run_arguments(at: Entry[S]) -> dict[str, Any]:
         "seeds": at.item.every_seed,
         "settings": at.study.varied(at.item),
     }
+
+
+def _raw_text(at: Entry[S]) -> str | None:
+    """The teacher of a classifier reads it before it labels it."""
+    text, kind = at.study.raw_text_of(at.item), task_kind(at.study.tasks[at.item.task].kind)
+    return f"unlabelled/{text}" if text and kind.has_scope else None
 
 
 def _trained(at: Entry[S]) -> declaration.Trained:
@@ -189,8 +195,9 @@ FEATURE = Feature(
             name="score_baseline",
             summary="Score the simple systems that a task's models have to beat.",
             function="tasks.baselines:score_baseline",
-            version=2,
-            corrected=f"{declaration.WORDS_SCREENED}, and {declaration.COPIES_GROUPED}",
+            version=3,
+            corrected=f"{declaration.WORDS_SCREENED}, {declaration.COPIES_GROUPED}, "
+            "and TF-IDF says what is in scope",
             section="tasks",
             inputs={"data_folder": "data/prepared/{study}/tasks/{name}"},
             output="results/{study}/baselines/{name}",
@@ -234,6 +241,7 @@ FEATURE = Feature(
             summary="Train and score a task's model with changed settings.",
             section="variants",
             keys=("tasks.{item.task}", "variants.{name}"),
+            inputs={**DATA_AND_EMBEDDING, "text_folder": Some("data/prepared/{study}", _raw_text)},
             output="results/{study}/variants/{name}",
         ),
     ],

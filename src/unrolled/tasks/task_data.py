@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from unrolled.data.dataset import CLASSES, SILVER
 from unrolled.data.examples import Worded, example_of
 from unrolled.saved.migration import migrated_origin
 from unrolled.saved.origin import WEIGHTS, Origin
@@ -13,6 +14,7 @@ from unrolled.tasks.kind import task_kind
 
 SPARE = "spare.jsonl"
 UNSEEN = "unseen.jsonl"  # raw text that a student with no dev has not learned from
+SAMPLE = "sample.jsonl"  # other raw text, for the teacher of a classifier
 TEACHER = "teacher"  # the folder in which a student of every label has its first teacher
 
 
@@ -26,6 +28,14 @@ class TaskData:
     def examples(self, split: str) -> list[Any]:
         kind = task_kind(self.about["kind"]).example
         return [example_of(kind, row) for row in read_jsonl(self.folder / f"{split}.jsonl")]
+
+    def unchecked(self, part: str) -> list[Any]:
+        """Its silver examples, those that name its classes, or its texts that are out of scope."""
+        return self.examples(part) if part in self.about.get("unchecked", ()) else []
+
+    def learned(self) -> list[Any]:
+        """Every example that a model may learn from, with the checked ones first."""
+        return [*self.examples("train"), *self.unchecked(CLASSES), *self.unchecked(SILVER)]
 
     @property
     def habits(self) -> list[Habit]:
@@ -53,11 +63,20 @@ class TaskData:
     @property
     def has_every_label(self) -> bool:
         """Then it has no test, and its folds are all in folders below it."""
-        return bool(self.about.get("folds")) and self.about["fold"] is None
+        return self.is_unscored or (bool(self.about.get("folds")) and self.about["fold"] is None)
+
+    @property
+    def is_unscored(self) -> bool:
+        """It has too few checked labels for folds, and so has none."""
+        return bool(self.about.get("unscored"))
 
 
-def unseen_in(folder: Path, kind: str) -> list[Worded]:
-    rows = read_jsonl(folder / UNSEEN) if (folder / UNSEEN).exists() else []
+def unseen_in(folder: Path | None, kind: str) -> list[Worded]:
+    return raw_examples(folder, UNSEEN, kind)
+
+
+def raw_examples(folder: Path | None, name: str, kind: str) -> list[Worded]:
+    rows = read_jsonl(folder / name) if folder and (folder / name).exists() else []
     return [example_of(task_kind(kind).example, row) for row in rows]
 
 

@@ -1,5 +1,6 @@
 """One run of a task: its sweep, its choices on dev, and its predictions."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,9 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from unrolled.data.batching import Batch, shuffled_batches, sorted_batches
-from unrolled.data.dataset import SPLITS
-from unrolled.data.examples import Example, Worded
+from unrolled.data.dataset import CLASSES, OUT_OF_SCOPE, SILVER, SPLITS
+from unrolled.data.examples import Example, Worded, labels_of
 from unrolled.data.passages import in_context
+from unrolled.data.privacy import VARIED
 from unrolled.data.splits import complete_splits
 from unrolled.declaration import CurvePoint, Job
 from unrolled.embeddings.interface import Embedder, load_embedding
@@ -27,15 +29,19 @@ from unrolled.scoring.results import RunDetails
 from unrolled.settings.base import AUTO
 from unrolled.settings.tasks import Task
 from unrolled.settings.training import Compute
-from unrolled.tasks import sizes
+from unrolled.tasks import scope, sizes
 from unrolled.tasks.calibration import Predicted, fit_calibration, reliability
 from unrolled.tasks.kind import metric_of, task_kind
-from unrolled.tasks.model import TaskNetwork, network_of
+from unrolled.tasks.model import TaskNetwork, Unchecked, network_of
 from unrolled.tasks.picking import by_chance, by_doubt, fraction_of
 from unrolled.tasks.sizes import Sizes
-from unrolled.tasks.task_data import TaskData
+from unrolled.tasks.task_data import SAMPLE, TaskData, raw_examples, unseen_in
+from unrolled.tasks.word_network import WordNetwork
 from unrolled.training.gradient import Objective
 from unrolled.training.loop import train
+
+_RARE = 10  # checked uses of a label
+_CLUSTERED = 100_000  # words
 
 
 class Fitted(NamedTuple):
@@ -74,12 +80,19 @@ class Trainer:
     device: torch.device
     seed: int
     earlier: Round | None = field(default=None, kw_only=True)
+    text_folder: Path | None = field(default=None, kw_only=True)  # a teacher's or a student's
     labelled: list[Example] = field(default_factory=list, init=False)  # what `run` trained on
     has_final: ClassVar[bool] = True  # its stage also trains a model on all the labels
 
     @cached_property
     def examples(self) -> dict[str, list[Example]]:
         return {split: in_context(self.data.examples(split)) for split in SPLITS}
+
+    def unchecked(self, settings: Task) -> Unchecked[Example]:
+        silver = in_context(self.data.unchecked(SILVER)) if settings.use_silver else []
+        raw: list[Example] = [*raw_examples(self.text_folder, SAMPLE, settings.kind)]
+        raw += map(task_kind(settings.kind).example, self.data.spare()) if self.text_folder else ()
+        return Unchecked(self.data.unchecked(CLASSES), silver, raw)
 
     def run(self, settings: Task, logged: bool) -> Run:
         test, trials, picked = self.examples["test"], settings.trials(), self.picked(settings)
@@ -116,9 +129,15 @@ class Trainer:
         details = RunDetails(examples=len(labelled), epochs=epochs, shape=kept.model.shape())
         if calibration:
             kept.model.calibration = calibration
-        if test and whole:  # without dev, the folds are scored once they are all trained
+        if test and (whole or "of_folds" not in self.data.about):  # or once all folds are trained
             predictions["test"], more = self._tested(kept.model, settings, calibration)
             details |= more
+        if task_kind(settings.kind).has_scope:
+            details |= self._scoped(kept.model, dev if whole and not settings.refit else [])
+        if given := self.data.about.get("unchecked"):
+            details["unchecked"] = {
+                part: given[part] for part in (SILVER, CLASSES) if part in given
+            }
         mixes = (part for part in kept.model.modules() if isinstance(part, ScalarMix))
         details["mixes"] = [mix.scalars.softmax(0).tolist() for mix in mixes]
         if len(dev) < len(whole):
@@ -131,6 +150,27 @@ class Trainer:
 
     def tune(self, model: TaskNetwork, labelled: list[Example], dev: list[Example]) -> None:
         model.tune(labelled, dev)
+
+    def _scoped(self, model: TaskNetwork, dev: list[Example]) -> RunDetails:
+        """Gives a classifier its clusters, and its threshold if enough texts are held out."""
+        assert isinstance(model, WordNetwork)
+        raw = self.unlabelled or self.unchecked(model.task).raw
+        met = [*self.labelled, *self.data.unchecked(SILVER), *raw]
+        met = list({one.text: one for one in met if one.document != VARIED}.values())
+        met = met[:: 1 + sum(map(model.length, met)) // _CLUSTERED]
+        unseen, test = unseen_in(self.text_folder, model.task.kind), self.examples["test"]
+        held = dev or (unseen if len(unseen) >= scope.ENOUGH else [])
+        outside = self.data.unchecked(OUT_OF_SCOPE)
+        model.precompute(chain(met, held, test, outside), LayerCache.of(self.job, self.compute))
+        model.clusters = scope.Clusters.of(model.vectors(met)) if met else None
+        if not (model.clusters and held):
+            return {}
+        model.least_likeness = (found := self.likenesses(model, held)).threshold()
+        return {"scope": found.shares(self.likenesses(model, test))} if test else {}
+
+    def likenesses(self, model: WordNetwork, held_out: Sequence[Example]) -> scope.Likenesses:
+        both = (held_out, self.data.unchecked(OUT_OF_SCOPE))
+        return scope.Likenesses(*(model.scores_and_likeness(texts)[1] for texts in both))
 
     def _tested(
         self, model: TaskNetwork, settings: Task, calibration: Calibration | None
@@ -164,27 +204,67 @@ class Trainer:
     def fit(
         self, name: str, settings: Task, labelled: list[Example], dev: list[Example], live: bool
     ) -> Fitted:
-        settings = sizes.sized(settings, self.sizes(settings.kind, labelled), len(dev))
+        unchecked, asked = self.unchecked(settings), settings
+        first, last = self.curriculum(labelled, unchecked)
+        found = self.sizes(settings.kind, last)
+        found = found._replace(hidden=self.sizes(settings.kind, first + last).hidden)
+        settings = sizes.sized(settings, found, len(dev))
         if self.data.habits:  # the model keeps them, for raw text
             data = settings.data.model_copy(update={"tokenizing": self.data.habits})
             settings = settings.model_copy(update={"data": data})
         embedding = load_embedding(self.embedding, settings.model.unfreeze)
         torch.manual_seed(self.seed)
-        met = [*labelled, *self.unlabelled]
+        met = [*labelled, *unchecked.classes, *unchecked.silver, *self.unlabelled]
         if is_warm := (self.embedding / START).exists():
             model = warm_start(self.embedding, settings, embedding, met)
         else:
             model = self.created(settings, embedding, met)
         model.to(self.device)
         # All the text, so that every fold, fraction and task that has it finds the same layers.
-        examples = chain(*self.examples.values(), self.unlabelled)
-        model.precompute(examples, LayerCache.of(self.job, self.compute))
+        examples = [*chain(*self.examples.values(), first, last, self.unlabelled)]
+        model.precompute(examples, cache := LayerCache.of(self.job, self.compute))
         if not is_warm:
-            embedding.calibrate([words for one in labelled for words in model.sentences(one)])
+            read = first + last or self.unlabelled
+            embedding.calibrate([words for one in read for words in model.sentences(one)])
+        if first:
+            self._train_first(f"{name}-silver", model, asked, first)
         log = self.job.log if live else lambda point: None
         job = replace(self.job, scratch=self.job.scratch / name, log=log)
-        trained, objective = self.objective(model, labelled, dev)
-        return Fitted(model, train(trained, objective, settings.training, self.compute, job))
+        trained, objective = self.objective(model, last, dev)
+        curve = train(trained, objective, settings.training, self.compute, job)
+        if not is_warm:
+            model.self_train(labelled, unchecked, examples, cache)
+        return Fitted(model, curve)
+
+    def curriculum(
+        self, labelled: list[Example], unchecked: Unchecked[Example]
+    ) -> tuple[list[Example], list[Example]]:
+        """Silver examples come first, so that checked ones have the last word.
+
+        A label that few checked examples have is given some silver ones then, or it would be lost.
+        """
+        if not labelled:
+            return [], [*unchecked.classes, *unchecked.silver]
+        last = [*labelled, *unchecked.classes]
+        counts = Counter(label for one in labelled for label in labels_of(one))
+        for index in np.random.default_rng(self.seed).permutation(len(unchecked.silver)):
+            if any(counts[x] < _RARE for x in labels_of(unchecked.silver[index])):
+                last.append(unchecked.silver[index])
+                counts.update(labels_of(last[-1]))
+        return unchecked.silver, last
+
+    def _train_first(
+        self, name: str, model: TaskNetwork, asked: Task, silver: list[Example]
+    ) -> None:
+        final, found = model.task, self.sizes(asked.kind, silver)
+        words = max(1, sum(map(model.length, silver)))
+        training = sizes.sized(asked, found, 0).training
+        epochs = min(training.epochs, max(1, sizes.SILVER_WORDS / words))
+        training = training.model_copy(update={"epochs": epochs, "patience": None})
+        model.task = final.model_copy(update={"training": training})
+        job = replace(self.job, scratch=self.job.scratch / name, log=lambda point: None)
+        train(model, Supervised(model, silver, [], self.seed), training, self.compute, job)
+        model.task = final
 
     def sizes(self, kind: str, labelled: list[Example]) -> Sizes:
         words = max(1, sum(len(words) for one in labelled for words in one.sentences))

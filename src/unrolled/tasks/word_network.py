@@ -217,6 +217,17 @@ class WordNetwork(TaskNetwork[E, P]):
         rows = self.each_rows(list(filter(self.row_count, examples)))
         return _array(torch.cat(rows)) if rows else np.zeros((0, len(self.tags)), np.float32)
 
+    def scores_and_likeness(self, examples: Sequence[E]) -> tuple[Floats, Floats]:
+        """Of a classifier that has its clusters."""
+        assert self.clusters
+        rows = self.in_batches(lambda batch: list(_array(torch.cat(self.rows(batch), 1))), examples)
+        both = np.array(rows, np.float32).reshape(-1, len(self.tags) + self.vector_width)
+        return both[:, : len(self.tags)], self.clusters.likeness(both[:, len(self.tags) :])
+
+    def vectors(self, examples: Sequence[E]) -> Floats:
+        """(rows, width)"""
+        return _array(torch.cat(self.each_rows(examples, vectors=True)))
+
     def each_rows(self, examples: Sequence[E], vectors: bool = False) -> list[Tensor]:
         """Each example's scores, or else its vectors."""
 

@@ -34,9 +34,9 @@ def train_final(
     from unrolled.tasks.task_data import TEACHER, UNSEEN, TaskData
 
     if not run:
-        from unrolled.tasks.baselines import tfidf_on
+        from unrolled.tasks.baselines import save_final_tfidf
 
-        tfidf_on(TaskData(data_folder), settings).save(job.output)
+        save_final_tfidf(TaskData(data_folder), settings, job.output)
         Results([], details={"task": task}).save(job.output)
         return
     from unrolled.tasks.finetune import finetune
@@ -62,7 +62,7 @@ def train_final(
 
     heads, labelling = [step(f"teacher{n}") for n in range(len(teachers))], step("labels")
     for head, teacher in zip(heads, teachers, strict=True):
-        finetune(head, **arguments(teacher))
+        finetune(head, **arguments(teacher), text_folder=text_folder)
     folders, fractions = [head.output for head in heads], settings.fractions
     wanted = {"fractions": fractions, "vectors": run["vector_weight"] > 0, "compute": compute}
     wanted |= {"student": settings, "embedding_folder": embedding_folders[run["embedding"]]}

@@ -54,6 +54,8 @@ def label_text(
     """
     text, data = RawText(text_folder), TaskData(data_folder)
     folds = [data] if parts == "final" else data.folds()
+    if not folds:
+        write_json(job.output / "none.json", {"because": "the task has too few labels for folds"})
     picks = (text_folder / POOL).is_dir() and (parts == "final" or not data.has_every_label)
     if not picks:  # a first student needs many
         keep_few_kernels()

@@ -18,7 +18,7 @@ import numpy as np
 
 from unrolled.data import privacy
 from unrolled.data.corpus import WITHHELD
-from unrolled.data.dataset import open_dataset
+from unrolled.data.dataset import SILVER, open_dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Example, Worded, is_suggested, row_of
 from unrolled.data.passages import LONGEST, filled, in_context
@@ -31,7 +31,7 @@ from unrolled.runtime.decoders import Ints
 from unrolled.settings.data import Habit, TextSource
 from unrolled.storage import read_json, read_jsonl, write_json, write_jsonl
 from unrolled.tasks.kind import task_kind
-from unrolled.tasks.task_data import UNSEEN, TaskData
+from unrolled.tasks.task_data import SAMPLE, UNSEEN, TaskData
 from unrolled.teaching.settings import Unlabelled
 
 Document = list[list[str]]
@@ -42,7 +42,7 @@ POOL, DOUBTED = "pool", "doubted"  # folders: what a first student reads, and wh
 POOLED = 25  # times the words that are labelled. A student reads them in about a teacher's time.
 _FIRST = 4  # the first student learns from one in so many of the typical chunks
 _ONE_IN, _UNSEEN_WORDS = 30, 4000  # of the documents that are set aside, and their most
-_COUNTED = 50  # chunks, at most, in which words are counted
+_COUNTED, _SAMPLED = 50, 15  # chunks, at most, in which words are counted, and of a `SAMPLE`
 _DROPPED, _SWAPPED = 0.1, 0.1  # of a variation's words
 _PRIOR = 20  # words of no likeness either way, so that a short passage cannot top the list by luck
 
@@ -145,6 +145,10 @@ def gather_text(
     has_documents = kind.tokenized and in_documents(train)
     own = [words for words in map(kind.raw_words, train) if words not in held]
 
+    silver = data.unchecked(SILVER)
+    has_documents |= kind.tokenized and in_documents(silver)
+    unmet = {key_of(one.words) for one in silver}  # in the raw text, which has them in context
+
     def documents() -> Iterator[Document]:
         nonlocal removed
         for folder, text in zip(raw, settings.text, strict=True):
@@ -153,7 +157,12 @@ def gather_text(
                     passage = [written(words).split() for words in passage]
                 kept = held.cleared(passage)
                 removed += len(passage) - len(kept)
-                yield from as_documents(kept, by_sentence, has_documents)
+                found = as_documents(kept, by_sentence, has_documents)
+                unmet.difference_update(map(key_of, chain(*found)) if unmet else ())
+                yield from found
+        rest = (one for one in silver if key_of(one.words) in unmet)
+        for _, own in groupby(rest, lambda one: one.document if has_documents else one.text):
+            yield from filled((one.words for one in own), len, LONGEST if has_documents else 0)
 
     unseen: list[Document] = []  # in place of dev, to balance a student and measure its doubt
     lacks_dev, pool = not data.about["examples"]["dev"], job.scratch / "pool.jsonl"
@@ -177,9 +186,13 @@ def gather_text(
         for chunk in text.gathered[:: 1 + len(text.gathered) // _COUNTED]:
             counts.update(word for one in text.documents(chunk) for word in chain(*one))
         write_json(job.output / COUNTS, {"words": dict(counts.most_common())})
+    if kind.has_scope:  # what the teacher is sure to read anyway
+        sure = text.picked_in(job.scratch) if (job.output / POOL).is_dir() else text
+        texts = (one for chunk in sure.gathered[:_SAMPLED] for one in text.examples(chunk, data))
+        write_jsonl(job.output / SAMPLE, map(row_of, texts))
     if settings.variations:
-        texts = [*train, *data.examples("test")] if data.about.get("folds") else train
-        varied = _variations(list(map(kind.raw_words, texts)), own, settings.variations)
+        given = [*train, *data.examples("test")] if data.about.get("folds") else train
+        varied = _variations(list(map(kind.raw_words, given)), own, settings.variations)
         write_jsonl(job.output / f"{VARIED}.jsonl", varied)
 
 

@@ -63,8 +63,7 @@ class TeachingSections(Study):
 
     def varied(self, variant: Variant) -> Task:
         """A teacher keeps the model of every fold and fraction that a student needs."""
-        task, students = super().varied(variant), self.students.values()
-        taught = (one for one in students if variant in map(self.variants.get, one.teachers))
+        task, taught = super().varied(variant), self._taught_by(variant)
         fractions = [min(Study.varied(self, one).fractions) for one in taught]
         if fractions and (task.data.folds or min(fractions) < max(task.fractions)):
             return task.changed({"keep_models": True})
@@ -73,6 +72,13 @@ class TeachingSections(Study):
     def raw_text_for(self, embedding: str) -> list[str]:
         readers = (one for one in self.students.values() if embedding in self.parts(one.embedding))
         return sorted({student.text for student in readers})
+
+    def raw_text_of(self, variant: Variant) -> str | None:
+        return next((student.text for student in self._taught_by(variant)), None)
+
+    def _taught_by(self, variant: Variant) -> list[Student]:
+        students = self.students.values()
+        return [one for one in students if variant in map(self.variants.get, one.teachers)]
 
     def named_runs(self) -> dict[tuple[str, str], Variant]:
         sections = ("students", "back_translated")

@@ -120,8 +120,9 @@ FEATURE = Feature(
             name="gather_text",
             summary="Choose raw text for a task, split as its labels are, without dev and test.",
             function="teaching.raw_text:gather_text",
-            version=4,
-            corrected="it loses both sides of a held-out pair, and is split as the labels are",
+            version=5,
+            corrected="it loses both sides of a held-out pair, is split as the labels are, "
+            "and has a sample for a teacher",
             section="unlabelled",
             keys=("unlabelled.{name}", "tasks.{item.task}.data"),
             inputs={

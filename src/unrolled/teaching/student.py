@@ -28,7 +28,7 @@ from unrolled.settings.tasks import Task
 from unrolled.storage import read_json
 from unrolled.tasks.finetune import Parts, finetune
 from unrolled.tasks.kind import metric_of
-from unrolled.tasks.model import TaskNetwork, network_of
+from unrolled.tasks.model import TaskNetwork, Unchecked, network_of
 from unrolled.tasks.sizes import Sizes, of_student
 from unrolled.tasks.task_data import TaskData, unseen_in
 from unrolled.tasks.trainer import Run, Supervised, Trainer
@@ -66,7 +66,8 @@ def teach(
     """``run`` is what fine-tuning takes."""
     given = (RawText(text_folder), labels_folder, teacher_folders[0])
     distillation = Distillation(*given, gold_share, vector_weight, recased)
-    finetune(job, **run, parts=parts, trainer=partial(StudentTrainer, distillation=distillation))
+    trainer = partial(StudentTrainer, distillation=distillation)
+    finetune(job, **run, parts=parts, trainer=trainer, text_folder=text_folder)
 
 
 def teacher_of(folder: Path, data: TaskData, fraction: float) -> WordNetwork:
@@ -130,6 +131,12 @@ class StudentTrainer(Trainer):
         if not dev and (unseen := in_context(unseen_in(self.text.folder, model.task.kind))):
             self.teacher.precompute(unseen, LayerCache.of(self.job, self.compute))
             cast(WordNetwork, model).tune_by(self.teacher, unseen)
+
+    def curriculum(
+        self, labelled: list[Example], unchecked: Unchecked[Example]
+    ) -> tuple[list[Example], list[Example]]:
+        """Silver labels reach it only through its teacher."""
+        return [], [*labelled, *unchecked.classes]
 
     def picked(self, settings: Task) -> list[int]:
         return read_json(self._folder / "tags.json").get("picked") or super().picked(settings)
@@ -221,8 +228,8 @@ class Distilling(nn.Module):
         seed, share = self.gold.seed, self.distillation.gold_share
         tokens = self.student.task.training.batch_tokens
         taught = shuffled_batches(self.lengths, tokens, seed, epoch)
-        wanted = round(len(taught) * share / (1 - share))
-        first, skipped = divmod(epoch * wanted, len(self.gold.batches(0)))
+        wanted = round(len(taught) * share / (1 - share)) if self.gold.train else 0
+        first, skipped = divmod(epoch * wanted, len(self.gold.batches(0)) if wanted else 1)
         gold = (batch for turn in count(first) for batch in self.gold.batches(turn))
         both = [(True, batch) for batch in islice(gold, skipped, skipped + wanted)]
         both += [(False, batch) for batch in taught]

@@ -20,7 +20,7 @@ SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "ann
 _SHAPE = '[START, END, "LABEL"], or an object with `start`, `end` and `label`'
 _GUESSED = re.compile(r"pred|guess|model|draft|suggest|candidate|version|auto", re.IGNORECASE)
 _OTHER = ("tokens", "sents", "sentences", "relations")
-_PLACE = re.compile(r"start|begin|offset|^span$|^points$", re.IGNORECASE)
+PLACE = re.compile(r"start|begin|offset|^span$|^points$", re.IGNORECASE)
 # The names of a span's parts, in lower case and with letters alone. Characters come before words.
 _UNITS = ("", "offset", "char", "character", "pos", "position", "idx", "index", "token", "word")
 _STARTS, _ENDS = (
@@ -28,16 +28,16 @@ _STARTS, _ENDS = (
     for edges in (("start", "begin"), ("end", "stop"))
 )
 _PAIRS = ("span", "offsets", "offset", "range", "position", "indices")
-_TYPES = ["label", "labels", "type", "entitygroup", "entitytype", "entitylabel", "category"]
-_TYPES += ["class", "entity", "entityname", "tag", "slot", "name"]
-_HINTS = ("value", "name", "word", "mention", "quote", "surface", "entity")
+TYPES = ["label", "labels", "type", "entitygroup", "entitytype", "entitylabel", "category"]
+TYPES += ["class", "entity", "entityname", "tag", "slot", "name"]
+HINTS = ("value", "name", "word", "mention", "quote", "surface", "entity")
 # What to add to a start and to an end, for each way in which files count characters.
 _SHIFTS = {
     "include their ends": (0, 1),
     "count from 1 and include their ends": (-1, 0),
     "count from 1": (-1, -1),
 }
-_IN_WORD = regex.compile(rf"[\w--{UNSPACED}--\p{{Hangul}}]{{2}}", regex.VERSION1)
+IN_WORD = regex.compile(rf"[\w--{UNSPACED}--\p{{Hangul}}]{{2}}", regex.VERSION1)
 _TRIED = 500  # texts
 
 
@@ -145,7 +145,7 @@ def _fits(text: str, mark: Mark) -> bool:
     """Korean's particles and scripts without spaces say nothing of where a span may end."""
     if _fault(text, mark) or text[mark.start].isspace():
         return False
-    return not any(at and _IN_WORD.match(text, at - 1) for at in mark[:2])
+    return not any(at and IN_WORD.match(text, at - 1) for at in mark[:2])
 
 
 def usual_counting(texts: list[Marked], language: str) -> str:
@@ -216,7 +216,7 @@ def span_lists(record: Record) -> dict[str, list[_Entry]]:
         if isinstance(value, list) and value and key not in _OTHER and not _GUESSED.search(key):
             if not isinstance(first := value[0], list | dict):
                 continue
-            types = _TYPES[:2] if has_usual else _TYPES
+            types = TYPES[:2] if has_usual else TYPES
             if is_usual or (isinstance(first, dict) and is_span(first) and _under(first, types)):
                 found[key] = value
     return found
@@ -245,13 +245,13 @@ def _names(keys: tuple[str, ...]) -> dict[str, str]:
 
 
 @lru_cache(256)
-def _key(keys: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
+def key_among(keys: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
     names = _names(keys)
     return next((names[name] for name in wanted if name in names), None)
 
 
 def _under(entry: Record, names: Sequence[str]) -> Any:
-    return None if (key := _key(tuple(entry), tuple(names))) is None else entry[key]
+    return None if (key := key_among(tuple(entry), tuple(names))) is None else entry[key]
 
 
 def marks_of(record: Record, notes: Counter[str]) -> list[Mark]:
@@ -269,7 +269,7 @@ def marks_of(record: Record, notes: Counter[str]) -> list[Mark]:
 def _holds_spans(value: object, depth: int = 4) -> bool:
     if isinstance(value, list) and [type(part) for part in value] == [int, int, str]:
         return True
-    if isinstance(value, dict) and depth < 4 and len(value) > 1 and any(map(_PLACE.search, value)):
+    if isinstance(value, dict) and depth < 4 and len(value) > 1 and any(map(PLACE.search, value)):
         return True
     if isinstance(value, dict):
         return depth > 0 and any(_holds_spans(part, depth - 1) for part in value.values())
@@ -309,7 +309,7 @@ def _parts(entry: _Entry) -> tuple[Any, Any, list[object], object, object]:
     else:
         start, end = _under(entry, (*_STARTS, "offset")), _under(entry, _ENDS)
         end = int(start) + int(_under(entry, ["length"])) if end is None else end
-    if (label := _under(entry, _TYPES)) is None and "taxonomy" in entry:
+    if (label := _under(entry, TYPES)) is None and "taxonomy" in entry:
         label = ["/".join(path) for path in entry["taxonomy"]]
     labels = label if isinstance(label, list) else [label]
-    return start, end, labels, _under(entry, ["text"]), _under(entry, _HINTS)
+    return start, end, labels, _under(entry, ["text"]), _under(entry, HINTS)

@@ -14,6 +14,7 @@ PARTIAL = "_partial"  # the record answers one question about its text, and othe
 DENIED = "_denied"  # a label that the text was said not to have
 MARK = "suggested_for"  # a key or a column, which names the tool
 COLUMN = "suggested_as"  # the `label_column` of the task that it was suggested for, if it has one
+CHANCE = "suggested_by_chance"  # so it may be scored, like any other labelled text
 ROUND = "suggested_round"  # tells one file of suggestions from another in a doccano project
 # doccano exports every text, seen or not. So each has this label, which the annotator removes.
 UNREVIEWED = "UNREVIEWED"
@@ -24,7 +25,7 @@ FORMULA = ("=", "+", "-", "@", "\t", "\r")  # a cell that starts so is written a
 SHEET = {"text", "reviewed", "guess"}  # tell our spreadsheet even without its mark
 _DECLINED = ("reject", "ignore")  # Prodigy's answers, other than "accept"
 _LABEL_KEYS = ("label", "labels", "entities", "cats", "annotations", "spans")
-_OF_SHEET = (*SHEET, MARK, COLUMN)
+_OF_SHEET = (*SHEET, MARK, COLUMN, CHANCE)
 _UNOPENED = (
     "texts dropped for having no label, since doccano also exports those that nobody opened "
     f"(give the label {NO_LABEL} to a text that has none)"
@@ -124,7 +125,7 @@ def with_denials(
 
 def document_of(record: Record, group_column: str | None) -> str:
     """How the names of its examples' documents start."""
-    mark = SUGGESTED if noted(record, MARK) else ""
+    mark = SUGGESTED if noted(record, MARK) and not noted(record, CHANCE) else ""
     if not group_column:
         return mark
     meta, wanted = record.get("meta"), group_column.casefold()

@@ -6,13 +6,13 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress, pairwise, permutations
+from itertools import chain, compress, pairwise, permutations
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.examples import Content, Labelled, Sentence
-from unrolled.data.readers import offsets
+from unrolled.data.readers import offsets, quotes
 from unrolled.data.readers.offsets import SPAN_KEYS, BadMark, Mark, Marked, marked_sentences
 from unrolled.data.readers.records import TEXT_KEYS, WORD_KEYS, has_text, text_of
 from unrolled.data.readers.reviewed import PARTIAL, Record, document_of, is_answered
@@ -60,13 +60,23 @@ def sentences_of(
     texts, firsts = dict[int, Marked](), dict[tuple[str, object], int]()
     worded = dict[int, tuple[list[str], list[Mark]]]()
     sentences, number = [], 0
+    is_turned = quotes.are_turned(
+        [
+            (text_of(path, number, record, settings.text_column), list(chain(*own.values())))
+            for number, record in records[:_LOOKED_AT]
+            if has_text(record, settings.text_column) and (own := quotes.quotes_in(record))
+        ]
+    )
     try:
         for index, (number, record) in enumerate(records):
             if rows[index]:
                 continue
             words = None if has_text(record, settings.text_column) else _words_in(record)
             text = "" if words is not None else text_of(path, number, record, settings.text_column)
-            marks = offsets.marks_of(record, notes)
+            quoted = quotes.quotes_in(record) if text else {}
+            marks = offsets.marks_of(record | dict.fromkeys(quoted) if quoted else record, notes)
+            pairs = [(b, a) if is_turned else (a, b) for a, b in chain(*quoted.values())]
+            marks += quotes.located(text, pairs, notes) if pairs else []
             if not (marks or is_answered(record) or any(record.get(k) is not None for k in keys)):
                 notes['records dropped for having no list of spans (write "spans": [])'] += 1
             elif words is not None:
@@ -173,7 +183,7 @@ def marked_as(records: list[Record]) -> Content | None:
     span_tags = sum(type(tag) is int or bool(TAG.fullmatch(str(tag))) for tag in tags)
     if tags and 2 * span_tags <= len(tags):
         return Content.WORD_LABELS
-    if tags or any(map(offsets.span_lists, records)):
+    if tags or any(offsets.span_lists(one) or quotes.quotes_in(one) for one in records):
         return Content.SPANS
     return Content.WORD_LABELS if any(_tagged_words(one, PART_KEYS) for one in records) else None
 

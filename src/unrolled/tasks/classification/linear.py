@@ -17,7 +17,7 @@ Features = Any  # (texts, features): an array, or one of SciPy's sparse ones, wh
 
 
 class Estimator(Protocol):
-    def fit(self, x: Features, labels: list[str]) -> Self: ...
+    def fit(self, x: Features, labels: list[str], **weights: Floats) -> Self: ...
 
     def predict(self, x: Features) -> NDArray[np.str_]: ...
 
@@ -48,7 +48,7 @@ class EachClass:
     def __init__(self, c: float) -> None:
         self.c = c
 
-    def fit(self, x: Features, labels: list[str]) -> Self:
+    def fit(self, x: Features, labels: list[str], **weights: Floats) -> Self:
         from sklearn import config_context
         from sklearn.linear_model import LogisticRegression
 
@@ -58,7 +58,7 @@ class EachClass:
         model = LogisticRegression(C=self.c, solver="liblinear", dual=True, random_state=0, tol=0.1)
         with config_context(assume_finite=True, skip_parameter_validation=True):
             for index in range(len(self.classes_)):
-                model.fit(x, ids == index)
+                model.fit(x, ids == index, **weights)
                 self.coef_[index], self.intercept_[index] = model.coef_[0], model.intercept_[0]
         return self
 
@@ -103,9 +103,10 @@ def best_on_dev(
     train: list[Classified],
     dev: list[Classified],
     metric: str,
+    **weights: Floats,
 ) -> Model:
     """Fit each model, and give the best. Without dev, the first."""
-    fitted = (model.fit(x["train"], [text.label for text in train]) for model in models)
+    fitted = (model.fit(x["train"], [text.label for text in train], **weights) for model in models)
     if not dev:
         return next(fitted)
     scorer = ClassMetric(dev, metric)

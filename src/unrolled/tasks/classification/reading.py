@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from unrolled.data.dataset import HELD_OUT, SPLITS, Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Classified, Content
-from unrolled.data.formats import Format
+from unrolled.data.formats import Format, refusing
 from unrolled.data.readers import aligned
 from unrolled.data.readers.classes import label_column, read_classes, relabelled
 from unrolled.data.readers.lines import is_plain, read_lines, read_whole
@@ -112,20 +111,14 @@ def _read_folders(paths: list[Path], dataset: _Dataset, notes: Counter[str]) -> 
     )
 
 
-def _refusal(remedy: str) -> Callable[[Path, _Dataset, Counter[str]], list[Classified]]:
-    def refuse(path: Path, dataset: _Dataset, notes: Counter[str]) -> list[Classified]:
-        raise InputError(path, None, f"is not enough by itself. {remedy}")
-
-    return refuse
-
-
+_ALONE = "is not enough by itself."
 ALIGNED = Format(
-    _refusal("Give a file with a text on each line, and one with their classes."),
+    refusing(f"{_ALONE} Give a file with a text on each line, and one with their classes."),
     takes=partial(aligned.taken, is_labels=aligned.are_class_lines),
     read_together=_read_aligned,
 )
 FOLDERS = Format(
-    _refusal("Give a folder for each class, with a file of plain text for each example."),
+    refusing(f"{_ALONE} Give a folder for each class, with a file of plain text for each example."),
     takes=_in_folders,
     read_together=_read_folders,
 )

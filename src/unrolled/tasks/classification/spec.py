@@ -11,10 +11,11 @@ from unrolled.data.detect import Head
 from unrolled.data.examples import Classified
 from unrolled.data.task_files import Splits
 from unrolled.runtime.predictor import LABEL, Record
-from unrolled.settings.base import Name, Settings
+from unrolled.settings.base import Name, Patterns, Settings
 from unrolled.settings.data import TableData, format_names
 from unrolled.settings.models import WordNetworkModel
 from unrolled.settings.tasks import Calibrated
+from unrolled.tasks import scope
 from unrolled.tasks.classification.linear import bag_of_words
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import TaskKind
@@ -26,6 +27,10 @@ class ClassifiedData(TableData):
     """How the labelled files are laid out. `auto` detects it. See docs/data.md#your-own-files."""
     text_column: str | None = None
     """The column or JSON key that holds the text. Left out, the usual names are tried."""
+    classes: Patterns = []
+    """The file that lists the classes, with any descriptions. See docs/no-labels.md."""
+    out_of_scope: Patterns = []
+    """File names or globs of texts that fit no class. See docs/using-models.md#out-of-scope."""
 
 
 class PoolingModel(WordNetworkModel):
@@ -56,6 +61,8 @@ class Classification(Calibrated):
     model: ClassifierModel = ClassifierModel()
     tfidf: bool = True
     """Add the baseline `tfidf`, a logistic regression on words and n-grams. It can be kept."""
+    self_training: bool = True
+    """With few labels, a head on a sentence encoder learns from class names and raw text too."""
 
 
 class MajorityClass(Generic[C]):
@@ -81,7 +88,9 @@ class ClassificationKind(TaskKind[ClassifiedData, Classified, str]):
     settings, example, network = Classification, Classified, "ClassifierNetwork"
     metric, baseline = ClassMetric, MajorityClass
     aliases, unit, labelled = ("sentiment",), "Texts", "texts labelled"
-    answer, teachable, wider = LABEL, True, "multilabel"
+    answer, wider = LABEL | {"in_scope": True}, "multilabel"
+    teachable = has_scope = True
+    version, files = 2, (*TaskKind.files, scope.FILE)
     tfidf = "tasks.classification.tfidf:Tfidf"
 
     @property

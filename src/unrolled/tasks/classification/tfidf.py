@@ -8,24 +8,26 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from unrolled.data.dataset import SPLITS
+from unrolled.data.dataset import OUT_OF_SCOPE, SILVER, SPLITS
 from unrolled.data.examples import Classified, Example, Labelled
 from unrolled.data.privacy import FEWEST_TEXTS, MARK, Census, texts_of
 from unrolled.runtime.decoders import AnyDecoded, Decoded, Floats
 from unrolled.runtime.predictor import Calibration
-from unrolled.runtime.terms import PARTS
+from unrolled.runtime.terms import PARTS, Weighting, likeness
 from unrolled.scoring.results import RunDetails
 from unrolled.settings.tasks import Calibrated
 from unrolled.storage import read_json, write_json
 from unrolled.tasks.calibration import Predicted, fit_calibration, reliability
 from unrolled.tasks.classification import linear
 from unrolled.tasks.classification.linear import Features
+from unrolled.tasks.scope import Likenesses
 from unrolled.tasks.task_data import TaskData
 from unrolled.tasks.transfer.screening import Evidence, Screened
 
 SYSTEM = "tfidf"
 # Rare words have no feature of their own. Short runs of letters, weighed above words, stand in.
 _SCALES = {"letters": 1.0, "terms": 0.5}
+_CHECKED, _SILVER = 2, 0.2  # the weight of such an example, where there are both
 _LONGEST = {"letters": 4, "terms": math.inf}  # in characters
 
 
@@ -35,7 +37,11 @@ class Tfidf:
         from sklearn.pipeline import FeatureUnion
 
         texts = {split: data.examples(split) for split in SPLITS}
-        self.settings = settings
+        checked, silver = len(texts["train"]), len(data.unchecked(SILVER))
+        self.settings, texts["train"] = settings, data.learned()
+        self.weights = np.ones(len(texts["train"]))
+        if checked and silver:
+            self.weights[:-silver], self.weights[-silver:] = _CHECKED, _SILVER
         most = self._most_features(texts["train"])
         self.parts = {
             part: TfidfVectorizer(
@@ -60,6 +66,23 @@ class Tfidf:
             if texts["test"]:
                 judged = self.predicted["test"].judged(settings.kind)
                 self.details = reliability(judged, self.calibration)
+        outside = data.unchecked(OUT_OF_SCOPE)
+        unlike = self._likeness(outside, both.transform(outside)) if outside else np.zeros(0)
+        self.held = {s: Likenesses(self._likeness(texts[s], x[s]), unlike) for s in self.predicted}
+        self.least_likeness = self.held["dev"].threshold() if texts["dev"] else None
+        if texts["dev"] and texts["test"]:
+            self.details["scope"] = self.held["dev"].shares(self.held["test"])
+
+    def _likeness(self, texts: list[Classified], x: Features) -> Floats:
+        names = self._names()
+        known = Weighting(names, [1.0] * sum(map(len, names.values())))(texts).known
+        return likeness(self._probabilities(x), known)
+
+    def _names(self) -> dict[str, list[str]]:
+        return {key: part.get_feature_names_out().tolist() for key, part in self.parts.items()}
+
+    def _probabilities(self, x: Features) -> Floats:
+        return self.model.predict_proba(x)
 
     def _most_features(self, train: list[Classified]) -> int | None:
         return linear.most_features(train)
@@ -71,8 +94,8 @@ class Tfidf:
             tried: list[linear.Linear] = [linear.EachClass(30)]
         else:
             tried = [LogisticRegression(C=c, max_iter=1000) for c in (10, 100, 1)]
-        metric = self.settings.metric
-        self.model = linear.best_on_dev(tried, x, texts["train"], texts["dev"], metric)
+        given = texts["train"], texts["dev"], self.settings.metric
+        self.model = linear.best_on_dev(tried, x, *given, sample_weight=self.weights)
 
     def _learned(self) -> tuple[list[str], dict[str, Floats]]:
         """The labels, and the weights by name."""
@@ -88,11 +111,10 @@ class Tfidf:
     def save(self, folder: Path) -> None:
         about = {"kind": self.settings.kind, "tfidf": True, "settings": self.settings.saved()}
         about |= {MARK: FEWEST_TEXTS, "calibration": self.calibration._asdict()}
-        write_json(folder / "model.json", about)
+        write_json(folder / "model.json", about | {"least_likeness": self.least_likeness})
         labels, arrays = self._learned()
         write_json(folder / "labels.json", {"labels": labels})
-        names = {key: part.get_feature_names_out().tolist() for key, part in self.parts.items()}
-        write_json(folder / "vocabulary.json", names)
+        write_json(folder / "vocabulary.json", names := self._names())
         scales = [_SCALES[part] for part, own in names.items() for _ in own]
         arrays["weight"] = arrays["weight"] * np.array(scales, np.float32)[:, None]
         arrays["idf"] = np.concatenate([part.idf_ for part in self.parts.values()])

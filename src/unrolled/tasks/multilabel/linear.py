@@ -17,16 +17,19 @@ _FOLDS = 3
 class EachLabel:
     """``x`` and ``texts`` are by split. Without dev, thresholds come from folds of train."""
 
-    def __init__(self, x: dict[str, Features], texts: Splits, metric: str, c: float) -> None:
+    def __init__(
+        self, x: dict[str, Features], texts: Splits, metric: str, c: float, weights: Floats
+    ) -> None:
         self.labels = sorted({label for text in texts["train"] for label in text.labels})
         wanted, held_out = indicators(texts["train"], self.labels), texts["dev"] or texts["train"]
-        self.weight, self.bias = _fitted(x["train"], wanted, c)
+        self.weight, self.bias = _fitted(x["train"], wanted, c, weights)
         if texts["dev"]:
             scores = x["dev"] @ self.weight + self.bias
         else:
             scores, parts = np.zeros(wanted.shape), np.arange(len(wanted)) % _FOLDS
             for part in np.unique(parts):
-                weight, bias = _fitted(x["train"][parts != part], wanted[parts != part], c)
+                rest = parts != part
+                weight, bias = _fitted(x["train"][rest], wanted[rest], c, weights[rest])
                 scores[parts == part] = x["train"][parts == part] @ weight + bias
         gold = indicators(held_out, self.labels)
         self.thresholds = label_thresholds(sigmoid(scores), gold, metric)
@@ -37,7 +40,7 @@ class EachLabel:
         return x @ self.weight + self.bias
 
 
-def _fitted(x: Features, gold: Mask, c: float) -> tuple[Floats, Floats]:
+def _fitted(x: Features, gold: Mask, c: float, weights: Floats) -> tuple[Floats, Floats]:
     """The weights, (features, labels), and the biases."""
     from sklearn.linear_model import LogisticRegression
 
@@ -46,16 +49,17 @@ def _fitted(x: Features, gold: Mask, c: float) -> tuple[Floats, Floats]:
     for index, wanted in enumerate(gold.T):
         if wanted.any() and not wanted.all():
             model = LogisticRegression(C=c, solver="liblinear", dual=True, random_state=0, tol=0.01)
-            model.fit(x, wanted)
+            model.fit(x, wanted, sample_weight=weights)
             weight[:, index], bias[index] = model.coef_[0], model.intercept_[0]
     return weight, bias
 
 
 def _best(
-    x: dict[str, Features], texts: Splits, metric: str, tried: tuple[float, ...]
+    x: dict[str, Features], texts: Splits, metric: str, tried: tuple[float, ...], weights: Floats
 ) -> EachLabel:
     tried = tried if texts["dev"] else tried[-1:]
-    return max((EachLabel(x, texts, metric, c) for c in tried), key=lambda model: model.score)
+    models = (EachLabel(x, texts, metric, c, weights) for c in tried)
+    return max(models, key=lambda model: model.score)
 
 
 def logistic(train: list[Categorised], scored: Splits, metric: str) -> Splits:
@@ -65,7 +69,7 @@ def logistic(train: list[Categorised], scored: Splits, metric: str) -> Splits:
     counter = CountVectorizer(analyzer=terms, binary=True).fit(train)
     texts = {"train": train, **scored}
     x = {split: counter.transform(own) for split, own in texts.items() if own}
-    best = _best(x, texts, metric, (0.1, 0.3, 1))
+    best = _best(x, texts, metric, (0.1, 0.3, 1), np.ones(len(train)))
     splits = filter(scored.get, scored)
     return {split: best.decoder.best([], best.scores(x[split])) for split in splits}
 
@@ -75,7 +79,10 @@ class TfidfForEach(Tfidf):
         return None
 
     def _fit(self, x: dict[str, Features], texts: Splits) -> None:
-        self.each = _best(x, texts, self.settings.metric, (1, 3, 10))
+        self.each = _best(x, texts, self.settings.metric, (1, 3, 10), self.weights)
+
+    def _probabilities(self, x: Features) -> Floats:
+        return sigmoid(self.each.scores(x))
 
     def _decoded(self, x: Features) -> list[AnyDecoded]:
         return self.each.decoder([], self.each.scores(x))

@@ -10,9 +10,10 @@ from unrolled.data.examples import Categorised
 from unrolled.data.tags import WordSpan
 from unrolled.data.task_files import Splits
 from unrolled.runtime.predictor import LABEL, Record
-from unrolled.settings.base import Label
+from unrolled.settings.base import Label, Patterns
 from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.tasks import Calibrated
+from unrolled.tasks import scope
 from unrolled.tasks.classification.spec import PoolingModel
 from unrolled.tasks.comparison import Line, compared_answers
 from unrolled.tasks.kind import Marks, TaskKind
@@ -33,6 +34,8 @@ class CategorisedData(TaskSource):
     """The names of the columns, for a table that has no header."""
     relabel: dict[Label, Label | None] = {}
     """New names for labels. A label that is renamed to `null` is removed, and its texts stay."""
+    out_of_scope: Patterns = []
+    """File names or globs of texts of another kind. See docs/using-models.md#out-of-scope."""
 
 
 class Multilabel(Calibrated):
@@ -59,7 +62,9 @@ class MultilabelKind(TaskKind[CategorisedData, Categorised, list[str]]):
     settings, example, network = Multilabel, Categorised, "MultilabelNetwork"
     metric, baseline = LabelsMetric, MajorityLabel
     aliases, unit, labelled = ("multi-label",), "Texts", "texts labelled"
-    answer, teachable = {"labels": [LABEL]}, True
+    answer = {"labels": [LABEL], "in_scope": True}
+    teachable = has_scope = True
+    version, files = 2, (*TaskKind.files, scope.FILE)
     tfidf = "tasks.multilabel.linear:TfidfForEach"
 
     def is_needed_for(self, examples: list[Categorised]) -> bool:

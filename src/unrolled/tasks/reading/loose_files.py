@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from unrolled.data.dataset import Dataset
+from unrolled.data.dataset import CLASSES, OUT_OF_SCOPE, SILVER, Dataset
 from unrolled.data.detect import Head, is_blank
 from unrolled.data.examples import Content, labels_of
 from unrolled.data.readers.text import text_format
@@ -96,7 +96,16 @@ class LooseFiles:
     @classmethod
     def _of(cls, groups: list[list[Path]], kind: str, options: Options) -> "LooseFiles":
         model = _settings_of(kind)
-        if taken := {"source", "train", "dev", "test", "folds"} & set(options):
+        if taken := {
+            "source",
+            "train",
+            "dev",
+            "test",
+            "folds",
+            SILVER,
+            CLASSES,
+            OUT_OF_SCOPE,
+        } & set(options):
             raise UserError(f"`{taken.pop()}` belongs in a study's parameters. Leave it out.")
         try:
             named = {"source": "files", "train": [str(index) for index in range(len(groups))]}
@@ -171,6 +180,8 @@ class LooseFiles:
     @cached_property
     def as_read(self) -> list[Any]:
         self.notes.clear()
+        if not self.groups:
+            return []
         kind, named = task_kind(self.kind), {str(i): group for i, group in enumerate(self.groups)}
         dataset = Dataset(self.files[0].parent, self.settings, "", named)
         if len(self.groups) != 2 and self.may_be_paired and _PAIRED in self.formats():

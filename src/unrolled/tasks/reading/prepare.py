@@ -5,10 +5,11 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
-from unrolled.data.dataset import SPLITS, open_dataset
+from unrolled.data.dataset import SILVER, SPLITS, open_dataset
 from unrolled.data.examples import E, Example, Sentence, Worded, labels_of, row_of
 from unrolled.data.habits import unlike_raw_text
 from unrolled.data.same_text import key_of
@@ -20,6 +21,7 @@ from unrolled.errors import InputError
 from unrolled.settings.data import TaskSource
 from unrolled.storage import write_json, write_jsonl
 from unrolled.tasks.kind import task_kind
+from unrolled.tasks.reading.unchecked import read_unchecked
 from unrolled.tasks.task_data import SPARE, TaskData
 
 _UNLIKE = "words that raw text cannot be split into (tag text that is tokenized in the same way)"
@@ -39,8 +41,17 @@ def prepare_task(
             dataset = replace(dataset, assignments=assignments)
         folds = task_kind(kind).folds(dataset, shared)
         numbered = [fold for fold in folds if fold is not None]
+        first = next(iter(folds.values()))
+        checked = [one for splits in folds.values() for one in chain(*splits.values())]
+        unchecked = read_unchecked(task_kind(kind), dataset, checked, shared)
         # Only now, so that an example stays in its split even if the habits change.
-        habits = task_kind(kind).habits(next(iter(folds.values()))["train"], dataset.settings)
+        habits = task_kind(kind).habits(
+            first["train"] or unchecked.get(SILVER, []), dataset.settings
+        )
+        if SILVER in unchecked:
+            unchecked[SILVER] = task_kind(kind).split_by(
+                unchecked[SILVER], dataset.settings, habits
+            )
         for index, (fold, read) in enumerate(folds.items()):
             splits = {s: task_kind(kind).split_by(read[s], dataset.settings, habits) for s in read}
             folder, notes = job.output / f"fold{fold}" if index else job.output, shared.copy()
@@ -52,7 +63,10 @@ def prepare_task(
                 kept = f"{most:,}" if most else f"{count} a class"
                 notes[f"training examples left unlabelled, to keep {kept}"] = len(rest)
             # These quote the text, so they stay out of the folder, whose warnings reach git.
-            doubts = last_check(raw, kind, splits["train"], dataset.settings, habits)
+            doubts = Counter[str]()
+            if not index:
+                doubts = last_check(raw, kind, splits["train"], dataset.settings, habits)
+            splits |= unchecked
             task_kind(kind).prepare(dataset, splits, notes, folder)
             _write_splits(splits, notes, folder)
             warnings = {note: count for note, count in notes.items() if count}
@@ -67,6 +81,10 @@ def prepare_task(
                 "examples": {split: len(splits[split]) for split in SPLITS},
                 "warnings": warnings,
             }
+            if unchecked:
+                about["unchecked"] = {part: len(own) for part, own in unchecked.items()}
+            if len(folds) == 1 and settings.folds and not splits["test"]:
+                about["unscored"] = True
             if habits:
                 about["tokenizing"] = habits
             if index and None in folds:
@@ -98,9 +116,9 @@ def _earlier_assignments(path: Path, last: Path | None) -> SplitAssignments:
 
 def _write_splits(splits: Splits, notes: Counter[str], folder: Path) -> None:
     seen = {key_of([example.text]) for example in splits["train"]}
-    for split in SPLITS:
+    for split in splits:
         write_jsonl(folder / f"{split}.jsonl", map(row_of, splits[split]))
-        if split != "train":  # only a published set still has any
+        if split in ("dev", "test"):  # only a published set still has any
             repeats = sum(key_of([example.text]) in seen for example in splits[split])
             notes[f"{split} sentences that are also in train"] = repeats
 
@@ -121,10 +139,11 @@ def last_check(
     labels = Counter(label for one in examples for label in labels_of(one))
     has_spans = bool(examples) and isinstance(examples[0], Sentence)
     is_one_class = len(labels) == 1 < labels.total() and all(map(labels_of, examples))
+    training &= not settings.has_unchecked
     if training and kind.labelled and is_one_class and not has_spans:
         remedy = "Add examples of another class, or name the right column of labels."
         raise InputError(path, None, f"has only the class {listed(labels)}. {remedy}")
-    if len(labels) > max(5, labels.total() / 2):
+    if len(labels) > max(5, labels.total() / 2) and not settings.has_unchecked:
         notes[f"classes, nearly as many as their examples (such as {listed(labels)})"] = len(labels)
     odd = [x for x in labels if _STRUCTURED.search(x) or (has_spans and re.search(r"\|[BI]-", x))]
     odd += [x for x in labels if not kind.tokenized and re.match(r"[BI]-\w", x) and "O" in labels]

@@ -9,6 +9,7 @@ from unrolled.declaration import Entry, Feature, Some, StageKind
 from unrolled.settings.data import Source
 from unrolled.settings.loading import Problem, Where, check_name
 from unrolled.settings.study import Study
+from unrolled.tasks.kind import task_kind, teachable_kinds
 
 _ASSIGNMENTS = "splits/{study}/{name}.json"
 # Among the sources, since DVC needs a folder that a study has even if it has no task.
@@ -34,6 +35,9 @@ def _references(study: Study) -> Iterator[Problem]:
     for name, task in study.tasks.items():
         yield from check_name(("tasks", name, "data", "source"), task.data.source, study.sources)
         yield from bad_language(("tasks", name, "data"), task.data)
+        if task.data.silver and not task_kind(task.kind).teachable:
+            problem = f"is only for {', '.join(teachable_kinds())}. Remove it."
+            yield ("tasks", name, "data", "silver"), problem
 
 
 FEATURE = Feature(

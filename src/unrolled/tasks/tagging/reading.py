@@ -4,17 +4,16 @@ import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
 
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Content, Sentence
+from unrolled.data.formats import refusing
 from unrolled.data.readers import aligned
 from unrolled.data.readers.conll import read_conll
 from unrolled.data.readers.conllu import read_conllu_spans
 from unrolled.data.readers.markup import has_markup, read_marked_lines
 from unrolled.data.readers.spans import read_spans, sentences_of
-from unrolled.errors import InputError
 from unrolled.tasks.tagging.spec import TaggedData, TaggedFormat
 
 
@@ -45,11 +44,6 @@ def _read_aligned(
     return sentences
 
 
-def _refuse_tags_alone(path: Path, dataset: Dataset[TaggedData], notes: Counter[str]) -> NoReturn:
-    remedy = "Also give the file that has their words, a sentence on each line."
-    raise InputError(path, None, f"has tags alone. {remedy}")
-
-
 CONLL = TaggedFormat(
     lambda path, dataset, notes: read_conll(path, dataset.settings, notes), Content.SPANS
 )
@@ -58,7 +52,7 @@ CONLLU = TaggedFormat(
     test=lambda head: head.conllu,
 )
 ALIGNED = TaggedFormat(
-    _refuse_tags_alone,
+    refusing("has tags alone. Also give the file that has their words, a sentence on each line."),
     signature=lambda head: not head.json and aligned.are_tag_lines(head.lines),
     takes=partial(aligned.taken, is_labels=aligned.are_tag_lines),
     read_together=_read_aligned,

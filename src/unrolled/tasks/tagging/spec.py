@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar, Literal, TypeVar
 import regex
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from unrolled.data.dataset import Dataset
+from unrolled.data.dataset import SILVER, Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Sentence, example_of, is_suggested
 from unrolled.data.formats import Format
@@ -236,9 +236,10 @@ class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
         """Dev and test keep every span, so that one which no model can give counts as missed."""
         for split in ("dev", "test"):
             notes[f"{split} {INEXACT}"] = sum(len(one.inexact) for one in splits[split])
-        splits["train"] = [one.learnable() for one in splits["train"]]
-        if not dataset.settings.overlapping:
-            splits["train"] = [replace(one, spans=flattened(one.spans)) for one in splits["train"]]
+        for part in filter(splits.get, ("train", SILVER)):
+            splits[part] = [one.learnable() for one in splits[part]]
+            if not dataset.settings.overlapping:
+                splits[part] = [replace(one, spans=flattened(one.spans)) for one in splits[part]]
         super().prepare(dataset, splits, notes, folder)
 
     def folds(
