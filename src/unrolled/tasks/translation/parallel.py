@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
 from xml.etree import ElementTree
 
 import polib
@@ -15,7 +14,7 @@ from unrolled.data import tokenizer
 from unrolled.data.dataset import Dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Content
-from unrolled.data.formats import Format
+from unrolled.data.formats import Format, refusing
 from unrolled.data.readers.lines import read_lines, read_whole
 from unrolled.data.readers.reviewed import document_of
 from unrolled.data.readers.table import (
@@ -57,11 +56,6 @@ def read_parallel(source: Path, target: Path, encoding: str, notes: Counter[str]
         problem = f"has {len(sides[0])} lines but {target} has {len(sides[1])}."
         raise InputError(source, None, f"{problem} Give every sentence one line in each file.")
     return _complete(zip(*sides, strict=False), notes)
-
-
-def _refuse_one_side(path: Path, dataset: Dataset[ParallelData], notes: Counter[str]) -> NoReturn:
-    remedy = "Give the source file and then the target file, or a table of two columns."
-    raise InputError(path, None, f"is one side of a translation. {remedy}")
 
 
 def _is_table(head: Head) -> bool:
@@ -177,7 +171,13 @@ def _complete(lines: Iterable[tuple[str, ...]], notes: Counter[str]) -> list[Pai
 
 
 _Format = Format[ParallelData, Pair]
-PARALLEL = _Format(_refuse_one_side, Content.TRANSLATIONS)  # its kind takes its files in twos
+PARALLEL = _Format(  # its kind takes its files in twos
+    refusing(
+        "is one side of a translation. "
+        "Give the source file and then the target file, or a table of two columns."
+    ),
+    Content.TRANSLATIONS,
+)
 TABLE = _Format(_read_table, test=_is_table)
 GETTEXT = _Format(lambda path, _, notes: read_gettext(path, notes), signature=lambda h: h.gettext)
 TMX = _Format(

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
+from unrolled.errors import UserError
 from unrolled.settings.base import Encoding, Name, Settings, Share
 from unrolled.settings.data import TaskSource, format_names
 from unrolled.settings.models import Network
@@ -65,6 +66,15 @@ class Decoding(Settings):
     """The beam width for the final scores. During training, dev is decoded greedily."""
     length_penalty: NonNegativeFloat = 1.0
     """A hypothesis's log-probability is divided by its length to this power."""
+
+    def changed(self, beam: int | None, length_penalty: float | None) -> "Decoding":
+        """By what a command or a call asks for."""
+        if length_penalty is not None and not 0 <= length_penalty <= 10:
+            raise UserError("The length penalty must lie between 0 and 10. Most models want 1.")
+        if beam is not None and not 1 <= beam <= 1000:
+            raise UserError(f"The beam is {beam}. Give one from 1 to 1,000.")
+        penalty = self.length_penalty if length_penalty is None else length_penalty
+        return Decoding(beam=beam or self.beam, length_penalty=penalty)
 
 
 class Translation(Task):
