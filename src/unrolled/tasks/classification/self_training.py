@@ -18,6 +18,7 @@ _WORTH = 3  # labels, which the raw texts of an average class weigh together
 _SKILL = 0.3  # of the way from naming the commonest class to always being right
 _TRUST = 0.5  # in what silver examples taught, where every class has another kind
 _C, _STEPS = 30, 60  # the inverse of the penalty, as in scikit-learn, and the most iterations
+_SHARPER = 2  # that penalty leaves it far less sure than it is right
 _CHANCE = 0.05
 
 
@@ -84,7 +85,7 @@ def self_trained(checked: Points, names: Points, silver: Points, raw: Floats, co
         each = _WORTH * (sizes / sizes.mean())[guessed] / np.bincount(guessed)[guessed]
         both = _joined(Points(vectors, classes), Points(raw[taken], guessed))
         head = _fitted(both, np.r_[weights, each], start)
-    return Head(head[:, :-1], head[:, -1])
+    return Head(_SHARPER * head[:, :-1], _SHARPER * head[:, -1])
 
 
 def _joined(*parts: Points) -> Points:
