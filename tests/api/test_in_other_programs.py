@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import json
 import multiprocessing
 import pickle
 import re
@@ -23,6 +24,11 @@ import unrolled
 from unrolled.runtime.showing import Masker, as_html
 
 EXPORT, TEXTS = FIRST / "models/export", ["Ada visits Oslo.", "", "Chen leaves Lima."]
+CATS = """
+import json, spacy
+(nlp := spacy.blank("en")).add_pipe("my_topics")
+print(json.dumps(nlp("Oslo visits Oslo").cats))
+"""
 POOLS = """
 import multiprocessing, threading, my_ner
 
@@ -167,10 +173,12 @@ def test_tag_masks_and_shows_a_file(file):
 def test_a_wheel_in_a_fresh_environment_runs_in_pools_and_in_the_recipes(tmp_path):
     run("export", FIRST / "models/student", tmp_path / "out", "--wheel", "my_ner")
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    python, (wheel,) = tmp_path / "env/bin/python", tmp_path.glob("out/*.whl")
+    subprocess.run(["tar", "-xJf", FIRST / "unchecked.tar.xz", "-C", tmp_path], check=True)
+    run("export", tmp_path / "student", tmp_path / "out2", "--wheel", "my_topics")
+    python, wheels = tmp_path / "env/bin/python", tmp_path.glob("out*/*.whl")
     hosts = ["pandas", "spacy", "presidio-analyzer"]
     subprocess.run(
-        [python, "-m", "pip", "install", "--quiet", "--no-compile", wheel, *hosts], check=True
+        [python, "-m", "pip", "install", "--quiet", "--no-compile", *wheels, *hosts], check=True
     )
 
     def printed(code):
@@ -180,5 +188,8 @@ def test_a_wheel_in_a_fresh_environment_runs_in_pools_and_in_the_recipes(tmp_pat
         )
 
     printed(POOLS)
+    cats = json.loads(printed(CATS))
+    verdicts = unrolled.load(tmp_path / "out2").rank("Oslo visits Oslo", top=3)
+    assert cats == pytest.approx({one.label: one.confidence for one in verdicts})
     recipes = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text())
     assert list(map(printed, recipes)) == ["[['Ada', 'Oslo'], [], ['Chen', 'Lima']]\n"] * 4

@@ -17,7 +17,7 @@ from unrolled.reporting.analysis import audits as section
 from unrolled.scoring.results import Results, results_in
 from unrolled.storage import read_json
 from unrolled.study import load_study
-from unrolled.tasks.task_data import TaskData, unseen_in
+from unrolled.tasks.task_data import SAMPLE, TaskData, raw_examples, unseen_in
 from unrolled.teaching.back_translation import synthetic_pairs
 from unrolled.teaching.raw_text import VARIED, RawText
 
@@ -91,6 +91,27 @@ def test_a_project_of_characters_whose_teacher_reads_text_as_written_opens(tmp_p
     assert (missed.words.text, missed.inexact) == ("Ada left. Chen came.", [[4, 14, "PER"]])
     words = RawText(tmp_path / "unlabelled").documents("000000")[0][0]
     assert "".join(words).split("▁") == words.text.split()
+
+
+def test_unchecked_labels_and_classifiers_with_a_scope_open(tmp_path):
+    """As release 0.2 stored them."""
+    subprocess.run(["tar", "-xJf", FIRST / "unchecked.tar.xz", "-C", tmp_path], check=True)
+    stored = json.loads((tmp_path / "answers.json").read_text())
+    for name, answers in stored["answers"].items():
+        found = unrolled.load(tmp_path / name).classify(stored["texts"])
+        assert flat(found) == pytest.approx(answers, abs=0.02)
+        assert [one.in_scope for one in found] == [True, False]
+    data = TaskData(tmp_path / "task")
+    assert data.is_unscored and data.folds() == []
+    assert [len(data.unchecked(part)) for part in ("classes", "silver", "out_of_scope")] == [
+        3,
+        30,
+        8,
+    ]
+    assert raw_examples(tmp_path / "unlabelled", SAMPLE, "classification")[0].words
+    assert "## Silver labels to check first: classification" in section(
+        [tmp_path / "audit"], tmp_path
+    )
 
 
 def test_a_project_with_folds_seeds_and_variations_opens(tmp_path, monkeypatch):
