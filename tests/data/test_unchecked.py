@@ -81,6 +81,12 @@ def test_quotes_give_what_their_offsets_give(tmp_path, seed):
         ("c.txt", "lost_card\tIt is gone, or stolen\n\nfees\n", "utf-8"),
         ("c.tsv", "class\tdescription\r\nlost_card\tIt is gone, or stolen\r\nfees\t\r\n", "utf-16"),
         ("c.csv", 'lost_card,"It is gone, or stolen"\nfees,\n', "utf-8-sig"),
+        ("c.txt", "```\n# Ours\nlost_card;It is gone, or stolen\nfees;\n```\n", "utf-8"),
+        (
+            "c.csv",
+            'Ours,,\nid,description,class\n1,"It is gone,\nor stolen",lost_card\n2,,fees',
+            "utf-8",
+        ),
         ("c.csv", "Label;Description\nlost_card;It is gone, or stolen\nfees;\n", "utf-8"),
     ],
 )
@@ -95,7 +101,9 @@ def test_a_list_of_classes_is_read_as_it_is_saved(tmp_path, name, content, encod
     [
         ("a\nb\na\n", r"c\.txt.*3.*'a' again"),
         ("a\n\tof b\n", r"c\.txt.*2.*no class"),
-        ("a, b, c\n", "fewer than two"),
+        ("a\n", "fewer than two"),
+        ("a, b, c\n", "over two columns"),
+        ('a\t"Why?" they ask\nb\n', r"c\.txt.*1.*quotation mark"),
         ('{"a": "b",\n"c": "d"}\n', "not a plain list"),
     ],
 )

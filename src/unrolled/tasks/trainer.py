@@ -41,6 +41,7 @@ from unrolled.training.gradient import Objective
 from unrolled.training.loop import train
 
 _RARE = 10  # checked uses of a label
+_LAST = {"output", "shortcut", "crf"}  # the layers that give a network's scores
 _CLUSTERED = 100_000  # words
 
 
@@ -227,7 +228,8 @@ class Trainer:
             read = first + last or self.unlabelled
             embedding.calibrate([words for one in read for words in model.sentences(one)])
         if first:
-            self._train_first(f"{name}-silver", model, asked, first)
+            kept = 1 - (len(labelled) + len(unchecked.classes)) / len(last)
+            self._train_first(f"{name}-silver", model, asked, first, kept)
         log = self.job.log if live else lambda point: None
         job = replace(self.job, scratch=self.job.scratch / name, log=log)
         trained, objective = self.objective(model, last, dev)
@@ -254,8 +256,14 @@ class Trainer:
         return unchecked.silver, last
 
     def _train_first(
-        self, name: str, model: TaskNetwork, asked: Task, silver: list[Example]
+        self, name: str, model: TaskNetwork, asked: Task, silver: list[Example], kept: float
     ) -> None:
+        """The layers that give the scores hold the source's bias, and go back to their start.
+
+        They keep only the share ``kept`` of what they learned.
+        """
+        weights = model.named_parameters()
+        lasts = [(w, w.detach().clone()) for key, w in weights if _LAST & set(key.split("."))]
         final, found = model.task, self.sizes(asked.kind, silver)
         words = max(1, sum(map(model.length, silver)))
         training = sizes.sized(asked, found, 0).training
@@ -265,6 +273,8 @@ class Trainer:
         job = replace(self.job, scratch=self.job.scratch / name, log=lambda point: None)
         train(model, Supervised(model, silver, [], self.seed), training, self.compute, job)
         model.task = final
+        for weight, start in lasts:
+            weight.data.lerp_(start, 1 - kept)
 
     def sizes(self, kind: str, labelled: list[Example]) -> Sizes:
         words = max(1, sum(len(words) for one in labelled for words in one.sentences))

@@ -73,7 +73,7 @@ def sentences_of(
                 continue
             words = None if has_text(record, settings.text_column) else _words_in(record)
             text = "" if words is not None else text_of(path, number, record, settings.text_column)
-            quoted = quotes.quotes_in(record) if text else {}
+            quoted = quotes.quotes_in(record) if words is None else {}
             marks = offsets.marks_of(record | dict.fromkeys(quoted) if quoted else record, notes)
             pairs = [(b, a) if is_turned else (a, b) for a, b in chain(*quoted.values())]
             marks += quotes.located(text, pairs, notes) if pairs else []

@@ -27,7 +27,7 @@ class Points(NamedTuple):
     classes: Ints
 
 
-class Head(NamedTuple):
+class LinearHead(NamedTuple):
     weight: Floats  # (classes, width)
     bias: Floats
 
@@ -64,7 +64,9 @@ def is_separable(checked: Points, names: Points, count: int) -> bool:
     return bool(right - commonest >= _SKILL * (1 - commonest))
 
 
-def self_trained(checked: Points, names: Points, silver: Points, raw: Floats, count: int) -> Head:
+def self_trained(
+    checked: Points, names: Points, silver: Points, raw: Floats, count: int
+) -> LinearHead:
     """Of ``count`` classes. A class's raw texts weigh as its examples do, so a rare one stays rare.
 
     Silver examples only give the weights to start from. Among the others they would outvote them.
@@ -85,7 +87,7 @@ def self_trained(checked: Points, names: Points, silver: Points, raw: Floats, co
         each = _WORTH * (sizes / sizes.mean())[guessed] / np.bincount(guessed)[guessed]
         both = _joined(Points(vectors, classes), Points(raw[taken], guessed))
         head = _fitted(both, np.r_[weights, each], start)
-    return Head(_SHARPER * head[:, :-1], _SHARPER * head[:, -1])
+    return LinearHead(_SHARPER * head[:, :-1], _SHARPER * head[:, -1])
 
 
 def _joined(*parts: Points) -> Points:
