@@ -469,7 +469,7 @@ stages:
         - records/${name}/train_final@${key}.json: *kept
 
   register:  # Keep each task's best model, in a folder and in MLflow's registry.
-    cmd: python3 workflow/scripts/stage.py params.yaml register --version 2 --defaults 4
+    cmd: python3 workflow/scripts/stage.py params.yaml register --version 3 --defaults 4
     params: [{params.yaml: }]
     deps:
       - results/${name}

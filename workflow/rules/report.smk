@@ -44,7 +44,7 @@ rule _register:
     log:
         f"logs/{NAME}/register.log",
     shell:
-        "{STAGE} register --version 2 2>&1 | {TEE} {log}"
+        "{STAGE} register --version 3 2>&1 | {TEE} {log}"
 
 
 rule _report:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from unrolled.data.readers.lines import read_lines
 from unrolled.data.readers.records import is_json
-from unrolled.data.readers.table import layout
 from unrolled.data.readers.workbook import Row, is_workbook, read_workbook
 from unrolled.errors import InputError
 
@@ -39,11 +38,10 @@ def _rows(path: Path, encoding: str) -> list[Row]:
     filled = [line for _, line in lines if line.strip()]
     if is_json(path, filled):
         raise InputError(path, None, f"is not a plain list. {_LAYOUT}")
-    is_csv, delimiter = ".csv" in map(str.lower, path.suffixes), "\t"
-    if is_csv or not any("\t" in line for line in filled):  # a name can have a comma
-        found, width = layout(filled)
-        if width > 1 and (is_csv or all(found in line for line in filled)):
-            delimiter = found
+    uses = {mark: sum(mark in line for line in filled) for mark in "\t;,"}
+    delimiter, is_csv = max(uses, key=uses.__getitem__), ".csv" in map(str.lower, path.suffixes)
+    if not is_csv and (uses["\t"] or uses[delimiter] < len(filled)):  # a name can have a comma
+        delimiter = "\t"
     reader = csv.reader((f"{line}\n" for _, line in lines), delimiter=delimiter, strict=True)
     try:
         return [(lines[reader.line_num - 1][0], cells) for cells in reader]
