@@ -156,8 +156,10 @@ def test_names_and_descriptions_are_examples_and_bound_the_silver_classes(tmp_pa
     assert data.is_unscored and data.folds() == []
 
 
-def test_a_number_needs_a_description_and_no_labels_need_folds(tmp_path):
+def test_a_bare_number_one_class_and_no_way_to_score_are_refused(tmp_path):
     with pytest.raises(UserError, match=r"c\.txt.*'1', which is no word"):
         prepared(tmp_path / "a", {"c.txt": "1\n2\n"}, classes="c.txt", folds=4)
+    with pytest.raises(UserError, match=r"s\.csv.*only the class 'a'"):
+        prepared(tmp_path / "c", {"s.csv": "text,label\nHi,a\nHo,a\n"}, silver="s.csv", folds=4)
     with pytest.raises(UserError, match="Set `folds`"):
         prepared(tmp_path / "b", {"c.txt": "a\nb\n"}, classes="c.txt")

@@ -45,6 +45,8 @@ def named(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("named"), random.Random(0)
     (folder / "text.txt").write_text("".join(f"{about(rng, name)}\n" for name in CLASSES * 350))
     (folder / "other.txt").write_text("".join(f"{made_up(rng)}\n" for _ in range(12)))
+    with (folder / "text.txt").open("a") as file:
+        file.write((folder / "other.txt").read_text())
     add_modules(write_encoder(folder / "encoder"), {"pooling_mode_mean_tokens": True})
     (folder / "classes.txt").write_text("".join(f"{x}\t{x} {x} {x}\n" for x in CLASSES))
     project, _ = started(folder, "--classes", "classes.txt", "--out-of-scope", "other.txt")
@@ -73,6 +75,8 @@ def test_names_alone_give_an_exported_student_and_a_report_with_no_score(named):
     assert np.mean([one.label == x for one, x in zip(first, CLASSES * 20, strict=True)]) > 0.9
     assert "## Nothing has been scored: classification" in unscored
     assert "accuracy" not in unscored
+    raw = (named[0].root / "data/prepared/mine/unlabelled/raw").glob("*.jsonl")
+    assert not any("Then" in path.read_text() for path in raw)  # the texts that are out of scope
 
 
 @together

@@ -18,7 +18,7 @@ import numpy as np
 
 from unrolled.data import privacy
 from unrolled.data.corpus import WITHHELD
-from unrolled.data.dataset import SILVER, open_dataset
+from unrolled.data.dataset import OUT_OF_SCOPE, SILVER, open_dataset
 from unrolled.data.detect import Head
 from unrolled.data.examples import Example, Worded, is_suggested, row_of
 from unrolled.data.passages import LONGEST, filled, in_context
@@ -139,7 +139,8 @@ def gather_text(
     language: str,
 ) -> None:
     data = TaskData(data_folder)
-    held, train, removed = HeldOut(data.held_out_in_any_fold()), data.examples("train"), 0
+    outside = [one.words for one in data.unchecked(OUT_OF_SCOPE)]  # or they would seem in scope
+    held, train, removed = HeldOut(data.held_out_in_any_fold() + outside), data.examples("train"), 0
     kind = task_kind(data.about["kind"])
     by_sentence = kind.tokenized or kind.back_translates
     has_documents = kind.tokenized and in_documents(train)
