@@ -185,7 +185,8 @@ class Adviser:
 
     def _steps(self) -> Iterator[str]:
         table = self.table
-        if not (networks := [s for s in table.ours if s in table.seeded and s in table.tallies]):
+        scored = (s for s in table.ours if s in table.tallies and s not in table.without_silver)
+        if not (networks := [s for s in scored if s in table.seeded]):
             return
         best = table.best([s for s in networks if self.roles.get(s) != TEACHER] or networks)
         score = table.estimate(best)
@@ -261,7 +262,7 @@ def unscored(task: str, best_folder: Path, model: ScoredModel, data: TaskData) -
     }
     use = (
         f"Nobody knows yet how good {best_folder.as_posix()} is, and its confidences are not "
-        f"calibrated. It ({named(model.system)}) learned from "
+        f"calibrated. It is the system called {model.system}, which learned from "
         f"{' and '.join(source for source, is_given in sources.items() if is_given)}."
     )
     sentence = f"A score takes at least {SCORABLE} checked examples that were picked by chance."

@@ -135,13 +135,14 @@ def _bytes(folder: Path) -> int:
 
 def student_verdict(table: Table, roles: dict[str, str], several: bool = False) -> str:
     """The best student against the best of the teachers, and of the systems that had none."""
+    systems = [system for system in table.ours if system not in table.without_silver]
     students, *rivals = (
-        [system for system in table.ours if roles.get(system, SCRATCH) in wanted]
+        [system for system in systems if roles.get(system, SCRATCH) in wanted]
         for wanted in ([STUDENT], [SCRATCH, PRETRAINED], [TEACHER])
     )
     if not students:
         return ""
-    best, others = table.best(students), (table.best(systems) for systems in rivals if systems)
+    best, others = table.best(students), (table.best(own) for own in rivals if own)
     clauses = [compared(gain, other) for other in others if (gain := table.interval(best, other))]
     opening = f"With {percent(table.fraction)} of the labels" if several else "In test"
     return f"{opening}, {best} is {', and '.join(clauses)}." if clauses else ""
