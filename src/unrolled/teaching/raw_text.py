@@ -42,6 +42,7 @@ POOL, DOUBTED = "pool", "doubted"  # folders: what a first student reads, and wh
 POOLED = 25  # times the words that are labelled. A student reads them in about a teacher's time.
 _FIRST = 4  # the first student learns from one in so many of the typical chunks
 _ONE_IN, _UNSEEN_WORDS = 30, 4000  # of the documents that are set aside, and their most
+_ONE_IN_FOR_SCOPE = 10  # whose threshold rests on the twentieth of those that are least alike
 _COUNTED, _SAMPLED = 50, 15  # chunks, at most, in which words are counted, and of a `SAMPLE`
 _DROPPED, _SWAPPED = 0.1, 0.1  # of a variation's words
 _PRIOR = 20  # words of no likeness either way, so that a short passage cannot top the list by luck
@@ -167,7 +168,9 @@ def gather_text(
 
     unseen: list[Document] = []  # in place of dev, to balance a student and measure its doubt
     lacks_dev, pool = not data.about["examples"]["dev"], job.scratch / "pool.jsonl"
-    write_jsonl(pool, map(_row, _less_some(documents(), unseen) if lacks_dev else documents()))
+    one_in = _ONE_IN_FOR_SCOPE if kind.has_scope else _ONE_IN
+    taught = _less_some(documents(), unseen, one_in) if lacks_dev else documents()
+    write_jsonl(pool, map(_row, taught))
     if unseen:
         each = ((words, str(number)) for number, one in enumerate(unseen) for words in one)
         rows = (row_of(kind.example(words, document=name)) for words, name in each)
@@ -197,10 +200,12 @@ def gather_text(
         write_jsonl(job.output / f"{VARIED}.jsonl", varied)
 
 
-def _less_some(documents: Iterable[Document], aside: list[Document]) -> Iterator[Document]:
+def _less_some(
+    documents: Iterable[Document], aside: list[Document], one_in: int
+) -> Iterator[Document]:
     room = _UNSEEN_WORDS
     for document in documents:
-        if _chance_of(document) % _ONE_IN == 0 and size_of(document) <= room:
+        if _chance_of(document) % one_in == 0 and size_of(document) <= room:
             aside.append(document)
             room -= size_of(document)
         else:
