@@ -478,7 +478,7 @@ stages:
       - records/${name}/register.json: *kept
 
   report:  # Write the tables, the figures and the page.
-    cmd: python3 workflow/scripts/stage.py params.yaml report --version 6 --defaults 4
+    cmd: python3 workflow/scripts/stage.py params.yaml report --version 7 --defaults 4
     params: [{params.yaml: }]
     deps:
       - results/${name}

@@ -63,4 +63,4 @@ rule _report:
     log:
         f"logs/{NAME}/report.log",
     shell:
-        "{STAGE} report --version 6 2>&1 | {TEE} {log}"
+        "{STAGE} report --version 7 2>&1 | {TEE} {log}"
