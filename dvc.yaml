@@ -214,7 +214,7 @@ stages:
       task: ${grid.tasks}
       embedding: ${grid.embeddings}
       seed: ${grid.seeds}
-    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
+    cmd: python3 workflow/scripts/stage.py params.yaml finetune@${key} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 --defaults 4 --compute ${compute}
     params: ["tasks.${item.task}"]
     deps:
       - data/prepared/${name}/tasks/${item.task}
@@ -226,7 +226,7 @@ stages:
   finetune_variant:  # Train and score a task's model with changed settings.
     foreach: ${variants}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_variant@${key} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "variants.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -265,7 +265,7 @@ stages:
   teach:  # Train and score a student, on true labels and on its teachers'.
     foreach: ${students}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 3,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml teach@${key} --version 3,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "students.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -280,7 +280,7 @@ stages:
   back_translate:  # Train a translator the other way round, and have it translate the raw text.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml back_translate@${key} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -293,7 +293,7 @@ stages:
   finetune_back_translated:  # Train and score a translator, on true pairs and on back-translated ones.
     foreach: ${back_translated}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml finetune_back_translated@${key} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 --defaults 4 --compute ${compute}
       params: ["tasks.${item.task}", "back_translated.${key}"]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -306,7 +306,7 @@ stages:
   audit:  # Rank the training examples that are likeliest to be labelled wrongly.
     foreach: ${audits}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml audit@${key} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 --defaults 4 --compute ${compute}
       params: [{params.yaml: }]
       deps:
         - data/prepared/${name}/tasks/${item.task}
@@ -459,7 +459,7 @@ stages:
   train_final:  # Where there are folds, train the system that is expected to win on every label.
     foreach: ${tasks}
     do:
-      cmd: python3 workflow/scripts/stage.py params.yaml train_final@${key} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 --defaults 4 --compute ${compute}
+      cmd: python3 workflow/scripts/stage.py params.yaml train_final@${key} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 --defaults 4 --compute ${compute}
       params: [{params.yaml: }]
       deps:
         - data/prepared/${name}

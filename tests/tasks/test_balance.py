@@ -1,6 +1,7 @@
-"""A tagger's balance of precision and recall, and the heads that hold labels out for it."""
+"""A tagger's balance of precision and recall, and a teacher's heads."""
 
 import random
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -75,12 +76,11 @@ def test_a_small_gain_moves_it_only_where_there_are_many_spans():
 
 
 @pytest.mark.parametrize("kind", ["tagging", "spans"])
-def test_each_sentence_is_kept_from_exactly_one_head(tmp_path, kind):
-    network, spared = untrained(tmp_path, kind, heads=3), set()
+def test_every_head_learns_from_every_sentence_and_in_its_own_way(tmp_path, kind):
+    network = untrained(tmp_path, kind, heads=3)
     for sentence in sentences(12):
         network.zero_grad()
         network.loss([sentence]).backward()
-        idle = [not head.output.weight.grad.any() for head in network.transducer.each_head()]
-        assert np.flatnonzero(idle).tolist() == [network.spared_head(sentence)]
-        spared.add(network.spared_head(sentence))
-    assert spared == {0, 1, 2}
+        gradients = [head.output.weight.grad for head in network.transducer.each_head()]
+        assert all(gradient.any() for gradient in gradients)
+        assert not any(torch.equal(*pair) for pair in combinations(gradients, 2))

@@ -25,4 +25,4 @@ rule _audit:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} audit@{wildcards.name} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"
+        "{STAGE} audit@{wildcards.name} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 2>&1 | {TEE} {log}"

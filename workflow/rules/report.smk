@@ -27,7 +27,7 @@ rule _train_final:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} train_final@{wildcards.name} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"
+        "{STAGE} train_final@{wildcards.name} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 2>&1 | {TEE} {log}"
 
 
 rule _register:

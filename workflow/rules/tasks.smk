@@ -92,7 +92,7 @@ rule _finetune:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"
+        "{STAGE} finetune@{wildcards.task}-{wildcards.embedding}-{wildcards.seed} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 2>&1 | {TEE} {log}"
 
 
 rule _finetune_variant:
@@ -119,4 +119,4 @@ rule _finetune_variant:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune_variant@{wildcards.name} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"
+        "{STAGE} finetune_variant@{wildcards.name} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 2>&1 | {TEE} {log}"

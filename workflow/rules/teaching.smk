@@ -110,7 +110,7 @@ rule _teach:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} teach@{wildcards.name} --version 3,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"
+        "{STAGE} teach@{wildcards.name} --version 3,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 2>&1 | {TEE} {log}"
 
 
 rule _back_translate:
@@ -140,7 +140,7 @@ rule _back_translate:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} back_translate@{wildcards.name} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"
+        "{STAGE} back_translate@{wildcards.name} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 2>&1 | {TEE} {log}"
 
 
 rule _finetune_back_translated:
@@ -170,4 +170,4 @@ rule _finetune_back_translated:
         mem_mb=lambda wildcards, attempt: 8000 * attempt,
         runtime=lambda wildcards, attempt: 120 * attempt,
     shell:
-        "{STAGE} finetune_back_translated@{wildcards.name} --version 2,tagging=2,labelling=2,translation=2,classification=2,spans=2,multilabel=2 2>&1 | {TEE} {log}"
+        "{STAGE} finetune_back_translated@{wildcards.name} --version 2,tagging=3,labelling=3,translation=2,classification=2,spans=3,multilabel=2 2>&1 | {TEE} {log}"

@@ -1,10 +1,8 @@
 """What the networks that read words share: their inputs, their labels, and their rows of scores."""
 
-import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -176,23 +174,11 @@ class WordNetwork(TaskNetwork[E, P]):
 
     def loss(self, batch: list[E]) -> Tensor:
         scores, _, lengths, heads = self(batch)
-        if heads > 1:
-            pairs = enumerate(product(range(heads), batch))
-            rows = [row for row, (head, one) in pairs if head != self.spared_head(one)]
-            scores, lengths, batch = (
-                scores[rows],
-                lengths[rows],
-                [batch[r % len(batch)] for r in rows],
-            )
-        return self.losses(scores, batch).sum() / lengths.sum()
+        return self.losses(scores, batch * heads).sum() / lengths.sum()
 
     @property
     def heads(self) -> int:
         return 1 + len(self.transducer.others) if self.transducer else 1
-
-    def spared_head(self, example: E) -> int:
-        """The one of several that does not learn from it, so that the heads differ."""
-        return zlib.crc32(example.text.encode(errors="replace")) % self.heads
 
     def soft_loss(self, scores: Tensor, probabilities: Tensor) -> Tensor:
         """The mean over rows, against a teacher's probabilities."""

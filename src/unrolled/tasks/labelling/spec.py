@@ -78,7 +78,7 @@ class LabellingKind(TaskKind[LabelledData, Labelled, list[str]]):
     settings, example, network = Labelling, Labelled, "LabellerNetwork"
     metric, baseline = LabelMetric, WordMemoriser
     tokenized = teachable = True
-    version = 2
+    version = 3
     aliases, labelled = ("pos",), "words labelled"
     answer = {"words": [QUOTE | LABEL]}
 

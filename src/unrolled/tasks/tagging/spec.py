@@ -186,7 +186,7 @@ class TaggingKind(TaskKind[TaggedData, Sentence, list[WordSpan]]):
     tokenized = teachable = True
     aliases, labelled = ("ner", "opinion"), "spans of type"
     answer = {"spans": [QUOTE | LABEL]}
-    wider, version = "spans", 2
+    wider, version = "spans", 3
 
     def read_splits(self, dataset: Dataset[TaggedData], notes: Counter[str]) -> Splits[Sentence]:
         splits = super().read_splits(dataset, notes)
