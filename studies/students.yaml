@@ -32,7 +32,7 @@ tasks:
 
 unlabelled:
   news: {task: ner}
-  more: {task: ner, text: [lm1b_heldout, reuters21578], words: 150000, picking: typical}
+  more: {task: ner, text: [lm1b_heldout, reuters21578], words: 250000, picking: typical}
   reviews: {task: sst2, variations: 1}
 
 grid: {tasks: [], embeddings: [], seeds: [1]}
