@@ -12,8 +12,10 @@ from fixtures.commands import run
 from fixtures.data_files import jsonl, made_up
 from fixtures.own_project import started
 from fixtures.tiny_encoder import add_modules, write_encoder
+from typer.testing import CliRunner
 
 import unrolled
+from unrolled.cli import app
 from unrolled.data.examples import Labelled, Sentence
 from unrolled.errors import UserError
 from unrolled.export.stages import Export
@@ -109,6 +111,10 @@ def test_a_classifier_and_its_export_say_what_is_in_scope(named, folder, tmp_pat
         (tmp_path / "a.jsonl").write_text(jsonl({"text": t, "label": "Oslo"} for t in texts))
         exported.evaluate(tmp_path / "a.jsonl")
         assert ("texts unlike those" in capsys.readouterr().err) == (texts is outside)
+    lines = "\n".join([*inside, " ", *outside])
+    done = CliRunner().invoke(app, ["classify", str(tmp_path / "export")], input=lines)
+    assert done.stderr.endswith(f"(--json says which): {answers[:-1].count(False)}\n")
+    assert len(done.stdout.splitlines()) == 61
 
 
 @together

@@ -67,10 +67,13 @@ def classify(
     """
     from unrolled.commands.standalone import answers
 
+    unlike = 0
     with options.opened_model(
         model, kinds_answering("label", "labels"), cores, teacher_share
     ) as loaded:
         for place, record, result in answers(loaded, file, encoding, False, threshold, top):
+            if result.get("in_scope") is False and record["text"].strip():
+                unlike += 1
             if as_json:
                 options.print_json(place | result | record)
             elif "labels" in result:
@@ -81,6 +84,8 @@ def classify(
                 others = [value for one in result.get("top", [])[1:] for value in one.values()]
                 cells = [result["label"] or "", result["confidence"], *others, *record.values()]
                 options.print_cells([*place.values(), *cells])
+    if unlike and not as_json:
+        options.warn({"texts unlike those that the model learned from (--json says which)": unlike})
 
 
 def evaluate(
