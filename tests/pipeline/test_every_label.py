@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 from collections import Counter
 from contextlib import chdir
 from pathlib import Path
@@ -291,7 +292,9 @@ def test_snakemake_builds_the_model_alone_and_before_any_comparison(study, tmp_p
         *("copy@labels", "prepare@multilabel", "gather_text@raw", "extract_pieces@pieces"),
         *("train_final@multilabel", "model"),
     }
+    shutil.rmtree(project.root / "best")
     printed = project.run("snakemake")
+    assert "Warning" not in printed  # about the folders that the model came to first
     done = re.findall(r"^\[ ?\d+/\d+\] (\S+)", printed, re.MULTILINE)
     later = [name for name in done if name.startswith(("finetune", "teach", "score", "audit"))]
     assert len(later) == 5

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 _WARNING = re.compile(r"^(warning: .*)\n", re.MULTILINE)
 _BAR = re.compile(r"^.* (\d+)% \|.*\| [\d:]+, ([\d:]+|\?) left.*\n*", re.MULTILINE)
+# Snakemake is surprised to find the folders that `early` has published.
+_PUBLISHED = re.compile(r"Warning: the following output files of rule _(register|export) were not ")
 _REUSED = "nothing it depends on has changed"
 _PRINTER = "DefaultStreamHandler"  # Snakemake's
 _ERASE = "\r\x1b[K"
@@ -116,7 +118,7 @@ class Console(logging.Handler):
 
     def _lets_through(self, record: logging.LogRecord) -> bool:
         chatter = record.levelno < logging.WARNING and record.msg != NOTHING_TO_BE_DONE_MSG
-        if self._executing and chatter:
+        if self._executing and (chatter or _PUBLISHED.match(str(record.msg))):
             return False
         self._erase_status()
         return True
