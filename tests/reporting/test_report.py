@@ -5,8 +5,9 @@ import re
 import numpy as np
 from fixtures.samples import FIRST
 
-from unrolled.reporting.report import write_report
+from unrolled.reporting.report import _folders, write_report
 from unrolled.reporting.settings import Report
+from unrolled.scoring.best import Favourite
 from unrolled.scoring.bootstrap import run_name, save_tallies
 from unrolled.scoring.results import Results, Score
 
@@ -115,3 +116,13 @@ def test_the_verdict_follows_what_a_system_reads_and_not_its_name(job, tmp_path,
     assert re.search(r"\| bilm over word2vec \|\n.*\n.* \| \+20.0 \[.*\] \|\n", usual)
     assert "Against word2vec, what bilm brings is a real gain on ner." in usual
     assert report("glove", "elmo") == report("bilm", "word2vec") == usual
+
+
+def test_a_systems_model_is_the_one_that_its_score_is_of(tmp_path):
+    details = {"runs": [], "published_bytes": 1}
+    run = {"task": "t", "dataset": "d", "system": "teacher", "split": "test", "metric": "f1"}
+    scored = {
+        tmp_path / name: Results([Score(**run, fraction=fraction, value=1)], details=details)
+        for name, fraction in {"few": 0.1, "all": 1, "again": 1}.items()
+    }
+    assert _folders(scored, "t", "f1", Favourite()) == {"teacher": tmp_path / "all"}

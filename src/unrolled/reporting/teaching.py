@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean, median
 
+from matplotlib.ticker import EngFormatter, LogLocator
+
 from unrolled.reporting.figures import colours_of, embedded, grid
 from unrolled.reporting.markdown import bullets, paragraph, percent, pipe_table
 from unrolled.reporting.stages import PRETRAINED, ROLES, SCRATCH, STUDENT, TEACHER, RunRole
@@ -114,6 +116,8 @@ def _asking(
                 ):
                     ax.annotate(share, place, (4, 4), textcoords="offset points", fontsize="small")
         ax.set(xscale="log", xlabel="words a second", ylabel=" ".join(table.lead))
+        ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=EngFormatter(sep=""))
+        ax.minorticks_off()
         ax.set_title(f"{percent(table.fraction)} of the labels", fontsize="medium")
         ax.margins(0.12)
         ax.legend(frameon=False, fontsize="small")
