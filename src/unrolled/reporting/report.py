@@ -171,10 +171,10 @@ def _folders(
     scored: dict[Path, Results], task: str, metric: str, favourite: Favourite
 ) -> dict[str, Path]:
     """Where each system's model is: the first of those with the most labels."""
-    rising = sorted(reversed(scored.items()), key=lambda item: item[1].scores[0].fraction)
+    falling = sorted(scored.items(), key=lambda item: -item[1].scores[0].fraction)
     folders = {
         run.scores[0].system: folder
-        for folder, run in rising
+        for folder, run in reversed(falling)
         if run.scores[0].task == task and "runs" in run.details
     }
     small = small_models(scored, task, metric, favourite)
