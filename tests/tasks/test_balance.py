@@ -58,6 +58,15 @@ def test_it_can_be_turned_off(tmp_path):
     assert np.array_equal(network.scores(dev), before)
 
 
+def test_a_few_spans_of_its_teacher_move_a_student_little(tmp_path):
+    student, unseen = timid(tmp_path)
+    teacher, before = network_of("tagging").load(tmp_path / "model"), student.scores(unseen)
+    few = [one for one in unseen if one.spans][:3]
+    assert sum(map(len, student.predict(few))) < sum(len(one.spans) for one in few) / 2
+    student.tune_by(teacher, few)
+    assert np.abs(student.scores(unseen) - before).max() < 1
+
+
 def test_a_saved_tagger_takes_the_balance_of_its_folds(tmp_path):
     network, examples = untrained(tmp_path, "tagging"), sentences(3)
     adjust(tmp_path / "model", {"thresholds": {"O": 1.5}})

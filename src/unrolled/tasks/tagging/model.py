@@ -83,7 +83,10 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
         return self.crf.decoder()
 
     def tune_by(self, teacher: WordNetwork, unseen: list[Sentence]) -> None:
-        """The least change with which it finds as many spans as its teacher, but for chance."""
+        """The least change with which it finds as many spans as its teacher, but for chance.
+
+        Among few spans, a couple of names that it does not know would otherwise move it far.
+        """
         if not self.threshold_by_label():
             return
         wanted, found = sum(map(len, teacher.predict(unseen))), self._shifted(unseen)
@@ -91,7 +94,8 @@ class TaggerNetwork(WordNetwork[Sentence, list[WordSpan]]):
         def miss(shift: float) -> tuple[float, float]:
             return max(abs(sum(map(len, found(shift))) - wanted), wanted**0.5 / 2), abs(shift)
 
-        self.set_thresholds({OUTSIDE: self._lowered + min(SHIFTS.tolist(), key=miss)})
+        allowed = SHIFTS[np.abs(SHIFTS) <= wanted**0.5 / 5].tolist()
+        self.set_thresholds({OUTSIDE: self._lowered + min(allowed, key=miss)})
         self._lowered = 0  # its folds fit what is left
 
     def fit_thresholds(self, held_out: list[Sentence]) -> None:
