@@ -39,7 +39,7 @@ def test_every_stage_gives_what_its_version_gave(tmp_path):
 def test_a_kinds_version_concerns_its_own_models_alone(after, monkeypatch):
     project = after("dvc")
     monkeypatch.chdir(project.root)
-    monkeypatch.setattr(type(task_kind("tagging")), "version", 3)
+    monkeypatch.setattr(type(task_kind("tagging")), "version", 99)
     assert Ledger(project.graph()).outdated() == {
         "finetune@ner-bilm-1": ["version"],
         "train_final@ner": ["version"],
@@ -53,7 +53,7 @@ def test_a_kinds_version_concerns_its_own_models_alone(after, monkeypatch):
 def test_both_runners_see_a_version_rise(after, runner):
     project = after(runner)
     spec = project.editable_source() / "tasks/tagging/spec.py"
-    spec.write_text(spec.read_text() + "TaggingKind.version = 3\n")
+    spec.write_text(spec.read_text() + "TaggingKind.version = 99\n")
     project.generate()
     assert run(project, runner)[1] == {"finetune@ner-bilm-1", "train_final@ner"}  # the same bytes
     assert not run(project, runner)[0]
