@@ -184,6 +184,11 @@ def _note_doubts(examples: Sequence[Example], notes: Counter[str]) -> None:
     notes[f"sentences of over {_LONG} words, which may lack the breaks between them"] = sum(long)
 
 
+def one_class_error(path: Path, labels: Iterable[str]) -> InputError:
+    remedy = "Add examples of another class, or name the right column of labels."
+    return InputError(path, None, f"has only the class {listed(labels)}. {remedy}")
+
+
 def listed(labels: Iterable[str], most: int = 3) -> str:
     quoted = [repr(label[:40]) for label in labels]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""

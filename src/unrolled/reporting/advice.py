@@ -185,8 +185,8 @@ class Adviser:
 
     def _steps(self) -> Iterator[str]:
         table = self.table
-        scored = (s for s in table.ours if s in table.tallies and s not in table.without_silver)
-        if not (networks := [s for s in scored if s in table.seeded]):
+        networks = [s for s in table.contenders if s in table.seeded and s in table.tallies]
+        if not networks:
             return
         best = table.best([s for s in networks if self.roles.get(s) != TEACHER] or networks)
         score = table.estimate(best)

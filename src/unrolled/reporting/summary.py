@@ -126,6 +126,11 @@ class Table:
         return [system for system in self.trained if system not in self.outside]
 
     @property
+    def contenders(self) -> list[str]:
+        """Ours, less those that only show what their twins gain from silver labels."""
+        return [system for system in self.ours if system not in self.without_silver]
+
+    @property
     def simple(self) -> str | None:
         """The best on dev of the baselines that learn, such as `tfidf`."""
         simple = [system for system in self.ours if system in _SIMPLE]

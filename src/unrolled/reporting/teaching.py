@@ -139,9 +139,8 @@ def _bytes(folder: Path) -> int:
 
 def student_verdict(table: Table, roles: dict[str, str], several: bool = False) -> str:
     """The best student against the best of the teachers, and of the systems that had none."""
-    systems = [system for system in table.ours if system not in table.without_silver]
     students, *rivals = (
-        [system for system in systems if roles.get(system, SCRATCH) in wanted]
+        [system for system in table.contenders if roles.get(system, SCRATCH) in wanted]
         for wanted in ([STUDENT], [SCRATCH, PRETRAINED], [TEACHER])
     )
     if not students:

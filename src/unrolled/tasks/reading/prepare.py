@@ -14,10 +14,9 @@ from unrolled.data.examples import E, Example, Sentence, Worded, labels_of, row_
 from unrolled.data.habits import unlike_raw_text
 from unrolled.data.same_text import key_of
 from unrolled.data.splits import SplitAssignments, few_labels
-from unrolled.data.task_files import Splits, listed
+from unrolled.data.task_files import Splits, listed, one_class_error
 from unrolled.data.tokenize_corpus import HELD_OUT_TEXTS
 from unrolled.declaration import Job
-from unrolled.errors import InputError
 from unrolled.settings.data import TaskSource
 from unrolled.storage import write_json, write_jsonl
 from unrolled.tasks.kind import task_kind
@@ -141,8 +140,7 @@ def last_check(
     is_one_class = len(labels) == 1 < labels.total() and all(map(labels_of, examples))
     training &= not settings.has_unchecked
     if training and kind.labelled and is_one_class and not has_spans:
-        remedy = "Add examples of another class, or name the right column of labels."
-        raise InputError(path, None, f"has only the class {listed(labels)}. {remedy}")
+        raise one_class_error(path, labels)
     if len(labels) > max(5, labels.total() / 2) and not settings.has_unchecked:
         notes[f"classes, nearly as many as their examples (such as {listed(labels)})"] = len(labels)
     odd = [x for x in labels if _STRUCTURED.search(x) or (has_spans and re.search(r"\|[BI]-", x))]

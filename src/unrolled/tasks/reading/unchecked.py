@@ -14,7 +14,7 @@ from unrolled.data.readers.class_list import read_class_list, spelt_out
 from unrolled.data.readers.label_names import merge_spellings
 from unrolled.data.readers.text import read_passages, text_format
 from unrolled.data.same_text import HeldOut
-from unrolled.data.task_files import Splits, listed, summed
+from unrolled.data.task_files import Splits, one_class_error, summed
 from unrolled.data.tokenizer import unit_of, words
 from unrolled.errors import InputError
 from unrolled.settings.data import TaskSource, TextSource
@@ -38,15 +38,10 @@ def read_unchecked(
         others = Counter(label for label in map(class_of, silver) if label not in names)
         notes.update(summed(others, "silver texts left out for the unlisted class {}"))
         silver = [one for one in silver if class_of(one) in names]
-    if (
-        silver
-        and len(names := set(map(class_of, [*checked, *classes, *silver]))) == 1
-        and any(names)
-    ):
-        remedy = "Add examples of another class, or name the right column of labels."
-        raise InputError(
-            dataset.files(SILVER)[0], None, f"has only the class {listed(names)}. {remedy}"
-        )
+    if silver:
+        met = set(map(class_of, [*checked, *classes, *silver]))
+        if len(met) == 1 and any(met):
+            raise one_class_error(dataset.files(SILVER)[0], met)
     found: Splits = {CLASSES: classes, SILVER: silver, OUT_OF_SCOPE: _out_of_scope(kind, dataset)}
     return {name: examples for name, examples in found.items() if examples}
 
